@@ -1,0 +1,1 @@
+//! QUIC and WebTransport.

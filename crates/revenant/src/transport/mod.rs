@@ -1,0 +1,67 @@
+//! What the library needs from a network, and a network in memory.
+//!
+//! A transport has links. Each link offers one reliable ordered stream of bytes and unreliable
+//! datagrams, and nothing orders one against the other. An Authority's transport has a link for
+//! each Owner, and an Owner's has one.
+
+/// The name of one connection. A transport never gives the same name to two.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct LinkId(u64);
+
+impl LinkId {
+    /// The link with this number.
+    pub const fn new(number: u64) -> Self {
+        Self(number)
+    }
+
+    /// This link's number.
+    pub const fn number(self) -> u64 {
+        self.0
+    }
+}
+
+/// Something that happened on a link. `Opened` comes first and `Closed` last.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Incoming<'a> {
+    /// The link can carry data.
+    Opened,
+    /// One whole datagram. Datagrams may be lost, duplicated and reordered, but not altered.
+    Datagram(&'a [u8]),
+    /// The next bytes of the stream, cut anywhere.
+    Stream(&'a [u8]),
+    /// The link has ended, with the reason the other end gave or a sentence about the failure.
+    /// An attempt to connect that fails reports this without an `Opened`.
+    Closed(&'a str),
+}
+
+/// A network, driven from a plain loop. No method may block, and a call that names a closed or
+/// unknown link does nothing.
+pub trait Transport {
+    /// Takes the next thing that has happened, if there is one.
+    fn receive(&mut self) -> Option<(LinkId, Incoming<'_>)>;
+
+    /// Sends one datagram of at most [`Transport::datagram_bytes_max`] bytes, or loses it.
+    fn send_datagram(&mut self, link: LinkId, bytes: &[u8]);
+
+    /// Appends as much of `bytes` to the stream as there is room for, and returns how much.
+    fn send_stream(&mut self, link: LinkId, bytes: &[u8]) -> usize;
+
+    /// Ends the link at once. The other end is told `reason` if it can be reached; stream bytes
+    /// still on their way may be lost. This end gets no further event for the link.
+    fn close(&mut self, link: LinkId, reason: &str);
+
+    /// The largest datagram that the link carries. It must be at least 1,000 bytes.
+    fn datagram_bytes_max(&self, link: LinkId) -> usize {
+        let _ = link;
+        1100
+    }
+
+    /// How many bytes of datagrams the link takes now without letting them grow old in a queue.
+    fn datagram_room(&self, link: LinkId) -> usize {
+        let _ = link;
+        usize::MAX
+    }
+
+    /// Called once at the end of each update, for a transport that gathers what it sends.
+    fn flush(&mut self) {}
+}
