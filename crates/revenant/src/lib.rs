@@ -2,6 +2,7 @@
 
 extern crate self as revenant;
 
+mod bits;
 mod id;
 pub mod schema;
 pub mod transport;
