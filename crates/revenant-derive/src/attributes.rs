@@ -1,0 +1,178 @@
+//! Reads `#[net(..)]`, and refuses what is wrong whatever the field's type.
+
+use proc_macro2::Span;
+use syn::meta::ParseNestedMeta;
+use syn::parse::Parse;
+use syn::spanned::Spanned;
+use syn::{Attribute, Error, Expr, LitInt, LitStr, Result, Token};
+
+use crate::model::Derive;
+
+const EVERY_MAX: u32 = 16;
+
+/// The options on a type.
+#[derive(Default)]
+pub(crate) struct TypeOptions {
+    pub(crate) frequent: bool,
+    pub(crate) every: Option<u32>,
+    pub(crate) local: bool,
+    pub(crate) immutable: bool,
+    pub(crate) name: Option<String>,
+}
+
+impl TypeOptions {
+    pub(crate) fn parse(attributes: &[Attribute], derive: Derive) -> Result<Self> {
+        let mut options = Self::default();
+        let given = Given::read(attributes, |key, meta| {
+            match key {
+                "name" => options.name = Some(name(meta)?),
+                "frequent" | "every" | "local" | "immutable" if derive == Derive::Net => {
+                    let advice = "is for components: derive `Component` instead of `Net`";
+                    return Err(meta.error(format!("`{key}` {advice}")));
+                }
+                "frequent" => options.frequent = flag(key, meta)?,
+                "every" => options.every = Some(every(meta)?),
+                "local" => options.local = flag(key, meta)?,
+                "immutable" => options.immutable = flag(key, meta)?,
+                _ => {
+                    return Err(meta.error(format!(
+                        "`{key}` is not an option of a type; \
+                         those are `frequent`, `every`, `local`, `immutable` and `name`"
+                    )));
+                }
+            }
+            Ok(())
+        })?;
+        given.needs("every", "frequent")?;
+        given.excludes("local", &["frequent"], "a local component is never sent")?;
+        Ok(options)
+    }
+}
+
+/// The options on a field.
+#[derive(Default)]
+pub(crate) struct FieldOptions {
+    pub(crate) precision: Option<Expr>,
+    pub(crate) bits: Option<Expr>,
+    pub(crate) teleport: Option<Expr>,
+    pub(crate) max: Option<Expr>,
+    pub(crate) angle: bool,
+    pub(crate) lerp: bool,
+    pub(crate) skip: bool,
+    pub(crate) serde: bool,
+}
+
+impl FieldOptions {
+    pub(crate) fn parse(attributes: &[Attribute]) -> Result<Self> {
+        let mut options = Self::default();
+        let given = Given::read(attributes, |key, meta| {
+            match key {
+                "precision" => options.precision = Some(value(key, "0.01", meta)?),
+                "bits" => options.bits = Some(value(key, "10", meta)?),
+                "teleport" => options.teleport = Some(value(key, "5.0", meta)?),
+                "max" => options.max = Some(value(key, "32", meta)?),
+                "angle" => options.angle = flag(key, meta)?,
+                "lerp" => options.lerp = flag(key, meta)?,
+                "skip" => options.skip = flag(key, meta)?,
+                "serde" => options.serde = flag(key, meta)?,
+                _ => {
+                    return Err(meta.error(format!(
+                        "`{key}` is not an option of a field; those are `precision`, `bits`, \
+                         `angle`, `lerp`, `teleport`, `max`, `skip` and `serde`"
+                    )));
+                }
+            }
+            Ok(())
+        })?;
+        let numeric = ["precision", "bits", "angle", "lerp", "teleport"];
+        given.excludes("skip", &numeric, "a skipped field is never sent")?;
+        given.excludes("skip", &["max", "serde"], "a skipped field is never sent")?;
+        given.excludes("serde", &numeric, "a serde field is sent as opaque bytes")?;
+        given.excludes("precision", &["bits", "angle"], "they are different ways to round")?;
+        given.needs("teleport", "lerp")?;
+        Ok(options)
+    }
+}
+
+/// Fails if there is any `#[net]` attribute.
+pub(crate) fn forbid(attributes: &[Attribute], message: &str) -> Result<()> {
+    match attributes.iter().find(|attribute| attribute.path().is_ident("net")) {
+        Some(attribute) => Err(Error::new_spanned(attribute, message)),
+        None => Ok(()),
+    }
+}
+
+/// The keys that were given, and where.
+struct Given(Vec<(String, Span)>);
+
+impl Given {
+    fn read(
+        attributes: &[Attribute],
+        mut option: impl FnMut(&str, &ParseNestedMeta<'_>) -> Result<()>,
+    ) -> Result<Self> {
+        let mut given = Self(Vec::new());
+        for attribute in attributes.iter().filter(|attribute| attribute.path().is_ident("net")) {
+            attribute.parse_nested_meta(|meta| {
+                let key = meta.path.require_ident()?.to_string();
+                if given.span(&key).is_some() {
+                    return Err(meta.error(format!("`{key}` is given twice")));
+                }
+                option(&key, &meta)?;
+                given.0.push((key, meta.path.span()));
+                Ok(())
+            })?;
+        }
+        Ok(given)
+    }
+
+    fn span(&self, key: &str) -> Option<Span> {
+        self.0.iter().find(|(given, _)| given == key).map(|(_, span)| *span)
+    }
+
+    fn needs(&self, key: &str, other: &str) -> Result<()> {
+        match (self.span(key), self.span(other)) {
+            (Some(span), None) => Err(Error::new(span, format!("`{key}` needs `{other}` too"))),
+            _ => Ok(()),
+        }
+    }
+
+    fn excludes(&self, key: &str, others: &[&str], why: &str) -> Result<()> {
+        let clash = self.0.iter().find(|(given, _)| others.contains(&given.as_str()));
+        match (self.span(key), clash) {
+            (Some(_), Some((other, span))) => {
+                Err(Error::new(*span, format!("`{other}` cannot go with `{key}`: {why}")))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+fn flag(key: &str, meta: &ParseNestedMeta<'_>) -> Result<bool> {
+    if meta.input.is_empty() || meta.input.peek(Token![,]) {
+        return Ok(true);
+    }
+    Err(meta.error(format!("`{key}` takes no value")))
+}
+
+fn value<T: Parse>(key: &str, example: &str, meta: &ParseNestedMeta<'_>) -> Result<T> {
+    if !meta.input.peek(Token![=]) {
+        return Err(meta.error(format!("`{key}` needs a value, as in `{key} = {example}`")));
+    }
+    meta.value()?.parse()
+}
+
+fn every(meta: &ParseNestedMeta<'_>) -> Result<u32> {
+    let literal: LitInt = value("every", "3", meta)?;
+    match literal.base10_parse() {
+        Ok(every @ 1..=EVERY_MAX) => Ok(every),
+        _ => Err(Error::new(literal.span(), format!("`every` must be from 1 to {EVERY_MAX}"))),
+    }
+}
+
+fn name(meta: &ParseNestedMeta<'_>) -> Result<String> {
+    let literal: LitStr = value("name", "\"Other\"", meta)?;
+    match literal.value() {
+        name if name.is_empty() => Err(Error::new(literal.span(), "`name` must not be empty")),
+        name => Ok(name),
+    }
+}

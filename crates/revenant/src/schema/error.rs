@@ -1,0 +1,99 @@
+//! Why a value cannot be encoded, or built from JSON.
+//!
+//! An error gathers its path on the way out of the value, so success pays nothing for it.
+
+use super::codec::DEPTH_MAX;
+use super::{DecodeError, VALUE_BYTES_MAX};
+
+/// A value breaks one of the limits on what can be sent.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("cannot encode `{}`: {}", self.path(), self.cause())]
+#[non_exhaustive]
+pub struct ValueError(Box<(String, ValueCause)>);
+
+/// The limit that a value breaks.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum ValueCause {
+    /// A collection or string is longer than its `max`.
+    #[error("its length is {length}, over its `max` of {max}; shorten it or raise `max`")]
+    OverMax {
+        /// The elements of the collection, or the bytes of the string.
+        length: usize,
+        /// The declared limit.
+        max: usize,
+    },
+    /// The whole value takes more than 1 MiB.
+    #[error("the value takes more than {VALUE_BYTES_MAX} bytes; split it up")]
+    TooLarge,
+    /// Boxes and collections are nested more than 32 deep.
+    #[error("boxes and collections are nested more than {DEPTH_MAX} deep; flatten it")]
+    TooDeep,
+    /// The value takes far more memory than bytes, as one built to exhaust a receiver would.
+    #[error("it takes far more memory than its encoding; box its large, rarely used parts")]
+    TooSparse,
+    /// The component is marked `#[net(local)]`.
+    #[error("it is marked `#[net(local)]`, so it has no encoding")]
+    Local,
+    /// A `#[net(serde)]` field failed to serialise, with this message.
+    #[error("serde failed: {0}")]
+    Serde(String),
+    /// An implementation of `Net` by hand writes bytes that its shape does not describe.
+    #[error("its `encode` disagrees with its `shape`: {0}")]
+    WrongShape(DecodeError),
+}
+
+impl ValueError {
+    /// The type and the field at fault, such as `Inventory.items[3].name`.
+    pub fn path(&self) -> &str {
+        &self.0.0
+    }
+
+    /// What is wrong with it.
+    pub fn cause(&self) -> &ValueCause {
+        &self.0.1
+    }
+
+    #[cold]
+    pub(super) fn new(cause: ValueCause) -> Self {
+        Self(Box::new((String::new(), cause)))
+    }
+
+    /// Puts `step` at the front of the path.
+    #[cold]
+    #[doc(hidden)]
+    pub fn within(mut self, step: &str) -> Self {
+        self.0.0.insert_str(0, step);
+        self
+    }
+
+    #[cold]
+    pub(super) fn at(self, index: usize) -> Self {
+        self.within(&format!("[{index}]"))
+    }
+}
+
+/// JSON does not describe a value of the type.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("invalid JSON for `{path}`: {problem}")]
+#[non_exhaustive]
+pub struct JsonError {
+    path: String,
+    problem: String,
+}
+
+impl JsonError {
+    /// The type and the field at fault, such as `Inventory.items[3].name`.
+    pub fn path(&self) -> &str {
+        &self.path
+    }
+
+    pub(super) fn new(problem: impl ToString) -> Self {
+        Self { path: String::new(), problem: problem.to_string() }
+    }
+
+    pub(super) fn within(mut self, step: &str) -> Self {
+        self.path.insert_str(0, step);
+        self
+    }
+}
