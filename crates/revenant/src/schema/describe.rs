@@ -46,7 +46,8 @@ impl Description {
                 self.shape(element, &each, &format!("{around}array of {length} "));
             }
             Kind::List { family, element: inner } | Kind::Map { family, entry: inner } => {
-                self.shape(inner, &each, &format!("{around}{family}{} of ", options(shape.hints)));
+                let max = options(Hints { max: shape.hints.max, ..Hints::NONE });
+                self.shape(inner, &each, &format!("{around}{family}{max} of "));
             }
             Kind::Tuple(members) if !members.is_empty() => {
                 for (index, member) in members.iter().enumerate() {

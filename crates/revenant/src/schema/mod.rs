@@ -27,11 +27,15 @@ pub mod derived;
 mod describe;
 mod difference;
 mod error;
+#[cfg(feature = "serde")]
+mod guard;
 mod hints;
 mod json;
 mod net;
 mod opaque;
 mod shape;
+#[cfg(test)]
+mod tests;
 mod types;
 
 pub use button::Button;

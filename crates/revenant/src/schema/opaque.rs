@@ -36,9 +36,7 @@ impl<T: serde::Serialize + serde::de::DeserializeOwned> Opaque for T {
 
     fn decode(hints: Hints, input: &mut Decoder<'_>) -> Result<Self, DecodeError> {
         let length = input.length(hints)?;
-        match postcard::take_from_bytes(input.reader.take(length)?) {
-            Ok((value, [])) => Ok(value),
-            _ => Err(DecodeError::Invalid("serde field")),
-        }
+        let value = super::guard::deserialise(input.reader.take(length)?);
+        value.ok_or(DecodeError::Invalid("serde field"))
     }
 }

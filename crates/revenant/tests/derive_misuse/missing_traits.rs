@@ -1,0 +1,11 @@
+use revenant::schema::{Component, Net};
+
+#[derive(Net)]
+struct Timer {
+    started: std::time::Instant,
+}
+
+#[derive(Component)]
+struct Unique(u8);
+
+fn main() {}
