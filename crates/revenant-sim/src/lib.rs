@@ -1,1 +1,10 @@
-//! Virtual time and a faulty network.
+//! Virtual time, a faulty network and checkers for testing Revenant games.
+//!
+//! Everything here follows from a seed, so a failure can be repeated to the byte.
+
+pub mod conformance;
+mod network;
+mod rng;
+
+pub use network::{Conditions, Direction, Endpoint, Network, Sent, Traffic};
+pub use rng::Rng;

@@ -4,6 +4,14 @@
 //! datagrams, and nothing orders one against the other. An Authority's transport has a link for
 //! each Owner, and an Owner's has one.
 
+mod both;
+mod memory;
+mod offline;
+
+pub use both::Both;
+pub use memory::Memory;
+pub use offline::Offline;
+
 /// The name of one connection. A transport never gives the same name to two.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct LinkId(u64);
