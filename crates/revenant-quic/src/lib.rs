@@ -1,1 +1,41 @@
-//! QUIC and WebTransport.
+//! QUIC and WebTransport for Revenant, from a plain loop: no async code and no certificate set-up.
+//!
+//! A `Server` makes its own certificate and puts the hash in its join URL. A [`Client`] given that
+//! URL accepts no other. One UDP port serves native clients and browsers; on wasm32 this crate is
+//! only [`Client`], over the browser's WebTransport.
+//!
+//! ```
+//! use revenant::transport::{Incoming, Transport};
+//! use revenant_quic::{Client, Server};
+//!
+//! let server = Server::bind("127.0.0.1:0")?;
+//! let mut client = Client::connect(&server.url())?;
+//!
+//! loop {
+//!     match client.receive() {
+//!         Some((_, Incoming::Opened)) => break,
+//!         Some((_, Incoming::Closed(reason))) => panic!("{reason}"),
+//!         _ => std::thread::sleep(std::time::Duration::from_millis(5)),
+//!     }
+//! }
+//! # Ok::<(), revenant_quic::Error>(())
+//! ```
+
+#[cfg(target_family = "wasm")]
+mod browser;
+mod error;
+mod inbox;
+mod join_url;
+#[cfg(not(target_family = "wasm"))]
+mod native;
+mod protocol;
+#[cfg(not(target_family = "wasm"))]
+mod relay;
+
+#[cfg(target_family = "wasm")]
+pub use browser::Client;
+pub use error::Error;
+#[cfg(not(target_family = "wasm"))]
+pub use native::{Client, ClientBuilder, Server, ServerBuilder};
+#[cfg(not(target_family = "wasm"))]
+pub use relay::{Impairment, Relay, RelayStats};

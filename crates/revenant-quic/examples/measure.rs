@@ -1,0 +1,182 @@
+//! Measures the transport over real sockets on loopback.
+//!
+//! `measure paths` sends at 60 Hz through impaired relays. `measure crowd [CLIENTS]` serves clients
+//! that run in a second process.
+
+use std::error::Error;
+use std::process::Command;
+use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
+use std::{env, thread};
+
+use revenant::transport::{Incoming, LinkId, Transport};
+use revenant_quic::{Client, Impairment, Relay, Server};
+
+const WARM_UP_FRAMES: u32 = 3 * 60;
+const SECONDS: u32 = 20;
+const FRAMES: u32 = WARM_UP_FRAMES + SECONDS * 60;
+
+type Outcome = Result<(), Box<dyn Error + Send + Sync>>;
+
+fn main() -> Outcome {
+    let arguments: Vec<String> = env::args().skip(1).collect();
+    match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["paths"] => paths(),
+        ["crowd"] => crowd("200"),
+        ["crowd", clients] => crowd(clients),
+        ["join", url, clients] => join(url, clients.parse()?),
+        _ => Err("usage: measure paths | measure crowd [CLIENTS]".into()),
+    }
+}
+
+fn paths() -> Outcome {
+    let ms = Duration::from_millis;
+    let far = Impairment::default().rtt(ms(100)).jitter(ms(10));
+    let narrow = far.bottleneck(256_000, ms(1000));
+    let runs = [
+        ("no loss", far, 1100),
+        ("10% loss", far.loss(0.1), 300),
+        ("10% loss", far.loss(0.1), 1100),
+        ("20% loss", far.loss(0.2), 1100),
+        ("50 ms jitter", far.jitter(ms(50)), 1100),
+        ("256 kbit/s", narrow, 300),
+        ("256 kbit/s", narrow, 1100),
+        ("256 kbit/s, 10% loss", narrow.loss(0.1), 1100),
+    ];
+    let runs = runs.map(|(name, path, bytes)| thread::spawn(move || one_path(name, path, bytes)));
+    runs.into_iter().try_for_each(|run| run.join().expect("a run does not panic"))
+}
+
+fn one_path(name: &str, impairment: Impairment, bytes: usize) -> Outcome {
+    let mut server = Server::bind("127.0.0.1:0")?;
+    let relay = Relay::start(&server.url(), impairment, 1)?;
+    let (mut client, mut down, mut up) = (Client::connect(&relay.url())?, End::new(), End::new());
+    let start = Instant::now();
+    for frame in 0..FRAMES {
+        if frame == WARM_UP_FRAMES {
+            (down.sent, up.ages) = (0, Vec::new());
+            relay.take_stats();
+        }
+        down.receive(&mut server);
+        down.send(&mut server, 1, bytes);
+        up.send(&mut client, 1, 60);
+        // Polling between frames keeps the wait for the next frame out of the age.
+        while start.elapsed() < frame_end(frame) {
+            up.receive(&mut client);
+            thread::sleep(Duration::from_millis(1));
+        }
+    }
+    let stats = relay.take_stats();
+    println!(
+        "{name}, {bytes} B a frame: room for {:.1}% of frames, {} kbit/s arrive, age {}, \
+         queue p50 {:?} p99 {:?}, {} overflowed",
+        100.0 * f64::from(down.sent) / f64::from(SECONDS * 60),
+        up.ages.len() * bytes * 8 / 1000 / SECONDS as usize,
+        percentiles(&mut up.ages),
+        stats.queue_delay(0.5),
+        stats.queue_delay(0.99),
+        stats.overflowed(),
+    );
+    Ok(())
+}
+
+fn crowd(clients: &str) -> Outcome {
+    let mut server = Server::bind("127.0.0.1:0")?;
+    let mut child =
+        Command::new(env::current_exe()?).args(["join", &server.url(), clients]).spawn()?;
+    let (mut end, mut work, start) = (End::new(), Vec::new(), Instant::now());
+    for frame in 0..FRAMES {
+        if frame == WARM_UP_FRAMES {
+            (end.sent, end.ages, work) = (0, Vec::new(), Vec::new());
+        }
+        let began = Instant::now();
+        end.receive(&mut server);
+        end.send(&mut server, 3, 1100);
+        work.push(began.elapsed());
+        thread::sleep(frame_end(frame).saturating_sub(start.elapsed()));
+    }
+    println!(
+        "server: {} links, {} datagrams sent and {} received a second, time in the loop {}",
+        end.links.len(),
+        end.sent / SECONDS,
+        end.ages.len() / SECONDS as usize,
+        percentiles(&mut work),
+    );
+    child.wait()?;
+    Ok(())
+}
+
+fn join(url: &str, count: usize) -> Outcome {
+    let connect = |_| Client::connect(url).map(|client| (client, End::new()));
+    let mut clients = (0..count).map(connect).collect::<Result<Vec<_>, _>>()?;
+    let (mut ages, start) = (Vec::new(), Instant::now());
+    for frame in 0..FRAMES + 30 {
+        for (client, end) in &mut clients {
+            end.receive(client);
+            end.send(client, 1, 60);
+            ages.extend(end.ages.drain(..).filter(|_| (WARM_UP_FRAMES..FRAMES).contains(&frame)));
+        }
+        thread::sleep(frame_end(frame).saturating_sub(start.elapsed()));
+    }
+    println!(
+        "clients: {} datagrams received a second, age at the next frame {}",
+        ages.len() / SECONDS as usize,
+        percentiles(&mut ages),
+    );
+    Ok(())
+}
+
+/// Sends datagrams that carry the time, and notes the age of those it receives.
+struct End {
+    links: Vec<LinkId>,
+    sent: u32,
+    ages: Vec<Duration>,
+}
+
+impl End {
+    fn new() -> Self {
+        Self { links: Vec::new(), sent: 0, ages: Vec::new() }
+    }
+
+    fn receive(&mut self, transport: &mut impl Transport) {
+        while let Some((link, incoming)) = transport.receive() {
+            match incoming {
+                Incoming::Opened => self.links.push(link),
+                Incoming::Datagram(bytes) => {
+                    let sent = bytes.first_chunk().map_or(0, |stamp| u64::from_le_bytes(*stamp));
+                    self.ages.push(Duration::from_micros(microseconds().saturating_sub(sent)));
+                }
+                Incoming::Stream(_) => {}
+                Incoming::Closed(reason) => {
+                    self.links.retain(|&open| open != link);
+                    eprintln!("closed: {reason}");
+                }
+            }
+        }
+    }
+
+    fn send(&mut self, transport: &mut impl Transport, count: usize, bytes: usize) {
+        let mut datagram = vec![0; bytes];
+        datagram[..8].copy_from_slice(&microseconds().to_le_bytes());
+        for &link in &self.links {
+            for _ in 0..count.min(transport.datagram_room(link) / bytes) {
+                transport.send_datagram(link, &datagram);
+                self.sent += 1;
+            }
+        }
+        transport.flush();
+    }
+}
+
+fn frame_end(frame: u32) -> Duration {
+    Duration::from_secs(1) * (frame + 1) / 60
+}
+
+fn microseconds() -> u64 {
+    SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_micros() as u64
+}
+
+fn percentiles(samples: &mut [Duration]) -> String {
+    samples.sort_unstable();
+    let at = |percent| samples.get(samples.len() * percent / 100).copied().unwrap_or_default();
+    format!("p50 {:.1?} p99 {:.1?}", at(50), at(99))
+}

@@ -1,0 +1,77 @@
+//! What one link has received and the user's loop has not taken yet. Every part is bounded.
+
+use std::collections::VecDeque;
+use std::mem;
+
+use bytes::Bytes;
+use revenant::transport::Incoming;
+
+/// Each may pin the packet it came in, so this also bounds the memory, at about 1.5 MB.
+const DATAGRAMS_MAX: usize = 1024;
+const STREAM_BYTES_MAX: usize = 128 << 10;
+
+#[derive(Default)]
+pub(crate) struct Inbox {
+    pub(crate) opened: bool,
+    datagrams: VecDeque<Bytes>,
+    pub(crate) stream: Vec<u8>,
+    pub(crate) closed: Option<String>,
+}
+
+/// What the last `Incoming` borrows.
+#[derive(Default)]
+pub(crate) struct Lent {
+    datagram: Bytes,
+    stream: Vec<u8>,
+    reason: String,
+}
+
+impl Inbox {
+    /// When full, the oldest datagram gives way: the newest state is worth the most.
+    pub(crate) fn push_datagram(&mut self, datagram: Bytes) {
+        if self.datagrams.len() == DATAGRAMS_MAX {
+            self.datagrams.pop_front();
+        }
+        self.datagrams.push_back(datagram);
+    }
+
+    /// Without room the stream stays unread, and flow control stops the sender.
+    pub(crate) fn stream_room(&self) -> usize {
+        STREAM_BYTES_MAX.saturating_sub(self.stream.len())
+    }
+
+    #[cfg(not(target_family = "wasm"))]
+    pub(crate) fn is_empty(&self) -> bool {
+        !self.opened && self.datagrams.is_empty() && self.stream.is_empty() && self.closed.is_none()
+    }
+
+    pub(crate) fn pop<'a>(&mut self, lent: &'a mut Lent) -> Option<Incoming<'a>> {
+        if mem::take(&mut self.opened) {
+            Some(Incoming::Opened)
+        } else if !self.stream.is_empty() {
+            lent.stream.clear();
+            mem::swap(&mut lent.stream, &mut self.stream);
+            Some(Incoming::Stream(&lent.stream))
+        } else if let Some(datagram) = self.datagrams.pop_front() {
+            lent.datagram = datagram;
+            Some(Incoming::Datagram(&lent.datagram))
+        } else {
+            lent.reason = self.closed.take()?;
+            Some(Incoming::Closed(&lent.reason))
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_flood_keeps_only_the_newest_datagrams() {
+        let mut inbox = Inbox::default();
+        for number in 0..=DATAGRAMS_MAX as u16 {
+            inbox.push_datagram(Bytes::copy_from_slice(&number.to_be_bytes()));
+        }
+        assert_eq!(inbox.pop(&mut Lent::default()), Some(Incoming::Datagram(&[0, 1])));
+    }
+}

@@ -1,0 +1,115 @@
+//! How a link's sending rate is shared between datagrams and the stream.
+//!
+//! Each has a bucket that earns half the rate, and a full bucket spills into the other. So either
+//! may use the whole link, and neither can starve the other.
+
+use std::time::{Duration, Instant};
+
+use crate::protocol::DATAGRAM_BYTES_MAX;
+
+/// How much of the rate may be sent at once, which is the longest queue a burst causes.
+const BURST: Duration = Duration::from_millis(50);
+/// What QUIC adds to each packet. The rate is measured with it included.
+const OVERHEAD_BYTES: f64 = 32.0;
+const PACKET_BYTES: f64 = DATAGRAM_BYTES_MAX as f64 + OVERHEAD_BYTES;
+
+pub(super) struct Allowance {
+    bytes_per_second: f64,
+    datagrams: f64,
+    stream: f64,
+    filled_at: Instant,
+}
+
+impl Allowance {
+    pub(super) fn new(now: Instant, bytes_per_second: f64) -> Self {
+        let full = capacity(bytes_per_second);
+        Self { bytes_per_second, datagrams: full, stream: full, filled_at: now }
+    }
+
+    pub(super) fn set_rate(&mut self, bytes_per_second: f64) {
+        self.bytes_per_second = bytes_per_second;
+    }
+
+    pub(super) fn datagram_room(&mut self, now: Instant) -> usize {
+        self.fill(now);
+        payload(self.datagrams)
+    }
+
+    /// Pays for a datagram, or refuses it. A little debt is allowed, so that many small datagrams
+    /// within the room offered are not refused for their overhead.
+    pub(super) fn take_datagram(&mut self, now: Instant, bytes: usize) -> bool {
+        self.fill(now);
+        let allowed = self.datagrams > -capacity(self.bytes_per_second) / 2.0;
+        if allowed {
+            self.datagrams -= bytes as f64 + OVERHEAD_BYTES;
+        }
+        allowed
+    }
+
+    pub(super) fn stream_room(&mut self, now: Instant) -> usize {
+        self.fill(now);
+        payload(self.stream)
+    }
+
+    pub(super) fn take_stream(&mut self, bytes: usize) {
+        self.stream -= bytes as f64 + OVERHEAD_BYTES * bytes.div_ceil(DATAGRAM_BYTES_MAX) as f64;
+    }
+
+    fn fill(&mut self, now: Instant) {
+        let elapsed = now.saturating_duration_since(self.filled_at);
+        self.filled_at += elapsed;
+        let full = capacity(self.bytes_per_second);
+        let half = elapsed.as_secs_f64() * self.bytes_per_second / 2.0;
+        let spill = |bucket: f64| (bucket + half - full).clamp(0.0, half);
+        (self.datagrams, self.stream) = (
+            (self.datagrams + half + spill(self.stream)).min(full),
+            (self.stream + half + spill(self.datagrams)).min(full),
+        );
+    }
+}
+
+/// However low the rate, a full bucket holds one whole datagram.
+fn capacity(bytes_per_second: f64) -> f64 {
+    (bytes_per_second * BURST.as_secs_f64()).max(PACKET_BYTES)
+}
+
+fn payload(bucket: f64) -> usize {
+    (bucket - OVERHEAD_BYTES * (bucket / PACKET_BYTES).ceil()).max(0.0) as usize
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The kilobytes of datagrams and of stream that pass in ten seconds at 100 kB/s.
+    fn shares(datagrams_wanted: bool, stream_wanted: bool) -> (usize, usize) {
+        let start = Instant::now();
+        let mut allowance = Allowance::new(start, 100_000.0);
+        let (mut datagrams, mut stream) = (0, 0);
+        for now in (0..1000).map(|step| start + Duration::from_millis(10) * step) {
+            while datagrams_wanted && allowance.datagram_room(now) >= 1000 {
+                assert!(allowance.take_datagram(now, 1000));
+                datagrams += 1;
+            }
+            while stream_wanted && allowance.stream_room(now) >= 1000 {
+                allowance.take_stream(1000);
+                stream += 1;
+            }
+        }
+        (datagrams, stream)
+    }
+
+    #[test]
+    fn either_may_use_the_whole_rate_and_together_they_halve_it() {
+        assert!(matches!(shares(true, false), (960..=980, 0)));
+        assert!(matches!(shares(false, true), (0, 960..=980)));
+        assert!(matches!(shares(true, true), (480..=495, 480..=495)));
+    }
+
+    #[test]
+    fn a_sender_that_ignores_its_room_is_refused() {
+        let now = Instant::now();
+        let mut allowance = Allowance::new(now, 100_000.0);
+        assert_eq!((0..1000).filter(|_| allowance.take_datagram(now, 1000)).count(), 8);
+    }
+}

@@ -1,0 +1,323 @@
+//! How fast a link may send, judged by delay.
+//!
+//! Loss alone says little: a radio link loses a tenth of its packets at any rate. A queue says a
+//! lot. So the rate grows while the round trip stays near its lowest, falls below what is being
+//! delivered while a queue stands, and answers loss only when it is heavier than chance explains.
+//!
+//! Times here are seconds, and rates are bytes per second.
+
+pub(super) const RATE_INITIAL: f64 = 72_000.0;
+/// Enough for inputs at 60 Hz, whatever happens.
+const RATE_MIN: f64 = 12_000.0;
+const RATE_MAX: f64 = 16_000_000.0;
+/// How far the rate may run ahead of what the link has been seen to carry.
+const HEADROOM: f64 = 3.0;
+/// The delay that counts as a queue, on a link without jitter.
+const QUEUE_TOLERATED: f64 = 0.02;
+/// A queue is meant to drain in this long.
+const DRAIN_TIME: f64 = 0.4;
+/// A delay that stays put this long, though less is sent, belongs to the path.
+const PATIENCE: f64 = 0.8;
+/// The lowest round trip is remembered for one to two of these.
+const BASE_MEMORY: f64 = 10.0;
+const LOSS_TOLERATED: f64 = 0.15;
+const LOSS_SAMPLE_PACKETS: f64 = 128.0;
+/// Growth per round starts gently after a queue, and speeds up while none returns.
+const GROWTH_MIN: f64 = 0.02;
+const GROWTH_MAX: f64 = 0.5;
+
+#[derive(Clone)]
+pub(super) struct Rate {
+    rate: f64,
+    growth: f64,
+    delay: Delay,
+    round: Round,
+    /// The bytes and length of the round before, which steady the measured delivery.
+    previous: (f64, f64),
+    episode: Option<Episode>,
+    loss: Loss,
+}
+
+/// About one round trip of acknowledgements, after which the rate is judged.
+#[derive(Clone)]
+struct Round {
+    start: f64,
+    bytes: f64,
+    samples: u32,
+    lowest_rtt: f64,
+}
+
+impl Round {
+    fn new(start: f64) -> Self {
+        Self { start, bytes: 0.0, samples: 0, lowest_rtt: f64::INFINITY }
+    }
+}
+
+/// A run of rounds with a standing queue.
+#[derive(Clone)]
+struct Episode {
+    rate_before: f64,
+    /// The best delivery seen. With a queue waiting, that is what the path can carry.
+    capacity: f64,
+    steady_since: f64,
+    steady_rtt: f64,
+}
+
+#[derive(Clone, Default)]
+struct Loss {
+    packets: f64,
+    acked_bytes: f64,
+    lost_bytes: f64,
+}
+
+impl Loss {
+    fn fraction(&self) -> f64 {
+        self.lost_bytes / (self.lost_bytes + self.acked_bytes).max(1.0)
+    }
+
+    /// The margin is about three standard deviations, so a small sample needs heavier loss.
+    fn is_heavy(&self) -> bool {
+        let sent = self.packets / (1.0 - self.fraction()).max(0.01);
+        self.packets >= 8.0 && self.fraction() > LOSS_TOLERATED + 1.3 / sent.sqrt()
+    }
+
+    fn age(&mut self) {
+        let kept = (LOSS_SAMPLE_PACKETS / self.packets).min(1.0);
+        self.packets *= kept;
+        self.acked_bytes *= kept;
+        self.lost_bytes *= kept;
+    }
+}
+
+#[derive(Clone)]
+struct Delay {
+    /// The lowest round trip in this period and in the one before.
+    lowest: [f64; 2],
+    period_start: f64,
+    /// The last two samples, newest first.
+    latest: [f64; 2],
+    jitter: f64,
+}
+
+impl Delay {
+    fn sample(&mut self, now: f64, rtt: f64) {
+        if now - self.period_start > BASE_MEMORY {
+            (self.lowest, self.period_start) = ([rtt, self.lowest[0]], now);
+        }
+        self.lowest[0] = self.lowest[0].min(rtt);
+        if self.latest[0].is_finite() {
+            self.jitter += ((rtt - self.latest[0]).abs().min(0.05) - self.jitter) / 16.0;
+        }
+        self.latest = [rtt, self.latest[0]];
+    }
+
+    fn base(&self) -> f64 {
+        self.lowest[0].min(self.lowest[1])
+    }
+
+    fn tolerated(&self) -> f64 {
+        QUEUE_TOLERATED + 1.5 * self.jitter
+    }
+
+    fn is_rising(&self) -> bool {
+        self.latest[0].min(self.latest[1]) - self.base() > self.tolerated() * 0.6
+    }
+}
+
+impl Rate {
+    pub(super) fn new() -> Self {
+        let unknown = [f64::INFINITY; 2];
+        Self {
+            rate: RATE_INITIAL,
+            growth: GROWTH_MAX,
+            delay: Delay { lowest: unknown, period_start: 0.0, latest: unknown, jitter: 0.0 },
+            round: Round::new(0.0),
+            previous: (0.0, 0.0),
+            episode: None,
+            loss: Loss::default(),
+        }
+    }
+
+    pub(super) fn bytes_per_second(&self) -> f64 {
+        self.rate
+    }
+
+    /// The round trip with no queue, or zero before the first sample.
+    pub(super) fn base_rtt(&self) -> f64 {
+        Some(self.delay.base()).filter(|base| base.is_finite()).unwrap_or(0.0)
+    }
+
+    pub(super) fn acked(&mut self, bytes: f64) {
+        self.round.bytes += bytes;
+        self.loss.acked_bytes += bytes;
+        self.loss.packets += 1.0;
+    }
+
+    pub(super) fn lost(&mut self, bytes: f64) {
+        self.loss.lost_bytes += bytes;
+    }
+
+    /// Notes the round trip of one acknowledgement, after `acked` for the packets in it.
+    pub(super) fn sample(&mut self, now: f64, rtt: f64) {
+        self.delay.sample(now, rtt);
+        self.round.samples += 1;
+        self.round.lowest_rtt = self.round.lowest_rtt.min(rtt);
+        let elapsed = now - self.round.start;
+        if self.round.samples < 3 || elapsed < self.delay.base().clamp(0.1, 0.3) {
+            return;
+        }
+        let delivered = (self.round.bytes + self.previous.0) / (elapsed + self.previous.1);
+        self.previous = (self.round.bytes, elapsed);
+        self.judge(now, delivered);
+        self.rate = self.rate.clamp(RATE_MIN, RATE_MAX);
+        self.round = Round::new(now);
+        self.loss.age();
+    }
+
+    fn judge(&mut self, now: f64, delivered: f64) {
+        if self.round.lowest_rtt - self.delay.base() > self.delay.tolerated() {
+            self.drain(now, delivered);
+        } else if let Some(episode) = self.episode.take() {
+            self.rate = 0.9 * episode.capacity.min(episode.rate_before);
+            self.growth = GROWTH_MIN;
+        } else if self.loss.is_heavy() {
+            // A policer, or a bottleneck whose queue is too short to show as delay.
+            self.rate = self.rate.min(delivered);
+            self.growth = GROWTH_MIN;
+            self.loss = Loss::default();
+        } else if !self.delay.is_rising() {
+            let ceiling = (HEADROOM * delivered).max(RATE_INITIAL).max(self.rate);
+            self.rate = (self.rate * (1.0 + self.growth)).min(ceiling);
+            // Loss that may yet prove heavy is a reason not to hurry.
+            let factor = if self.loss.fraction() > LOSS_TOLERATED { 0.8 } else { 1.25 };
+            self.growth = (self.growth * factor).clamp(GROWTH_MIN, GROWTH_MAX);
+        }
+    }
+
+    fn drain(&mut self, now: f64, delivered: f64) {
+        let rtt = self.round.lowest_rtt;
+        let episode = self.episode.get_or_insert(Episode {
+            rate_before: self.rate,
+            capacity: 0.0,
+            steady_since: now,
+            steady_rtt: rtt,
+        });
+        episode.capacity = episode.capacity.max(delivered);
+        let queue = rtt - self.delay.base();
+        self.rate = self.rate.min(delivered * (1.0 - queue / DRAIN_TIME).clamp(0.5, 0.85));
+
+        if (rtt - episode.steady_rtt).abs() > self.delay.tolerated() {
+            (episode.steady_since, episode.steady_rtt) = (now, rtt);
+        } else if now - episode.steady_since > PATIENCE + rtt {
+            self.delay.lowest = [rtt; 2];
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::VecDeque;
+
+    use revenant_sim::Rng;
+
+    use super::*;
+
+    /// A sender that wants `wanted` bytes a second, over a bottleneck, in virtual time.
+    struct Path {
+        rate: Rate,
+        wanted: f64,
+        capacity: f64,
+        queue_max: f64,
+        rtt: f64,
+        loss: f64,
+        now: f64,
+        free_at: f64,
+        /// When each packet's fate is known, and its round trip unless it was lost.
+        in_flight: VecDeque<(f64, Option<f64>)>,
+        rng: Rng,
+    }
+
+    impl Path {
+        fn new(wanted: f64, capacity: f64) -> Self {
+            Self {
+                rate: Rate::new(),
+                wanted,
+                capacity,
+                queue_max: 2.0,
+                rtt: 0.1,
+                loss: 0.0,
+                now: 0.0,
+                free_at: 0.0,
+                in_flight: VecDeque::new(),
+                rng: Rng::new(1),
+            }
+        }
+
+        /// Returns the mean rate of sending and the longest queue.
+        fn run(&mut self, seconds: f64) -> (f64, f64) {
+            const PACKET: f64 = 1000.0;
+            let (end, mut sent, mut longest) = (self.now + seconds, 0.0, 0.0_f64);
+            while self.now < end {
+                self.now += PACKET / self.wanted.min(self.rate.bytes_per_second());
+                sent += PACKET;
+                let queue = (self.free_at - self.now).max(0.0);
+                longest = longest.max(queue);
+                let passes = queue <= self.queue_max && !self.rng.chance(self.loss);
+                if passes {
+                    self.free_at = self.now + queue + PACKET / self.capacity;
+                }
+                let rtt = queue + self.rtt + 0.02 * self.rng.fraction();
+                self.in_flight.push_back((self.now + rtt, passes.then_some(rtt)));
+                while let Some((_, fate)) = self.in_flight.pop_front_if(|next| next.0 <= self.now) {
+                    match fate {
+                        Some(rtt) => {
+                            self.rate.acked(PACKET);
+                            self.rate.sample(self.now, rtt);
+                        }
+                        None => self.rate.lost(PACKET),
+                    }
+                }
+            }
+            (sent / seconds, longest)
+        }
+    }
+
+    #[test]
+    fn random_loss_does_not_lower_the_rate() {
+        let mut path = Path { loss: 0.1, ..Path::new(70_000.0, 1e7) };
+        let (sent, _) = path.run(120.0);
+        assert!(sent > 69_500.0, "{sent}");
+    }
+
+    #[test]
+    fn a_bottleneck_is_used_well_with_a_short_queue() {
+        for capacity in [32_000.0, 250_000.0] {
+            let mut path = Path::new(1e7, capacity);
+            path.run(5.0);
+            let (sent, queue) = path.run(120.0);
+            assert!(sent > 0.8 * capacity && queue < 0.15, "{sent} {queue}");
+        }
+    }
+
+    #[test]
+    fn a_bottleneck_without_a_queue_is_not_flooded() {
+        let mut path = Path { queue_max: 0.01, ..Path::new(1e7, 100_000.0) };
+        path.run(5.0);
+        let (sent, _) = path.run(60.0);
+        assert!((70_000.0..140_000.0).contains(&sent), "{sent}");
+    }
+
+    #[test]
+    fn the_rate_returns_after_a_lag_spike_and_on_a_longer_path() {
+        for rtt_after in [0.1, 0.3] {
+            let mut path = Path::new(70_000.0, 1e7);
+            path.run(5.0);
+            path.rtt = 0.3;
+            path.run(0.5);
+            path.rtt = rtt_after;
+            path.run(4.0);
+            let (sent, _) = path.run(2.0);
+            assert!(sent > 69_000.0, "{sent} at {rtt_after}");
+        }
+    }
+}

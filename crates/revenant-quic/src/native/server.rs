@@ -1,0 +1,161 @@
+//! The Authority's end: setting up a listening socket.
+
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::{fmt, io};
+
+use quinn_proto::ServerConfig;
+use quinn_proto::crypto::rustls::QuicServerConfig;
+use revenant::transport::{Incoming, LinkId, Transport};
+
+use super::certificates::Certificates;
+use super::door::{Door, Limits};
+use super::driver::{Command, Driver};
+use super::node::Node;
+use super::port::{Port, transport_by_port};
+use super::settings::{self, ALPN_BROWSER, ALPN_NATIVE};
+use super::socket::Socket;
+use crate::Error;
+use crate::join_url::{JoinUrl, is_host};
+
+/// An Authority's transport: one UDP port for native clients and browsers.
+///
+/// A thread of its own keeps the links alive. Dropping the server tells every client, and frees
+/// the port before it returns.
+pub struct Server {
+    port: Port,
+    address: SocketAddr,
+    host: String,
+    public_port: u16,
+    certificates: Arc<Certificates>,
+}
+
+impl Server {
+    /// Listens on `address` with a certificate of its own. Port 0 picks a free port.
+    pub fn bind(address: impl ToSocketAddrs) -> Result<Self, Error> {
+        Self::builder().bind(address)
+    }
+
+    /// A server with a real certificate, a public name or other limits.
+    pub fn builder() -> ServerBuilder {
+        ServerBuilder {
+            pem_files: None,
+            public_host: None,
+            public_port: None,
+            limits: Limits { connections: 1024, handshakes: 256 },
+        }
+    }
+
+    /// The URL for [`Client::connect`](crate::Client::connect).
+    ///
+    /// With the server's own certificate it carries the hash, and works for at least six days, or
+    /// until the server restarts. Ask again rather than keep it.
+    pub fn url(&self) -> String {
+        let hashes = self.certificates.hashes();
+        JoinUrl { host: self.host.clone(), port: self.public_port, hashes }.to_string()
+    }
+
+    /// The address that the server listens on.
+    pub fn local_addr(&self) -> SocketAddr {
+        self.address
+    }
+}
+
+transport_by_port!(Server);
+
+impl fmt::Debug for Server {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Server").field("address", &self.address).finish_non_exhaustive()
+    }
+}
+
+/// The settings of a [`Server`].
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct ServerBuilder {
+    pem_files: Option<(PathBuf, PathBuf)>,
+    public_host: Option<String>,
+    public_port: Option<u16>,
+    limits: Limits,
+}
+
+impl ServerBuilder {
+    /// Uses a real certificate: its chain, leaf first, and its private key. The URL then carries no
+    /// hash, and clients verify its host against their roots.
+    pub fn certificate_pem_files(self, chain: impl Into<PathBuf>, key: impl Into<PathBuf>) -> Self {
+        Self { pem_files: Some((chain.into(), key.into())), ..self }
+    }
+
+    /// The name or IP address in the URL. The default is the address listened on, or loopback if
+    /// that is every address.
+    pub fn public_host(self, host: impl Into<String>) -> Self {
+        Self { public_host: Some(host.into()), ..self }
+    }
+
+    /// The port in the URL, where a router or container maps it to the one listened on.
+    pub fn public_port(self, port: u16) -> Self {
+        Self { public_port: Some(port), ..self }
+    }
+
+    /// How many links may be open. Further clients are told that the server is full. The default
+    /// is 1,024.
+    pub fn connections_max(mut self, connections: usize) -> Self {
+        self.limits.connections = connections;
+        self
+    }
+
+    /// How many connections may be opening or closing; further clients wait. From a quarter of
+    /// this, a client must first prove its address. The default is 256, and the least is 1.
+    pub fn handshakes_max(mut self, handshakes: usize) -> Self {
+        self.limits.handshakes = handshakes.max(1);
+        self
+    }
+
+    /// Listens on `address`. Port 0 picks a free port.
+    pub fn bind(self, address: impl ToSocketAddrs) -> Result<Server, Error> {
+        if let Some(host) = self.public_host.as_ref().filter(|host| !is_host(host)) {
+            return Err(Error::PublicHost(host.clone()));
+        }
+        let certificates = Arc::new(match &self.pem_files {
+            Some((chain, key)) => Certificates::from_pem_files(chain, key)?,
+            None => Certificates::own()?,
+        });
+        let config = quic_config(Arc::clone(&certificates))?;
+
+        let address = super::resolve(address).map_err(Error::Address)?;
+        let socket = Socket::bind(address).map_err(|cause| match cause.kind() {
+            io::ErrorKind::AddrInUse => Error::PortInUse(address),
+            _ => Error::Bind { address, cause },
+        })?;
+        let address = socket.local_addr().map_err(Error::system)?;
+
+        let port = Port::new(Driver::spawn("revenant-server").map_err(Error::system)?);
+        let node = Node::server(socket, config, Door::new(Arc::clone(&port.news), self.limits));
+        port.driver.send([Command::Add(port.token, node)]);
+        let host = self.public_host.unwrap_or_else(|| reachable(address.ip()).to_string());
+        let public_port = self.public_port.unwrap_or(address.port());
+        Ok(Server { port, address, host, public_port, certificates })
+    }
+}
+
+fn reachable(listening: IpAddr) -> IpAddr {
+    match listening {
+        IpAddr::V4(Ipv4Addr::UNSPECIFIED) => Ipv4Addr::LOCALHOST.into(),
+        IpAddr::V6(Ipv6Addr::UNSPECIFIED) => Ipv6Addr::LOCALHOST.into(),
+        specific => specific,
+    }
+}
+
+fn quic_config(certificates: Arc<Certificates>) -> Result<ServerConfig, Error> {
+    let mut tls = rustls::ServerConfig::builder_with_provider(settings::crypto())
+        .with_protocol_versions(&[&rustls::version::TLS13])
+        .map_err(Error::system)?
+        .with_no_client_auth()
+        .with_cert_resolver(certificates);
+    tls.alpn_protocols = vec![ALPN_NATIVE.into(), ALPN_BROWSER.into()];
+    // No session is resumed, so every connection checks the certificate.
+    tls.send_tls13_tickets = 0;
+    let tls = QuicServerConfig::try_from(tls).map_err(Error::system)?;
+    Ok(ServerConfig::with_crypto(Arc::new(tls)))
+}

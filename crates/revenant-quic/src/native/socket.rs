@@ -1,0 +1,94 @@
+//! A non-blocking UDP socket that reads and writes in batches where the system can.
+
+use std::io::{self, IoSliceMut};
+use std::net::SocketAddr;
+
+use mio::net::UdpSocket;
+use mio::{Interest, Registry, Token};
+use quinn_proto::Transmit;
+use quinn_udp::{RecvMeta, UdpSocketState};
+
+const BATCH: usize = if quinn_udp::BATCH_SIZE < 16 { quinn_udp::BATCH_SIZE } else { 16 };
+/// The system may join several packets into one read, up to this size.
+const READ_BYTES: usize = 64 << 10;
+/// Peers are told to stay below this. A datagram pins its packet, so a larger one is dropped.
+const PACKET_BYTES_MAX: usize = 1500;
+/// Every client's packets arrive together once a frame. The system may grant less.
+const SYSTEM_BUFFER_BYTES: usize = 4 << 20;
+
+/// Working space that all the sockets of a thread share.
+pub(super) struct Buffers {
+    pub(super) incoming: Vec<u8>,
+    pub(super) outgoing: Vec<u8>,
+}
+
+impl Buffers {
+    pub(super) fn new() -> Self {
+        Self { incoming: vec![0; BATCH * READ_BYTES], outgoing: Vec::new() }
+    }
+}
+
+pub(super) struct Socket {
+    udp: UdpSocket,
+    state: UdpSocketState,
+}
+
+impl Socket {
+    pub(super) fn bind(address: SocketAddr) -> io::Result<Self> {
+        let udp = UdpSocket::bind(address)?;
+        let state = UdpSocketState::new((&udp).into())?;
+        _ = state.set_recv_buffer_size((&udp).into(), SYSTEM_BUFFER_BYTES);
+        _ = state.set_send_buffer_size((&udp).into(), SYSTEM_BUFFER_BYTES);
+        Ok(Self { udp, state })
+    }
+
+    pub(super) fn local_addr(&self) -> io::Result<SocketAddr> {
+        self.udp.local_addr()
+    }
+
+    pub(super) fn register(&mut self, registry: &Registry, token: Token) -> io::Result<()> {
+        registry.register(&mut self.udp, token, Interest::READABLE)
+    }
+
+    /// How many packets one `send` may carry.
+    pub(super) fn segments_max(&self) -> usize {
+        self.state.max_gso_segments().min(10)
+    }
+
+    /// A packet that the system will not take is lost like any other, and QUIC copes.
+    pub(super) fn send(&self, transmit: &Transmit, buffer: &[u8]) {
+        let transmit = quinn_udp::Transmit {
+            destination: transmit.destination,
+            // Marking would promise routers an answer to their marks, and the rate gives none.
+            ecn: None,
+            contents: &buffer[..transmit.size],
+            segment_size: transmit.segment_size,
+            src_ip: transmit.src_ip,
+        };
+        _ = self.state.send((&self.udp).into(), &transmit);
+    }
+
+    /// Reads one batch into `space`, and says whether more may be waiting.
+    pub(super) fn receive(&self, space: &mut [u8], mut each: impl FnMut(&RecvMeta, &[u8])) -> bool {
+        let mut chunks = space.chunks_mut(READ_BYTES);
+        let mut slots: [IoSliceMut<'_>; BATCH] =
+            std::array::from_fn(|_| IoSliceMut::new(chunks.next().unwrap_or_default()));
+        let mut metas = [RecvMeta::default(); BATCH];
+        match self.udp.try_io(|| self.state.recv((&self.udp).into(), &mut slots, &mut metas)) {
+            Ok(count) => {
+                for (meta, slot) in metas.iter().zip(&slots).take(count) {
+                    let packets = slot[..meta.len.min(slot.len())].chunks(meta.stride.max(1));
+                    for packet in packets.filter(|packet| packet.len() <= PACKET_BYTES_MAX) {
+                        each(meta, packet);
+                    }
+                }
+                count == BATCH
+            }
+            // These report an earlier packet's fate. Anyone can forge that, so QUIC ignores it.
+            Err(error) => matches!(
+                error.kind(),
+                io::ErrorKind::ConnectionReset | io::ErrorKind::ConnectionRefused
+            ),
+        }
+    }
+}

@@ -1,0 +1,10 @@
+//! The transport over real sockets on loopback. One binary, since linking is most of the cost.
+
+#![cfg(not(target_family = "wasm"))]
+
+mod certificates;
+mod conformance;
+mod failures;
+mod harness;
+mod limits;
+mod webtransport;
