@@ -84,8 +84,10 @@ fn crowd(clients: &str) -> Outcome {
     let mut child =
         Command::new(env::current_exe()?).args(["join", &server.url(), clients]).spawn()?;
     let (mut end, mut work, start) = (End::new(), Vec::new(), Instant::now());
-    for frame in 0..FRAMES {
-        if frame == WARM_UP_FRAMES {
+    // The clients start later, so the server runs on until they have finished counting.
+    let frames = FRAMES + 120;
+    for frame in 0..frames {
+        if frame == frames - SECONDS * 60 {
             (end.sent, end.ages, work) = (0, Vec::new(), Vec::new());
         }
         let began = Instant::now();
@@ -109,7 +111,7 @@ fn join(url: &str, count: usize) -> Outcome {
     let connect = |_| Client::connect(url).map(|client| (client, End::new()));
     let mut clients = (0..count).map(connect).collect::<Result<Vec<_>, _>>()?;
     let (mut ages, start) = (Vec::new(), Instant::now());
-    for frame in 0..FRAMES + 30 {
+    for frame in 0..FRAMES + 150 {
         for (client, end) in &mut clients {
             end.receive(client);
             end.send(client, 1, 60);

@@ -9,6 +9,7 @@ use crate::protocol::DATAGRAM_BYTES_MAX;
 
 /// How much of the rate may be sent at once, which is the longest queue a burst causes.
 const BURST: Duration = Duration::from_millis(50);
+const FRAME: Duration = Duration::from_millis(17);
 /// What QUIC adds to each packet. The rate is measured with it included.
 const OVERHEAD_BYTES: f64 = 32.0;
 const PACKET_BYTES: f64 = DATAGRAM_BYTES_MAX as f64 + OVERHEAD_BYTES;
@@ -68,13 +69,17 @@ impl Allowance {
     }
 }
 
-/// However low the rate, a full bucket holds one whole datagram.
+/// However low the rate, a bucket holds one whole datagram and what it earns while that waits for
+/// the next frame.
 fn capacity(bytes_per_second: f64) -> f64 {
-    (bytes_per_second * BURST.as_secs_f64()).max(PACKET_BYTES)
+    let earned = |time: Duration| bytes_per_second * time.as_secs_f64();
+    earned(BURST).max(PACKET_BYTES + earned(FRAME))
 }
 
+/// What is left of a bucket for data, sent in full packets and one part.
 fn payload(bucket: f64) -> usize {
-    (bucket - OVERHEAD_BYTES * (bucket / PACKET_BYTES).ceil()).max(0.0) as usize
+    let (full, part) = (bucket / PACKET_BYTES, bucket % PACKET_BYTES);
+    full as usize * DATAGRAM_BYTES_MAX + (part - OVERHEAD_BYTES).max(0.0) as usize
 }
 
 #[cfg(test)]
@@ -104,6 +109,14 @@ mod tests {
         assert!(matches!(shares(true, false), (960..=980, 0)));
         assert!(matches!(shares(false, true), (0, 960..=980)));
         assert!(matches!(shares(true, true), (480..=495, 480..=495)));
+    }
+
+    #[test]
+    fn an_idle_link_has_room_for_a_whole_datagram_at_any_rate() {
+        let now = Instant::now();
+        for rate in (1..1000).map(|step| f64::from(step) * 100.0) {
+            assert!(Allowance::new(now, rate).datagram_room(now) >= DATAGRAM_BYTES_MAX, "{rate}");
+        }
     }
 
     #[test]

@@ -12,6 +12,7 @@ use std::time::{Duration, Instant};
 use quinn_proto::RttEstimator;
 use quinn_proto::congestion::{Controller, ControllerFactory};
 
+use super::delay::size_class;
 use super::rate::{RATE_INITIAL, Rate};
 
 const WINDOW_BYTES_MIN: u64 = 16 << 10;
@@ -31,7 +32,7 @@ impl Gauge {
         self.bytes_per_second.load(Relaxed).into()
     }
 
-    /// Removes the window, because quinn holds back even a close behind data that a full one blocks.
+    /// Removes the window: when it is full, quinn holds even a close behind the waiting data.
     pub(super) fn lift(&self) {
         self.lifted.store(true, Relaxed);
     }
@@ -39,7 +40,13 @@ impl Gauge {
 
 impl ControllerFactory for Gauge {
     fn build(self: Arc<Self>, now: Instant, _mtu: u16) -> Box<dyn Controller> {
-        Box::new(ByDelay { gauge: self, rate: Rate::new(), start: now, smoothed: None, rtt: None })
+        Box::new(ByDelay {
+            gauge: self,
+            rate: Rate::new(),
+            start: now,
+            acked: None,
+            previous: None,
+        })
     }
 }
 
@@ -48,31 +55,50 @@ struct ByDelay {
     gauge: Arc<Gauge>,
     rate: Rate,
     start: Instant,
-    /// quinn's smoothed round trip when last seen.
-    smoothed: Option<Duration>,
-    /// The lowest round trip in the acknowledgement being processed.
-    rtt: Option<Duration>,
+    /// The newest packet of the acknowledgement being processed, and of the one before.
+    acked: Option<Acked>,
+    previous: Option<Acked>,
+}
+
+#[derive(Clone, Copy)]
+struct Acked {
+    bytes: u64,
+    rtt: Duration,
+    /// quinn's estimates, which do not include this packet yet.
+    smoothed: Duration,
+    lowest: Duration,
+}
+
+impl Acked {
+    /// A round trip includes up to 25 ms in which the peer held its acknowledgement, which would
+    /// pass for a queue. quinn subtracts that but shows only the smoothed result. Each sample
+    /// enters it with a weight of 1/8 (RFC 9002, section 5.3), so the last one can be recovered.
+    fn best_rtt(self, previous: Option<Self>) -> Duration {
+        let comparable = previous.filter(|previous| {
+            previous.smoothed != self.smoothed
+                && size_class(previous.bytes) == size_class(self.bytes)
+        });
+        // Below quinn's lowest it is no sample, but the jump from its initial guess.
+        let recovered = comparable
+            .map(|previous| (8 * self.smoothed).saturating_sub(7 * previous.smoothed))
+            .filter(|&recovered| recovered >= self.lowest);
+        recovered.map_or(self.rtt, |recovered| recovered.min(self.rtt))
+    }
 }
 
 impl Controller for ByDelay {
-    fn on_ack(&mut self, now: Instant, sent: Instant, bytes: u64, _: bool, rtt: &RttEstimator) {
+    fn on_ack(&mut self, now: Instant, sent: Instant, bytes: u64, _: bool, quinn: &RttEstimator) {
         self.rate.acked(bytes as f64);
-        let mut sample = now.saturating_duration_since(sent);
-        // That includes up to 25 ms in which the peer held its acknowledgement, which would pass
-        // for a queue. quinn subtracts it but shows only the smoothed result; each sample enters
-        // that with a weight of 1/8 (RFC 9002, section 5.3), so the last one can be recovered.
-        if let Some(before) = self.smoothed.replace(rtt.get()).filter(|&old| old != rtt.get()) {
-            sample = sample.min((8 * rtt.get()).saturating_sub(7 * before).max(rtt.min()));
-        }
-        self.rtt = Some(self.rtt.map_or(sample, |lowest| lowest.min(sample)));
+        let rtt = now.saturating_duration_since(sent);
+        self.acked = Some(Acked { bytes, rtt, smoothed: quinn.get(), lowest: quinn.min() });
     }
 
     fn on_end_acks(&mut self, now: Instant, _: u64, _: bool, _: Option<u64>) {
-        if let Some(rtt) = self.rtt.take() {
-            let now = now.saturating_duration_since(self.start);
-            self.rate.sample(now.as_secs_f64(), rtt.as_secs_f64());
-            self.gauge.bytes_per_second.store(self.rate.bytes_per_second() as u32, Relaxed);
-        }
+        let Some(acked) = self.acked.take() else { return };
+        let rtt = acked.best_rtt(self.previous.replace(acked));
+        let now = now.saturating_duration_since(self.start);
+        self.rate.sample(now.as_secs_f64(), rtt.as_secs_f64(), acked.bytes);
+        self.gauge.bytes_per_second.store(self.rate.bytes_per_second() as u32, Relaxed);
     }
 
     fn on_congestion_event(&mut self, _: Instant, _: Instant, _: bool, lost_bytes: u64) {

@@ -1,4 +1,4 @@
-//! The network thread. It sleeps until a packet, a timer or a flush, and serves the links concerned.
+//! The network thread. It sleeps until a packet, a timer or a flush, and serves those links.
 //!
 //! A server has a thread of its own, and all the clients of a process share one. A thread ends when
 //! its last user is dropped.

@@ -8,6 +8,7 @@ mod allowance;
 mod certificates;
 mod client;
 mod congestion;
+mod delay;
 mod door;
 mod driver;
 mod link;

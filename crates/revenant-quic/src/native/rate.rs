@@ -6,30 +6,30 @@
 //!
 //! Times here are seconds, and rates are bytes per second.
 
+use super::delay::Delay;
+
 pub(super) const RATE_INITIAL: f64 = 72_000.0;
 /// Enough for inputs at 60 Hz, whatever happens.
 const RATE_MIN: f64 = 12_000.0;
 const RATE_MAX: f64 = 16_000_000.0;
 /// How far the rate may run ahead of what the link has been seen to carry.
 const HEADROOM: f64 = 3.0;
-/// The delay that counts as a queue, on a link without jitter.
-const QUEUE_TOLERATED: f64 = 0.02;
 /// A queue is meant to drain in this long.
 const DRAIN_TIME: f64 = 0.4;
 /// A delay that stays put this long, though less is sent, belongs to the path.
 const PATIENCE: f64 = 0.8;
-/// The lowest round trip is remembered for one to two of these.
-const BASE_MEMORY: f64 = 10.0;
 const LOSS_TOLERATED: f64 = 0.15;
 const LOSS_SAMPLE_PACKETS: f64 = 128.0;
 /// Growth per round starts gently after a queue, and speeds up while none returns.
-const GROWTH_MIN: f64 = 0.02;
+const GROWTH_MIN: f64 = 0.015;
 const GROWTH_MAX: f64 = 0.5;
 
 #[derive(Clone)]
 pub(super) struct Rate {
     rate: f64,
     growth: f64,
+    /// A little above the rate at which the last queue formed.
+    wary_below: f64,
     delay: Delay,
     round: Round,
     /// The bytes and length of the round before, which steady the measured delivery.
@@ -44,12 +44,12 @@ struct Round {
     start: f64,
     bytes: f64,
     samples: u32,
-    lowest_rtt: f64,
+    shortest_queue: f64,
 }
 
 impl Round {
     fn new(start: f64) -> Self {
-        Self { start, bytes: 0.0, samples: 0, lowest_rtt: f64::INFINITY }
+        Self { start, bytes: 0.0, samples: 0, shortest_queue: f64::INFINITY }
     }
 }
 
@@ -57,10 +57,11 @@ impl Round {
 #[derive(Clone)]
 struct Episode {
     rate_before: f64,
+    rounds: u32,
     /// The best delivery seen. With a queue waiting, that is what the path can carry.
     capacity: f64,
     steady_since: f64,
-    steady_rtt: f64,
+    steady_queue: f64,
 }
 
 #[derive(Clone, Default)]
@@ -89,48 +90,13 @@ impl Loss {
     }
 }
 
-#[derive(Clone)]
-struct Delay {
-    /// The lowest round trip in this period and in the one before.
-    lowest: [f64; 2],
-    period_start: f64,
-    /// The last two samples, newest first.
-    latest: [f64; 2],
-    jitter: f64,
-}
-
-impl Delay {
-    fn sample(&mut self, now: f64, rtt: f64) {
-        if now - self.period_start > BASE_MEMORY {
-            (self.lowest, self.period_start) = ([rtt, self.lowest[0]], now);
-        }
-        self.lowest[0] = self.lowest[0].min(rtt);
-        if self.latest[0].is_finite() {
-            self.jitter += ((rtt - self.latest[0]).abs().min(0.05) - self.jitter) / 16.0;
-        }
-        self.latest = [rtt, self.latest[0]];
-    }
-
-    fn base(&self) -> f64 {
-        self.lowest[0].min(self.lowest[1])
-    }
-
-    fn tolerated(&self) -> f64 {
-        QUEUE_TOLERATED + 1.5 * self.jitter
-    }
-
-    fn is_rising(&self) -> bool {
-        self.latest[0].min(self.latest[1]) - self.base() > self.tolerated() * 0.6
-    }
-}
-
 impl Rate {
     pub(super) fn new() -> Self {
-        let unknown = [f64::INFINITY; 2];
         Self {
             rate: RATE_INITIAL,
             growth: GROWTH_MAX,
-            delay: Delay { lowest: unknown, period_start: 0.0, latest: unknown, jitter: 0.0 },
+            wary_below: 0.0,
+            delay: Delay::new(),
             round: Round::new(0.0),
             previous: (0.0, 0.0),
             episode: None,
@@ -144,7 +110,7 @@ impl Rate {
 
     /// The round trip with no queue, or zero before the first sample.
     pub(super) fn base_rtt(&self) -> f64 {
-        Some(self.delay.base()).filter(|base| base.is_finite()).unwrap_or(0.0)
+        self.delay.base()
     }
 
     pub(super) fn acked(&mut self, bytes: f64) {
@@ -158,10 +124,10 @@ impl Rate {
     }
 
     /// Notes the round trip of one acknowledgement, after `acked` for the packets in it.
-    pub(super) fn sample(&mut self, now: f64, rtt: f64) {
-        self.delay.sample(now, rtt);
+    pub(super) fn sample(&mut self, now: f64, rtt: f64, packet_bytes: u64) {
+        let queue = self.delay.sample(now, rtt, packet_bytes, self.rate);
         self.round.samples += 1;
-        self.round.lowest_rtt = self.round.lowest_rtt.min(rtt);
+        self.round.shortest_queue = self.round.shortest_queue.min(queue);
         let elapsed = now - self.round.start;
         if self.round.samples < 3 || elapsed < self.delay.base().clamp(0.1, 0.3) {
             return;
@@ -175,11 +141,10 @@ impl Rate {
     }
 
     fn judge(&mut self, now: f64, delivered: f64) {
-        if self.round.lowest_rtt - self.delay.base() > self.delay.tolerated() {
+        if self.round.shortest_queue > self.delay.tolerated() {
             self.drain(now, delivered);
         } else if let Some(episode) = self.episode.take() {
-            self.rate = 0.9 * episode.capacity.min(episode.rate_before);
-            self.growth = GROWTH_MIN;
+            self.resume(&episode);
         } else if self.loss.is_heavy() {
             // A policer, or a bottleneck whose queue is too short to show as delay.
             self.rate = self.rate.min(delivered);
@@ -188,28 +153,40 @@ impl Rate {
         } else if !self.delay.is_rising() {
             let ceiling = (HEADROOM * delivered).max(RATE_INITIAL).max(self.rate);
             self.rate = (self.rate * (1.0 + self.growth)).min(ceiling);
-            // Loss that may yet prove heavy is a reason not to hurry.
-            let factor = if self.loss.fraction() > LOSS_TOLERATED { 0.8 } else { 1.25 };
+            // Neither loss that may yet prove heavy nor a known limit invites haste.
+            let wary = self.loss.fraction() > LOSS_TOLERATED || self.rate < self.wary_below;
+            let factor = if wary { 0.8 } else { 1.25 };
             self.growth = (self.growth * factor).clamp(GROWTH_MIN, GROWTH_MAX);
         }
     }
 
+    fn resume(&mut self, episode: &Episode) {
+        // A real queue outlasts a round, as the answer to it takes that long to show.
+        if episode.rounds == 1 {
+            self.rate = episode.rate_before;
+            return;
+        }
+        let capacity = episode.capacity.min(episode.rate_before);
+        (self.rate, self.growth, self.wary_below) = (0.9 * capacity, GROWTH_MIN, 1.1 * capacity);
+    }
+
     fn drain(&mut self, now: f64, delivered: f64) {
-        let rtt = self.round.lowest_rtt;
+        let queue = self.round.shortest_queue;
         let episode = self.episode.get_or_insert(Episode {
             rate_before: self.rate,
+            rounds: 0,
             capacity: 0.0,
             steady_since: now,
-            steady_rtt: rtt,
+            steady_queue: queue,
         });
+        episode.rounds = episode.rounds.saturating_add(1);
         episode.capacity = episode.capacity.max(delivered);
-        let queue = rtt - self.delay.base();
         self.rate = self.rate.min(delivered * (1.0 - queue / DRAIN_TIME).clamp(0.5, 0.85));
 
-        if (rtt - episode.steady_rtt).abs() > self.delay.tolerated() {
-            (episode.steady_since, episode.steady_rtt) = (now, rtt);
-        } else if now - episode.steady_since > PATIENCE + rtt {
-            self.delay.lowest = [rtt; 2];
+        if (queue - episode.steady_queue).abs() > self.delay.tolerated() {
+            (episode.steady_since, episode.steady_queue) = (now, queue);
+        } else if now - episode.steady_since > PATIENCE + self.delay.base() + queue {
+            self.delay.accept(queue);
         }
     }
 }
@@ -272,7 +249,7 @@ mod tests {
                     match fate {
                         Some(rtt) => {
                             self.rate.acked(PACKET);
-                            self.rate.sample(self.now, rtt);
+                            self.rate.sample(self.now, rtt, PACKET as u64);
                         }
                         None => self.rate.lost(PACKET),
                     }

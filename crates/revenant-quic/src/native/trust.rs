@@ -1,6 +1,6 @@
 //! How a client verifies its server: by the hashes in the join URL, or by trusted roots.
 //!
-//! Either way the server must also prove that it holds the certificate's key. There is no third way.
+//! Either way the server must also prove that it holds the certificate's key.
 
 use std::path::Path;
 use std::sync::{Arc, LazyLock};

@@ -1,7 +1,7 @@
 //! The little of HTTP/3 that a browser needs before it is a link like any other.
 //!
 //! A connection holds one session, whose request is its first stream. The browser's control streams
-//! stay unread: they carry nothing a server with no header table needs, and flow control bounds them.
+//! stay unread: a server with no header table needs nothing in them, and flow control bounds them.
 
 use quinn_proto::{Connection, Dir, StreamId};
 use web_transport_proto::{

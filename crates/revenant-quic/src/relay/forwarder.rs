@@ -102,7 +102,7 @@ impl Forwarder {
         let mut back = UdpSocket::bind((self.server.ip(), 0).into()).ok()?;
         self.poll.registry().register(&mut back, token, Interest::READABLE).ok()?;
         let [up, down] =
-            [0, 1].map(|way| Lane::new(now, self.seed, 2 * self.flows_made as u64 + way));
+            [0, 1].map(|direction| Lane::new(now, self.seed, self.flows_made, direction));
         self.flows_made += 1;
         self.flows.insert(token, Flow { client, back, up, down, heard_at: now });
         self.tokens.insert(client, token);

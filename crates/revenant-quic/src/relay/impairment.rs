@@ -44,14 +44,14 @@ impl Impairment {
 pub struct RelayStats {
     pub(super) lost: u64,
     pub(super) overflowed: u64,
-    /// How many packets waited for each whole number of milliseconds.
-    waits: Vec<u64>,
+    /// For each direction, how many packets waited for each whole number of milliseconds.
+    waits: [Vec<u64>; 2],
 }
 
 impl RelayStats {
     /// How many packets were passed on.
     pub fn forwarded(&self) -> u64 {
-        self.waits.iter().sum()
+        self.waits.iter().flatten().sum()
     }
 
     /// How many packets were lost by chance.
@@ -65,20 +65,22 @@ impl RelayStats {
     }
 
     /// The wait for the bottleneck that this fraction of forwarded packets kept within, in whole
-    /// milliseconds: 0.5 gives the median and 1.0 the longest.
+    /// milliseconds: 0.5 gives the median and 1.0 the longest. It is that of the worse direction.
     pub fn queue_delay(&self, fraction: f64) -> Duration {
-        let wanted = (self.forwarded() as f64 * fraction.clamp(0.0, 1.0)).ceil() as u64;
-        let mut seen = 0;
-        let milliseconds = self.waits.iter().position(|count| {
-            seen += count;
-            seen >= wanted
-        });
-        Duration::from_millis(milliseconds.unwrap_or(0) as u64)
+        let within = |waits: &Vec<u64>| {
+            let wanted = waits.iter().sum::<u64>() as f64 * fraction.clamp(0.0, 1.0);
+            let mut seen = 0;
+            waits.iter().position(|count| {
+                seen += count;
+                seen as f64 >= wanted
+            })
+        };
+        Duration::from_millis(self.waits.iter().filter_map(within).max().unwrap_or(0) as u64)
     }
 
-    pub(super) fn count_forwarded(&mut self, wait: Duration) {
-        let milliseconds = wait.as_millis() as usize;
-        self.waits.resize(self.waits.len().max(milliseconds + 1), 0);
-        self.waits[milliseconds] += 1;
+    pub(super) fn count_forwarded(&mut self, direction: usize, wait: Duration) {
+        let (waits, milliseconds) = (&mut self.waits[direction], wait.as_millis() as usize);
+        waits.resize(waits.len().max(milliseconds + 1), 0);
+        waits[milliseconds] += 1;
     }
 }

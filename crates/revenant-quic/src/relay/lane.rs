@@ -9,6 +9,8 @@ const HEADER_BYTES: u64 = 28;
 const HELD_PACKETS_MAX: usize = 4096;
 
 pub(super) struct Lane {
+    /// 0 towards the server, 1 from it.
+    direction: usize,
     random: u64,
     /// When the bottleneck has sent all that it was given.
     free_at: Instant,
@@ -17,9 +19,10 @@ pub(super) struct Lane {
 }
 
 impl Lane {
-    /// Each lane of a relay has its own `number`, and so its own random sequence.
-    pub(super) fn new(now: Instant, seed: u64, number: u64) -> Self {
-        Self { random: scramble(scramble(seed) ^ number), free_at: now, held: VecDeque::new() }
+    /// Each lane of a relay has its own random sequence.
+    pub(super) fn new(now: Instant, seed: u64, flow: usize, direction: usize) -> Self {
+        let random = scramble(scramble(seed) ^ (2 * flow + direction) as u64);
+        Self { direction, random, free_at: now, held: VecDeque::new() }
     }
 
     pub(super) fn push(
@@ -46,7 +49,7 @@ impl Lane {
             stats.overflowed += 1;
             return;
         }
-        stats.count_forwarded(wait);
+        stats.count_forwarded(self.direction, wait);
         self.free_at = now + wait + sending;
         self.held.push_back((self.free_at + impairment.rtt / 2 + jitter, packet.to_vec()));
     }
@@ -79,7 +82,7 @@ mod tests {
     /// Pushes 200 numbered packets of 1,000 bytes on the wire at once, and waits a second.
     fn burst(seed: u64, impairment: Impairment) -> (Vec<u8>, RelayStats) {
         let (now, mut stats) = (Instant::now(), RelayStats::default());
-        let mut lane = Lane::new(now, seed, 0);
+        let mut lane = Lane::new(now, seed, 0, 0);
         (0..200).for_each(|number| lane.push(now, &[number; 972], &impairment, &mut stats));
         let arrived = std::iter::from_fn(|| lane.pop(now + Duration::from_secs(1)));
         (arrived.map(|packet| packet[0]).collect(), stats)
