@@ -3,8 +3,10 @@
 //! Everything here follows from a seed, so a failure can be repeated to the byte.
 
 pub mod conformance;
+mod harness;
 mod network;
 mod rng;
 
+pub use harness::{Match, Player};
 pub use network::{Conditions, Direction, Endpoint, Network, Sent, Traffic};
 pub use rng::Rng;

@@ -3,6 +3,12 @@
 //! No reader here panics or reads out of bounds, whatever it is given.
 
 mod bytes;
+mod mask;
+pub(crate) mod pack;
+mod stream;
 
 pub use bytes::DecodeError;
 pub(crate) use bytes::{Put, Reader};
+pub(crate) use mask::{PAGE, bit_of, indexes, offset_of, page_of};
+pub(crate) use pack::Quad;
+pub(crate) use stream::{BitReader, BitWriter};

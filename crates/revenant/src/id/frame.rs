@@ -46,3 +46,22 @@ impl fmt::Display for Frame {
         self.0.fmt(f)
     }
 }
+
+/// Half of a frame, as history sees it: first the changes from outside `step`, then `step`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Epoch(u64);
+
+impl Epoch {
+    /// The start of `frame`. The world as this epoch begins is the world after the frame before.
+    pub(crate) const fn outside(frame: Frame) -> Self {
+        Self(frame.0 << 1)
+    }
+
+    pub(crate) const fn step(frame: Frame) -> Self {
+        Self(frame.0 << 1 | 1)
+    }
+
+    pub(crate) const fn frame(self) -> Frame {
+        Frame(self.0 >> 1)
+    }
+}

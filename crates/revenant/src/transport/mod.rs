@@ -73,3 +73,39 @@ pub trait Transport {
     /// Called once at the end of each update, for a transport that gathers what it sends.
     fn flush(&mut self) {}
 }
+
+/// A transport behind a pointer is one too, so that it can be chosen at run time or lent out.
+macro_rules! forward {
+    ($($pointer:ty),*) => {$(
+        impl<T: Transport + ?Sized> Transport for $pointer {
+            fn receive(&mut self) -> Option<(LinkId, Incoming<'_>)> {
+                (**self).receive()
+            }
+
+            fn send_datagram(&mut self, link: LinkId, bytes: &[u8]) {
+                (**self).send_datagram(link, bytes);
+            }
+
+            fn send_stream(&mut self, link: LinkId, bytes: &[u8]) -> usize {
+                (**self).send_stream(link, bytes)
+            }
+
+            fn close(&mut self, link: LinkId, reason: &str) {
+                (**self).close(link, reason);
+            }
+
+            fn datagram_bytes_max(&self, link: LinkId) -> usize {
+                (**self).datagram_bytes_max(link)
+            }
+
+            fn datagram_room(&self, link: LinkId) -> usize {
+                (**self).datagram_room(link)
+            }
+
+            fn flush(&mut self) {
+                (**self).flush();
+            }
+        }
+    )*};
+}
+forward!(&mut T, Box<T>);

@@ -1,0 +1,96 @@
+//! What goes on the stream in its own time: large values, reliable messages and oversized groups.
+//!
+//! They enter the outbox a chunk at a time, and only while the transport takes them, so a despawn
+//! waits behind a few chunks at most.
+
+use std::collections::{BTreeSet, VecDeque};
+
+use super::{interest::Gaze, section::put_value, table::Table, tenancies::Tenancies};
+use crate::wire::{
+    Slot, TableId,
+    lifecycle::LargeHead,
+    limits::CHUNK_BYTES,
+    stream::{Kind, Outbox},
+};
+
+#[derive(Debug)]
+enum Item {
+    /// Encoded when its turn comes, so that only its newest state is sent.
+    Value(TableId, Slot),
+    /// A kind and a body.
+    Message(Vec<u8>),
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Bulk {
+    queue: VecDeque<Item>,
+    queued_values: BTreeSet<(TableId, Slot)>,
+    pub(super) message_bytes: usize,
+    current: Vec<u8>,
+    sent: usize,
+}
+
+impl Bulk {
+    pub(super) fn push_value(&mut self, table: TableId, slot: Slot) {
+        if self.queued_values.insert((table, slot)) {
+            self.queue.push_back(Item::Value(table, slot));
+        }
+    }
+
+    pub(super) fn push(&mut self, message: Vec<u8>) {
+        self.message_bytes += message.len();
+        self.queue.push_back(Item::Message(message));
+    }
+
+    pub(super) fn push_urgent(&mut self, message: Vec<u8>) {
+        self.message_bytes += message.len();
+        self.queue.push_front(Item::Message(message));
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.queue.len()
+    }
+
+    /// Moves one chunk into the outbox, and returns whether there was one.
+    pub(super) fn advance(
+        &mut self,
+        outbox: &mut Outbox,
+        tables: &[Table],
+        (tenancies, gaze): (&Tenancies, Gaze<'_>),
+    ) -> bool {
+        while self.sent == self.current.len() {
+            (self.current, self.sent) = (Vec::new(), 0);
+            match self.queue.pop_front() {
+                None => return false,
+                Some(Item::Message(message)) => {
+                    self.message_bytes -= message.len();
+                    self.current = message;
+                }
+                Some(Item::Value(table, slot)) => {
+                    self.queued_values.remove(&(table, slot));
+                    self.start_value(&tables[table.place()], slot, (tenancies, gaze));
+                }
+            }
+        }
+        let chunk = &self.current[self.sent..self.current.len().min(self.sent + CHUNK_BYTES)];
+        self.sent += chunk.len();
+        outbox.push(Kind::Chunk, &[&[u8::from(self.sent == self.current.len())], chunk]);
+        true
+    }
+
+    /// A value that is no longer large goes in datagrams, like any other change.
+    fn start_value(
+        &mut self,
+        table: &Table,
+        slot: Slot,
+        (tenancies, gaze): (&Tenancies, Gaze<'_>),
+    ) {
+        let handle = slot.handle().0;
+        if tenancies.held.contains(slot) && table.large.contains(handle) {
+            let snapshot = table.changes.now();
+            self.current.push(Kind::LargeValue as u8);
+            LargeHead { table: table.info.id, handle, snapshot }.write(&mut self.current);
+            put_value(&mut self.current, table.value(handle), gaze);
+        }
+    }
+}

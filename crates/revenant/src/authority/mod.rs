@@ -1,0 +1,256 @@
+//! The Authority: the server, whose world is the truth.
+//!
+//! An update receives (`receive`), replays and advances (`horizon`), commits births and deaths
+//! (`spawn`, `despawn`), and sends (`send`).
+
+mod admission;
+mod batches;
+mod budget;
+mod bulk;
+mod cache;
+mod changes;
+mod channel;
+mod clock;
+mod core;
+mod coverage;
+mod despawn;
+mod grid;
+mod groups;
+mod horizon;
+mod inputs;
+mod interest;
+mod ledger;
+mod links;
+mod members;
+mod notice;
+mod packer;
+mod receive;
+mod roles;
+mod seat_set;
+mod section;
+mod send;
+mod settings;
+mod slot_set;
+mod slots;
+mod spawn;
+mod stats;
+mod table;
+mod tenancies;
+mod visibility;
+mod workers;
+
+use std::{fmt, sync::Arc, time::Duration};
+
+pub use admission::Applicant;
+pub use grid::{Grid, Viewpoint};
+pub use notice::{Notice, Phase};
+pub use settings::Settings;
+pub use stats::{OwnerStats, Stats};
+
+use self::core::Core;
+use crate::{
+    error::Error,
+    game::Game,
+    id::{Entity, Frame, OwnerId},
+    schema::Net,
+    timeline::Timeline,
+    transport::Transport,
+    wire::{Delivery, NetHandle, Slot},
+    world::{Role, World, WorldError},
+};
+
+/// The server of a match. It runs the game, rolls it back when an input comes late, and keeps
+/// every Owner's world in agreement with its own.
+///
+/// It has no clock, socket or thread: call [`Authority::update`] from your loop.
+pub struct Authority<G: Game> {
+    core: Core,
+    game: Arc<G>,
+}
+
+impl<G: Game> fmt::Debug for Authority<G> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut authority = f.debug_struct("Authority");
+        authority
+            .field("present", &self.present())
+            .field("horizon", &self.horizon())
+            .finish_non_exhaustive()
+    }
+}
+
+impl<G: Game> Authority<G> {
+    /// An Authority with no Owners and an empty world. Its clock starts at the first update.
+    pub fn new(game: G, settings: Settings) -> Result<Self, Error> {
+        Self::sharing(Arc::new(game), settings)
+    }
+
+    pub(crate) fn sharing(game: Arc<G>, settings: Settings) -> Result<Self, Error> {
+        let (timing, mut world) = (settings.timing()?, World::new());
+        world.lay_out_authority(&settings.layout).map_err(WorldError::from)?;
+        let timeline = Timeline::new(Arc::clone(&game), world)?;
+        Ok(Self { core: Core::new(settings, timing, timeline)?, game })
+    }
+
+    /// Reads the transport, simulates the frames that are due at `now`, and sends.
+    ///
+    /// `now` is the time since any fixed moment. Call this at least once a frame. No Owner can
+    /// make it fail: one that misbehaves is dropped, with a [`Notice`].
+    pub fn update(&mut self, now: Duration, transport: &mut impl Transport) -> Result<(), Error> {
+        self.core.update(now, transport)
+    }
+
+    /// The time at which the next frame falls due, for a loop that sleeps until then.
+    pub fn next_frame_at(&self) -> Duration {
+        self.core.clock.next_frame_at()
+    }
+
+    /// The game.
+    pub fn game(&self) -> &G {
+        &self.game
+    }
+
+    /// The world after the newest frame, which a late input may still change.
+    pub fn world(&self) -> &World {
+        &self.core.timeline.world
+    }
+
+    /// The world, for changes from outside `step`. They belong to the next frame, and a replay
+    /// makes them again at that point: the same spawns and despawns, and the same values.
+    pub fn world_mut(&mut self) -> &mut World {
+        self.core.timeline.edit()
+    }
+
+    /// The next frame to be simulated.
+    pub fn present(&self) -> Frame {
+        self.core.timeline.present()
+    }
+
+    /// The first frame that can still be rolled back.
+    pub fn horizon(&self) -> Frame {
+        self.core.timeline.horizon()
+    }
+
+    /// What happened in the last update.
+    pub fn notices(&self) -> impl Iterator<Item = &Notice> {
+        self.core.notices[..self.core.notices_reported].iter()
+    }
+
+    /// The events of one type that committed in the last update, each with its frame and source.
+    pub fn events<E: Net>(&self) -> impl Iterator<Item = (Frame, Entity, E)> {
+        let kind = self.world().registry.payload_of::<E>(Role::Event).ok();
+        let events = self.core.events[self.core.events_new..].iter();
+        events.filter_map(move |event| {
+            Some((event.key.frame, event.key.source, event.payload.decode(kind)?))
+        })
+    }
+
+    /// The messages of one type that arrived in the last update.
+    pub fn messages<M: Net>(&self) -> impl Iterator<Item = (OwnerId, M)> {
+        let kind = self.world().registry.payload_of::<M>(Role::Message).ok();
+        self.core
+            .messages
+            .iter()
+            .filter_map(move |(owner, message)| Some((*owner, message.decode(kind)?)))
+    }
+
+    /// Sends a message to some Owners with the next snapshot. Those not connected are passed over.
+    ///
+    /// A reliable message with references waits until the present frame commits, so that it can
+    /// name an entity that has only just been spawned.
+    pub fn send<M: Net>(
+        &mut self,
+        to: impl IntoIterator<Item = OwnerId>,
+        message: &M,
+        delivery: Delivery,
+    ) -> Result<(), Error> {
+        let payload = self.world().registry.encode_payload(Role::Message, message)?;
+        delivery.check::<M>(&payload, usize::MAX)?;
+        let ready =
+            if payload.value.references.is_empty() { Frame::default() } else { self.present() + 1 };
+        for owner in to {
+            let channel =
+                self.core.channels.get_mut(owner.seat()).filter(|channel| channel.owner == owner);
+            match (channel, delivery) {
+                (None, _) => {}
+                (Some(channel), Delivery::Unreliable) => channel.unreliable.push(payload.clone()),
+                (Some(channel), Delivery::Reliable) => {
+                    channel.reliable_bytes += payload.value.bytes.len();
+                    channel.reliable.push_back((ready, payload.clone()));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Sends a message to every connected Owner.
+    pub fn broadcast<M: Net>(&mut self, message: &M, delivery: Delivery) -> Result<(), Error> {
+        let owners: Vec<OwnerId> = self.owners().collect();
+        self.send(owners, message, delivery)
+    }
+
+    /// The Owners who have a seat, connected or not, players and spectators.
+    pub fn owners(&self) -> impl Iterator<Item = OwnerId> {
+        self.core.members.iter().map(|member| member.key.owner)
+    }
+
+    /// Has `hook` decide on each Owner who asks to join. Its error is the reason for the refusal.
+    pub fn admit(
+        &mut self,
+        hook: impl FnMut(&Applicant<'_>) -> Result<(), String> + Send + Sync + 'static,
+    ) {
+        self.core.hook = Some(Box::new(hook));
+    }
+
+    /// Takes an Owner's seat away. The next update closes its link with this reason.
+    pub fn kick(&mut self, owner: OwnerId, reason: &str) -> Result<(), Error> {
+        self.check_member(owner)?;
+        self.core.close_channel(owner, reason);
+        self.core.unseat(owner);
+        Ok(())
+    }
+
+    fn check_member(&self, owner: OwnerId) -> Result<(), WorldError> {
+        self.core.members.get(owner).map(drop).ok_or(WorldError::NoSuchOwner(owner))
+    }
+
+    /// Figures for the whole match.
+    pub fn stats(&self) -> Stats {
+        self.core.stats()
+    }
+
+    /// Figures for one Owner, while it is connected.
+    pub fn owner_stats(&self, owner: OwnerId) -> Option<OwnerStats> {
+        self.core
+            .channels
+            .get(owner.seat())
+            .filter(|channel| channel.owner == owner)
+            .map(|c| c.stats())
+    }
+
+    /// For each replicated component, the bytes that its changes have taken over all Owners.
+    /// Spawns, Predicted entities and large values count only in [`OwnerStats::bytes_sent`].
+    pub fn component_bytes(&self) -> impl Iterator<Item = (&str, u64)> {
+        self.core.component_bytes()
+    }
+
+    /// Reports the statistics to the `metrics` recorder, under names that start with `revenant_`.
+    #[cfg(feature = "metrics")]
+    pub fn export_metrics(&self) {
+        self.core.export_metrics();
+    }
+
+    /// Turns [`Notice::Despawn`] on or off.
+    pub fn watch_phases(&mut self, watch: bool) {
+        self.core.watch_phases = watch;
+    }
+
+    /// The slot of an entity or Construct, from when its birth commits until its despawn is sent.
+    pub fn handle(&self, entity: Entity) -> Option<NetHandle> {
+        self.core.slots.of(entity).map(Slot::handle)
+    }
+
+    /// The deaths that a rollback could still undo, oldest first.
+    pub fn tentative_deaths(&self) -> impl Iterator<Item = (Frame, Entity)> {
+        self.world().lives.tentative_deaths().map(|(at, entity)| (at.frame(), entity))
+    }
+}

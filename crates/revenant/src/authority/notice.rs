@@ -1,0 +1,90 @@
+//! What the Authority tells its user.
+
+use crate::{
+    id::{Entity, Frame, OwnerId},
+    schema::ValueError,
+    wire::NetHandle,
+};
+
+/// Something that happened in the last update.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Notice {
+    /// An Owner was let in. A player is in [`Step::joined`](crate::Step::joined) in its next frame.
+    Joined {
+        /// Its id.
+        owner: OwnerId,
+        /// Whether it only watches.
+        spectator: bool,
+    },
+    /// An Owner lost its connection. Its seat waits for it.
+    Disconnected {
+        /// Its id.
+        owner: OwnerId,
+        /// What ended the connection.
+        reason: String,
+    },
+    /// An Owner took its seat again.
+    Reconnected(OwnerId),
+    /// An Owner is gone for good.
+    Left(OwnerId),
+    /// A connection ended before its handshake was done.
+    Refused {
+        /// Why, in the words that the other end was given.
+        reason: String,
+    },
+    /// A late input or command had the frames from `from` up to `to` simulated again.
+    RolledBack {
+        /// The first frame that was replayed.
+        from: Frame,
+        /// The present at the time.
+        to: Frame,
+    },
+    /// A rollback undid a tentative death. No Owner ever heard of it.
+    Revived {
+        /// The entity or Construct, which has the id and slot that it had.
+        entity: Entity,
+        /// The frame it had died in.
+        died: Frame,
+    },
+    /// A death has reached a phase of the despawn protocol. Reported only after
+    /// [`Authority::watch_phases`](super::Authority::watch_phases).
+    Despawn {
+        /// The entity or Construct.
+        entity: Entity,
+        /// Its slot, if its birth had committed.
+        handle: Option<NetHandle>,
+        /// The frame it died in.
+        died: Frame,
+        /// How far the death has come.
+        phase: Phase,
+    },
+    /// An Owner's input, command or message named an entity that was not alive. Game code saw
+    /// "none" in its place.
+    StaleReference {
+        /// Who sent it.
+        owner: OwnerId,
+        /// What it named.
+        target: Entity,
+        /// The frame it was for.
+        frame: Frame,
+    },
+    /// A component was changed in place to a value over its limit. Owners keep the last value.
+    NotSent {
+        /// Whose component it is.
+        entity: Entity,
+        /// The field and the limit.
+        error: ValueError,
+    },
+}
+
+/// The phases of a despawn that happen on the Authority.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Phase {
+    /// Phase 0: it died in a frame that can still be rolled back. Its slot is held.
+    Tentative,
+    /// Phase 1: the horizon has passed that frame.
+    Committed,
+    /// Phase 2: the despawn is in every outbox, and the slot is free.
+    Sent,
+}

@@ -1,0 +1,237 @@
+//! How a match is set up.
+
+use std::time::Duration;
+
+use super::Grid;
+use crate::{
+    error::Error,
+    id::{Frame, Layout},
+    timeline::Rules,
+    wire::limits::{FRAME_RATE_MAX, FRAMES_APART_MAX},
+};
+
+/// The longest that an Owner's view trails what it has received.
+const INTERPOLATION_MAX: Duration = Duration::from_secs(1);
+/// An Owner who is too late for the window for this long stops holding the horizon back.
+const OVERDUE_MAX: Duration = Duration::from_millis(500);
+/// After a longer stall the Authority lets the time go, and does not rush to catch up.
+const CATCH_UP_MAX: Duration = Duration::from_millis(250);
+
+/// The settings of an [`Authority`](super::Authority). Owners are told those that they need.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Settings {
+    frame_rate: u32,
+    send_rate: Option<u32>,
+    window: Duration,
+    input_hold: Duration,
+    lag_compensation: Duration,
+    prediction_limit: Duration,
+    seed: u64,
+    pub(super) strict: bool,
+    pub(super) timeout: Duration,
+    pub(super) reconnect_time: Duration,
+    pub(super) budget: Option<u32>,
+    pub(super) layout: Layout,
+    pub(super) visible_by_default: bool,
+    pub(super) grid: Option<Grid>,
+    pub(super) first_frame: Frame,
+    pub(super) check_determinism: bool,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            frame_rate: 60,
+            send_rate: None,
+            window: Duration::from_millis(100),
+            input_hold: Duration::from_millis(250),
+            lag_compensation: Duration::from_millis(400),
+            prediction_limit: Duration::from_secs(1),
+            seed: 0,
+            strict: false,
+            timeout: Duration::from_secs(10),
+            reconnect_time: Duration::from_secs(10),
+            budget: None,
+            layout: Layout::default(),
+            visible_by_default: true,
+            grid: None,
+            first_frame: Frame::new(0),
+            check_determinism: false,
+        }
+    }
+}
+
+impl Settings {
+    /// Frames a second, from 1 to 1,000. Default: 60.
+    pub fn frame_rate(self, frame_rate: u32) -> Self {
+        Self { frame_rate, ..self }
+    }
+
+    /// Snapshots a second, rounded so that one follows every so many frames. Default: each frame.
+    pub fn send_rate(self, send_rate: u32) -> Self {
+        Self { send_rate: Some(send_rate), ..self }
+    }
+
+    /// How far the horizon may trail the present, which is how late an input may be.
+    /// Zero turns the Authority's rollback off. Default: 100 ms.
+    pub fn window(self, window: Duration) -> Self {
+        Self { window, ..self }
+    }
+
+    /// Pauses the Authority at the end of the window, until every playing Owner has confirmed or
+    /// has timed out, so that no input is ever discarded. Default: off.
+    pub fn strict(self, strict: bool) -> Self {
+        Self { strict, ..self }
+    }
+
+    /// How long an Owner's last input repeats, without its presses, when no other arrives. After
+    /// that the default input applies. Default: 250 ms.
+    pub fn input_hold(self, input_hold: Duration) -> Self {
+        Self { input_hold, ..self }
+    }
+
+    /// How far back [`Step::seen`](crate::Step::seen) reaches. It should cover a round trip and the
+    /// interpolation delay. An older view time is clamped. Default: 400 ms.
+    pub fn lag_compensation(self, lag_compensation: Duration) -> Self {
+        Self { lag_compensation, ..self }
+    }
+
+    /// How far an Owner predicts past the newest committed frame it has. Default: 1 s.
+    pub fn prediction_limit(self, prediction_limit: Duration) -> Self {
+        Self { prediction_limit, ..self }
+    }
+
+    /// The seed of [`Step::random`](crate::Step::random). Default: zero.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// How long an Owner may be silent before it is disconnected. Default: 10 s.
+    pub fn timeout(self, timeout: Duration) -> Self {
+        Self { timeout, ..self }
+    }
+
+    /// How long a disconnected Owner's seat waits for it to come back. Default: 10 s.
+    pub fn reconnect_time(self, reconnect_time: Duration) -> Self {
+        Self { reconnect_time, ..self }
+    }
+
+    /// The most bytes a second for each Owner. Default: as many as its link carries.
+    pub fn budget(self, bytes_per_second: u32) -> Self {
+        Self { budget: Some(bytes_per_second), ..self }
+    }
+
+    /// The ranges of ids, and the number of seats.
+    pub fn layout(self, layout: Layout) -> Self {
+        Self { layout, ..self }
+    }
+
+    /// Whether Owners see an entity that no other rule of interest speaks of. Default: yes.
+    pub fn visible_by_default(self, visible_by_default: bool) -> Self {
+        Self { visible_by_default, ..self }
+    }
+
+    /// Interest by distance. Default: none.
+    pub fn grid(self, grid: Grid) -> Self {
+        Self { grid: Some(grid), ..self }
+    }
+
+    /// The number of the first frame, below 2⁴⁰. Default: zero.
+    pub fn first_frame(self, first_frame: Frame) -> Self {
+        Self { first_frame, ..self }
+    }
+
+    /// For tests: rolls every frame back and simulates it again, and fails the update with
+    /// [`Error::Nondeterministic`] if anything differs. It is slow. Default: off.
+    pub fn check_determinism(self, check_determinism: bool) -> Self {
+        Self { check_determinism, ..self }
+    }
+
+    pub(super) fn timing(&self) -> Result<Timing, Error> {
+        let frames =
+            |time: Duration| (time.as_secs_f64() * f64::from(self.frame_rate)).round() as u64;
+        let within = |time: Duration, most: u64| frames(time) <= most;
+        let radius = |grid: &Grid| {
+            grid.radius > 0.0
+                && grid.hysteresis >= 0.0
+                && (grid.radius + grid.hysteresis).is_finite()
+        };
+        let checks: [(bool, &'static str, &'static str); 10] = [
+            ((1..=FRAME_RATE_MAX).contains(&self.frame_rate), "frame_rate", "from 1 to 1,000"),
+            (
+                self.send_rate.is_none_or(|r| (1..=self.frame_rate).contains(&r)),
+                "send_rate",
+                "from 1 to the frame rate",
+            ),
+            (within(self.window, 1000), "window", "at most 1,000 frames"),
+            (within(self.input_hold, 1000), "input_hold", "at most 1,000 frames"),
+            (within(self.lag_compensation, 1000), "lag_compensation", "at most 1,000 frames"),
+            (
+                (2..=10_000).contains(&frames(self.prediction_limit)),
+                "prediction_limit",
+                "from 2 to 10,000 frames",
+            ),
+            (
+                (1..=FRAMES_APART_MAX).contains(&frames(self.timeout)),
+                "timeout",
+                "from 1 to 30,000 frames",
+            ),
+            (self.budget != Some(0), "budget", "above zero"),
+            (self.first_frame.number() >> 40 == 0, "first_frame", "below 2^40"),
+            (
+                self.grid.as_ref().is_none_or(radius),
+                "grid",
+                "of a positive radius, and a hysteresis that is not negative",
+            ),
+        ];
+        if let Some(&(_, name, allowed)) = checks.iter().find(|(holds, ..)| !holds) {
+            return Err(Error::Setting { name, allowed });
+        }
+        let send_interval = self.send_rate.map_or(1, |rate| (self.frame_rate + rate / 2) / rate);
+        let (window_frames, prediction_frames) =
+            (frames(self.window), frames(self.prediction_limit));
+        let rest_frames = window_frames
+            + prediction_frames
+            + frames(INTERPOLATION_MAX)
+            + 4 * u64::from(send_interval);
+        let (hold_frames, lag_frames) = (frames(self.input_hold), frames(self.lag_compensation));
+        Ok(Timing {
+            rules: Rules {
+                frame_rate: self.frame_rate,
+                seed: self.seed,
+                hold_frames,
+                rest_frames,
+                lag_frames,
+            },
+            frame_time: Duration::from_secs(1) / self.frame_rate,
+            send_interval,
+            window_frames,
+            prediction_frames,
+            lead_frames_max: 2 * prediction_frames,
+            overdue_frames_max: frames(OVERDUE_MAX),
+            catch_up_frames: frames(CATCH_UP_MAX).max(2),
+        })
+    }
+}
+
+/// The settings in frames.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Timing {
+    pub(super) rules: Rules,
+    pub(super) frame_time: Duration,
+    pub(super) send_interval: u32,
+    pub(super) window_frames: u64,
+    pub(super) prediction_frames: u64,
+    /// How far past the present an input may be stamped.
+    pub(super) lead_frames_max: u64,
+    pub(super) overdue_frames_max: u64,
+    pub(super) catch_up_frames: u64,
+}
+
+impl Timing {
+    pub(super) fn bytes_per_send(&self, bytes_per_second: Option<u32>) -> Option<f64> {
+        let sends = f64::from(self.rules.frame_rate) / f64::from(self.send_interval);
+        bytes_per_second.map(|bytes| f64::from(bytes.max(1)) / sends)
+    }
+}

@@ -1,0 +1,123 @@
+//! What the Authority counts.
+
+use std::time::Duration;
+
+use super::{Core, channel::Channel};
+
+/// Figures for the whole match. Counts run from its start.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Stats {
+    /// Frames simulated, without replays.
+    pub frames: u64,
+    /// Replays caused by late inputs and commands.
+    pub rollbacks: u64,
+    /// Frames simulated in those replays.
+    pub frames_replayed: u64,
+    /// Tentative deaths that a rollback undid.
+    pub revived: u64,
+    /// Births of replicated entities and Constructs that have committed.
+    pub spawns: u64,
+    /// Deaths of those that have committed.
+    pub despawns: u64,
+    /// How many frames the horizon trails the present now.
+    pub horizon_lag_frames: u64,
+    /// Slots that have an occupant now.
+    pub slots_in_use: u64,
+    /// Times a slot was given that had been used before.
+    pub slots_reused: u64,
+}
+
+/// Figures for one Owner. Counts run from the start of its connection.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct OwnerStats {
+    /// From sending a datagram to reading its acknowledgement, smoothed.
+    pub round_trip: Duration,
+    /// The share of recent datagrams that were never acknowledged.
+    pub loss: f32,
+    /// How many frames early its newest input arrived. Below zero it was late.
+    pub lead_frames: f32,
+    /// Inputs that arrived after their frame was simulated, and within the window.
+    pub inputs_late: u64,
+    /// Datagrams whose inputs were all below the horizon, or too far ahead.
+    pub inputs_refused: u64,
+    /// Inputs whose view time was further back than lag compensation reaches.
+    pub view_times_clamped: u64,
+    /// Commands that ran in another frame than they were stamped with.
+    pub commands_moved: u64,
+    /// Datagrams that could not be read.
+    pub datagrams_refused: u64,
+    /// Bytes sent to it, on the stream and in datagrams.
+    pub bytes_sent: u64,
+    /// Bytes of its acknowledgements and inputs.
+    pub bytes_received: u64,
+    /// Entities and Constructs that it has been told of and still has.
+    pub entities: u64,
+    /// Those that it may see, whose spawns wait for room.
+    pub spawns_deferred: u64,
+    /// Bytes that wait for its stream.
+    pub backlog_bytes: u64,
+    /// Datagrams that are neither acknowledged nor given up.
+    pub datagrams_in_flight: u64,
+}
+
+impl Core {
+    pub(super) fn stats(&self) -> Stats {
+        Stats {
+            horizon_lag_frames: self.timeline.present().since(self.timeline.horizon()),
+            slots_in_use: self.slots.in_use as u64,
+            slots_reused: self.slots.reused,
+            ..self.stats
+        }
+    }
+
+    pub(super) fn component_bytes(&self) -> impl Iterator<Item = (&str, u64)> {
+        let name = |table: &super::table::Table| {
+            self.timeline.world.registry.info(table.info.column).name.as_str()
+        };
+        self.tables.iter().map(name).zip(self.table_bytes.iter().copied())
+    }
+
+    #[cfg(feature = "metrics")]
+    pub(super) fn export_metrics(&self) {
+        use metrics::{counter, gauge};
+
+        let stats = self.stats();
+        counter!("revenant_frames_total").absolute(stats.frames);
+        counter!("revenant_rollbacks_total").absolute(stats.rollbacks);
+        counter!("revenant_frames_replayed_total").absolute(stats.frames_replayed);
+        counter!("revenant_revived_total").absolute(stats.revived);
+        gauge!("revenant_horizon_lag_frames").set(stats.horizon_lag_frames as f64);
+        gauge!("revenant_slots_in_use").set(stats.slots_in_use as f64);
+        gauge!("revenant_owners").set(self.channels.iter().count() as f64);
+        for (name, bytes) in self.component_bytes() {
+            counter!("revenant_component_bytes_total", "component" => name.to_owned())
+                .absolute(bytes);
+        }
+        for channel in self.channels.iter() {
+            let (stats, seat) = (channel.stats(), [("seat", channel.owner.seat().to_string())]);
+            gauge!("revenant_owner_round_trip_seconds", &seat).set(stats.round_trip.as_secs_f64());
+            gauge!("revenant_owner_loss_ratio", &seat).set(stats.loss);
+            gauge!("revenant_owner_lead_frames", &seat).set(stats.lead_frames);
+            // Gauges, because these start again with each connection in the seat.
+            gauge!("revenant_owner_inputs_late", &seat).set(stats.inputs_late as f64);
+            gauge!("revenant_owner_bytes_sent", &seat).set(stats.bytes_sent as f64);
+        }
+    }
+}
+
+impl Channel {
+    pub(super) fn stats(&self) -> OwnerStats {
+        OwnerStats {
+            round_trip: self.ledger.round_trip,
+            loss: self.ledger.loss,
+            bytes_sent: self.budget.spent,
+            entities: self.tenancies.held.len() as u64,
+            spawns_deferred: self.tenancies.due.len() as u64,
+            backlog_bytes: self.backlog_bytes() as u64,
+            datagrams_in_flight: self.ledger.len() as u64,
+            ..self.stats
+        }
+    }
+}

@@ -1,0 +1,283 @@
+//! One replicated component as the network sees it: each changed value quantised or encoded once
+//! a snapshot, by slot, whatever the number of Owners.
+
+use std::collections::BTreeSet;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::{changes::Changes, slots::Slots};
+use crate::{
+    bits::{PAGE, Quad, bit_of, indexes, page_of},
+    id::Entity,
+    schema::{Precision, ValueError},
+    wire::{Slot, SnapshotNumber, TableInfo, Tracks, limits::INLINE_BYTES_MAX},
+    world::{AnyColumn, Encoded, reference_at},
+};
+
+/// A set of handles.
+#[derive(Debug, Default)]
+pub(super) struct Masks(Vec<u64>);
+
+impl Masks {
+    #[inline]
+    pub(super) fn mask(&self, page: u32) -> u64 {
+        self.0.get(page as usize).copied().unwrap_or(0)
+    }
+
+    #[inline]
+    pub(super) fn contains(&self, handle: u32) -> bool {
+        self.mask(page_of(handle)) & bit_of(handle) != 0
+    }
+
+    #[inline]
+    fn set(&mut self, handle: u32, on: bool) {
+        if self.contains(handle) != on {
+            let page = page_of(handle) as usize;
+            self.0.resize(self.0.len().max(page + 1), 0);
+            self.0[page] ^= bit_of(handle);
+        }
+    }
+}
+
+/// Values that were over a limit when they were to be sent.
+pub(super) type Refusals = Vec<(Entity, ValueError)>;
+
+pub(super) struct Table {
+    pub(super) info: TableInfo,
+    pub(super) present: Masks,
+    pub(super) changes: Changes,
+    /// The values of a frequent component. An absent one is zero.
+    pub(super) tracks: Tracks,
+    /// The values of a rare one.
+    values: Vec<SmallVec<[u8; 24]>>,
+    references: FxHashMap<u32, SmallVec<[u32; 4]>>,
+    /// Each referenced entity, with the handle that refers to it.
+    referrers: BTreeSet<(Entity, u32)>,
+    /// The values that go on the stream, and those of them that changed in this snapshot.
+    pub(super) large: Masks,
+    pub(super) large_changes: Vec<Slot>,
+    /// Pages of entity indexes with changes that are not yet captured.
+    pending: Vec<(u32, u64)>,
+    /// Whether this snapshot is one that the component's rate asks for.
+    due: bool,
+    quads: Vec<Quad>,
+    encoded: Encoded,
+}
+
+impl Table {
+    pub(super) fn new(info: TableInfo) -> Self {
+        let quads = info.lanes.as_ref().map_or(0, |lanes| lanes.quads());
+        Self {
+            info,
+            present: Masks::default(),
+            changes: Changes::new(),
+            tracks: Tracks::new(quads),
+            values: Vec::new(),
+            references: FxHashMap::default(),
+            referrers: BTreeSet::new(),
+            large: Masks::default(),
+            large_changes: Vec::new(),
+            pending: Vec::new(),
+            due: true,
+            quads: vec![[0; 4]; quads * PAGE],
+            encoded: Encoded::default(),
+        }
+    }
+
+    pub(super) fn begin(&mut self, now: SnapshotNumber) {
+        self.changes.begin(now);
+        self.large_changes.clear();
+        self.due = now.0.is_multiple_of(self.info.every);
+    }
+
+    /// Whether snapshot `now` carries this component.
+    pub(super) fn is_in(&self, now: SnapshotNumber) -> bool {
+        self.due || self.changes.newest == now
+    }
+
+    fn slot(&self, handle: u32) -> Slot {
+        Slot(self.info.space.first().0 + handle)
+    }
+
+    /// A rare value, and the offsets of its references.
+    #[inline]
+    pub(super) fn value(&self, handle: u32) -> (&[u8], &[u32]) {
+        let references = self.info.has_references.then(|| self.references.get(&handle)).flatten();
+        (self.values.get(handle as usize).map_or(&[], |v| v), references.map_or(&[], |r| r))
+    }
+
+    /// Takes in the value of an entity that has just been given its slot. That is no change, since
+    /// every Owner learns it from the spawn.
+    pub(super) fn admit(
+        &mut self,
+        column: &dyn AnyColumn,
+        entity: Entity,
+        slot: Slot,
+        refusals: &mut Refusals,
+    ) {
+        let handle = slot.handle().0;
+        match &self.info.lanes {
+            Some(lanes) => {
+                let value = &mut self.quads[..lanes.quads()];
+                if column.quantise(entity.index(), None, value) {
+                    self.tracks.set_base(handle as usize, value);
+                    self.present.set(handle, true);
+                }
+            }
+            None => drop(self.capture_rare(column, entity, handle, refusals)),
+        }
+    }
+
+    pub(super) fn evict(&mut self, slot: Slot) {
+        let handle = slot.handle().0;
+        self.tracks.clear(handle as usize);
+        self.changes.forget(handle);
+        if self.info.lanes.is_none() && self.present.contains(handle) {
+            self.encoded.clear();
+            self.set_rare(handle);
+        }
+        self.present.set(handle, false);
+    }
+
+    /// Takes in what has been written since the last snapshot.
+    pub(super) fn capture(
+        &mut self,
+        column: &mut dyn AnyColumn,
+        slots: &Slots,
+        refusals: &mut Refusals,
+    ) {
+        let mut pending = std::mem::take(&mut self.pending);
+        let held = pending.len();
+        column.take_unsent(&mut pending);
+        for &(page, mask) in &pending[if self.due { 0 } else { held }..] {
+            let Some(numbers) = slots.by_index.page(page) else { continue };
+            let handle_of = |index: u32| Slot(numbers.get(index).unwrap_or(0)).handle().0;
+            let mut mask = mask & numbers.present();
+            if self.info.lanes.is_none() {
+                for index in indexes(page, mask) {
+                    let (handle, slot) = (handle_of(index), self.slot(handle_of(index)));
+                    if self.capture_rare(column, slots.occupant(slot).entity, handle, refusals) {
+                        self.touch(handle);
+                    }
+                }
+                continue;
+            }
+            let present = column.present(page);
+            if !self.due {
+                // Which components an entity has goes out at once, whatever their rate.
+                let had = |index: &u32| self.present.contains(handle_of(*index));
+                mask &= present ^ indexes(page, mask).filter(had).fold(0, |had, i| had | bit_of(i));
+            }
+            column.quantise_page(page, mask & present, &mut self.quads);
+            self.store_lanes(indexes(page, mask & present).map(handle_of));
+            indexes(page, mask & !present).for_each(|index| self.remove_lanes(handle_of(index)));
+        }
+        if self.due {
+            pending.clear();
+        }
+        self.pending = pending;
+    }
+
+    /// Stores the values in `quads` that differ from the last ones.
+    #[inline]
+    fn store_lanes(&mut self, handles: impl Iterator<Item = u32>) {
+        let (now, stride) = (self.changes.now(), self.quads.len() / PAGE);
+        let (mut page, mut changed): (u32, u64) = (0, 0);
+        for (handle, value) in handles.zip(self.quads.chunks_exact(stride)) {
+            let key = handle as usize;
+            if !self.present.contains(handle) {
+                self.present.set(handle, true);
+                self.tracks.reach(key);
+            } else if self.tracks.holds(key, value) {
+                continue;
+            }
+            self.tracks.store(key, now, value);
+            if page_of(handle) != page {
+                self.changes.note(page, changed);
+                (page, changed) = (page_of(handle), 0);
+            }
+            changed |= bit_of(handle);
+        }
+        self.changes.note(page, changed);
+    }
+
+    fn remove_lanes(&mut self, handle: u32) {
+        if self.present.contains(handle) {
+            let zero = self.quads.len() / PAGE;
+            self.quads[..zero].fill([0; 4]);
+            self.tracks.store(handle as usize, self.changes.now(), &self.quads[..zero]);
+            self.present.set(handle, false);
+            self.changes.note_one(handle);
+        }
+    }
+
+    /// Returns whether the value differs from the last one. One over a limit is left as it was.
+    fn capture_rare(
+        &mut self,
+        column: &dyn AnyColumn,
+        entity: Entity,
+        handle: u32,
+        refusals: &mut Refusals,
+    ) -> bool {
+        self.encoded.clear();
+        let present =
+            match column.encode(entity.index(), None, Precision::Declared, &mut self.encoded) {
+                Ok(present) => present,
+                Err(error) => {
+                    refusals.push((entity, error));
+                    return false;
+                }
+            };
+        let same =
+            present == self.present.contains(handle) && self.value(handle).0 == self.encoded.bytes;
+        if !same {
+            self.set_rare(handle);
+            self.present.set(handle, present);
+        }
+        !same
+    }
+
+    /// Stores what is in `encoded`.
+    fn set_rare(&mut self, handle: u32) {
+        let (key, Encoded { bytes, references }) = (handle as usize, &self.encoded);
+        if key >= self.values.len() {
+            self.values.resize_with(key + 1, SmallVec::new);
+        }
+        if self.info.has_references {
+            for offset in self.references.remove(&handle).unwrap_or_default() {
+                self.referrers.remove(&(reference_at(&self.values[key], offset), handle));
+            }
+            let targets = references.iter().map(|&offset| reference_at(bytes, offset));
+            self.referrers.extend(targets.filter(|target| !target.is_none()).map(|t| (t, handle)));
+            if !references.is_empty() {
+                self.references.insert(handle, SmallVec::from_slice(references));
+            }
+        }
+        self.values[key] = SmallVec::from_slice(bytes);
+        self.large.set(handle, bytes.len() > INLINE_BYTES_MAX);
+    }
+
+    /// Has a value sent again, as if it had changed.
+    pub(super) fn touch(&mut self, handle: u32) {
+        self.changes.note_one(handle);
+        if self.large.contains(handle) {
+            self.large_changes.push(self.slot(handle));
+        }
+    }
+
+    /// Has every value that refers to `target` sent again, since who may see it has changed.
+    pub(super) fn touch_referrers(&mut self, target: Entity, slots: &Slots) {
+        let mut next = (target, 0);
+        while let Some(&(_, handle)) = self.referrers.range(next..=(target, u32::MAX)).next() {
+            if slots.occupant(self.slot(handle)).first_snapshot < self.changes.now() {
+                self.touch(handle);
+            }
+            next.1 = handle + 1;
+        }
+    }
+
+    pub(super) fn has_referrers(&self) -> bool {
+        !self.referrers.is_empty()
+    }
+}

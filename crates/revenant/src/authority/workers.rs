@@ -1,0 +1,32 @@
+//! Work that is done for each Owner apart, and so can be spread over threads.
+
+/// Splits `items` into runs, in order, and gives each run to a worker of its own.
+pub(super) fn spread<T: Send, W: Send + Default>(
+    items: &mut [T],
+    workers: &mut Vec<W>,
+    work: impl Fn(&mut W, &mut [T]) + Sync,
+) {
+    let threads = threads(items.len());
+    if workers.len() < threads {
+        workers.resize_with(threads, W::default);
+    }
+    #[cfg(feature = "parallel")]
+    if threads > 1 {
+        use rayon::prelude::*;
+        let runs = items.par_chunks_mut(items.len().div_ceil(threads));
+        return runs.zip(workers).for_each(|(run, worker)| work(worker, run));
+    }
+    work(&mut workers[0], items);
+}
+
+#[cfg(feature = "parallel")]
+fn threads(items: usize) -> usize {
+    /// With fewer Owners to a thread, waking it costs more than it saves.
+    const ITEMS_MIN: usize = 8;
+    rayon::current_num_threads().min(items / ITEMS_MIN).max(1)
+}
+
+#[cfg(not(feature = "parallel"))]
+fn threads(_items: usize) -> usize {
+    1
+}

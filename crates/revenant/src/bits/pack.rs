@@ -1,0 +1,174 @@
+//! Packing a block of small numbers, four lanes at a time.
+//!
+//! A large block gives each lane the width of its largest number, which takes one store for each
+//! entry. In a small block one outlier would widen too much, and time matters little, so each
+//! number is written as an exponential Golomb code of the lane's order.
+
+use super::{BitReader, BitWriter, DecodeError, stream::WIDTH_MAX};
+
+/// Four lanes of one value: the width of a vector register on every target.
+pub(crate) type Quad = [i32; 4];
+
+/// Four numbers that are near zero, as unsigned.
+pub(crate) type Small = [u32; 4];
+
+/// The most entries in a block that is packed with Golomb codes.
+const GOLOMB_MAX: usize = 20;
+
+/// The most bytes that [`pack`] writes for one entry.
+pub(crate) const SMALL_BYTES_MAX: usize = 4 * 9;
+
+/// The widths of four lanes, modulo which their differences wrap. They are kept as masks because
+/// SSE2 cannot shift lanes by different amounts.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Wrap {
+    mask: Quad,
+    sign: Quad,
+}
+
+impl Wrap {
+    pub(crate) fn new(widths: [u8; 4]) -> Self {
+        let mask = widths.map(|width| (u32::MAX >> (32 - width)) as i32);
+        Self { mask, sign: widths.map(|width| 1 << (width - 1)) }
+    }
+
+    /// `a - b`, the short way round.
+    #[inline(always)]
+    pub(crate) fn difference(self, a: Quad, b: Quad) -> Quad {
+        let Self { mask, sign } = self;
+        std::array::from_fn(|i| (a[i].wrapping_sub(b[i]) & mask[i] ^ sign[i]).wrapping_sub(sign[i]))
+    }
+
+    /// The difference with its sign in the lowest bit.
+    #[inline(always)]
+    pub(crate) fn residual(self, value: Quad, predicted: Quad) -> Small {
+        self.difference(value, predicted)
+            .map(|difference| (difference << 1 ^ difference >> 31) as u32)
+    }
+
+    /// The reverse of [`Wrap::residual`].
+    #[inline(always)]
+    pub(crate) fn restore(self, small: Small, predicted: Quad) -> Quad {
+        std::array::from_fn(|i| {
+            let difference = (small[i] >> 1) as i32 ^ -((small[i] & 1) as i32);
+            predicted[i].wrapping_add(difference) & self.mask[i]
+        })
+    }
+}
+
+fn width_of(value: u32) -> u32 {
+    32 - value.leading_zeros()
+}
+
+/// About how many bits each lane of the block would take, for choosing between predictions.
+#[inline]
+pub(crate) fn cost(block: &[Small]) -> [u32; 4] {
+    if block.len() > GOLOMB_MAX {
+        return widths(block);
+    }
+    block.iter().fold([0; 4], |sum, small| std::array::from_fn(|i| sum[i] + width_of(small[i])))
+}
+
+#[inline]
+fn widths(block: &[Small]) -> [u32; 4] {
+    let any = block.iter().fold([0; 4], |any, small| std::array::from_fn(|i| any[i] | small[i]));
+    any.map(width_of)
+}
+
+/// Where each lane starts in a word that holds all four, and the word's width.
+fn offsets(widths: [u32; 4]) -> ([u32; 4], u32) {
+    let [a, b, c, d] = widths;
+    ([0, a, a + b, a + b + c], a + b + c + d)
+}
+
+/// Writes the first `lanes` lanes of a block. The others must be zero.
+#[inline]
+pub(crate) fn pack(block: &[Small], lanes: usize, out: &mut BitWriter<'_>) {
+    if block.len() <= GOLOMB_MAX {
+        return (0..lanes).for_each(|lane| pack_golomb(block, lane, out));
+    }
+    let widths = widths(block);
+    widths[..lanes].iter().for_each(|&width| out.put(width.into(), 6));
+    let (at, total) = offsets(widths);
+    if total <= WIDTH_MAX {
+        for small in block {
+            let [a, b, c, d] = small.map(u64::from);
+            out.put(a | b << at[1] | c << at[2] | d << at[3], total);
+        }
+    } else {
+        for small in block {
+            small.iter().zip(widths).for_each(|(&value, width)| out.put(value.into(), width));
+        }
+    }
+}
+
+#[inline]
+pub(crate) fn unpack(
+    input: &mut BitReader<'_>,
+    lanes: usize,
+    block: &mut [Small],
+) -> Result<(), DecodeError> {
+    if block.len() <= GOLOMB_MAX {
+        block.fill([0; 4]);
+        return (0..lanes).try_for_each(|lane| unpack_golomb(input, lane, block));
+    }
+    let mut widths = [0; 4];
+    widths[..lanes].fill_with(|| input.get(6) as u32);
+    if widths.iter().any(|&width| width > 32) {
+        return Err(DecodeError::Invalid("width"));
+    }
+    let (at, total) = offsets(widths);
+    if total <= WIDTH_MAX {
+        let masks = widths.map(|width| ((1u64 << width) - 1) as u32);
+        for small in block {
+            let word = input.get(total);
+            *small = std::array::from_fn(|lane| (word >> at[lane]) as u32 & masks[lane]);
+        }
+    } else {
+        block.fill_with(|| widths.map(|width| input.get(width) as u32));
+    }
+    Ok(())
+}
+
+/// The order that stands for a lane of zeros, which takes no further bits.
+const ALL_ZERO: u32 = 31;
+
+/// A number below `2^order` is a one and its `order` bits. A wider one is a zero for each extra
+/// bit, a one, and its bits but the highest.
+fn pack_golomb(block: &[Small], lane: usize, out: &mut BitWriter<'_>) {
+    let values = || block.iter().map(|small| small[lane]);
+    if values().all(|value| value == 0) {
+        return out.put(ALL_ZERO.into(), 5);
+    }
+    let bits = |order: u32| -> u32 {
+        let extra = |value: u32| width_of(value).saturating_sub(order);
+        values().map(|value| order + (2 * extra(value)).max(1)).sum()
+    };
+    let mean = values().map(width_of).sum::<u32>() / block.len() as u32;
+    let orders = mean.saturating_sub(1).min(ALL_ZERO - 1)..=(mean + 1).min(ALL_ZERO - 1);
+    let order = orders.min_by_key(|&order| bits(order)).unwrap_or(0);
+    out.put(order.into(), 5);
+    for value in values() {
+        let extra = width_of(value).saturating_sub(order);
+        let kept = order + extra.saturating_sub(1);
+        out.put_unary(extra);
+        out.put(u64::from(value) & ((1 << kept) - 1), kept);
+    }
+}
+
+fn unpack_golomb(
+    input: &mut BitReader<'_>,
+    lane: usize,
+    block: &mut [Small],
+) -> Result<(), DecodeError> {
+    let order = input.get(5) as u32;
+    for small in block.iter_mut().filter(|_| order != ALL_ZERO) {
+        let extra = input.get_unary()?;
+        if extra > 32 - order {
+            return Err(DecodeError::Invalid("width"));
+        }
+        let kept = order + extra.saturating_sub(1);
+        small[lane] = (u64::from(extra > 0) << kept | input.get(kept)) as u32;
+    }
+    Ok(())
+}

@@ -1,0 +1,66 @@
+//! What an Authority or an Owner refuses, or runs into.
+
+use crate::{id::Entity, timeline::Difference, world::WorldError};
+
+/// Why a call on an [`Authority`](crate::Authority), [`Owner`](crate::Owner) or
+/// [`Host`](crate::Host) failed.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The world refused something.
+    #[error(transparent)]
+    World(#[from] WorldError),
+    /// A setting is out of bounds.
+    #[error("the setting `{name}` must be {allowed}")]
+    Setting {
+        /// The method that sets it.
+        name: &'static str,
+        /// Its bounds.
+        allowed: &'static str,
+    },
+    /// An input, a command or a message is too large for the way it travels.
+    #[error("{name} takes {bytes} bytes, and at most {bytes_max} can be sent this way")]
+    TooLarge {
+        /// Its type.
+        name: &'static str,
+        /// Its size, encoded.
+        bytes: usize,
+        /// The limit.
+        bytes_max: usize,
+    },
+    /// The Owner's connection has ended or was refused, for this reason. It is reported once.
+    /// Updating with a new transport connects again.
+    #[error("disconnected: {0}")]
+    Disconnected(String),
+    /// The call needs a connection, or a seat to play in.
+    #[error("{0}")]
+    NotPlaying(&'static str),
+    /// Too many of an Owner's commands or messages are waiting.
+    #[error(
+        "1,024 commands or messages, or 16 MiB, are waiting already; try again after an update"
+    )]
+    Backlog,
+    /// The Authority sent an entity whose index a local entity has. They are kept apart: the
+    /// local one stays, and the replicated one is left out until the local one is despawned.
+    #[error(
+        "the Authority sent {replicated}, but the local entity {local} has that index; \
+         keep local entities in the local range"
+    )]
+    IdCollision {
+        /// The Authority's entity.
+        replicated: Entity,
+        /// This Owner's own.
+        local: Entity,
+    },
+    /// With [`Settings::check_determinism`](crate::Settings::check_determinism): a frame came out
+    /// differently the second time.
+    #[error("`step` is not deterministic: {0}")]
+    Nondeterministic(Box<Difference>),
+}
+
+impl Error {
+    pub(crate) fn check_size<T>(bytes: usize, bytes_max: usize) -> Result<(), Self> {
+        let name = std::any::type_name::<T>();
+        if bytes <= bytes_max { Ok(()) } else { Err(Self::TooLarge { name, bytes, bytes_max }) }
+    }
+}

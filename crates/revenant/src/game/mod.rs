@@ -1,0 +1,45 @@
+//! What a user writes: a [`Game`], whose `step` runs on both sides and again on every rollback.
+
+mod events;
+mod random;
+mod sight;
+mod step;
+
+pub(crate) use events::{Event, EventKey, Events};
+pub use random::Random;
+pub(crate) use sight::{Lag, Sample, Sight};
+pub use step::Step;
+pub(crate) use step::{Deferred, Player, Scene};
+
+use crate::{
+    schema::Net,
+    world::{World, WorldError},
+};
+
+/// The rules of a game.
+///
+/// `step` and `authority_step` must depend on nothing but the world and the [`Step`], since any
+/// frame may be simulated again. Whatever they need to remember belongs in the world.
+pub trait Game: Sized + Send + Sync + 'static {
+    /// What one Owner does in one frame. Its default stands in for an Owner who is silent.
+    type Input: Net + Default;
+
+    /// Registers and tags the game's types, in any order. Runs once, on both sides.
+    fn register(world: &mut World) -> Result<(), WorldError>;
+
+    /// Advances the world by one frame. Runs on both sides, and again on every rollback.
+    ///
+    /// An Owner sees only its own input, and can write only its Predicted entities.
+    fn step(&self, world: &mut World, step: &Step<'_, Self>);
+
+    /// Runs after `step`, on the Authority only, and is replayed too: joins, AI, scoring.
+    fn authority_step(&self, world: &mut World, step: &Step<'_, Self>) {
+        let _ = (world, step);
+    }
+
+    /// Runs on an Owner after the Authority's values have replaced predicted ones and before the
+    /// replay. Resources are not sent, so this is where one is rebuilt from the components.
+    fn corrected(&self, world: &mut World) {
+        let _ = world;
+    }
+}

@@ -1,0 +1,90 @@
+//! What an Owner had on its screen: who predicts what, and values at a view time.
+
+use crate::{
+    bits::Quad,
+    id::{Entity, Epoch, Frame, OwnerId},
+    schema::{Component, Hints},
+    world::{ColumnId, ControlledBy, PredictedByAll, World, dequantise},
+};
+
+/// How far an Owner's view trailed the frame before its input's, in 64ths of a frame.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Lag(pub(crate) u16);
+
+impl Lag {
+    const STEPS: f64 = 64.0;
+
+    pub(crate) fn of_frames(frames: f64) -> Self {
+        Self((frames * Self::STEPS).round() as u16)
+    }
+
+    /// The view time of an input for `frame`. A whole number is the state after that frame.
+    pub(crate) fn view_time(self, frame: Frame) -> f64 {
+        (frame.number() as f64 - 1.0 - f64::from(self.0) / Self::STEPS).max(0.0)
+    }
+}
+
+/// Two received values, and how far a time lies from the first towards the second.
+pub(crate) struct Sample<'a> {
+    pub(crate) from: &'a [Quad],
+    pub(crate) to: &'a [Quad],
+    pub(crate) amount: f32,
+}
+
+impl Sample<'_> {
+    pub(crate) fn value<T: Component>(&self) -> Option<T> {
+        let (from, to): (T, T) = (dequantise(self.from)?, dequantise(self.to)?);
+        // Past the second value, the fields that do not interpolate have reached it too.
+        let (mut value, amount) = match self.amount {
+            1.0.. => (to.duplicate()?, self.amount - 1.0),
+            _ => (from.duplicate()?, self.amount),
+        };
+        value.nudge(Hints::NONE, &from, &to, amount);
+        Some(value)
+    }
+}
+
+/// An Owner's record of the values it has received.
+pub(crate) trait Sight {
+    fn sample(&self, entity: Entity, column: ColumnId, time: f64) -> Option<Sample<'_>>;
+}
+
+impl World {
+    /// The value of `T` at an index, now or as `at` began, whether or not its entity is alive.
+    pub(crate) fn value_at<T: Component>(&self, index: u32, at: Option<Epoch>) -> Option<&T> {
+        let column = self.column::<T>()?;
+        at.map_or_else(|| column.get(index), |epoch| column.get_at(index, epoch))
+    }
+
+    /// The seat that predicts an entity for itself: its controller's, or else its spawner's.
+    /// A controller comes with it.
+    pub(crate) fn pilot_of(&self, index: u32, at: Option<Epoch>) -> Option<(u16, Option<OwnerId>)> {
+        match self.value_at::<ControlledBy>(index, at) {
+            Some(&ControlledBy(owner)) => Some((owner.seat(), Some(owner))),
+            None => Some((self.layout()?.seat_of(index)?, None)),
+        }
+    }
+
+    pub(super) fn is_predicted_by(&self, entity: Entity, owner: OwnerId) -> bool {
+        let is_owner = |(seat, controller): (u16, Option<OwnerId>)| {
+            controller.map_or(seat == owner.seat(), |controller| controller == owner)
+        };
+        self.has::<PredictedByAll>(entity)
+            || self.pilot_of(entity.index(), None).is_some_and(is_owner)
+    }
+
+    /// A living entity's value at a time that history still holds, interpolated.
+    pub(super) fn value_in_history<T: Component>(&self, entity: Entity, time: f64) -> Option<T> {
+        let (frame, amount) = (Frame::new(time as u64), time.fract() as f32);
+        let after = |frame: Frame| {
+            let epoch = Epoch::outside(frame + 1);
+            self.lives.life_at(entity, epoch).and(self.value_at::<T>(entity.index(), Some(epoch)))
+        };
+        let from = after(frame)?;
+        let mut value = from.duplicate()?;
+        if let Some(to) = (amount > 0.0).then(|| after(frame + 1)).flatten() {
+            value.nudge(Hints::NONE, from, to, amount);
+        }
+        Some(value)
+    }
+}

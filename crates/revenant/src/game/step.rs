@@ -1,0 +1,264 @@
+//! What `step` may know about its frame, and the changes that it queues from inside a query.
+//!
+//! Nothing here tells of slots, the horizon or visibility, on which a frame must not depend.
+
+use std::{
+    cell::{Cell, RefCell},
+    sync::Arc,
+};
+
+use super::{Events, Game, Lag, Random, Sight};
+use crate::{
+    id::{Entity, Frame, OwnerId, RangeId, SharedAllocator},
+    schema::{Component, Net},
+    world::{Bundle, Checker, Construct, Encoded, Payload, Registry, Role, World, WorldError},
+};
+
+/// One Owner in one frame.
+pub(crate) struct Player<I> {
+    pub(crate) owner: OwnerId,
+    pub(crate) range: RangeId,
+    pub(crate) input: I,
+    pub(crate) lag: Lag,
+    /// Whether the frame depends on `lag`, so that another lag calls for a replay.
+    pub(crate) lag_read: Cell<bool>,
+}
+
+/// All that goes into one frame but the inputs.
+pub(crate) struct Scene<'a> {
+    pub(crate) frame: Frame,
+    pub(crate) seconds: f32,
+    pub(crate) seed: u64,
+    pub(crate) joined: &'a [OwnerId],
+    pub(crate) left: &'a [OwnerId],
+    pub(crate) commands: &'a [(OwnerId, Payload)],
+    /// What an Owner has received. The Authority has its history instead.
+    pub(crate) sight: Option<&'a dyn Sight>,
+}
+
+enum Change {
+    Despawn(Entity),
+    Other(Box<dyn FnOnce(&mut World) + Send + Sync>),
+}
+
+/// What a step has queued.
+#[derive(Default)]
+pub(crate) struct Deferred {
+    changes: Vec<Change>,
+    pub(crate) events: Events,
+    scratch: Encoded,
+}
+
+/// One frame, as [`Game::step`] sees it.
+///
+/// Spawns, despawns and inserts go through `&self`, so they work inside a query loop. They take
+/// effect in order when the step function returns.
+pub struct Step<'a, G: Game> {
+    scene: Scene<'a>,
+    /// Sorted by Owner.
+    players: &'a [Player<G::Input>],
+    idle: G::Input,
+    registry: Arc<Registry>,
+    ids: SharedAllocator,
+    authority_range: Option<RangeId>,
+    deferred: RefCell<&'a mut Deferred>,
+}
+
+impl<'a, G: Game> Step<'a, G> {
+    /// Runs one frame of `game`.
+    pub(crate) fn run(
+        game: &G,
+        world: &mut World,
+        scene: Scene<'a>,
+        players: &'a [Player<G::Input>],
+        deferred: &'a mut Deferred,
+    ) {
+        let step = Self {
+            scene,
+            players,
+            idle: G::Input::default(),
+            registry: Arc::clone(&world.registry),
+            ids: world.ids.clone(),
+            authority_range: world.step_range(),
+            deferred: RefCell::new(deferred),
+        };
+        world.stepping(|world| {
+            game.step(world, &step);
+            step.apply(world);
+            if step.is_authority() {
+                game.authority_step(world, &step);
+                step.apply(world);
+            }
+        });
+    }
+
+    fn apply(&self, world: &mut World) {
+        for change in self.deferred.borrow_mut().changes.drain(..) {
+            match change {
+                Change::Despawn(entity) => drop(world.despawn(entity)),
+                Change::Other(change) => change(world),
+            }
+        }
+    }
+
+    /// The frame being simulated.
+    pub fn frame(&self) -> Frame {
+        self.scene.frame
+    }
+
+    /// The length of a frame.
+    pub fn seconds(&self) -> f32 {
+        self.scene.seconds
+    }
+
+    /// Whether this is the Authority's simulation and no prediction.
+    pub fn is_authority(&self) -> bool {
+        self.authority_range.is_some()
+    }
+
+    fn player(&self, owner: OwnerId) -> Option<&Player<G::Input>> {
+        let position = self.players.binary_search_by_key(&owner, |player| player.owner);
+        self.players.get(position.ok()?)
+    }
+
+    /// An Owner's input. It is the default for an Owner who is absent, and on any other Owner.
+    /// A reference in it is to a living entity, or is none.
+    pub fn input(&self, owner: impl Into<OwnerId>) -> &G::Input {
+        self.player(owner.into()).map_or(&self.idle, |player| &player.input)
+    }
+
+    /// The Owners who play in this frame, by seat. An Owner knows only of itself.
+    pub fn owners(&self) -> impl Iterator<Item = OwnerId> {
+        self.players.iter().map(|player| player.owner)
+    }
+
+    /// The Owners whose first frame this is. Only the Authority knows of them.
+    pub fn joined(&self) -> impl Iterator<Item = OwnerId> {
+        self.scene.joined.iter().copied()
+    }
+
+    /// The Owners who are gone from this frame on. Their entities stay until you despawn them.
+    pub fn left(&self) -> impl Iterator<Item = OwnerId> {
+        self.scene.left.iter().copied()
+    }
+
+    /// This frame's commands of one type, by seat and then in the order they were given.
+    /// A reference in one is to a living entity, or is none.
+    pub fn commands<C: Net>(&self) -> impl Iterator<Item = (OwnerId, C)> {
+        let kind = self.registry.payload_of::<C>(Role::Command).ok();
+        let commands = self.scene.commands.iter();
+        commands.filter_map(move |(owner, command)| Some((*owner, command.decode(kind)?)))
+    }
+
+    /// Random numbers for an entity in this frame. A second call starts the same stream again.
+    pub fn random(&self, entity: Entity) -> Random {
+        Random::new(self.scene.seed, self.scene.frame, entity)
+    }
+
+    /// The time of the Echoes on an Owner's screen when it gave this frame's input, in frames.
+    pub fn view_time(&self, owner: impl Into<OwnerId>) -> f64 {
+        let player = self.player(owner.into()).inspect(|player| player.lag_read.set(true));
+        player.map_or(Lag::default(), |player| player.lag).view_time(self.scene.frame)
+    }
+
+    /// Lag compensation: a living entity's component as an Owner saw it when it gave this frame's
+    /// input. That is the value at its view time, or the present one if it predicts the entity.
+    ///
+    /// The Authority reads its own corrected history, no further back than
+    /// [`Settings::lag_compensation`](crate::Settings::lag_compensation).
+    pub fn seen<T: Component>(
+        &self,
+        world: &World,
+        owner: impl Into<OwnerId>,
+        entity: Entity,
+    ) -> Option<T> {
+        let (owner, present) = (owner.into(), world.get::<T>(entity)?);
+        if world.is_predicted_by(entity, owner) {
+            return present.duplicate();
+        }
+        let (time, column) = (self.view_time(owner), self.registry.column_of::<T>()?);
+        match self.scene.sight.map(|sight| sight.sample(entity, column, time)) {
+            None => world.value_in_history(entity, time),
+            Some(Some(sample)) => sample.value(),
+            Some(None) => present.duplicate(),
+        }
+    }
+
+    /// Spawns an entity from the Authority's range. An Owner cannot know its id, so there this
+    /// does nothing and returns [`Entity::NONE`].
+    pub fn spawn(&self, bundle: impl Bundle) -> Result<Entity, WorldError> {
+        self.spawn_from(self.authority_range, bundle, false)
+    }
+
+    /// Spawns an entity from an Owner's range, because of its input. That Owner predicts the
+    /// spawn under the same id. Any other Owner gets [`Entity::NONE`].
+    pub fn spawn_for(
+        &self,
+        owner: impl Into<OwnerId>,
+        bundle: impl Bundle,
+    ) -> Result<Entity, WorldError> {
+        let owner = owner.into();
+        match self.player(owner) {
+            None if self.is_authority() => Err(WorldError::NoSuchOwner(owner)),
+            player => self.spawn_from(player.map(|player| player.range), bundle, false),
+        }
+    }
+
+    /// Creates a Construct. An Owner gets [`Construct::NONE`].
+    pub fn create<T: Component>(&self, value: T) -> Result<Construct<T>, WorldError> {
+        let range = self.authority_range.map(|_| RangeId::CONSTRUCTS);
+        self.spawn_from(range, value, true).map(Construct::new)
+    }
+
+    fn spawn_from(
+        &self,
+        range: Option<RangeId>,
+        bundle: impl Bundle,
+        construct: bool,
+    ) -> Result<Entity, WorldError> {
+        self.check(&bundle, construct)?;
+        let Some(range) = range else { return Ok(Entity::NONE) };
+        let entity = self.ids.lock().take(range)?;
+        self.defer(move |world| world.spawn_as(entity, bundle));
+        Ok(entity)
+    }
+
+    /// Despawns an entity and its descendants. An Owner despawns only what it predicts.
+    pub fn despawn(&self, entity: Entity) {
+        self.deferred.borrow_mut().changes.push(Change::Despawn(entity));
+    }
+
+    /// Destroys a Construct. On an Owner it does nothing.
+    pub fn destroy<T: Component>(&self, construct: Construct<T>) {
+        self.despawn(construct.id());
+    }
+
+    /// Adds or replaces components, if the entity is alive by then.
+    pub fn insert(&self, entity: Entity, bundle: impl Bundle) -> Result<(), WorldError> {
+        self.check(&bundle, false)?;
+        self.defer(move |world| drop(world.insert(entity, bundle)));
+        Ok(())
+    }
+
+    /// Takes a component off an entity.
+    pub fn remove<T: Component>(&self, entity: Entity) {
+        self.defer(move |world| drop(world.remove::<T>(entity)));
+    }
+
+    /// Reports something that happened, for a sound or an effect. It reaches the Owners that see
+    /// `source`, or all of them if that is [`Entity::NONE`], once however often it is replayed.
+    pub fn emit<E: Net>(&self, source: Entity, event: E) -> Result<(), WorldError> {
+        let payload = self.registry.encode_payload(Role::Event, &event)?;
+        self.deferred.borrow_mut().events.push(self.scene.frame, source, payload);
+        Ok(())
+    }
+
+    fn check(&self, bundle: &impl Bundle, construct: bool) -> Result<(), WorldError> {
+        let scratch = &mut self.deferred.borrow_mut().scratch;
+        bundle.check(&mut Checker { registry: &self.registry, scratch, in_step: true, construct })
+    }
+
+    fn defer(&self, change: impl FnOnce(&mut World) + Send + Sync + 'static) {
+        self.deferred.borrow_mut().changes.push(Change::Other(Box::new(change)));
+    }
+}

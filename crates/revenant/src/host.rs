@@ -1,0 +1,63 @@
+//! An Authority and an ordinary Owner in one process.
+
+use std::{sync::Arc, time::Duration};
+
+use crate::{
+    authority::{Authority, Settings},
+    error::Error,
+    game::Game,
+    owner::{Owner, OwnerSettings},
+    transport::{Both, Memory, Transport},
+};
+
+/// A player who is also the server. Its Owner is like any other, over a link in memory.
+///
+/// With [`Offline`](crate::transport::Offline) as the transport, it is a game for one.
+#[derive(Debug)]
+pub struct Host<G: Game> {
+    authority: Authority<G>,
+    owner: Owner<G>,
+    listener: Memory,
+    client: Memory,
+}
+
+impl<G: Game> Host<G> {
+    /// A match whose first Owner is the Host's own.
+    pub fn new(game: G, settings: Settings, owner_settings: OwnerSettings) -> Result<Self, Error> {
+        let (game, (listener, client)) = (Arc::new(game), Memory::pair());
+        let authority = Authority::sharing(Arc::clone(&game), settings)?;
+        Ok(Self { authority, owner: Owner::sharing(game, owner_settings)?, listener, client })
+    }
+
+    /// Updates the Host's Owner with `input`, and then the Authority, which serves the other Owners
+    /// over `transport`.
+    pub fn update(
+        &mut self,
+        now: Duration,
+        transport: &mut impl Transport,
+        input: G::Input,
+    ) -> Result<(), Error> {
+        let played = self.owner.update(now, &mut self.client, input);
+        self.authority.update(now, &mut Both::new(&mut self.listener, transport)).and(played)
+    }
+
+    /// The server half.
+    pub fn authority(&self) -> &Authority<G> {
+        &self.authority
+    }
+
+    /// The server half, to change.
+    pub fn authority_mut(&mut self) -> &mut Authority<G> {
+        &mut self.authority
+    }
+
+    /// The player half.
+    pub fn owner(&self) -> &Owner<G> {
+        &self.owner
+    }
+
+    /// The player half, to change.
+    pub fn owner_mut(&mut self) -> &mut Owner<G> {
+        &mut self.owner
+    }
+}

@@ -1,0 +1,174 @@
+//! An Owner's two clocks, both in the Authority's frames.
+//!
+//! The input clock runs just far enough ahead for inputs to arrive on time, and the view clock
+//! just far enough behind for the next value to be there. Each follows a quantile of recent
+//! samples, by running a little fast or slow, and neither ever goes back.
+
+use std::time::Duration;
+
+use super::OwnerSettings;
+use crate::{
+    id::Frame,
+    wire::{RING, snapshot::Feedback},
+};
+
+/// The most that time is stretched, and how much for each frame of error.
+const STRETCH_MAX: f64 = 0.1;
+const STRETCH_PER_FRAME: f64 = 0.05;
+/// A clock that is further behind jumps, and one that is further ahead runs at half speed.
+const ERROR_FRAMES_MAX: f64 = 8.0;
+const REPORTS_KEPT: usize = 512;
+
+/// The last `N` samples.
+#[derive(Debug)]
+struct Window<const N: usize> {
+    samples: [f64; N],
+    count: usize,
+}
+
+impl<const N: usize> Window<N> {
+    const EMPTY: Self = Self { samples: [0.0; N], count: 0 };
+
+    fn add(&mut self, sample: f64) {
+        self.samples[self.count % N] = sample;
+        self.count += 1;
+    }
+
+    fn quantile(&self, share: f64) -> f64 {
+        let mut samples = self.samples;
+        let samples = &mut samples[..self.count.clamp(1, N)];
+        let rank = ((samples.len() - 1) as f64 * share).round() as usize;
+        *samples.select_nth_unstable_by(rank, f64::total_cmp).1
+    }
+}
+
+/// A clock that steers towards the local time plus an offset.
+#[derive(Debug, Default)]
+struct Follower {
+    offset: Option<f64>,
+    time: Option<f64>,
+}
+
+impl Follower {
+    fn advance(&mut self, local: f64, passed: f64) {
+        let Some(target) = self.offset.map(|offset| local + offset) else { return };
+        let Some(before) = self.time else { return self.time = Some(target.max(0.0)) };
+        let error = target - (before + passed);
+        let stretch = match error {
+            ERROR_FRAMES_MAX.. => error,
+            _ if error < -4.0 * ERROR_FRAMES_MAX => -passed,
+            _ if error < -ERROR_FRAMES_MAX => -passed / 2.0,
+            _ => {
+                (error * STRETCH_PER_FRAME).clamp(-STRETCH_MAX, STRETCH_MAX)
+                    * passed.min(1.0 / STRETCH_PER_FRAME)
+            }
+        };
+        self.time = Some(before + passed + stretch);
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct Clocks {
+    frame_time: Duration,
+    /// The caller's time, in frames.
+    local: f64,
+    passed: f64,
+    /// The usual time between updates, in frames.
+    update_interval: f64,
+    /// When each recent report was sent.
+    reports: Box<[Option<(u16, f64)>; REPORTS_KEPT]>,
+    /// How far the Authority's clock was ahead of this one's when a report arrived.
+    arrivals: Window<64>,
+    input: Follower,
+    /// How far the newest frame received was ahead of the local time, sampled once a frame.
+    leads: Window<256>,
+    last_lead_at: f64,
+    view: Follower,
+    /// The most that the view trails what usually arrives, so that it stays within the tracks.
+    trail_frames_max: f64,
+    pub(super) round_trip: Duration,
+}
+
+impl Clocks {
+    pub(super) fn new(frame_rate: u32, send_interval: u32, now: Duration) -> Self {
+        let frame_time = Duration::from_secs(1) / frame_rate;
+        Self {
+            frame_time,
+            local: now.div_duration_f64(frame_time),
+            passed: 0.0,
+            update_interval: 1.0,
+            reports: Box::new([None; REPORTS_KEPT]),
+            arrivals: Window::EMPTY,
+            input: Follower::default(),
+            leads: Window::EMPTY,
+            last_lead_at: f64::NEG_INFINITY,
+            view: Follower::default(),
+            trail_frames_max: f64::from(
+                (RING / 2 * send_interval).min(frame_rate / 2).max(send_interval),
+            ),
+            round_trip: Duration::ZERO,
+        }
+    }
+
+    pub(super) fn set_time(&mut self, now: Duration) {
+        let local = now.div_duration_f64(self.frame_time);
+        self.passed = local - std::mem::replace(&mut self.local, local);
+        self.update_interval +=
+            (self.passed.min(self.update_interval * 2.0 + 1.0) - self.update_interval) / 16.0;
+    }
+
+    pub(super) fn local(&self) -> f64 {
+        self.local
+    }
+
+    pub(super) fn in_frames(&self, time: Duration) -> f64 {
+        time.div_duration_f64(self.frame_time)
+    }
+
+    pub(super) fn note_report(&mut self, number: u16) {
+        self.reports[usize::from(number) % REPORTS_KEPT] = Some((number, self.local));
+    }
+
+    pub(super) fn note_feedback(&mut self, feedback: Feedback) {
+        let report = &mut self.reports[usize::from(feedback.report) % REPORTS_KEPT];
+        if let Some((_, sent)) = report.take_if(|(number, _)| *number == feedback.report) {
+            self.arrivals.add(feedback.arrival - sent);
+            let sample = self.frame_time.mul_f64((self.local - sent).min(1e4));
+            self.round_trip =
+                if self.arrivals.count == 1 { sample } else { (self.round_trip * 7 + sample) / 8 };
+        }
+    }
+
+    /// Moves both clocks, once the update's datagrams are read.
+    pub(super) fn advance(&mut self, newest: Option<Frame>, settings: &OwnerSettings) {
+        if self.arrivals.count > 0 {
+            // An input waits for the next update, so slow updates need a longer lead.
+            let margin = f64::from(settings.input_margin) + (self.update_interval - 1.0).max(0.0);
+            self.input.offset = Some(self.arrivals.quantile(0.9) + margin);
+        }
+        self.input.advance(self.local, self.passed);
+
+        let Some(newest) = newest.map(|frame| frame.number() as f64) else { return };
+        if self.local - self.last_lead_at >= 0.75 {
+            self.last_lead_at = self.local;
+            self.leads.add(newest - self.local);
+            let safe =
+                self.leads.quantile(0.002).max(self.leads.quantile(0.5) - self.trail_frames_max);
+            self.view.offset = Some(safe - f64::from(settings.interpolation_margin));
+        }
+        let before = self.view.time.unwrap_or(0.0);
+        self.view.advance(self.local, self.passed);
+        let limit = (newest + self.in_frames(settings.extrapolation_limit)).max(before);
+        self.view.time = self.view.time.map(|time| time.min(limit));
+    }
+
+    /// The frame that an input given now is for, with the fraction of it that has passed.
+    pub(super) fn input_time(&self) -> Option<f64> {
+        self.input.time
+    }
+
+    /// The time that Echoes are shown at. A whole number is the state after that frame.
+    pub(super) fn view_time(&self) -> Option<f64> {
+        self.view.time
+    }
+}

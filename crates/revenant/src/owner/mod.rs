@@ -1,0 +1,283 @@
+//! An Owner: a player's program, which mirrors the Authority's world and predicts its own part.
+//!
+//! An update receives (`receive`, `apply`, `lifecycle`), checks its prediction (`reconcile`),
+//! predicts further (`predict`), reports (`session`), and tells the user what changed (`presence`).
+
+mod apply;
+mod clock;
+mod core;
+mod events;
+mod groups;
+mod lifecycle;
+mod mirror;
+mod notice;
+mod predict;
+mod presence;
+mod receipts;
+mod receive;
+mod reconcile;
+mod session;
+mod settings;
+mod smoothing;
+mod snapshots;
+mod store;
+mod view;
+
+use std::{fmt, sync::Arc, time::Duration};
+
+pub use notice::{
+    Change, Correction, EventReport, EventStatus, OwnerNotice, PredictionStats, Status, Why,
+};
+use predict::InputSource;
+pub use settings::OwnerSettings;
+pub use view::View;
+
+use self::core::Core;
+use crate::{
+    error::Error,
+    game::Game,
+    id::{Entity, Frame, Layout, OwnerId, is_construct},
+    schema::Net,
+    timeline::{InputBytes, Timeline, encode_input},
+    transport::Transport,
+    wire::{
+        Delivery,
+        handshake::{LEAVING, SeatKey},
+        limits::{COMMANDS_PENDING_MAX, INPUT_BYTES_MAX, UPSTREAM_BYTES_MAX},
+    },
+    world::{Encoded, Role, World, WorldError},
+};
+
+/// A player's end of a match, or a spectator's.
+///
+/// It has no clock, socket or thread: call [`Owner::update`] from your loop, once for each frame
+/// that you draw. It connects over whatever link its transport opens, and takes its seat again
+/// when it is given a new transport.
+pub struct Owner<G: Game> {
+    core: Core,
+    game: Arc<G>,
+    input: Latched<G::Input>,
+}
+
+/// The newest input, with every press that no frame has consumed.
+#[derive(Default)]
+struct Latched<I> {
+    input: I,
+    scratch: Encoded,
+}
+
+impl<I: Net> Latched<I> {
+    fn set(&mut self, mut input: I, keep_presses: bool) -> Result<(), Error> {
+        if keep_presses {
+            input.latch(&self.input);
+        }
+        let bytes = encode_input(&input, &mut self.scratch).map_err(WorldError::from)?;
+        Error::check_size::<I>(bytes.len(), INPUT_BYTES_MAX)?;
+        self.input = input;
+        Ok(())
+    }
+}
+
+impl<I: Net> InputSource for Latched<I> {
+    fn take(&mut self) -> InputBytes {
+        let bytes = encode_input(&self.input, &mut self.scratch).unwrap_or_default();
+        self.input.release();
+        bytes
+    }
+}
+
+impl<G: Game> fmt::Debug for Owner<G> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Owner")
+            .field("id", &self.id())
+            .field("status", &self.status())
+            .finish_non_exhaustive()
+    }
+}
+
+impl<G: Game> Owner<G> {
+    /// An Owner with an empty world, which connects in its first updates.
+    pub fn new(game: G, settings: OwnerSettings) -> Result<Self, Error> {
+        Self::sharing(Arc::new(game), settings)
+    }
+
+    pub(crate) fn sharing(game: Arc<G>, settings: OwnerSettings) -> Result<Self, Error> {
+        settings.check()?;
+        let mut world = World::new();
+        world.lay_out_local(&Layout::default()).map_err(WorldError::from)?;
+        let timeline = Timeline::new(Arc::clone(&game), world)?;
+        Ok(Self { core: Core::new(settings, timeline)?, game, input: Latched::default() })
+    }
+
+    /// Reads the transport, corrects and advances the prediction with `input`, and sends.
+    ///
+    /// `now` is the time since any fixed moment. An update may predict no frame or several: a press
+    /// in `input` is kept until one frame has consumed it.
+    ///
+    /// Each error is reported once, and the Owner can be updated again after any of them.
+    pub fn update(
+        &mut self,
+        now: Duration,
+        transport: &mut impl Transport,
+        input: G::Input,
+    ) -> Result<(), Error> {
+        self.input.set(input, self.status() == Status::Playing)?;
+        self.core.update(now, transport, &mut self.input)
+    }
+
+    /// Gives up the seat and closes the link. Without this, the seat waits for a reconnection.
+    pub fn leave(&mut self, transport: &mut impl Transport) {
+        if let Some(link) = self.core.link {
+            transport.close(link, LEAVING);
+            transport.flush();
+            self.core.lose_link(LEAVING);
+            self.core.failure = None;
+        }
+    }
+
+    /// How far the Owner has come in joining.
+    pub fn status(&self) -> Status {
+        self.core.status
+    }
+
+    /// This Owner's id, once the Authority has given it a seat.
+    pub fn id(&self) -> Option<OwnerId> {
+        self.seat_key().map(|key| key.owner)
+    }
+
+    /// The key to this Owner's seat, for [`OwnerSettings::seat_key`].
+    pub fn seat_key(&self) -> Option<SeatKey> {
+        self.core.settings.key.filter(|_| self.core.has_joined)
+    }
+
+    /// The game.
+    pub fn game(&self) -> &G {
+        &self.game
+    }
+
+    /// The world: Predicted entities as of the present, and Echoes with their newest values.
+    pub fn world(&self) -> &World {
+        &self.core.timeline.world
+    }
+
+    /// The world, for local entities and for attaching `Local` components. Nothing done here is
+    /// sent or replayed.
+    pub fn world_mut(&mut self) -> &mut World {
+        &mut self.core.timeline.world
+    }
+
+    /// The world as it is to be drawn.
+    pub fn view(&self) -> View<'_> {
+        View { core: &self.core }
+    }
+
+    /// Whether this Owner simulates the entity ahead. Any other replicated entity is an Echo.
+    pub fn is_predicted(&self, entity: Entity) -> bool {
+        self.world().is_alive(entity) && self.world().is_predicted_index(entity.index())
+    }
+
+    /// The next frame to be predicted.
+    pub fn present(&self) -> Frame {
+        self.core.timeline.present()
+    }
+
+    /// The first frame that the Authority has not confirmed this Owner's prediction of.
+    pub fn horizon(&self) -> Frame {
+        self.core.timeline.horizon()
+    }
+
+    /// The newest frame that the Authority has sent anything of.
+    pub fn newest_frame(&self) -> Option<Frame> {
+        self.core.mirror.snapshots.newest.map(|(_, frame)| frame)
+    }
+
+    /// What became of entities in the last update, in id order.
+    pub fn changes(&self) -> impl Iterator<Item = Change> {
+        self.core
+            .presence
+            .changes
+            .iter()
+            .copied()
+            .filter(|change| !is_construct(change.entity().index()))
+    }
+
+    /// What became of Constructs in the last update.
+    pub fn construct_changes(&self) -> impl Iterator<Item = Change> {
+        self.core
+            .presence
+            .changes
+            .iter()
+            .copied()
+            .filter(|change| is_construct(change.entity().index()))
+    }
+
+    /// What else happened in the last update.
+    pub fn notices(&self) -> impl Iterator<Item = &OwnerNotice> {
+        self.core.notices.iter()
+    }
+
+    /// The events of one type whose status changed in the last update. One that was not predicted
+    /// is reported when the view reaches its frame.
+    pub fn events<E: Net>(&self) -> impl Iterator<Item = EventReport<E>> {
+        let kind = self.world().registry.payload_of::<E>(Role::Event).ok();
+        self.core.events.reports.iter().filter_map(move |&(ref event, status, first)| {
+            let (frame, source) = (event.key.frame, event.key.source);
+            Some(EventReport { event: event.payload.decode(kind)?, frame, source, status, first })
+        })
+    }
+
+    /// The messages of one type that arrived in the last update.
+    pub fn messages<M: Net>(&self) -> impl Iterator<Item = M> {
+        let kind = self.world().registry.payload_of::<M>(Role::Message).ok();
+        self.core.messages.iter().filter_map(move |message| message.decode(kind))
+    }
+
+    /// Gives a command of up to 64 KiB, which [`Step::commands`](crate::Step::commands) has in this
+    /// Owner's next frame on both sides. It is reliable, and waits until the Owner is playing.
+    pub fn command<C: Net>(&mut self, command: &C) -> Result<(), Error> {
+        let payload = self.world().registry.encode_payload(Role::Command, command)?;
+        Error::check_size::<C>(payload.value.bytes.len(), UPSTREAM_BYTES_MAX)?;
+        if self.core.settings.spectator {
+            return Err(Error::NotPlaying("a spectator cannot give commands; send a message"));
+        }
+        let given = self
+            .id()
+            .and_then(|id| self.core.timeline.seat(id))
+            .map_or(0, |seat| seat.commands.len());
+        self.check_backlog(given + self.core.prediction.commands.len())?;
+        self.core.prediction.commands.push_back(payload);
+        Ok(())
+    }
+
+    /// Sends the Authority a message, of up to 64 KiB if it is reliable. It waits for a connection.
+    pub fn send<M: Net>(&mut self, message: &M, delivery: Delivery) -> Result<(), Error> {
+        let payload = self.world().registry.encode_payload(Role::Message, message)?;
+        delivery.check::<M>(&payload, UPSTREAM_BYTES_MAX)?;
+        self.check_backlog(self.core.messages_out.len())?;
+        self.core.messages_out.push((payload, delivery == Delivery::Reliable));
+        Ok(())
+    }
+
+    fn check_backlog(&self, waiting: usize) -> Result<(), Error> {
+        if waiting >= COMMANDS_PENDING_MAX || self.core.outbox.is_overfull() {
+            Err(Error::Backlog)
+        } else {
+            Ok(())
+        }
+    }
+
+    /// What this Owner has counted.
+    pub fn stats(&self) -> PredictionStats {
+        let newest = self.newest_frame().map_or(0.0, |frame| frame.number() as f64);
+        PredictionStats {
+            round_trip: self
+                .core
+                .session
+                .as_ref()
+                .map_or(Duration::ZERO, |session| session.clocks.round_trip),
+            frames_predicted: self.present().since(self.horizon()),
+            interpolation_frames: (newest - self.view().time()) as f32,
+            ..self.core.stats
+        }
+    }
+}

@@ -1,0 +1,145 @@
+//! What an Owner tells its user.
+
+use std::{fmt, time::Duration};
+
+use crate::{
+    id::{Entity, Frame, OwnerId},
+    timeline::Difference,
+};
+
+/// How far an Owner has come in joining.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Status {
+    /// It waits for its link to open, or for the Authority's answer.
+    Connecting,
+    /// It has a seat, and the world is arriving.
+    Loading,
+    /// It has the world. Unless it is a spectator, its inputs count.
+    Playing,
+    /// Its connection has ended.
+    Disconnected,
+}
+
+/// What became of an entity or Construct in the last update, as the net effect of that update.
+///
+/// An Echo appears and vanishes on the interpolation clock, and a Predicted entity at once.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Change {
+    /// Show it. If it has only just vanished, a replay has given its id to another birth.
+    Appeared(Entity),
+    /// Hide it, and keep what you have attached: it may be revived.
+    Vanished(Entity, Why),
+    /// Show it again. It has the id and the `Local` components that it had.
+    Revived(Entity),
+    /// It is gone for good. Its `Local` components can be read until the next update.
+    Released(Entity),
+}
+
+impl Change {
+    /// The entity, or the [id](crate::Construct::id) of the Construct.
+    pub fn entity(self) -> Entity {
+        match self {
+            Self::Appeared(entity)
+            | Self::Vanished(entity, _)
+            | Self::Revived(entity)
+            | Self::Released(entity) => entity,
+        }
+    }
+}
+
+/// Why an entity vanished.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Why {
+    /// It died, or is predicted to have.
+    Despawned,
+    /// This Owner may no longer see it.
+    OutOfView,
+    /// Its birth was predicted and did not happen.
+    Mispredicted,
+}
+
+/// Something that happened in the last update.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum OwnerNotice {
+    /// The Authority has given this Owner a seat, or given it back.
+    Connected(OwnerId),
+    /// Everything that the Owner could see when it connected has arrived. Once a connection.
+    Loaded,
+    /// A prediction was wrong.
+    Corrected(Correction),
+}
+
+/// The reason for a correction: the first thing on which the Authority disagreed.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Correction {
+    /// The field, with the predicted value first and the Authority's second.
+    pub difference: Difference,
+    /// Whether the Authority simulated that frame with another input than this Owner did, which
+    /// means that inputs were lost or came too late.
+    pub input_differed: bool,
+}
+
+impl fmt::Display for Correction {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let late =
+            if self.input_differed { ", where this Owner's input had not arrived" } else { "" };
+        write!(f, "{} on the Authority{late}", self.difference)
+    }
+}
+
+/// How sure it is that an event happened.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum EventStatus {
+    /// This Owner's `step` emitted it. One of the other two follows.
+    Predicted,
+    /// It has committed on the Authority.
+    Confirmed,
+    /// It was predicted and did not happen.
+    Cancelled,
+}
+
+/// An event, each time its status changes.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct EventReport<E> {
+    /// The event. Once it is confirmed, this is the Authority's version of it.
+    pub event: E,
+    /// The frame it was emitted in.
+    pub frame: Frame,
+    /// The entity it was emitted for.
+    pub source: Entity,
+    /// What is known of it now.
+    pub status: EventStatus,
+    /// Whether this is the first report of it, which is the one to play a sound for.
+    pub first: bool,
+}
+
+/// What an Owner counts. Counts run over all its connections.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct PredictionStats {
+    /// Frames predicted, without replays.
+    pub frames: u64,
+    /// Times a prediction was wrong.
+    pub corrections: u64,
+    /// Frames simulated again, after a correction or a change in what the Owner predicts.
+    pub frames_replayed: u64,
+    /// Spawns predicted.
+    pub predicted_spawns: u64,
+    /// Those that the Authority confirmed under the id predicted.
+    pub predicted_spawns_kept: u64,
+    /// Updates whose view time was past the newest snapshot.
+    pub updates_extrapolated: u64,
+    /// Datagrams that could not be read, or came too late to be stored.
+    pub datagrams_refused: u64,
+    /// From sending a datagram to hearing of it, smoothed.
+    pub round_trip: Duration,
+    /// How many frames the prediction is ahead of the newest committed frame it has.
+    pub frames_predicted: u64,
+    /// How many frames the view is behind the newest snapshot.
+    pub interpolation_frames: f32,
+}

@@ -1,0 +1,188 @@
+//! What the user has been told of each entity, and the changes that bring that up to date.
+//!
+//! Anything that might alter an entity's standing only asks for a review. The standing is worked
+//! out once, at the end of the update, so the user hears the net effect.
+
+use std::{cmp::Reverse, collections::BinaryHeap};
+
+use rustc_hash::FxHashMap;
+
+use super::{Change, Core, Why};
+use crate::{
+    id::{Entity, Frame},
+    wire::lifecycle::Ending,
+    world::Life,
+};
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Told {
+    pub(super) shown: bool,
+    /// The birth that was shown, if the entity is Predicted.
+    pub(super) life: Option<Life>,
+}
+
+enum Standing {
+    Shown(Option<Life>),
+    Hidden(Why),
+    Gone(Why),
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Presence {
+    pub(super) told: FxHashMap<Entity, Told>,
+    due: Vec<Entity>,
+    /// Reviews that wait for the view to reach a frame.
+    timers: BinaryHeap<Reverse<(Frame, Entity)>>,
+    /// The entities that have been Predicted, until that is over. They are reviewed every update.
+    predicted: Vec<Entity>,
+    pub(super) changes: Vec<Change>,
+    /// The remains that go at the start of the next update.
+    released: Vec<Entity>,
+}
+
+impl Presence {
+    pub(super) fn review(&mut self, entity: Entity) {
+        self.due.push(entity);
+    }
+
+    pub(super) fn review_at(&mut self, frame: Frame, entity: Entity) {
+        self.timers.push(Reverse((frame, entity)));
+    }
+
+    pub(super) fn review_all(&mut self) {
+        self.due.extend(self.told.keys());
+        self.due.extend(self.timers.iter().map(|Reverse((_, entity))| entity));
+    }
+
+    /// Whether a birth at `index` that has been shown is in `frame` or later.
+    pub(super) fn has_shown_birth_since(&self, index: u32, frame: Frame) -> bool {
+        let lives = self
+            .predicted
+            .iter()
+            .filter(|e| e.index() == index)
+            .filter_map(|e| self.told.get(e)?.life);
+        { lives }.any(|life| life.born.wrapping_sub(frame.number() as u32) as i32 >= 0)
+    }
+
+    fn tell(&mut self, entity: Entity, standing: Standing) {
+        let told = self.told.get(&entity).copied();
+        let shown = told.is_some_and(|told| told.shown);
+        match standing {
+            Standing::Shown(life) => {
+                let reborn =
+                    told.and_then(|told| told.life).zip(life).is_some_and(|(old, new)| old != new);
+                self.changes.extend(
+                    (shown && reborn).then_some(Change::Vanished(entity, Why::Mispredicted)),
+                );
+                if told.is_none() || reborn {
+                    self.changes.push(Change::Appeared(entity));
+                } else if !shown {
+                    self.changes.push(Change::Revived(entity));
+                }
+                self.told.insert(entity, Told { shown: true, life });
+            }
+            Standing::Hidden(why) => {
+                self.changes.extend(shown.then_some(Change::Vanished(entity, why)));
+                self.told.entry(entity).and_modify(|told| told.shown = false);
+            }
+            Standing::Gone(why) => {
+                self.changes.extend(shown.then_some(Change::Vanished(entity, why)));
+                self.changes.extend(self.told.remove(&entity).map(|_| Change::Released(entity)));
+                self.released.push(entity);
+            }
+        }
+    }
+}
+
+impl Core {
+    /// Drops the remains of what the last update released.
+    pub(super) fn finish_releases(&mut self) {
+        self.presence.changes.clear();
+        for entity in self.presence.released.drain(..) {
+            self.timeline.world.release(entity);
+        }
+    }
+
+    pub(super) fn review_presence(&mut self) {
+        let (view, presence, world) = (self.view_time(), &mut self.presence, &self.timeline.world);
+        // A view that never came would otherwise leave the timers to grow.
+        let crowded =
+            |timers: &BinaryHeap<_>| timers.len() > 4 * self.settings.entities_max as usize;
+        while let Some(&Reverse((frame, entity))) = presence.timers.peek() {
+            if frame.number() as f64 > view && !crowded(&presence.timers) {
+                break;
+            }
+            presence.timers.pop();
+            presence.due.push(entity);
+        }
+        presence
+            .predicted
+            .extend(world.predicted_indexes().filter_map(|index| world.lives.holder(index)));
+        presence.predicted.sort_unstable();
+        presence.predicted.dedup();
+        presence.due.extend(&presence.predicted);
+        presence.predicted.retain(|entity| world.is_predicted_index(entity.index()));
+
+        let mut due = std::mem::take(&mut presence.due);
+        due.sort_unstable();
+        due.dedup();
+        for entity in due.drain(..) {
+            let standing = self.standing(entity, view);
+            if let Standing::Gone(_) = standing {
+                self.discard(entity);
+            }
+            self.presence.tell(entity, standing);
+        }
+        self.presence.due = due;
+    }
+
+    fn standing(&self, entity: Entity, view: f64) -> Standing {
+        let (world, row) = (&self.timeline.world, self.mirror.row_of(entity).map(|(_, row)| row));
+        let life = world.lives.life(entity).filter(|_| !world.is_made_here(entity));
+        let why = match row.and_then(|row| row.end) {
+            Some(end) if end.ending == Ending::OutOfView => Why::OutOfView,
+            None if world.lives.holder(entity.index()).is_none() => Why::Mispredicted,
+            _ => Why::Despawned,
+        };
+        if world.is_predicted_index(entity.index()) {
+            return life.map_or(Standing::Hidden(why), |life| Standing::Shown(Some(life)));
+        }
+        let shown = self.presence.told.get(&entity).is_some_and(|told| told.shown);
+        let Some(row) = row else {
+            // After a reconnection, what was shown stays until the new world is known to lack it.
+            let stays = self.is_resyncing && life.is_some();
+            return match (stays, shown) {
+                (true, true) => Standing::Shown(None),
+                (true, false) => Standing::Hidden(why),
+                (false, _) => Standing::Gone(why),
+            };
+        };
+        let begun = shown || view >= row.from.number() as f64;
+        match row.end {
+            None if begun && life.is_some() => Standing::Shown(None),
+            None => Standing::Hidden(why),
+            Some(end)
+                if !row.in_world
+                    || view
+                        >= (end.frame + u64::from(end.ending == Ending::Despawned)).number()
+                            as f64 =>
+            {
+                Standing::Gone(why)
+            }
+            Some(_) if begun => Standing::Shown(None),
+            Some(_) => Standing::Hidden(why),
+        }
+    }
+
+    /// Recycles the row of an entity that is gone, and ends the local entities that hung on it.
+    fn discard(&mut self, entity: Entity) {
+        if let Some((number, _)) = self.mirror.row_of(entity) {
+            self.mirror.free_row(number);
+        }
+        let world = &mut self.timeline.world;
+        if !world.is_made_here(entity) {
+            world.bury(entity);
+            world.despawn_children(entity);
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! The recent snapshots in time, and an Echo's values between them.
+
+use super::mirror::Mirror;
+use crate::{
+    game::{Sample, Sight},
+    id::{Entity, Frame},
+    wire::{RING, SnapshotNumber, snapshot::Head},
+    world::ColumnId,
+};
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Seen {
+    number: SnapshotNumber,
+    frame: Frame,
+    /// The sequence numbers of its first datagram and of the one that completes it.
+    first: Option<u64>,
+    last: Option<u64>,
+    datagrams: u64,
+}
+
+impl Seen {
+    /// If so, a value that it did not carry had not changed.
+    fn is_whole(&self) -> bool {
+        self.first.zip(self.last).is_some_and(|(first, last)| first + self.datagrams == last + 1)
+    }
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Snapshots {
+    ring: [Seen; RING as usize],
+    /// The newest that any datagram was of.
+    pub(super) newest: Option<(SnapshotNumber, Frame)>,
+}
+
+impl Snapshots {
+    pub(super) fn note(&mut self, head: &Head, completes: bool) {
+        let seen = &mut self.ring[(head.snapshot.0 % RING) as usize];
+        if seen.number != head.snapshot {
+            *seen = Seen { number: head.snapshot, frame: head.frame, ..Seen::default() };
+        }
+        seen.first = seen.first.or(head.first.then_some(head.sequence));
+        seen.last = seen.last.or(completes.then_some(head.sequence));
+        seen.datagrams += 1;
+        self.newest = self.newest.max(Some((head.snapshot, head.frame)));
+    }
+
+    /// Whether the tracks still have the place of this snapshot.
+    pub(super) fn holds(&self, number: SnapshotNumber) -> bool {
+        self.newest.is_none_or(|(newest, _)| newest.since(number) < RING)
+    }
+
+    fn newest_first(&self) -> impl Iterator<Item = &Seen> {
+        let newest = self.newest.map_or(SnapshotNumber::NONE, |(number, _)| number);
+        let numbers = (0..RING.min(newest.0)).map(move |age| newest - age);
+        numbers.filter_map(|number| {
+            Some(&self.ring[(number.0 % RING) as usize]).filter(|s| s.number == number)
+        })
+    }
+}
+
+/// A frame, and the snapshot whose value is from it.
+type Point = (f64, SnapshotNumber);
+
+impl Sight for Mirror {
+    fn sample(&self, entity: Entity, column: ColumnId, time: f64) -> Option<Sample<'_>> {
+        let (number, row) = self.row_of(entity)?;
+        let store = self.stores.iter().find(|store| store.info.column == column)?;
+        let (since, key) = (store.present_since(number)?, number as usize);
+        let point = |frame: Frame, at: SnapshotNumber| -> Point { (frame.number() as f64, at) };
+
+        let last = row.end.filter(|end| store.tracks.has(key, end.snapshot));
+        let during = |seen: &&Seen| {
+            let ended = row.end.is_some_and(|end| seen.number >= end.snapshot);
+            !ended
+                && last.is_none_or(|last| seen.frame < last.frame)
+                && seen.number >= since.max(row.start)
+        };
+        let known = |seen: &&Seen| {
+            store.tracks.has(key, seen.number)
+                || (seen.is_whole() && seen.number.0.is_multiple_of(store.info.every))
+        };
+        let between = self.snapshots.newest_first().filter(during).filter(known);
+        let first = (since < row.start && self.snapshots.holds(row.start))
+            .then(|| point(row.from, SnapshotNumber::NONE));
+        let mut points = (last.map(|last| point(last.frame, last.snapshot)).into_iter())
+            .chain(between.map(|seen| point(seen.frame, seen.number)))
+            .chain(first);
+
+        let mut after: Option<Point> = None;
+        let before = points.find(|&point| {
+            after = if point.0 > time { Some(point) } else { after };
+            point.0 <= time
+        });
+        let (from, to, time) = match (before, after) {
+            (Some(before), Some(after)) => (before, after, time),
+            // What has stopped, or has long had no news, rests at its newest value.
+            (Some(newest), None)
+                if row.end.is_none() && time - newest.0 <= 2.0 * self.extrapolation_frames =>
+            {
+                let older = points.find(|older| older.0 < newest.0).unwrap_or(newest);
+                (older, newest, time.min(newest.0 + self.extrapolation_frames))
+            }
+            (Some(only), None) | (None, Some(only)) => (only, only, time),
+            (None, None) => ((time, SnapshotNumber::NEWEST), (time, SnapshotNumber::NEWEST), time),
+        };
+        let amount = if to.0 > from.0 { (time - from.0) / (to.0 - from.0) } else { 0.0 };
+        Some(Sample {
+            from: store.tracks.value(key, from.1),
+            to: store.tracks.value(key, to.1),
+            amount: amount as f32,
+        })
+    }
+}

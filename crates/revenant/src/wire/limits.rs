@@ -1,0 +1,30 @@
+//! The bounds on what the network may make either side hold or do. `docs/guarantees.md` lists them.
+
+/// The most that is put in a datagram, whatever the transport offers.
+pub(crate) const DATAGRAM_BYTES_MAX: usize = 1400;
+/// The least that a transport must carry in one.
+pub(crate) const DATAGRAM_BYTES_MIN: usize = 1000;
+/// A larger value goes on the stream in chunks.
+pub(crate) const INLINE_BYTES_MAX: usize = 512;
+pub(crate) const CHUNK_BYTES: usize = 1024;
+pub(crate) const INPUT_BYTES_MAX: usize = 256;
+pub(crate) const UNRELIABLE_BYTES_MAX: usize = 900;
+/// A command, or a reliable message from an Owner.
+pub(crate) const UPSTREAM_BYTES_MAX: usize = 64 << 10;
+pub(crate) const TOKEN_BYTES_MAX: usize = 4 << 10;
+/// Mostly the schema.
+pub(crate) const HELLO_BYTES_MAX: usize = 256 << 10;
+/// A stream message from the Authority: room for the largest value and its framing.
+pub(crate) const DOWNSTREAM_BYTES_MAX: usize = 2 << 20;
+/// The Predicted entities of one Owner, encoded.
+pub(crate) const GROUP_BYTES_MAX: usize = 8 << 20;
+/// A group that needs more datagrams goes on the stream.
+pub(crate) const GROUP_FRAGMENTS_MAX: usize = 16;
+/// The commands of one Owner that wait for their frames to commit.
+pub(crate) const COMMANDS_PENDING_MAX: usize = 1024;
+/// What may wait for a stream that takes nothing, on either side.
+pub(crate) const OUTBOX_BYTES_MAX: usize = 16 << 20;
+/// The most frames a second.
+pub(crate) const FRAME_RATE_MAX: u32 = 1000;
+/// Frames and snapshot numbers travel as 16 bits, so no two ends may drift further apart.
+pub(crate) const FRAMES_APART_MAX: u64 = 30_000;

@@ -1,0 +1,103 @@
+//! Which ids are alive, and which have died in frames that can still be rolled back.
+
+use std::collections::VecDeque;
+
+use super::{column::Column, erased::AnyColumn, journal::Recording};
+use crate::{
+    id::{Entity, Epoch},
+    schema::Component,
+};
+
+/// One life of an index. A replay may give the same id to another birth, which `born` and `kind`
+/// tell apart.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Life {
+    pub(crate) version: u16,
+    /// A hash of the component types that the entity was spawned with.
+    pub(crate) kind: u16,
+    /// The low half of the frame of birth.
+    pub(crate) born: u32,
+}
+
+pub(crate) struct Lives {
+    pub(super) alive: Column<Life>,
+    /// The dead whose values are still in the columns.
+    pub(super) buried: Column<Life>,
+    /// Births and deaths that have not committed, oldest first.
+    pub(super) births: VecDeque<(Epoch, Entity)>,
+    pub(super) deaths: VecDeque<(Epoch, Entity)>,
+}
+
+impl Lives {
+    pub(super) fn new() -> Self {
+        let (births, deaths) = (VecDeque::new(), VecDeque::new());
+        Self { alive: Column::new(), buried: Column::new(), births, deaths }
+    }
+
+    #[inline]
+    pub(crate) fn life(&self, entity: Entity) -> Option<Life> {
+        self.alive.get(entity.index()).copied().filter(|life| life.version == entity.version())
+    }
+
+    /// The life of `entity` as `epoch` began.
+    pub(crate) fn life_at(&self, entity: Entity, epoch: Epoch) -> Option<Life> {
+        let life = self.alive.get_at(entity.index(), epoch).copied();
+        life.filter(|life| life.version == entity.version())
+    }
+
+    #[inline]
+    pub(crate) fn is_alive(&self, entity: Entity) -> bool {
+        self.life(entity).is_some()
+    }
+
+    pub(crate) fn entity_at(&self, index: u32) -> Option<Entity> {
+        self.alive.get(index).map(|life| Entity::new(index, life.version))
+    }
+
+    /// The entity whose values are at `index`, alive or buried.
+    pub(crate) fn holder(&self, index: u32) -> Option<Entity> {
+        let life = self.alive.get(index).or_else(|| self.buried.get(index))?;
+        Some(Entity::new(index, life.version))
+    }
+
+    /// The deaths that a rollback could still undo, oldest first.
+    pub(crate) fn tentative_deaths(&self) -> impl Iterator<Item = (Epoch, Entity)> {
+        self.deaths.iter().copied()
+    }
+
+    /// The births that a rollback could still undo, newest first.
+    pub(crate) fn tentative_births(&self) -> impl Iterator<Item = (Epoch, Entity)> {
+        self.births.iter().rev().copied()
+    }
+
+    /// The entity that was alive at `index` as `epoch` began.
+    pub(crate) fn entity_then(&self, index: u32, epoch: Epoch) -> Option<Entity> {
+        self.alive.get_at(index, epoch).map(|life| Entity::new(index, life.version))
+    }
+
+    /// Takes the oldest birth, if it came before `epoch`.
+    pub(crate) fn commit_birth(&mut self, epoch: Epoch) -> Option<(Epoch, Entity)> {
+        self.births.pop_front_if(|(at, _)| *at < epoch)
+    }
+
+    /// Takes the oldest death, if it came before `epoch`.
+    pub(crate) fn commit_death(&mut self, epoch: Epoch) -> Option<(Epoch, Entity)> {
+        self.deaths.pop_front_if(|(at, _)| *at < epoch)
+    }
+
+    pub(super) fn columns(&mut self) -> [&mut dyn AnyColumn; 2] {
+        [&mut self.alive, &mut self.buried]
+    }
+
+    pub(super) fn begin(&mut self, epoch: Epoch, recording: Recording) {
+        self.alive.begin(epoch, recording);
+        self.buried.begin(epoch, recording);
+    }
+
+    pub(super) fn rewind(&mut self, epoch: Epoch) {
+        self.alive.rewind(epoch);
+        self.buried.rewind(epoch);
+        while self.births.pop_back_if(|(at, _)| *at >= epoch).is_some() {}
+        while self.deaths.pop_back_if(|(at, _)| *at >= epoch).is_some() {}
+    }
+}

@@ -1,0 +1,282 @@
+//! The world: entities, their components, and the history that rolls both back.
+//!
+//! Each component type has a column of 64-entry pages, addressed by entity index. Queries
+//! intersect page masks and so run in id order on every machine, whatever happened before.
+
+mod built_in;
+mod bundle;
+mod changes;
+mod column;
+mod construct;
+mod directory;
+mod edits;
+mod encoded;
+mod erased;
+mod error;
+mod fetch;
+mod hierarchy;
+mod history;
+mod ids;
+mod journal;
+mod lives;
+mod page;
+mod query;
+mod reflect;
+mod registry;
+mod resources;
+mod spawn;
+mod tags;
+
+use std::{any::Any, collections::BTreeMap, fmt, sync::Arc};
+
+pub use built_in::{ControlledBy, Hidden, InRooms, PredictedByAll, Room};
+pub use bundle::Bundle;
+pub(crate) use bundle::Checker;
+use column::Column;
+pub use construct::Construct;
+pub(crate) use directory::{IndexMap, IndexSet};
+pub(crate) use edits::Edits;
+pub(crate) use encoded::{Encoded, mask_references, reference_at};
+pub(crate) use erased::{AnyColumn, dequantise};
+pub use error::WorldError;
+pub use fetch::{Changed, Mut, With, Without};
+pub use hierarchy::ChildOf;
+pub use ids::MadeAlive;
+pub(crate) use journal::Recording;
+pub(crate) use lives::{Life, Lives};
+pub use query::{Query, QueryIter, ReadQuery};
+pub(crate) use reflect::mix;
+pub(crate) use registry::{Audience, ColumnId, ComponentInfo, Payload, PayloadId, Registry, Role};
+use resources::Resources;
+pub use tags::{ComponentEntry, ControllerOnly, Local, Replicated, Tag};
+
+use crate::{
+    id::{Entity, Epoch, Layout, RangeId, SharedAllocator},
+    schema::Component,
+};
+
+/// Entities and their components, Constructs, and resources.
+///
+/// ```
+/// use revenant::{Component, World};
+///
+/// #[derive(Component, Clone)]
+/// struct Health(u16);
+///
+/// let mut world = World::new();
+/// world.component::<Health>();
+/// let ship = world.spawn(Health(100))?;
+/// for (_, mut health) in world.query::<&mut Health>() {
+///     health.0 -= 1;
+/// }
+/// assert_eq!(world.get::<Health>(ship).map(|health| health.0), Some(99));
+/// # Ok::<(), revenant::WorldError>(())
+/// ```
+pub struct World {
+    pub(crate) registry: Arc<Registry>,
+    pub(crate) ids: SharedAllocator,
+    pub(crate) lives: Lives,
+    columns: Vec<Box<dyn AnyColumn>>,
+    resources: Resources,
+    /// Whose `Local` components are at each index. They do not roll back with the index.
+    local_holders: BTreeMap<u32, Entity>,
+    /// The range that `spawn` draws from outside `step`.
+    active_range: RangeId,
+    /// The match that an Authority or an Owner runs this world for.
+    managed: Option<Managed>,
+    /// Whether the tags and payload types are fixed.
+    sealed: bool,
+    epoch: Epoch,
+    /// The oldest epoch that can be rewound to.
+    oldest: Epoch,
+    recording: Recording,
+    in_step: bool,
+    /// On an Owner, the indexes that `step` may write: those of Predicted entities.
+    pub(crate) predicted: Option<IndexSet>,
+    /// On an Owner, the indexes that its user has made alive.
+    made_here: IndexSet,
+    /// The spawns and despawns from outside `step` in this epoch.
+    life_edits: edits::LifeEdits,
+    scratch: Encoded,
+}
+
+struct Managed {
+    layout: Layout,
+    /// The range that `step` spawns from, which only the Authority has.
+    step_range: Option<RangeId>,
+}
+
+impl Default for World {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl fmt::Debug for World {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("World").field("entities", &self.entities().count()).finish_non_exhaustive()
+    }
+}
+
+impl World {
+    /// An empty world with no history.
+    pub fn new() -> Self {
+        let mut world = Self {
+            registry: Arc::default(),
+            ids: SharedAllocator::new(),
+            lives: Lives::new(),
+            columns: Vec::new(),
+            resources: Resources::default(),
+            local_holders: BTreeMap::new(),
+            active_range: RangeId::DEFAULT,
+            managed: None,
+            sealed: false,
+            epoch: Epoch::default(),
+            oldest: Epoch::default(),
+            recording: Recording::Off,
+            in_step: false,
+            predicted: None,
+            made_here: IndexSet::default(),
+            life_edits: edits::LifeEdits::default(),
+            scratch: Encoded::default(),
+        };
+        world.add_built_ins().expect("a new world takes any tag");
+        world
+    }
+
+    fn add_built_ins(&mut self) -> Result<(), WorldError> {
+        self.component::<Replicated>();
+        self.component::<ControllerOnly>();
+        self.component::<Local>();
+        self.component::<Hidden>();
+        self.component::<InRooms>();
+        self.component::<ControlledBy>().add::<Replicated>()?;
+        self.component::<PredictedByAll>().add::<Replicated>()?;
+        self.component::<ChildOf>().add::<Replicated>()?;
+        self.index_parents();
+        Ok(())
+    }
+
+    /// A component of a living entity. A [`Local`] one can be read until its entity is released.
+    #[inline]
+    pub fn get<T: Component>(&self, entity: Entity) -> Option<&T> {
+        let column = self.registry.column_of::<T>()?;
+        if !self.may_read(column, entity) {
+            return None;
+        }
+        self.typed(column)?.get(entity.index())
+    }
+
+    /// A component to change. It counts as changed whether or not it is then written.
+    ///
+    /// In an Owner's `step` this is `None` for an entity that is not Predicted.
+    #[inline]
+    pub fn get_mut<T: Component>(&mut self, entity: Entity) -> Option<&mut T> {
+        const { assert!(T::MUTABLE, "this component is only changed by inserting a new value") };
+        let column = self.registry.column_of::<T>()?;
+        if !self.may_read(column, entity) || !self.may_write(entity) {
+            return None;
+        }
+        self.typed_mut(column)?.get_mut(entity.index())
+    }
+
+    /// Whether the entity has the component.
+    pub fn has<T: Component>(&self, entity: Entity) -> bool {
+        self.get::<T>(entity).is_some()
+    }
+
+    /// Adds components to a living entity, or replaces them.
+    ///
+    /// In an Owner's `step` this does nothing to an entity that is not Predicted.
+    pub fn insert(&mut self, entity: Entity, bundle: impl Bundle) -> Result<(), WorldError> {
+        if !self.is_alive(entity) {
+            return Err(WorldError::NoSuchEntity(entity));
+        }
+        bundle.check(&mut self.checker(false))?;
+        if self.may_write(entity) {
+            bundle.put(self, entity);
+        }
+        Ok(())
+    }
+
+    /// Takes a component off an entity.
+    pub fn remove<T: Component>(&mut self, entity: Entity) -> Option<T> {
+        let column = self.registry.column_of::<T>()?;
+        if !self.may_read(column, entity) || !self.may_write(entity) {
+            return None;
+        }
+        self.typed_mut(column)?.remove(entity.index())
+    }
+
+    #[inline]
+    fn is_local(&self, column: ColumnId) -> bool {
+        self.registry.info(column).audience == Audience::Local
+    }
+
+    #[inline]
+    fn may_read(&self, column: ColumnId, entity: Entity) -> bool {
+        if self.is_local(column) { self.holds_locals(entity) } else { self.lives.is_alive(entity) }
+    }
+
+    fn holds_locals(&self, entity: Entity) -> bool {
+        !self.in_step && self.local_holders.get(&entity.index()) == Some(&entity)
+    }
+
+    #[inline]
+    fn may_write(&self, entity: Entity) -> bool {
+        !self.in_step || self.predicted.as_ref().is_none_or(|set| set.contains(entity.index()))
+    }
+
+    fn checker(&mut self, construct: bool) -> Checker<'_> {
+        let (registry, scratch) = (&self.registry, &mut self.scratch);
+        Checker { registry, scratch, in_step: self.in_step, construct }
+    }
+
+    /// Stores a value that has been checked.
+    fn put<T: Component>(&mut self, entity: Entity, value: T) {
+        let Some(column) = self.registry.column_of::<T>() else { return };
+        if self.is_local(column) && !self.holds_locals(entity) {
+            self.drop_locals(entity.index());
+            self.local_holders.insert(entity.index(), entity);
+        }
+        if let Some(column) = self.typed_mut(column) {
+            column.put(entity.index(), value);
+        }
+    }
+
+    #[inline]
+    fn typed<T: Component>(&self, column: ColumnId) -> Option<&Column<T>> {
+        (self.any_column(column) as &dyn Any).downcast_ref()
+    }
+
+    #[inline]
+    fn typed_mut<T: Component>(&mut self, column: ColumnId) -> Option<&mut Column<T>> {
+        (self.any_column_mut(column) as &mut dyn Any).downcast_mut()
+    }
+
+    pub(crate) fn column<T: Component>(&self) -> Option<&Column<T>> {
+        self.typed(self.registry.column_of::<T>()?)
+    }
+
+    fn column_mut<T: Component>(&mut self) -> Option<&mut Column<T>> {
+        self.typed_mut(self.registry.column_of::<T>()?)
+    }
+
+    #[inline]
+    pub(crate) fn any_column(&self, column: ColumnId) -> &dyn AnyColumn {
+        &*self.columns[column.0 as usize]
+    }
+
+    #[inline]
+    pub(crate) fn any_column_mut(&mut self, column: ColumnId) -> &mut dyn AnyColumn {
+        &mut *self.columns[column.0 as usize]
+    }
+
+    /// The columns that roll back, or else the `Local` ones.
+    fn columns_mut(&mut self, local: bool) -> impl Iterator<Item = &mut Box<dyn AnyColumn>> {
+        let columns = self.columns.iter_mut().zip(&self.registry.components);
+        columns.filter_map(move |(column, info)| {
+            ((info.audience == Audience::Local) == local).then_some(column)
+        })
+    }
+}
