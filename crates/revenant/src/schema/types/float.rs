@@ -13,7 +13,8 @@ use crate::schema::{DecodeError, Decoder, Encoder, Hints, Net, Shape, ValueError
 const F32_STEPS_MAX: i32 = 1 << 30;
 const F64_STEPS_MAX: i64 = 1 << 50;
 
-/// The nearest integer within `±limit`, ties to even, or zero for NaN. `limit` is at most 2^50.
+/// The nearest integer within `±limit`, or zero for NaN. `limit` is at most 2^50. Ties go up, so
+/// that every step stands for an interval of the same shape.
 #[inline(always)]
 pub(super) fn round(value: f64, limit: f64) -> i64 {
     // Floats near this one are 1 apart, so adding it leaves the integer in the low bits.
@@ -21,7 +22,9 @@ pub(super) fn round(value: f64, limit: f64) -> i64 {
     let value = if value.is_nan() { 0.0 } else { value };
     let value = if value < limit { value } else { limit };
     let value = if value > -limit { value } else { -limit };
-    (value + SHIFT).to_bits().wrapping_sub(SHIFT.to_bits()) as i64
+    let shifted = value + SHIFT;
+    let tie_went_down = value - (shifted - SHIFT) == 0.5;
+    shifted.to_bits().wrapping_sub(SHIFT.to_bits()) as i64 + i64::from(tie_went_down)
 }
 
 /// The bits of an angle that is quantised.
