@@ -1,0 +1,161 @@
+//! Revenant on the replication workloads, through its public API and with its default settings.
+
+mod link;
+
+use std::time::Duration;
+
+use link::{Link, Packet};
+use meter::replication::Peer;
+use revenant::{
+    Authority, Component, Entity, Game, Grid, Owner, OwnerId, OwnerSettings, Replicated, Settings,
+    Step, Viewpoint, World, WorldError,
+};
+use workload::{FPS, Replica, STEPS_PER_METRE, Sim, Spec, State, View, quantise3};
+
+#[derive(Component, Clone, Copy)]
+#[net(frequent)]
+struct Pose {
+    #[net(precision = 1.0 / STEPS_PER_METRE, lerp)]
+    position: [f32; 3],
+    #[net(bits = 10)]
+    heading: u16,
+}
+
+#[derive(Component, Clone, Copy)]
+struct Health(u16);
+
+#[derive(Component, Clone)]
+struct Label(String);
+
+fn pose(state: &State) -> Pose {
+    Pose { position: state.position, heading: state.heading }
+}
+
+/// The workload moves the world from outside, as it does for every peer.
+struct Workload;
+
+impl Game for Workload {
+    type Input = u8;
+
+    fn register(world: &mut World) -> Result<(), WorldError> {
+        world.component::<Pose>().add::<Replicated>()?;
+        world.component::<Health>().add::<Replicated>()?;
+        world.component::<Label>().add::<Replicated>()?;
+        Ok(())
+    }
+
+    fn step(&self, _: &mut World, _: &Step<'_, Self>) {}
+}
+
+/// With `GRID`, the library's own grid decides who sees what, inside the timing. Without it, the
+/// workload's answer is passed on, as it is to the peers.
+pub struct Revenant<const GRID: bool> {
+    authority: Authority<Workload>,
+    owners: Vec<Owner<Workload>>,
+    ids: Vec<OwnerId>,
+    entities: Vec<Entity>,
+    now: Duration,
+    replies: Vec<(usize, Packet)>,
+}
+
+impl<const GRID: bool> Peer for Revenant<GRID> {
+    type Message = Packet;
+
+    fn new(spec: &Spec) -> Self {
+        let settings = match spec.sight {
+            Some(radius) if GRID => {
+                let plane = |pose: &Pose| [pose.position[0], pose.position[1]];
+                Settings::default().grid(Grid::new(radius, plane).hysteresis(0.0))
+            }
+            sight => Settings::default().visible_by_default(sight.is_none()),
+        };
+        let seats = revenant::Layout::default().seats(spec.clients.max(1024) as u16);
+        let owner = |_| Owner::new(Workload, OwnerSettings::default()).unwrap();
+        let mut this = Self {
+            authority: Authority::new(Workload, settings.layout(seats)).unwrap(),
+            owners: (0..spec.clients).map(owner).collect(),
+            ids: Vec::new(),
+            entities: Vec::new(),
+            now: Duration::ZERO,
+            replies: Vec::new(),
+        };
+        let mut down: Vec<(usize, Packet)> = Vec::new();
+        for batch in (0..spec.clients).collect::<Vec<usize>>().chunks(500) {
+            let mut up: Vec<(usize, Packet)> = Vec::new();
+            for &client in batch {
+                let hello = this.client_frame(client, vec![Packet::Opened]);
+                up.extend([Packet::Opened].into_iter().chain(hello).map(|packet| (client, packet)));
+            }
+            this.server_frame(up, &mut down);
+        }
+        // Only the stream is delivered, so that the clocks first learn of the workload's link.
+        for (client, packet) in
+            down.into_iter().filter(|(_, packet)| matches!(packet, Packet::Stream(_)))
+        {
+            this.client_frame(client, vec![packet]);
+        }
+        this.ids = this.owners.iter().map(|owner| owner.id().unwrap()).collect();
+        this
+    }
+
+    fn real_clients(&self) -> usize {
+        self.owners.len()
+    }
+
+    fn write(&mut self, sim: &Sim) {
+        let world = self.authority.world_mut();
+        for id in sim.despawned.clone() {
+            world.despawn(self.entities[id as usize]);
+        }
+        for &id in sim.moved() {
+            *world.get_mut::<Pose>(self.entities[id as usize]).unwrap() = pose(sim.state(id));
+        }
+        for &id in &sim.health_changed {
+            world.get_mut::<Health>(self.entities[id as usize]).unwrap().0 = sim.state(id).health;
+        }
+        for state in sim.spawned.clone().map(|id| sim.state(id)) {
+            let bundle = (pose(state), Health(state.health), Label(state.label.clone()));
+            self.entities.push(world.spawn(bundle).unwrap());
+        }
+    }
+
+    fn set_visibility(&mut self, sim: &Sim, view: &View) {
+        let entity = |id: u32| self.entities[id as usize];
+        if GRID {
+            for (&owner, &avatar) in
+                self.ids.iter().zip(&sim.avatars).filter(|(_, id)| sim.spawned.contains(id))
+            {
+                self.authority.set_viewpoint(owner, Viewpoint::Entity(entity(avatar))).unwrap();
+            }
+            return;
+        }
+        for &(client, id) in &view.left {
+            self.authority.reset_visibility(self.ids[client], entity(id)).unwrap();
+        }
+        for &(client, id) in &view.entered {
+            self.authority.show(self.ids[client], entity(id)).unwrap();
+        }
+    }
+
+    fn server_frame(&mut self, inbox: Vec<(usize, Packet)>, outbox: &mut Vec<(usize, Packet)>) {
+        self.now += Duration::from_secs(1) / FPS;
+        self.authority.update(self.now, &mut Link::new(inbox.into_iter(), outbox)).unwrap();
+    }
+
+    fn client_frame(&mut self, client: usize, inbox: Vec<Packet>) -> Vec<Packet> {
+        let mut link = Link::new(inbox.into_iter().map(|packet| (0, packet)), &mut self.replies);
+        self.owners[client].update(self.now, &mut link, 0).unwrap();
+        self.replies.drain(..).map(|(_, packet)| packet).collect()
+    }
+
+    fn replicas(&mut self, client: usize) -> Vec<Replica> {
+        let entities = self.owners[client].world().read::<(&Pose, &Health, &Label)>();
+        let replicas = entities.map(|(_, (pose, health, label))| Replica {
+            label: label.0.clone(),
+            position: quantise3(pose.position),
+            heading: pose.heading,
+            health: health.0,
+        });
+        replicas.collect()
+    }
+}

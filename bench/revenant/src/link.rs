@@ -1,0 +1,66 @@
+//! The harness's link as a Revenant transport.
+
+use meter::replication::Message;
+use revenant::transport::{Incoming, LinkId, Transport};
+use workload::DATAGRAM;
+
+pub enum Packet {
+    Opened,
+    Datagram(Vec<u8>),
+    Stream(Vec<u8>),
+}
+
+impl Message for Packet {
+    fn size(&self) -> usize {
+        match self {
+            Self::Opened => 0,
+            Self::Datagram(bytes) | Self::Stream(bytes) => bytes.len(),
+        }
+    }
+
+    fn reliable(&self) -> bool {
+        !matches!(self, Self::Datagram(_))
+    }
+}
+
+/// The packets of one update, each with its client.
+pub struct Link<'a, I> {
+    inbox: I,
+    current: Option<Packet>,
+    outbox: &'a mut Vec<(usize, Packet)>,
+}
+
+impl<'a, I> Link<'a, I> {
+    pub fn new(inbox: I, outbox: &'a mut Vec<(usize, Packet)>) -> Self {
+        Self { inbox, current: None, outbox }
+    }
+}
+
+impl<I: Iterator<Item = (usize, Packet)>> Transport for Link<'_, I> {
+    fn receive(&mut self) -> Option<(LinkId, Incoming<'_>)> {
+        let (client, packet) = self.inbox.next()?;
+        let incoming = match self.current.insert(packet) {
+            Packet::Opened => Incoming::Opened,
+            Packet::Datagram(bytes) => Incoming::Datagram(bytes),
+            Packet::Stream(bytes) => Incoming::Stream(bytes),
+        };
+        Some((LinkId::new(client as u64), incoming))
+    }
+
+    fn send_datagram(&mut self, link: LinkId, bytes: &[u8]) {
+        self.outbox.push((link.number() as usize, Packet::Datagram(bytes.to_vec())));
+    }
+
+    fn send_stream(&mut self, link: LinkId, bytes: &[u8]) -> usize {
+        self.outbox.push((link.number() as usize, Packet::Stream(bytes.to_vec())));
+        bytes.len()
+    }
+
+    fn close(&mut self, _: LinkId, reason: &str) {
+        panic!("a link was closed: {reason}");
+    }
+
+    fn datagram_bytes_max(&self, _: LinkId) -> usize {
+        DATAGRAM
+    }
+}
