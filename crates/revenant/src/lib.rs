@@ -21,6 +21,8 @@ mod error;
 
 mod wire;
 
+mod recording;
+
 mod authority;
 
 mod owner;
@@ -41,11 +43,12 @@ pub use owner::{
     Change, Correction, EventReport, EventStatus, Owner, OwnerNotice, OwnerSettings,
     PredictionStats, Status, View, Why,
 };
+pub use recording::{RecordingError, Replay};
 pub use schema::{Button, Component, Net};
 pub use timeline::Difference;
 pub use wire::{Delivery, NetHandle, handshake::SeatKey};
 pub use world::{
     Bundle, Changed, ChildOf, ComponentEntry, Construct, ControlledBy, ControllerOnly, Hidden,
-    InRooms, Local, MadeAlive, Mut, PredictedByAll, Query, QueryIter, ReadQuery, Replicated, Room,
-    Tag, With, Without, World, WorldError,
+    InRooms, Local, MadeAlive, Mut, PredictedByAll, Query, QueryIter, ReadQuery, Replicated,
+    Resident, Room, Tag, With, Without, World, WorldError,
 };

@@ -11,6 +11,7 @@ use crate::{
     error::Error,
     game::Event,
     id::{Frame, OwnerId},
+    recording::Recorder,
     timeline::Timeline,
     transport::{LinkId, Transport},
     wire::{Catalog, RING, Slot, SnapshotNumber, report::Report},
@@ -26,6 +27,7 @@ pub(super) struct Core {
     /// The first frame that a late input or command has proved wrong.
     pub(super) wrong_from: Option<Frame>,
     pub(super) paused_since: Option<Duration>,
+    pub(super) recorder: Option<Recorder>,
 
     pub(super) hook: Option<Hook>,
     pub(super) links: Links,
@@ -81,6 +83,7 @@ impl Core {
             timeline,
             wrong_from: None,
             paused_since: None,
+            recorder: None,
             hook: None,
             links: Links::default(),
             closing: Vec::new(),

@@ -80,6 +80,7 @@ impl Core {
     }
 
     fn commit(&mut self, horizon: Frame) {
+        self.record_until(horizon);
         let committed = (Epoch::outside(self.timeline.horizon()), Epoch::outside(horizon));
         self.timeline.commit(horizon, |frame, log| {
             self.events.append(&mut log.events);

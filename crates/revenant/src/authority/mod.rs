@@ -25,6 +25,7 @@ mod members;
 mod notice;
 mod packer;
 mod receive;
+mod record;
 mod roles;
 mod seat_set;
 mod section;

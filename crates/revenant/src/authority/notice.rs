@@ -76,6 +76,11 @@ pub enum Notice {
         /// The field and the limit.
         error: ValueError,
     },
+    /// The recording has stopped, and holds the frames written so far. The match goes on.
+    RecordingStopped {
+        /// Why, such as a full disk.
+        reason: String,
+    },
 }
 
 /// The phases of a despawn that happen on the Authority.

@@ -47,6 +47,9 @@ pub(crate) struct FrameLog {
 
 pub(crate) struct Timeline {
     pub(crate) world: World,
+    /// Whether each frame's log gets the values changed from outside `step`, for a recording.
+    /// Otherwise only a rollback copies them out.
+    pub(crate) keeps_edit_values: bool,
     runner: Box<dyn Runner>,
     rules: Rules,
     /// The next frame to simulate.
@@ -74,6 +77,7 @@ impl Timeline {
         let release = runner::release::<G::Input>;
         Ok(Self {
             world,
+            keeps_edit_values: false,
             runner: Box::new(GameRunner::new(game)),
             rules: Rules { frame_rate: 1, seed: 0, hold_frames: 0, rest_frames: 0, lag_frames: 0 },
             present: Frame::default(),
@@ -159,6 +163,16 @@ impl Timeline {
         self.seats.get(self.position_of(owner)?)
     }
 
+    /// The logs of all Owners whose leaves have not committed, by seat.
+    pub(crate) fn seats(&self) -> &[Seat] {
+        &self.seats
+    }
+
+    /// The changes from outside `step` before a frame that has not committed.
+    pub(crate) fn edits_of(&self, frame: Frame) -> &Edits {
+        &self.frames[frame.since(self.horizon) as usize].edits
+    }
+
     /// Logs an input. Returns the frame to simulate again from, if it proves a prediction wrong.
     pub(crate) fn put_input(
         &mut self,
@@ -198,7 +212,11 @@ impl Timeline {
     pub(crate) fn advance(&mut self, sight: Option<&dyn Sight>) {
         let frame = self.present;
         let position = frame.since(self.horizon) as usize;
-        self.frames[position].edits.take_lives(&mut self.world);
+        let log = &mut self.frames[position];
+        log.edits.take_lives(&mut self.world);
+        if self.keeps_edit_values && !std::mem::replace(&mut log.has_values, true) {
+            log.edits.take_values(&mut self.world, Epoch::outside(frame));
+        }
         let recording =
             if self.is_authority() { Recording::ValuesAndPages } else { Recording::Values };
         self.world.begin(Epoch::step(frame), recording);

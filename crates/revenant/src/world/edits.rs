@@ -66,7 +66,7 @@ struct BytePatch {
 impl BytePatch {
     fn read(reader: &mut Reader<'_>, world: &World) -> Result<Self, DecodeError> {
         let name = reader.text()?;
-        let found = world.registry.columns().find(|(_, info)| info.name == name);
+        let found = world.rolled_back_columns().find(|(_, info)| info.name == name);
         let (column, _) = found.ok_or(DecodeError::Invalid("component name"))?;
         let mut values = Vec::new();
         for _ in 0..reader.varint()? {
@@ -95,7 +95,9 @@ impl Patch for BytePatch {
 }
 
 fn entity_from(bits: u64) -> Result<Entity, DecodeError> {
-    Entity::from_bits(bits).ok_or(DecodeError::Invalid("entity"))
+    Entity::from_bits(bits)
+        .filter(|entity| entity.index() > 0)
+        .ok_or(DecodeError::Invalid("entity"))
 }
 
 /// What was done to the world from outside `step`, before one frame.

@@ -23,6 +23,7 @@ mod page;
 mod query;
 mod reflect;
 mod registry;
+mod resident;
 mod resources;
 mod spawn;
 mod tags;
@@ -47,6 +48,7 @@ pub(crate) use lives::{Life, Lives};
 pub use query::{Query, QueryIter, ReadQuery};
 pub(crate) use reflect::mix;
 pub(crate) use registry::{Audience, ColumnId, ComponentInfo, Payload, PayloadId, Registry, Role};
+pub use resident::Resident;
 use resources::Resources;
 pub use tags::{ComponentEntry, ControllerOnly, Local, Replicated, Tag};
 

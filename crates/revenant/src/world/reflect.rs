@@ -26,12 +26,21 @@ impl World {
     /// A hash of every entity and Construct, and of each component that rolls back. It is the
     /// same on every platform. Local entities and resources are left out.
     pub fn checksum(&self) -> u64 {
+        self.checksum_at(None)
+    }
+
+    /// The checksum now, or as `at` began. No death since then may have been released.
+    pub(crate) fn checksum_at(&self, at: Option<Epoch>) -> u64 {
         let (mut sum, mut scratch): (u64, _) = (0, Encoded::default());
-        for entity in self.shared_entities() {
+        let held = self.lives.alive.iter().chain(self.lives.buried.iter());
+        let alive = held.filter(|(index, _)| self.is_shared(*index)).filter_map(|(index, _)| {
+            at.map_or_else(|| self.lives.entity_at(index), |at| self.lives.entity_then(index, at))
+        });
+        for entity in alive {
             let id = hash(OFFSET_BASIS, &entity.to_bits().to_le_bytes());
             sum = sum.wrapping_add(mix(id));
             for (column, info) in self.rolled_back_columns() {
-                if let Some(bytes) = self.exact_bytes(column, entity.index(), None, &mut scratch) {
+                if let Some(bytes) = self.exact_bytes(column, entity.index(), at, &mut scratch) {
                     // Adding makes the order of registration irrelevant.
                     sum = sum.wrapping_add(mix(hash(hash(id, info.name.as_bytes()), bytes)));
                 }
@@ -42,11 +51,12 @@ impl World {
 
     /// The living entities and Constructs that are neither local nor component types.
     pub(crate) fn shared_entities(&self) -> impl Iterator<Item = Entity> {
-        let shared = |index: u32| {
-            !COMPONENTS.contains(&index) && self.layout().is_none_or(|l| l.replicates(index))
-        };
-        let lives = self.lives.alive.iter().filter(move |(index, _)| shared(*index));
+        let lives = self.lives.alive.iter().filter(|(index, _)| self.is_shared(*index));
         lives.map(|(index, life)| Entity::new(index, life.version))
+    }
+
+    fn is_shared(&self, index: u32) -> bool {
+        !COMPONENTS.contains(&index) && self.layout().is_none_or(|l| l.replicates(index))
     }
 
     pub(crate) fn rolled_back_columns(&self) -> impl Iterator<Item = (ColumnId, &ComponentInfo)> {

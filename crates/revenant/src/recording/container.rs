@@ -1,0 +1,96 @@
+//! The outer layer of a recording: a signature, a version, and records with integrity checks.
+//!
+//! A length has a check of its own, so a damaged one is never taken for a file that was cut short.
+//! Each CRC continues the one before, so a record cannot be dropped, repeated or moved either.
+
+use std::{io, ops::Range};
+
+use super::RecordingError;
+use crate::bits::{Put, Reader};
+
+const SIGNATURE: &[u8; 8] = b"RVNTREC\n";
+pub(super) const VERSION: u32 = 1;
+/// A length and its complement.
+pub(super) const HEAD_BYTES: usize = 8;
+
+fn crc(previous: u32, body: &[u8]) -> u32 {
+    let mut hasher = crc32fast::Hasher::new_with_initial(previous);
+    hasher.update(body);
+    hasher.finalize()
+}
+
+/// Gathers records, and hands them to a writer in one piece.
+pub(super) struct Sealer {
+    pending: Vec<u8>,
+    crc: u32,
+}
+
+impl Sealer {
+    pub(super) fn new() -> Self {
+        Self { pending: [&SIGNATURE[..], &VERSION.to_le_bytes()].concat(), crc: 0 }
+    }
+
+    /// An empty record ends the recording.
+    pub(super) fn push(&mut self, body: &[u8]) -> io::Result<()> {
+        let length = u32::try_from(body.len()).map_err(|_| io::ErrorKind::FileTooLarge)?;
+        self.crc = crc(self.crc, body);
+        self.pending.put(&length.to_le_bytes());
+        self.pending.put(&(!length).to_le_bytes());
+        self.pending.put(body);
+        self.pending.put(&self.crc.to_le_bytes());
+        Ok(())
+    }
+
+    pub(super) fn flush_to(&mut self, out: &mut dyn io::Write) -> io::Result<()> {
+        out.write_all(&self.pending)?;
+        self.pending.clear();
+        out.flush()
+    }
+}
+
+/// Where the body of each whole record lies.
+pub(super) struct Records {
+    pub(super) header: Range<usize>,
+    pub(super) frames: Vec<Range<usize>>,
+    pub(super) truncated: bool,
+}
+
+impl Records {
+    pub(super) fn find(bytes: &[u8]) -> Result<Self, RecordingError> {
+        if !bytes.iter().zip(SIGNATURE).all(|(found, wanted)| found == wanted) {
+            return Err(RecordingError::Foreign);
+        }
+        let mut reader = Reader::new(bytes);
+        match reader.take(SIGNATURE.len()).and_then(|_| reader.u32()) {
+            Ok(VERSION) => {}
+            Ok(version) => return Err(RecordingError::Version(version)),
+            Err(_) => return Err(RecordingError::NoHeader),
+        }
+        let (mut bodies, mut previous) = (Vec::new(), 0);
+        let truncated = loop {
+            let offset = bytes.len() - reader.rest().len();
+            // After a power cut, a file system may have grown the file without its data.
+            if reader.rest().iter().all(|&byte| byte == 0) {
+                break true;
+            }
+            let (Ok(length), Ok(complement)) = (reader.u32(), reader.u32()) else { break true };
+            if length != !complement {
+                return Err(RecordingError::Damaged { offset });
+            }
+            let Ok(body) = reader.take(length as usize) else { break true };
+            let Ok(check) = reader.u32() else { break true };
+            previous = crc(previous, body);
+            if check != previous || (body.is_empty() && !reader.is_empty()) {
+                return Err(RecordingError::Damaged { offset });
+            }
+            if body.is_empty() {
+                break false;
+            }
+            bodies.push(offset + HEAD_BYTES..offset + HEAD_BYTES + body.len());
+        };
+        if bodies.is_empty() {
+            return Err(RecordingError::NoHeader);
+        }
+        Ok(Self { header: bodies.remove(0), frames: bodies, truncated })
+    }
+}

@@ -1,0 +1,158 @@
+//! The record of one frame.
+
+use std::collections::BTreeMap;
+
+use crate::{
+    bits::{DecodeError, Put, Reader},
+    game::Lag,
+    id::{Epoch, Frame, OwnerId},
+    schema::ValueError,
+    timeline::{Input, InputBytes, Timeline},
+    world::{Edits, Payload, Role},
+};
+
+const JOINED: u8 = 1;
+const LEFT: u8 = 2;
+const INPUT: u8 = 4;
+const LAG: u8 = 8;
+const COMMANDS: u8 = 16;
+
+/// The Owners who play, by seat, each with its last input. A record has only what changed.
+#[derive(Default)]
+pub(super) struct Players(BTreeMap<u16, (OwnerId, Input)>);
+
+impl Players {
+    /// Appends the record of a frame whose last replay has run, and whose log is still held.
+    pub(super) fn write(
+        &mut self,
+        timeline: &Timeline,
+        frame: Frame,
+        out: &mut Vec<u8>,
+    ) -> Result<(), ValueError> {
+        let world = &timeline.world;
+        out.put(&world.checksum_at(Some(Epoch::outside(frame + 1))).to_le_bytes());
+        for seat in timeline.seats() {
+            let number = seat.owner.seat();
+            if seat.left == Some(frame) {
+                self.0.remove(&number);
+                out.push(LEFT);
+                out.put_varint(number.into());
+            }
+            let Some(input) = seat.applied(frame).filter(|_| seat.plays_in(frame)) else {
+                continue;
+            };
+            let (_, last) = self.0.entry(number).or_insert((seat.owner, Input::default()));
+            let (joined, commands) = (seat.joined == frame, seat.commands_in(frame).count());
+            let flags = [
+                (JOINED, joined),
+                (INPUT, joined || last.bytes != input.bytes),
+                (LAG, last.lag != input.lag),
+                (COMMANDS, commands > 0),
+            ];
+            let flags: u8 = flags.iter().filter(|(_, set)| *set).map(|(flag, _)| flag).sum();
+            if flags == 0 {
+                continue;
+            }
+            out.push(flags);
+            out.put_varint(number.into());
+            if joined {
+                out.put_varint(seat.owner.generation().into());
+            }
+            if flags & INPUT != 0 {
+                out.put_sized(&input.bytes);
+            }
+            if flags & LAG != 0 {
+                out.put_varint(input.lag.0.into());
+            }
+            if commands > 0 {
+                out.put_varint(commands as u64);
+                seat.commands_in(frame).for_each(|command| command.write(out, |_| true));
+            }
+            last.clone_from(input);
+        }
+        out.push(0);
+        timeline.edits_of(frame).encode(world, out)
+    }
+
+    /// Reads the record of the timeline's present frame, and changes nothing.
+    pub(super) fn read(&self, timeline: &Timeline, body: &[u8]) -> Result<Entry, DecodeError> {
+        let mut reader = Reader::new(body);
+        let (checksum, mut turns) = (reader.u64()?, Vec::<Turn>::new());
+        while let flags @ 1.. = reader.u8()? {
+            let turn = self.read_turn(timeline, flags, &mut reader)?;
+            if turns.last().is_some_and(|last| last.owner.seat() >= turn.owner.seat()) {
+                return Err(DecodeError::Invalid("order of seats"));
+            }
+            turns.push(turn);
+        }
+        Ok(Entry { checksum, turns, edits: Edits::decode(reader.rest(), &timeline.world)? })
+    }
+
+    fn read_turn(
+        &self,
+        timeline: &Timeline,
+        flags: u8,
+        reader: &mut Reader<'_>,
+    ) -> Result<Turn, DecodeError> {
+        if flags >= COMMANDS << 1 || (flags & LEFT != 0 && flags != LEFT) {
+            return Err(DecodeError::Invalid("set of flags"));
+        }
+        let seat: u16 = reader.narrow()?;
+        let exists = timeline.world.layout().is_some_and(|layout| seat < layout.seats);
+        let (owner, mut input) = match (self.0.get(&seat), flags & JOINED != 0) {
+            (Some(player), false) => player.clone(),
+            (None, true) if exists => (OwnerId::new(seat, reader.narrow()?), Input::default()),
+            _ => return Err(DecodeError::Invalid("seat")),
+        };
+        if flags & INPUT != 0 {
+            input.bytes = InputBytes::from_slice(reader.sized()?);
+        }
+        if flags & LAG != 0 {
+            input.lag = Lag(reader.narrow()?);
+        }
+        let lag_max = Lag::of_frames(timeline.rules().lag_frames as f64);
+        if input.lag > lag_max || !timeline.is_input(&input.bytes) {
+            return Err(DecodeError::Invalid("input"));
+        }
+        let count = if flags & COMMANDS != 0 { reader.varint()? } else { 0 };
+        let command = |_| timeline.world.registry.read_payload(Role::Command, reader);
+        let commands = (0..count).map(command).collect::<Result<_, _>>()?;
+        Ok(Turn { owner, flags, input, commands })
+    }
+
+    /// Puts all that goes into the present frame in the timeline.
+    pub(super) fn feed(&mut self, entry: Entry, timeline: &mut Timeline) {
+        let frame = timeline.present();
+        entry.edits.apply(timeline.edit());
+        for Turn { owner, flags, input, commands } in entry.turns {
+            if flags == LEFT {
+                self.0.remove(&owner.seat());
+                timeline.leave(owner);
+                continue;
+            }
+            if flags & JOINED != 0 {
+                timeline.join(owner);
+            }
+            self.0.insert(owner.seat(), (owner, input));
+            commands.into_iter().for_each(|command| timeline.put_command(owner, frame, command));
+        }
+        for (owner, input) in self.0.values() {
+            timeline.put_input(*owner, frame, input.clone());
+        }
+    }
+}
+
+/// A record that has been read and checked.
+pub(super) struct Entry {
+    pub(super) checksum: u64,
+    turns: Vec<Turn>,
+    edits: Edits,
+}
+
+/// What is new for one Owner.
+struct Turn {
+    owner: OwnerId,
+    flags: u8,
+    input: Input,
+    commands: Vec<Payload>,
+}

@@ -1,0 +1,57 @@
+//! Writing a recording as frames commit.
+
+use std::io::Write;
+
+use super::{RecordingError, container::Sealer, entry::Players};
+use crate::{
+    bits::Put,
+    id::{Frame, Layout},
+    timeline::Timeline,
+    wire::{Catalog, handshake::write_match},
+};
+
+pub(crate) struct Recorder {
+    out: Box<dyn Write + Send + Sync>,
+    sealer: Sealer,
+    players: Players,
+    body: Vec<u8>,
+}
+
+impl Recorder {
+    /// Writes the header of a match that has not simulated a frame.
+    pub(crate) fn start(
+        mut out: Box<dyn Write + Send + Sync>,
+        timeline: &Timeline,
+        layout: &Layout,
+        catalog: &Catalog,
+    ) -> Result<Self, RecordingError> {
+        let (mut sealer, mut body) = (Sealer::new(), Vec::new());
+        write_match(&timeline.rules(), layout, &mut body);
+        body.put_varint(timeline.present().number());
+        catalog.write(&mut body);
+        sealer.push(&body)?;
+        sealer.flush_to(&mut out)?;
+        Ok(Self { out, sealer, players: Players::default(), body })
+    }
+
+    /// Writes the frames that commit when the timeline's horizon moves to `horizon`.
+    pub(crate) fn commit(
+        &mut self,
+        timeline: &Timeline,
+        horizon: Frame,
+    ) -> Result<(), RecordingError> {
+        for frame in (timeline.horizon().number()..horizon.number()).map(Frame::new) {
+            self.body.clear();
+            self.players
+                .write(timeline, frame, &mut self.body)
+                .map_err(|error| RecordingError::Value { frame, error })?;
+            self.sealer.push(&self.body)?;
+        }
+        Ok(self.sealer.flush_to(&mut self.out)?)
+    }
+
+    pub(crate) fn finish(mut self) -> Result<(), RecordingError> {
+        self.sealer.push(&[])?;
+        Ok(self.sealer.flush_to(&mut self.out)?)
+    }
+}

@@ -1,0 +1,166 @@
+//! Simulating a recording again.
+
+use std::{fmt, ops::Range, sync::Arc};
+
+use super::{
+    RecordingError,
+    container::{HEAD_BYTES, Records},
+    entry::Players,
+};
+use crate::{
+    bits::{DecodeError, Reader},
+    game::Game,
+    id::{Epoch, Frame},
+    timeline::Timeline,
+    wire::{
+        Catalog,
+        handshake::{read_frame, read_match},
+    },
+    world::{World, WorldError},
+};
+
+/// A recorded match, simulated again and checked against its checksums.
+///
+/// ```no_run
+/// # fn check(game: impl revenant::Game) -> Result<(), Box<dyn std::error::Error>> {
+/// let mut replay = revenant::Replay::new(game, std::fs::read("match.rvnt")?)?;
+/// if let Some(frame) = replay.verify()? {
+///     println!("this build first differs in frame {frame}");
+///     replay.seek(frame)?;
+///     println!("before it there were {} entities", replay.world().entities().count());
+/// }
+/// # Ok(()) }
+/// ```
+pub struct Replay<G: Game> {
+    game: Arc<G>,
+    bytes: Vec<u8>,
+    records: Records,
+    timeline: Timeline,
+    players: Players,
+    first: Frame,
+    /// The first frame whose checksum has never been compared.
+    unchecked: Frame,
+    first_difference: Option<Frame>,
+}
+
+impl<G: Game> fmt::Debug for Replay<G> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Replay")
+            .field("frames", &self.frames())
+            .field("present", &self.present())
+            .finish_non_exhaustive()
+    }
+}
+
+fn malformed(body: &Range<usize>) -> impl Fn(DecodeError) -> RecordingError + use<> {
+    let offset = body.start - HEAD_BYTES;
+    move |error| RecordingError::Malformed { offset, error }
+}
+
+/// The match that a header describes, before its first frame.
+fn set_up<G: Game>(
+    game: &Arc<G>,
+    bytes: &[u8],
+    header: &Range<usize>,
+) -> Result<Timeline, RecordingError> {
+    let (mut reader, malformed) = (Reader::new(&bytes[header.clone()]), malformed(header));
+    let (rules, layout) = read_match(&mut reader).map_err(&malformed)?;
+    let first = read_frame(&mut reader).map_err(&malformed)?;
+    let mut world = World::new();
+    world.lay_out_authority(&layout).map_err(WorldError::from)?;
+    let mut timeline = Timeline::new(Arc::clone(game), world)?;
+    let catalog = Catalog::new(&timeline.world.registry, &timeline.input_shape())?;
+    let difference = catalog.difference(reader.rest(), ["this game", "the recording"]);
+    if let Some(difference) = difference.map_err(&malformed)? {
+        return Err(RecordingError::Schema(difference));
+    }
+    timeline.start(rules, first);
+    Ok(timeline)
+}
+
+impl<G: Game> Replay<G> {
+    /// Checks the integrity of a whole recording and that it is of this game. It simulates nothing.
+    pub fn new(game: G, bytes: impl Into<Vec<u8>>) -> Result<Self, RecordingError> {
+        let (game, bytes) = (Arc::new(game), bytes.into());
+        let records = Records::find(&bytes)?;
+        let timeline = set_up(&game, &bytes, &records.header)?;
+        let (first, players) = (timeline.present(), Players::default());
+        let (unchecked, first_difference) = (first, None);
+        Ok(Self { game, bytes, records, timeline, players, first, unchecked, first_difference })
+    }
+
+    /// The frames that the recording holds whole.
+    pub fn frames(&self) -> Range<Frame> {
+        self.first..self.first + self.records.frames.len() as u64
+    }
+
+    /// Whether the recording stops without having been finished, as after a crash.
+    pub fn is_truncated(&self) -> bool {
+        self.records.truncated
+    }
+
+    /// Frames a second.
+    pub fn frame_rate(&self) -> u32 {
+        self.timeline.rules().frame_rate
+    }
+
+    /// The next frame to be simulated.
+    pub fn present(&self) -> Frame {
+        self.timeline.present()
+    }
+
+    /// The world after the frame before the present.
+    pub fn world(&self) -> &World {
+        &self.timeline.world
+    }
+
+    /// Of the frames simulated so far, the first that came out otherwise than it was recorded.
+    pub fn first_difference(&self) -> Option<Frame> {
+        self.first_difference
+    }
+
+    /// Simulates to the end, and returns the first frame that differs, if one does.
+    pub fn verify(&mut self) -> Result<Option<Frame>, RecordingError> {
+        self.seek(self.frames().end).map(|()| self.first_difference)
+    }
+
+    /// Makes `frame` the present, or the nearest frame that can be. Going back simulates again
+    /// from the start.
+    pub fn seek(&mut self, frame: Frame) -> Result<(), RecordingError> {
+        let frame = frame.clamp(self.first, self.frames().end);
+        if frame < self.present() {
+            self.timeline = set_up(&self.game, &self.bytes, &self.records.header)?;
+            self.players = Players::default();
+        }
+        while self.present() < frame {
+            self.advance()?;
+        }
+        Ok(())
+    }
+
+    fn advance(&mut self) -> Result<(), RecordingError> {
+        let (frame, timeline) = (self.timeline.present(), &mut self.timeline);
+        let body = &self.records.frames[frame.since(self.first) as usize];
+        let entry =
+            self.players.read(timeline, &self.bytes[body.clone()]).map_err(malformed(body))?;
+        let recorded = entry.checksum;
+        self.players.feed(entry, timeline);
+        timeline.advance(None);
+        timeline.commit(frame + 1, |_, log| log.stale.clear());
+
+        let oldest_view = frame + 1 - timeline.rules().lag_frames;
+        let (world, horizon) = (&mut timeline.world, Epoch::outside(frame + 1));
+        while world.lives.commit_birth(horizon).is_some() {}
+        while let Some((_, entity)) = world.lives.commit_death(horizon) {
+            world.release(entity);
+        }
+        world.forget_before(Epoch::outside(oldest_view));
+        world.flush_changes();
+
+        if frame == self.unchecked && self.first_difference.is_none() {
+            self.unchecked = frame + 1;
+            self.first_difference = (world.checksum() != recorded).then_some(frame);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,7 @@
+//! Recordings, and replaying them.
+
+mod compatibility;
+mod damage;
+mod game;
+mod replaying;
+mod tape;
