@@ -62,8 +62,9 @@ fn new_secret() -> Result<[u8; 16], String> {
     Ok(std::array::from_fn(|position| RandomState::new().hash_one(position) as u8))
 }
 
-fn shortened(reason: &str) -> &str {
-    &reason[..reason.floor_char_boundary(REASON_BYTES_MAX)]
+/// A reason may quote the other end, and is likely to be logged.
+fn tidied(reason: &str) -> String {
+    reason[..reason.floor_char_boundary(REASON_BYTES_MAX)].replace(char::is_control, " ")
 }
 
 impl Core {
@@ -157,14 +158,14 @@ impl Core {
 
     /// Ends a link from this side.
     pub(super) fn drop_link(&mut self, link: LinkId, reason: &str, transport: &mut dyn Transport) {
-        transport.close(link, shortened(reason));
+        transport.close(link, &tidied(reason));
         self.lose_link(link, reason);
     }
 
     /// Forgets a link that has ended. Its Owner keeps its seat for a while, unless it has left.
     pub(super) fn lose_link(&mut self, link: LinkId, reason: &str) {
         let Some(state) = self.links.remove(link) else { return };
-        let reason = shortened(reason).to_owned();
+        let reason = tidied(reason);
         let Some(owner) = state.owner else { return self.notices.push(Notice::Refused { reason }) };
         self.channels.remove(owner.seat());
         if reason == LEAVING {

@@ -8,7 +8,7 @@ use crate::{
     transport::{Incoming, LinkId, Transport},
     wire::{
         handshake::read_frame,
-        limits::{COMMANDS_PENDING_MAX, HELLO_BYTES_MAX, UPSTREAM_BYTES_MAX},
+        limits::{COMMANDS_PENDING_MAX, DATAGRAM_BYTES_MAX, HELLO_BYTES_MAX, UPSTREAM_BYTES_MAX},
         report::Upstream,
         stream::{Inbox, Kind},
     },
@@ -35,7 +35,9 @@ impl Core {
         let (bytes, is_stream) = match incoming {
             Incoming::Opened if self.links.open(id, now) => return Ok(()),
             Incoming::Opened => {
-                return Err("too many handshakes are under way; try again".to_owned());
+                let reason = "too many handshakes are under way; try again".to_owned();
+                self.notices.push(Notice::Refused { reason: reason.clone() });
+                return Err(reason);
             }
             Incoming::Closed(reason) => {
                 self.lose_link(id, reason);
@@ -141,6 +143,9 @@ impl Core {
         owner: OwnerId,
         bytes: &[u8],
     ) -> Result<(), DecodeError> {
+        if bytes.len() > DATAGRAM_BYTES_MAX {
+            return Err(DecodeError::Invalid("length, which is over the limit"));
+        }
         let Some(channel) = self.channels.get_mut(owner.seat()) else { return Ok(()) };
         let (report, now) = (&mut self.report, self.clock.now());
         if let Upstream::Message { number, payload } =

@@ -5,6 +5,9 @@ use std::collections::VecDeque;
 use super::slot_set::SlotSet;
 use crate::wire::{BASELINE_AGE_MAX, Slot, SnapshotNumber};
 
+/// The most snapshots whose spawns are confirmed one by one. Later ones join the last of them.
+const UNCONFIRMED_MAX: usize = 1024;
+
 /// The tenancies of one page that started in one snapshot.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Cohort {
@@ -46,8 +49,11 @@ impl Tenancies {
         self.held.insert_mask(cohort.page, cohort.mask);
         let position = self.young.partition_point(|other| other.page <= cohort.page);
         self.young.insert(position, cohort);
-        self.unconfirmed.pop_back_if(|(start, _)| *start == cohort.start);
-        self.unconfirmed.push_back((cohort.start, messages));
+        let full = self.unconfirmed.len() == UNCONFIRMED_MAX;
+        match self.unconfirmed.back_mut().filter(|(start, _)| full || *start == cohort.start) {
+            Some((_, needed)) => *needed = messages,
+            None => self.unconfirmed.push_back((cohort.start, messages)),
+        }
     }
 
     /// Ends whatever there is of these slots, and returns those that the Owner held.
