@@ -53,7 +53,7 @@ struct Span {
     range: Option<RangeId>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Allocator {
     ranges: Vec<Range>,
     /// Sorted, and without the default range.

@@ -25,7 +25,7 @@ pub(super) enum Change {
     Retired,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Range {
     pub(crate) first: u32,
     pub(crate) last: u32,

@@ -11,6 +11,7 @@ use crate::{
 
 /// The most events that wait for the view, or are remembered as confirmed.
 const EVENTS_MAX: usize = 1 << 14;
+const WAITING_BYTES_MAX: usize = 16 << 20;
 
 #[derive(Debug, Default)]
 pub(super) struct EventLog {
@@ -19,6 +20,7 @@ pub(super) struct EventLog {
     confirmed: BTreeSet<EventKey>,
     /// Those that were not predicted wait for the view, to happen where the Echoes are.
     waiting: VecDeque<Event>,
+    waiting_bytes: usize,
     /// Each with its status, and whether this is its first report.
     pub(super) reports: Vec<(Event, EventStatus, bool)>,
 }
@@ -38,7 +40,10 @@ impl EventLog {
         self.confirmed.insert(event.key);
         match self.predicted.remove(&event.key) {
             Some(_) => self.reports.push((event, EventStatus::Confirmed, false)),
-            None => self.waiting.push_back(event),
+            None => {
+                self.waiting_bytes += event.payload.value.bytes.len();
+                self.waiting.push_back(event);
+            }
         }
     }
 
@@ -56,11 +61,11 @@ impl EventLog {
     }
 
     pub(super) fn show_up_to(&mut self, view: f64) {
-        let mut surplus = self.waiting.len().saturating_sub(EVENTS_MAX);
-        while let Some(event) =
-            self.waiting.pop_front_if(|e| surplus > 0 || e.key.frame.number() as f64 <= view)
-        {
-            surplus = surplus.saturating_sub(1);
+        loop {
+            let crowded = self.waiting.len() > EVENTS_MAX || self.waiting_bytes > WAITING_BYTES_MAX;
+            let due = |event: &mut Event| crowded || event.key.frame.number() as f64 <= view;
+            let Some(event) = self.waiting.pop_front_if(due) else { break };
+            self.waiting_bytes -= event.payload.value.bytes.len();
             self.reports.push((event, EventStatus::Confirmed, true));
         }
     }

@@ -17,6 +17,9 @@ use crate::{
     world::Life,
 };
 
+/// Room for predicted spawns, however low `entities_max` is.
+const LINGERING_SPARE: usize = 1 << 13;
+
 impl Core {
     pub(super) fn read_blocks(
         &mut self,
@@ -28,7 +31,11 @@ impl Core {
 
     /// Fails if this many more rows would be over the limit.
     pub(super) fn check_room(&self, rows: usize) -> Result<(), DecodeError> {
-        let fits = self.mirror.rows_in_use() + rows <= self.settings.entities_max as usize;
+        let most = self.settings.entities_max as usize;
+        // These outlast their rows until a group comes, which an Authority need never send.
+        let lingering = self.prediction.awaiting.len() + self.presence.told.len();
+        let fits =
+            self.mirror.rows_in_use() + rows <= most && lingering <= 2 * most + LINGERING_SPARE;
         fits.then_some(())
             .ok_or(DecodeError::Invalid("number of entities, which is over `entities_max`"))
     }

@@ -5,7 +5,11 @@
 
 use std::{collections::VecDeque, ops::Range};
 
-use super::{SnapshotNumber, TableId, TableInfo, handshake::read_frame, limits::GROUP_BYTES_MAX};
+use super::{
+    SnapshotNumber, TableId, TableInfo,
+    handshake::read_frame,
+    limits::{GROUP_BYTES_MAX, INPUT_BYTES_MAX},
+};
 use crate::{
     bits::{DecodeError, Put, Reader},
     id::{Entity, Frame, Resting},
@@ -16,6 +20,11 @@ use crate::{
 
 /// How many of the newest groups both ends keep, beside the baseline in use.
 pub(crate) const GROUPS_KEPT: usize = 32;
+
+/// The most ids that rest in one seat's range. Each group may add to its baseline's.
+const RESTING_MAX: u64 = 1 << 19;
+/// A record with no values.
+const RECORD_BYTES_MIN: usize = 9;
 
 const INVALID: DecodeError = DecodeError::Invalid("group");
 
@@ -196,8 +205,11 @@ impl Group {
         self.frame = baseline.frame + read_frame(&mut reader)?.number();
         self.gate = baseline.gate.checked_add(reader.varint()?).ok_or(INVALID)?;
         let head = reader.varint()?;
-        self.input =
-            InputBytes::from_slice(if head & 1 == 1 { reader.sized()? } else { &baseline.input });
+        let input = if head & 1 == 1 { reader.sized()? } else { &baseline.input };
+        if input.len() > INPUT_BYTES_MAX {
+            return Err(INVALID);
+        }
+        self.input = InputBytes::from_slice(input);
         self.fresh = baseline.fresh;
         self.resting.clone_from(&baseline.resting);
         if head & 2 != 0 {
@@ -216,7 +228,7 @@ impl Group {
             if head & 3 == 1 {
                 read_difference(&mut reader, &mut self.bytes[start..])?;
             }
-            if self.bytes.len() > GROUP_BYTES_MAX {
+            if self.bytes.len() > GROUP_BYTES_MAX || self.bytes.len() - start < RECORD_BYTES_MIN {
                 return Err(INVALID);
             }
             self.records.push((index, start..self.bytes.len()));
@@ -228,7 +240,11 @@ impl Group {
         self.fresh = reader.varint()?;
         let gone = self.resting.len().checked_sub(reader.narrow()?).ok_or(INVALID)?;
         self.resting.drain(..gone);
-        for _ in 0..reader.varint()? {
+        let joined = reader.varint()?;
+        if joined.saturating_add(self.resting.len() as u64) > RESTING_MAX {
+            return Err(INVALID);
+        }
+        for _ in 0..joined {
             let died = self.frame - reader.varint()?;
             let entity = Entity::from_bits(reader.varint()?).ok_or(INVALID)?;
             self.resting.push_back(Resting { died, entity });

@@ -14,6 +14,8 @@ use crate::{
 
 const MAGIC: [u8; 4] = *b"RVNT";
 pub(crate) const VERSION: u64 = 1;
+/// As in the settings. An Owner may have to simulate this many frames in one update.
+const PREDICTION_FRAMES_MAX: u64 = 10_000;
 /// The close reason by which an Owner gives up its seat at once.
 pub(crate) const LEAVING: &str = "the Owner left the match";
 
@@ -164,7 +166,7 @@ impl Welcome {
             return Err(DecodeError::Invalid("seat"));
         }
         let send_interval = read_rate(&mut reader)?;
-        let prediction_frames = read_frames(&mut reader, FRAMES_APART_MAX)?;
+        let prediction_frames = read_frames(&mut reader, PREDICTION_FRAMES_MAX)?;
         let (frame, snapshot) = (read_frame(&mut reader)?, SnapshotNumber(reader.narrow()?));
         reader.finish()?;
         let spectator = spectator != 0;

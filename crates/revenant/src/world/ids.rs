@@ -154,16 +154,17 @@ impl World {
         Ok(())
     }
 
-    /// Takes on the layout that the Authority has announced.
+    /// Takes on the layout that the Authority has announced. One that does not fit changes nothing.
     pub(crate) fn lay_out_owner(&mut self, layout: &Layout) -> Result<(), RangeError> {
-        let mut ids = self.ids.lock();
+        let (mut ids, mut active_range) = (self.ids.lock().clone(), self.active_range);
         if self.layout().is_some_and(|assumed| assumed.local != layout.local) {
-            ids.withdraw_if_unused(self.active_range);
-            self.active_range = ids.add_range(layout.local.clone())?;
+            ids.withdraw_if_unused(active_range);
+            active_range = ids.add_range(layout.local.clone())?;
         }
         ids.reserve(layout.authority.clone())?;
         ids.reserve(layout.outside.clone())?;
         ids.reserve(layout.all_seats()?)?;
+        (*self.ids.lock(), self.active_range) = (ids, active_range);
         self.managed = Some(Managed { layout: layout.clone(), step_range: None });
         Ok(())
     }
