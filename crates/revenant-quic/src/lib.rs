@@ -24,6 +24,9 @@
 #[cfg(target_family = "wasm")]
 mod browser;
 mod error;
+#[cfg(all(feature = "fuzzing", not(target_family = "wasm")))]
+#[doc(hidden)]
+pub mod fuzzing;
 mod inbox;
 mod join_url;
 #[cfg(not(target_family = "wasm"))]

@@ -23,7 +23,7 @@ mod settings;
 mod socket;
 mod streams;
 mod trust;
-mod webtransport;
+pub(crate) mod webtransport;
 
 use std::io;
 use std::net::{SocketAddr, ToSocketAddrs};

@@ -122,6 +122,17 @@ impl Session {
     }
 }
 
+/// Reads the request stream of an established session in these pieces, until it ends the session.
+#[cfg(feature = "fuzzing")]
+pub(crate) fn read_pieces<'a>(mut pieces: impl Iterator<Item = &'a [u8]>) -> Result<(), String> {
+    let mut session =
+        Session { request: None, established: true, frames: Vec::new(), capsules: Vec::new() };
+    pieces.try_for_each(|piece| {
+        session.frames.extend_from_slice(piece);
+        session.read_capsules()
+    })
+}
+
 /// Splits off the first frame, if it is whole.
 fn take_frame<'a>(bytes: &mut &'a [u8]) -> Option<(Frame, &'a [u8])> {
     let mut rest = *bytes;
