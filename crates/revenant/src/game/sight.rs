@@ -46,6 +46,8 @@ impl Sample<'_> {
 
 /// An Owner's record of the values it has received.
 pub(crate) trait Sight {
+    /// Whether an Echo is still to appear at a view time.
+    fn is_to_come(&self, entity: Entity, time: f64) -> bool;
     fn sample(&self, entity: Entity, column: ColumnId, time: f64) -> Option<Sample<'_>>;
 }
 

@@ -163,6 +163,7 @@ impl<'a, G: Game> Step<'a, G> {
 
     /// Lag compensation: a living entity's component as an Owner saw it when it gave this frame's
     /// input. That is the value at its view time, or the present one if it predicts the entity.
+    /// It is `None` for an entity that had not yet appeared.
     ///
     /// The Authority reads its own corrected history, no further back than
     /// [`Settings::lag_compensation`](crate::Settings::lag_compensation).
@@ -177,11 +178,11 @@ impl<'a, G: Game> Step<'a, G> {
             return present.duplicate();
         }
         let (time, column) = (self.view_time(owner), self.registry.column_of::<T>()?);
-        match self.scene.sight.map(|sight| sight.sample(entity, column, time)) {
-            None => world.value_in_history(entity, time),
-            Some(Some(sample)) => sample.value(),
-            Some(None) => present.duplicate(),
+        let Some(sight) = self.scene.sight else { return world.value_in_history(entity, time) };
+        if sight.is_to_come(entity, time) {
+            return None;
         }
+        sight.sample(entity, column, time).map_or_else(|| present.duplicate(), |seen| seen.value())
     }
 
     /// Spawns an entity from the Authority's range. An Owner cannot know its id, so there this

@@ -2,9 +2,9 @@
 //!
 //! The input clock runs just far enough ahead for inputs to arrive on time, and the view clock
 //! just far enough behind for the next value to be there. Each follows a quantile of recent
-//! samples, by running a little fast or slow, and neither ever goes back.
+//! samples, by running a little fast or slow, and neither takes back a frame that it has reached.
 
-use std::time::Duration;
+use std::{ops::Range, time::Duration};
 
 use super::OwnerSettings;
 use crate::{
@@ -17,6 +17,10 @@ const STRETCH_MAX: f64 = 0.1;
 const STRETCH_PER_FRAME: f64 = 0.05;
 /// A clock that is further behind jumps, and one that is further ahead runs at half speed.
 const ERROR_FRAMES_MAX: f64 = 8.0;
+/// This many samples in a row, far below the others, show a new state of things and not jitter.
+const SHIFT_SAMPLES: usize = 12;
+/// An update may be this many frames overdue, whatever the margin, without counting as a hitch.
+const HITCH_FRAMES_MIN: f64 = 2.0;
 const REPORTS_KEPT: usize = 512;
 
 /// The last `N` samples.
@@ -29,9 +33,17 @@ struct Window<const N: usize> {
 impl<const N: usize> Window<N> {
     const EMPTY: Self = Self { samples: [0.0; N], count: 0 };
 
-    fn add(&mut self, sample: f64) {
+    /// Adds a sample, and forgets the older ones if all the latest are over `shift` below them.
+    fn add(&mut self, sample: f64, shift: f64) {
         self.samples[self.count % N] = sample;
         self.count += 1;
+        let Some(first) = self.count.checked_sub(SHIFT_SAMPLES) else { return };
+        let latest: [f64; SHIFT_SAMPLES] = std::array::from_fn(|n| self.samples[(first + n) % N]);
+        let threshold = self.quantile(0.5) - shift;
+        if latest.iter().all(|&sample| sample < threshold) {
+            self.samples[..SHIFT_SAMPLES].copy_from_slice(&latest);
+            self.count = SHIFT_SAMPLES;
+        }
     }
 
     fn quantile(&self, share: f64) -> f64 {
@@ -83,7 +95,11 @@ pub(super) struct Clocks {
     /// How far the newest frame received was ahead of the local time, sampled once a frame.
     leads: Window<256>,
     last_lead_at: f64,
+    /// The newest frame received, and the local time when it first was.
+    newest: (Frame, f64),
     view: Follower,
+    /// The view time that the update before this one left.
+    on_screen: Option<f64>,
     /// The most that the view trails what usually arrives, so that it stays within the tracks.
     trail_frames_max: f64,
     pub(super) round_trip: Duration,
@@ -102,7 +118,9 @@ impl Clocks {
             input: Follower::default(),
             leads: Window::EMPTY,
             last_lead_at: f64::NEG_INFINITY,
+            newest: Default::default(),
             view: Follower::default(),
+            on_screen: None,
             trail_frames_max: f64::from(
                 (RING / 2 * send_interval).min(frame_rate / 2).max(send_interval),
             ),
@@ -132,7 +150,7 @@ impl Clocks {
     pub(super) fn note_feedback(&mut self, feedback: Feedback) {
         let report = &mut self.reports[usize::from(feedback.report) % REPORTS_KEPT];
         if let Some((_, sent)) = report.take_if(|(number, _)| *number == feedback.report) {
-            self.arrivals.add(feedback.arrival - sent);
+            self.arrivals.add(feedback.arrival - sent, ERROR_FRAMES_MAX);
             let sample = self.frame_time.mul_f64((self.local - sent).min(1e4));
             self.round_trip =
                 if self.arrivals.count == 1 { sample } else { (self.round_trip * 7 + sample) / 8 };
@@ -142,24 +160,55 @@ impl Clocks {
     /// Moves both clocks, once the update's datagrams are read.
     pub(super) fn advance(&mut self, newest: Option<Frame>, settings: &OwnerSettings) {
         if self.arrivals.count > 0 {
-            // An input waits for the next update, so slow updates need a longer lead.
-            let margin = f64::from(settings.input_margin) + (self.update_interval - 1.0).max(0.0);
+            let margin = f64::from(settings.input_margin) + self.wait_for_update();
             self.input.offset = Some(self.arrivals.quantile(0.9) + margin);
         }
         self.input.advance(self.local, self.passed);
+        if let Some(newest) = newest {
+            self.advance_view(newest, settings);
+        }
+    }
 
-        let Some(newest) = newest.map(|frame| frame.number() as f64) else { return };
-        if self.local - self.last_lead_at >= 0.75 {
+    /// An input waits for the next update, so slow updates need a lead this many frames longer.
+    fn wait_for_update(&self) -> f64 {
+        (self.update_interval - 1.0).max(0.0)
+    }
+
+    fn advance_view(&mut self, newest: Frame, settings: &OwnerSettings) {
+        if newest != self.newest.0 || self.leads.count == 0 {
+            self.newest = (newest, self.local);
+        }
+        let newest = newest.number() as f64;
+        // No delay could bridge a longer silence, so it says nothing about which one to choose.
+        let is_silent = self.local - self.newest.1 > self.trail_frames_max;
+        if self.local - self.last_lead_at >= 0.75 && !is_silent {
             self.last_lead_at = self.local;
-            self.leads.add(newest - self.local);
+            self.leads.add(newest - self.local, self.trail_frames_max);
             let safe =
                 self.leads.quantile(0.002).max(self.leads.quantile(0.5) - self.trail_frames_max);
             self.view.offset = Some(safe - f64::from(settings.interpolation_margin));
         }
-        let before = self.view.time.unwrap_or(0.0);
+        self.on_screen = self.view.time;
         self.view.advance(self.local, self.passed);
-        let limit = (newest + self.in_frames(settings.extrapolation_limit)).max(before);
+        let limit = newest + self.in_frames(settings.extrapolation_limit);
+        let limit = limit.max(self.on_screen.unwrap_or(0.0));
         self.view.time = self.view.time.map(|time| time.min(limit));
+    }
+
+    /// The frames before `limit` that the input clock has reached, back to the first for which an
+    /// input given now is on time. There is always one.
+    pub(super) fn timely_frames(
+        &mut self,
+        limit: Frame,
+        settings: &OwnerSettings,
+    ) -> Option<Range<Frame>> {
+        let (time, offset) = self.input.time.zip(self.input.offset)?;
+        // Time past the limit has been given to no frame, so it need not be worked off slowly.
+        let time = time.min((self.local + offset).max(limit.number() as f64));
+        self.input.time = Some(time);
+        let slack = f64::from(settings.input_margin).max(HITCH_FRAMES_MIN) + self.wait_for_update();
+        let end = Frame::new((time as u64).saturating_add(1)).min(limit);
+        Some(Frame::new((time - slack).ceil() as u64).min(end - 1)..end)
     }
 
     /// The frame that an input given now is for, with the fraction of it that has passed.
@@ -170,5 +219,10 @@ impl Clocks {
     /// The time that Echoes are shown at. A whole number is the state after that frame.
     pub(super) fn view_time(&self) -> Option<f64> {
         self.view.time
+    }
+
+    /// The view time of the picture that this update's input answers: the last one drawn.
+    pub(super) fn view_time_on_screen(&self) -> Option<f64> {
+        self.on_screen.or(self.view.time)
     }
 }

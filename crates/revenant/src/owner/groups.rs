@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use crate::{
     bits::DecodeError,
+    id::Frame,
     wire::{
         SnapshotNumber,
         group::{GROUPS_KEPT, Group},
@@ -104,13 +105,16 @@ impl Groups {
         self.kept.remove(position)
     }
 
-    /// The newest group that is newer than the last one used, and whose lifecycle messages have all
-    /// been applied. Without them, an entity that it lacks could be dead or an Echo.
-    pub(super) fn take_usable(&mut self, messages_applied: u64) -> Option<(usize, Group)> {
-        let position = self
-            .kept
-            .iter()
-            .rposition(|group| group.snapshot > self.used && group.gate <= messages_applied)?;
+    /// The newest group that is due, is newer than the last one used, and whose lifecycle messages
+    /// have all been applied. Without them, an entity that it lacks could be dead or an Echo.
+    pub(super) fn take_usable(
+        &mut self,
+        messages_applied: u64,
+        is_due: impl Fn(Frame) -> bool,
+    ) -> Option<(usize, Group)> {
+        let position = self.kept.iter().rposition(|group| {
+            group.snapshot > self.used && group.gate <= messages_applied && is_due(group.frame)
+        })?;
         self.used = self.kept[position].snapshot;
         Some((position, std::mem::take(&mut self.kept[position])))
     }

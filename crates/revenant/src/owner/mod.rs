@@ -1,7 +1,8 @@
 //! An Owner: a player's program, which mirrors the Authority's world and predicts its own part.
 //!
-//! An update receives (`receive`, `apply`, `lifecycle`), checks its prediction (`reconcile`),
-//! predicts further (`predict`), reports (`session`), and tells the user what changed (`presence`).
+//! An update receives (`receive`, `apply`, `lifecycle`), checks its prediction (`verdict`,
+//! `reconcile`), predicts further (`predict`), reports (`session`), and tells the user what changed
+//! (`presence`).
 
 mod apply;
 mod clock;
@@ -21,6 +22,7 @@ mod settings;
 mod smoothing;
 mod snapshots;
 mod store;
+mod verdict;
 mod view;
 
 use std::{fmt, sync::Arc, time::Duration};
@@ -114,15 +116,16 @@ impl<G: Game> Owner<G> {
     /// `now` is the time since any fixed moment. An update may predict no frame or several: a press
     /// in `input` is kept until one frame has consumed it.
     ///
-    /// Each error is reported once, and the Owner can be updated again after any of them.
+    /// Each error is reported once, and the Owner can be updated again after any of them. If
+    /// `input` is too large, the update runs with the one before.
     pub fn update(
         &mut self,
         now: Duration,
         transport: &mut impl Transport,
         input: G::Input,
     ) -> Result<(), Error> {
-        self.input.set(input, self.status() == Status::Playing)?;
-        self.core.update(now, transport, &mut self.input)
+        let taken = self.input.set(input, self.status() == Status::Playing);
+        self.core.update(now, transport, &mut self.input).and(taken)
     }
 
     /// Gives up the seat and closes the link. Without this, the seat waits for a reconnection.

@@ -1,19 +1,16 @@
 //! Giving inputs their frames, and simulating ahead of the Authority with them.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::{collections::VecDeque, ops::Range};
 
 use super::{Core, Status};
 use crate::{
     bits::Put,
     game::Lag,
-    id::{Entity, Epoch, Frame},
+    id::{Entity, Epoch, Frame, OwnerId},
     timeline::{Input, InputBytes},
     wire::stream::Kind,
     world::{Life, Payload, World},
 };
-
-/// After a longer gap the Owner skips to the present, and gives no input for the frames between.
-const CATCH_UP_FRAMES_MAX: u64 = 30;
 
 /// The user's input, with every press that no frame has consumed.
 pub(super) trait InputSource {
@@ -31,10 +28,16 @@ pub(super) struct Prediction {
     pub(super) commands: VecDeque<Payload>,
     /// The entities that were spawned as Predicted, until a group has had its say.
     pub(super) awaiting: Vec<Entity>,
-    /// The entities that the last group said this Owner controls.
-    pub(super) controlled: BTreeSet<Entity>,
+    /// The entities that the last group said this Owner controls, in id order.
+    pub(super) controlled: Vec<Entity>,
     /// Predicted births whose frames have not committed, oldest first.
     pub(super) births: VecDeque<(Frame, Entity, Life)>,
+}
+
+impl Prediction {
+    pub(super) fn controls(&self, entity: Entity) -> bool {
+        self.controlled.binary_search(&entity).is_ok()
+    }
 }
 
 impl World {
@@ -51,36 +54,63 @@ impl Core {
     /// Gives an input to each frame that the clock has reached, and predicts those frames.
     /// Returns whether there were any.
     pub(super) fn predict(&mut self, source: &mut dyn InputSource) -> bool {
-        let view = self.view_time();
-        let playing = self.status == Status::Playing && self.prediction.started;
-        let Some(session) = self.session.as_mut().filter(|_| playing) else { return false };
-        let Some(clock) = session.clocks.input_time() else { return false };
-        let (owner, delay) = (session.welcome.key.owner, u64::from(self.settings.input_delay));
-        // At its prediction limit an Owner stops advancing.
-        let end = Frame::new(clock as u64 + 1)
-            .min(self.timeline.horizon() + session.welcome.prediction_frames + delay);
+        let Some((owner, timely)) = self.timely_frames() else { return false };
         let mut first = self.prediction.next_input.max(self.timeline.present());
-        if end.since(first) > CATCH_UP_FRAMES_MAX || !session.has_given_input {
-            first = first.max(end - 1);
+        // After a long gap the Authority has stopped repeating the last input, and there is
+        // nothing to say about the frames between.
+        if timely.start.since(self.prediction.next_input) > self.timeline.rules().hold_frames {
+            first = first.max(timely.end - 1);
         }
-        for frame in (first.number()..end.number()).map(Frame::new) {
-            let lag = Lag::of_frames(frame.number() as f64 - 1.0 - view);
-            let lag = lag.min(Lag::of_frames(self.timeline.rules().lag_frames as f64 + 1.0));
-            self.timeline.put_input(owner, frame, Input { bytes: source.take(), lag });
-            for command in self.prediction.commands.drain(..) {
-                let mut body: Vec<u8> = Vec::new();
-                body.put_varint(frame.number());
-                command.write(&mut body, |_| true);
-                self.outbox.push(Kind::Command, &[&body]);
-                session.commands += 1;
-                self.timeline.put_command(owner, frame, command);
+        for frame in (first.number()..timely.end.number()).map(Frame::new) {
+            if frame < timely.start {
+                self.timeline.repeat_input(owner, frame);
+            } else {
+                self.give_input(owner, frame, source.take());
             }
-            (self.prediction.next_input, session.has_given_input) = (frame + 1, true);
+            self.prediction.next_input = frame + 1;
         }
+        let delay = u64::from(self.settings.input_delay);
         while self.timeline.present() + delay < self.prediction.next_input {
             self.predict_frame();
         }
-        first < end
+        first < timely.end
+    }
+
+    /// The frames that the clock has reached and whose inputs can still arrive on time. A press
+    /// for an earlier one could be discarded, so after a hitch those repeat the last input, which
+    /// is what the Authority has guessed.
+    fn timely_frames(&mut self) -> Option<(OwnerId, Range<Frame>)> {
+        let playing = self.status == Status::Playing && self.prediction.started;
+        let session = self.session.as_mut().filter(|_| playing)?;
+        let (present, delay) = (self.timeline.present(), u64::from(self.settings.input_delay));
+        // At its prediction limit an Owner stops advancing.
+        let limit = self.timeline.horizon() + session.welcome.prediction_frames + delay;
+        let reached = session.clocks.timely_frames(limit, &self.settings)?;
+        // A clock that is set to run late may be behind the frame that the prediction starts from.
+        let has_leapt = self.prediction.next_input < present;
+        let end = if has_leapt { reached.end.max(present + 1) } else { reached.end };
+        let is_first = !std::mem::replace(&mut session.has_given_input, true);
+        if is_first {
+            self.prediction.next_input = present.max(end - 1);
+        }
+        Some((session.welcome.key.owner, reached.start..end))
+    }
+
+    fn give_input(&mut self, owner: OwnerId, frame: Frame, bytes: InputBytes) {
+        let Some(session) = &mut self.session else { return };
+        let on_screen = session.clocks.view_time_on_screen().unwrap_or(0.0);
+        // One frame past the limit, so that the Authority can count the view times that it clamps.
+        let lag_max = Lag::of_frames(self.timeline.rules().lag_frames as f64 + 1.0);
+        let lag = Lag::of_frames(frame.number() as f64 - 1.0 - on_screen).min(lag_max);
+        self.timeline.put_input(owner, frame, Input { bytes, lag });
+        for command in self.prediction.commands.drain(..) {
+            let mut body: Vec<u8> = Vec::new();
+            body.put_varint(frame.number());
+            command.write(&mut body, |_| true);
+            self.outbox.push(Kind::Command, &[&body]);
+            session.commands += 1;
+            self.timeline.put_command(owner, frame, command);
+        }
     }
 
     fn predict_frame(&mut self) {

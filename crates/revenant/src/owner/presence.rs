@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::{Change, Core, Why};
 use crate::{
     id::{Entity, Frame},
-    wire::lifecycle::Ending,
+    wire::lifecycle::{DestroyHead, Ending},
     world::Life,
 };
 
@@ -33,7 +33,7 @@ pub(super) struct Presence {
     due: Vec<Entity>,
     /// Reviews that wait for the view to reach a frame.
     timers: BinaryHeap<Reverse<(Frame, Entity)>>,
-    /// The entities that have been Predicted, until that is over. They are reviewed every update.
+    /// The entities that have been Predicted, in id order. They are reviewed every update.
     predicted: Vec<Entity>,
     pub(super) changes: Vec<Change>,
     /// The remains that go at the start of the next update.
@@ -56,12 +56,11 @@ impl Presence {
 
     /// Whether a birth at `index` that has been shown is in `frame` or later.
     pub(super) fn has_shown_birth_since(&self, index: u32, frame: Frame) -> bool {
-        let lives = self
-            .predicted
-            .iter()
-            .filter(|e| e.index() == index)
-            .filter_map(|e| self.told.get(e)?.life);
-        { lives }.any(|life| life.born.wrapping_sub(frame.number() as u32) as i32 >= 0)
+        // Entities sort by index first.
+        let from = self.predicted.partition_point(|entity| entity.index() < index);
+        let here = self.predicted[from..].iter().take_while(|entity| entity.index() == index);
+        let mut births = here.filter_map(|entity| self.told.get(entity)?.life);
+        births.any(|life| life.born.wrapping_sub(frame.number() as u32) as i32 >= 0)
     }
 
     fn tell(&mut self, entity: Entity, standing: Standing) {
@@ -92,6 +91,11 @@ impl Presence {
             }
         }
     }
+}
+
+/// The view time from which an Echo is not shown. One that dies is shown through its last frame.
+fn gone_from(end: DestroyHead) -> f64 {
+    (end.frame + u64::from(end.ending == Ending::Despawned)).number() as f64
 }
 
 impl Core {
@@ -141,7 +145,7 @@ impl Core {
         let life = world.lives.life(entity).filter(|_| !world.is_made_here(entity));
         let why = match row.and_then(|row| row.end) {
             Some(end) if end.ending == Ending::OutOfView => Why::OutOfView,
-            None if world.lives.holder(entity.index()).is_none() => Why::Mispredicted,
+            None if world.lives.holder(entity.index()) != Some(entity) => Why::Mispredicted,
             _ => Why::Despawned,
         };
         if world.is_predicted_index(entity.index()) {
@@ -161,14 +165,7 @@ impl Core {
         match row.end {
             None if begun && life.is_some() => Standing::Shown(None),
             None => Standing::Hidden(why),
-            Some(end)
-                if !row.in_world
-                    || view
-                        >= (end.frame + u64::from(end.ending == Ending::Despawned)).number()
-                            as f64 =>
-            {
-                Standing::Gone(why)
-            }
+            Some(end) if !row.in_world || view >= gone_from(end) => Standing::Gone(why),
             Some(_) if begun => Standing::Shown(None),
             Some(_) => Standing::Hidden(why),
         }

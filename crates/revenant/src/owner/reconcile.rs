@@ -1,58 +1,64 @@
-//! Checking the prediction against the Authority's group, and replaying only if they differ.
+//! Taking on the Authority's group, and replaying only if the prediction differs from it.
 //!
 //! A Predicted entity's life and values come from the group alone. The stream only says what has
 //! become of one that the group no longer has. The cost follows the number of Predicted entities.
 
-use super::{Core, Correction, OwnerNotice};
+use super::{
+    Core, Correction, OwnerNotice,
+    verdict::{Verdict, agrees},
+};
 use crate::{
     id::{Entity, Epoch, Frame, OwnerId},
     schema::Precision,
     timeline::Difference,
     wire::group::{Group, Record},
-    world::{ColumnId, Encoded, World, mask_references, reference_at},
 };
-
-/// How the prediction stands against a group.
-enum Verdict {
-    Right,
-    /// Nothing that was predicted is wrong, but other entities are to be predicted.
-    Recast,
-    Wrong(Difference),
-}
 
 impl Core {
     pub(super) fn reconcile(&mut self) {
         let Some(session) = &mut self.session else { return };
         let owner = session.welcome.key.owner;
-        let Some((position, group)) = session.groups.take_usable(session.messages_applied) else {
+        // With an input delay, a group can come before its frame has been predicted. It waits.
+        let delayed = self.timeline.present()..self.prediction.next_input;
+        let is_due = |frame| !delayed.contains(&frame);
+        let Some((position, group)) = session.groups.take_usable(session.messages_applied, is_due)
+        else {
             return;
         };
-        let (frame, present) = (group.frame, self.timeline.present());
         self.count_kept_births(&group);
-
-        if !self.prediction.started || frame > present {
-            self.prediction.started = true;
-            self.timeline.leap_to(frame);
-            self.forget_history_before(frame);
-            self.overwrite(&group, owner);
-        } else if frame >= self.timeline.horizon() {
-            let verdict = self.judge(&group, owner);
-            let replays = !matches!(verdict, Verdict::Right);
-            if let Verdict::Wrong(difference) = verdict {
-                self.report_correction(difference, &group, owner);
-            }
-            self.timeline.commit(frame, |_, _| {});
-            self.forget_history_before(frame);
-            if replays {
-                self.replay(&group, owner);
-            }
+        if !self.prediction.started || group.frame > self.timeline.present() {
+            self.leap(&group, owner);
+        } else if group.frame >= self.timeline.horizon() {
+            self.check(&group, owner);
         }
-        self.events.settle_before(frame);
+        self.events.settle_before(group.frame);
         self.hand_over(&group);
-        self.session
-            .iter_mut()
-            .zip([group])
-            .for_each(|(session, group)| session.groups.put_back(position, group));
+        if let Some(session) = &mut self.session {
+            session.groups.put_back(position, group);
+        }
+    }
+
+    /// Starts afresh from a group whose frame has no prediction to compare.
+    fn leap(&mut self, group: &Group, owner: OwnerId) {
+        self.prediction.started = true;
+        self.timeline.leap_to(group.frame);
+        self.forget_history_before(group.frame);
+        self.overwrite(group, owner);
+    }
+
+    fn check(&mut self, group: &Group, owner: OwnerId) {
+        let verdict = self.judge(group, owner);
+        let is_right = verdict == Ok(Verdict::Right);
+        if let Err(difference) = verdict {
+            self.report_correction(*difference, group, owner);
+        }
+        self.timeline.commit(group.frame, |_, _| {});
+        self.forget_history_before(group.frame);
+        if is_right {
+            self.note_control(group);
+        } else {
+            self.replay(group, owner);
+        }
     }
 
     pub(super) fn forget_history_before(&mut self, frame: Frame) {
@@ -85,67 +91,9 @@ impl Core {
         self.smoothing.note_after(&self.timeline.world, self.now);
     }
 
-    /// The records that count. One whose tenancy has ended and been forgotten must not come back,
-    /// and one that a local entity is in the way of cannot.
-    fn counts(&self, record: &Record<'_>) -> bool {
-        self.mirror.row_of(record.entity).is_some()
-            && !self.timeline.world.is_made_here(record.entity)
-    }
-
     /// Whether the entity lives on as an Echo, when a group no longer has it.
     fn stays_as_echo(&self, entity: Entity) -> bool {
         self.mirror.row_of(entity).is_some_and(|(_, row)| row.end.is_none())
-    }
-
-    fn judge(&mut self, group: &Group, owner: OwnerId) -> Verdict {
-        let (world, at, frame) =
-            (&self.timeline.world, Epoch::outside(group.frame), group.frame - 1);
-        let wrong_life = |entity, predicted, actual| {
-            Verdict::Wrong(Difference::of_life(frame, entity, predicted, actual))
-        };
-        let mut verdict = Verdict::Right;
-        for record in group.records() {
-            let (entity, index) = (record.entity, record.entity.index());
-            if !self.counts(&record) {
-                continue;
-            }
-            if !world.is_predicted_index(index)
-                || record.controlled != self.prediction.controlled.contains(&entity)
-            {
-                verdict = Verdict::Recast;
-                continue;
-            }
-            match world.lives.life_at(entity, at) {
-                None => return wrong_life(entity, "not alive", "alive"),
-                Some(life) if life != record.life => {
-                    return wrong_life(entity, "one birth", "another");
-                }
-                Some(_) => {}
-            }
-            for (table, actual) in record.values(&self.catalog.tables) {
-                if !agrees(world, (table.column, index, Some(at)), actual, &mut self.scratch) {
-                    let predicted =
-                        world.exact_bytes(table.column, index, Some(at), &mut self.scratch);
-                    return Verdict::Wrong(Difference::of_values(
-                        world,
-                        (frame, entity, table.column),
-                        predicted,
-                        actual,
-                    ));
-                }
-            }
-        }
-        let missing = world.predicted_indexes().filter(|&index| !group.has(index));
-        for entity in missing.filter_map(|index| world.lives.entity_then(index, at)) {
-            match self.mirror.row_of(entity).map(|(_, row)| row.end) {
-                Some(None) => verdict = Verdict::Recast,
-                _ => return wrong_life(entity, "alive", "not alive"),
-            }
-        }
-        let Some(seat) = self.timeline.seat(owner) else { return verdict };
-        let fresh = world.ids.lock().state_at(seat.range, at, &mut self.resting);
-        let same_ids = fresh == group.fresh && self.resting == group.resting;
-        if same_ids { verdict } else { Verdict::Recast }
     }
 
     /// Makes the world, which is at the start of the group's frame, agree with the group.
@@ -161,23 +109,28 @@ impl Core {
                 None => self.timeline.world.vacate(index),
             }
         }
-        let was_controlled = std::mem::take(&mut self.prediction.controlled);
         for record in group.records() {
-            let entity = record.entity;
             if !self.counts(&record) {
                 continue;
             }
-            if record.controlled {
-                self.prediction.controlled.insert(entity);
-            } else if was_controlled.contains(&entity) {
-                self.forget_private(entity);
+            if !record.controlled && self.prediction.controls(record.entity) {
+                self.forget_private(record.entity);
             }
             self.write_record(record);
         }
+        self.note_control(group);
         if let Some(seat) = self.timeline.seat(owner) {
             self.timeline.world.ids.lock().overwrite(seat.range, group.fresh, &group.resting);
         }
         self.timeline.run_corrected_hook();
+    }
+
+    fn note_control(&mut self, group: &Group) {
+        let mut controlled = std::mem::take(&mut self.prediction.controlled);
+        controlled.clear();
+        let records = group.records().filter(|record| record.controlled && self.counts(record));
+        controlled.extend(records.map(|record| record.entity));
+        self.prediction.controlled = controlled;
     }
 
     fn write_record(&mut self, record: Record<'_>) {
@@ -258,25 +211,4 @@ impl Core {
             self.stats.predicted_spawns_kept += u64::from(kept);
         }
     }
-}
-
-/// Whether a predicted value is the Authority's. A reference to an entity that is gone goes out as
-/// "none", and game code can tell it from that no more than the wire can.
-fn agrees(
-    world: &World,
-    (column, index, at): (ColumnId, u32, Option<Epoch>),
-    actual: Option<&[u8]>,
-    scratch: &mut Encoded,
-) -> bool {
-    if world.exact_bytes(column, index, at, scratch) == actual {
-        return true;
-    }
-    let Some(actual) = actual else { return false };
-    let masked =
-        scratch.references.iter().copied().filter(|&offset| reference_at(actual, offset).is_none());
-    let alive = |target: Entity| {
-        at.map_or(world.lives.life(target), |at| world.lives.life_at(target, at)).is_some()
-    };
-    mask_references(&mut scratch.bytes, masked, alive);
-    !scratch.references.is_empty() && scratch.bytes == actual
 }

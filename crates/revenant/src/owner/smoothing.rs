@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, time::Duration};
 use crate::{
     id::Entity,
     schema::{Component, Hints, Precision, decode_from},
-    world::{ColumnId, Encoded, Registry, World},
+    world::{ColumnId, Encoded, Life, Registry, World},
 };
 
 /// One value just before a correction, and just after.
@@ -21,7 +21,8 @@ pub(super) struct Smoothing {
     duration: Duration,
     /// The columns that have something to interpolate.
     columns: Vec<ColumnId>,
-    before: Vec<(Entity, ColumnId, Vec<u8>)>,
+    /// The values as a replay begins.
+    before: Vec<(Entity, Option<Life>, ColumnId, Vec<u8>)>,
     jumps: BTreeMap<(Entity, u32), Vec<Jump>>,
     scratch: Encoded,
 }
@@ -42,17 +43,21 @@ impl Smoothing {
 
     pub(super) fn note_before(&mut self, world: &World) {
         for entity in world.predicted_indexes().filter_map(|index| world.lives.entity_at(index)) {
+            let life = world.lives.life(entity);
             for &column in &self.columns {
                 let bytes = world.exact_bytes(column, entity.index(), None, &mut self.scratch);
-                self.before.extend(bytes.map(|bytes| (entity, column, bytes.to_vec())));
+                self.before.extend(bytes.map(|bytes| (entity, life, column, bytes.to_vec())));
             }
         }
     }
 
     pub(super) fn note_after(&mut self, world: &World, at: Duration) {
-        for (entity, column, before) in
-            self.before.drain(..).filter(|(entity, ..)| world.is_alive(*entity))
-        {
+        for (entity, life, column, before) in self.before.drain(..) {
+            // An id that now names another birth has nowhere to glide from.
+            if world.lives.life(entity) != life {
+                self.jumps.remove(&(entity, column.0));
+                continue;
+            }
             let after = world.exact_bytes(column, entity.index(), None, &mut self.scratch);
             if let Some(after) = after.filter(|after| *after != before).map(<[u8]>::to_vec) {
                 self.jumps.entry((entity, column.0)).or_default().push(Jump { at, before, after });

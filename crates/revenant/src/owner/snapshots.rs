@@ -1,6 +1,6 @@
 //! The recent snapshots in time, and an Echo's values between them.
 
-use super::mirror::Mirror;
+use super::{mirror::Mirror, store::Store};
 use crate::{
     game::{Sample, Sight},
     id::{Entity, Frame},
@@ -61,52 +61,58 @@ impl Snapshots {
 /// A frame, and the snapshot whose value is from it.
 type Point = (f64, SnapshotNumber);
 
-impl Sight for Mirror {
-    fn sample(&self, entity: Entity, column: ColumnId, time: f64) -> Option<Sample<'_>> {
-        let (number, row) = self.row_of(entity)?;
-        let store = self.stores.iter().find(|store| store.info.column == column)?;
-        let (since, key) = (store.present_since(number)?, number as usize);
+impl Mirror {
+    /// The points at which a row's value is known, newest first, if it has the component.
+    fn points<'a>(&'a self, number: u32, store: &'a Store) -> Option<impl Iterator<Item = Point>> {
+        let (row, key) = (&self.rows[number as usize], number as usize);
+        let since = store.present_since(number)?;
         let point = |frame: Frame, at: SnapshotNumber| -> Point { (frame.number() as f64, at) };
 
-        let last = row.end.filter(|end| store.tracks.has(key, end.snapshot));
-        let during = |seen: &&Seen| {
-            let ended = row.end.is_some_and(|end| seen.number >= end.snapshot);
-            !ended
-                && last.is_none_or(|last| seen.frame < last.frame)
-                && seen.number >= since.max(row.start)
+        let death = row.end.filter(|end| store.tracks.has(key, end.snapshot));
+        let is_in_life = move |seen: &&Seen| {
+            seen.number >= since.max(row.start)
+                && row.end.is_none_or(|end| seen.number < end.snapshot)
+                && death.is_none_or(|death| seen.frame < death.frame)
         };
-        let known = |seen: &&Seen| {
+        let tells_value = move |seen: &&Seen| {
             store.tracks.has(key, seen.number)
                 || (seen.is_whole() && seen.number.0.is_multiple_of(store.info.every))
         };
-        let between = self.snapshots.newest_first().filter(during).filter(known);
-        let first = (since < row.start && self.snapshots.holds(row.start))
-            .then(|| point(row.from, SnapshotNumber::NONE));
-        let mut points = (last.map(|last| point(last.frame, last.snapshot)).into_iter())
-            .chain(between.map(|seen| point(seen.frame, seen.number)))
-            .chain(first);
+        let between = self.snapshots.newest_first().filter(is_in_life).filter(tells_value);
+        let has_birth_value = since < row.start && self.snapshots.holds(row.start);
 
-        let mut after: Option<Point> = None;
-        let before = points.find(|&point| {
-            after = if point.0 > time { Some(point) } else { after };
-            point.0 <= time
-        });
-        let (from, to, time) = match (before, after) {
+        let last = death.map(|death| point(death.frame, death.snapshot));
+        let first = has_birth_value.then(|| point(row.from, SnapshotNumber::NONE));
+        Some(last.into_iter().chain(between.map(move |s| point(s.frame, s.number))).chain(first))
+    }
+}
+
+impl Sight for Mirror {
+    fn is_to_come(&self, entity: Entity, time: f64) -> bool {
+        self.row_of(entity).is_some_and(|(_, row)| time < row.from.number() as f64)
+    }
+
+    fn sample(&self, entity: Entity, column: ColumnId, time: f64) -> Option<Sample<'_>> {
+        let (number, row) = self.row_of(entity)?;
+        let store = self.stores.iter().find(|store| store.info.column == column)?;
+        let mut points = self.points(number, store)?.peekable();
+        let after = std::iter::from_fn(|| points.next_if(|point| point.0 > time)).last();
+        let (from, to, time) = match (points.next(), after) {
             (Some(before), Some(after)) => (before, after, time),
-            // What has stopped, or has long had no news, rests at its newest value.
             (Some(newest), None)
                 if row.end.is_none() && time - newest.0 <= 2.0 * self.extrapolation_frames =>
             {
                 let older = points.find(|older| older.0 < newest.0).unwrap_or(newest);
                 (older, newest, time.min(newest.0 + self.extrapolation_frames))
             }
+            // What has died, or has long had no news, rests at its nearest value.
             (Some(only), None) | (None, Some(only)) => (only, only, time),
             (None, None) => ((time, SnapshotNumber::NEWEST), (time, SnapshotNumber::NEWEST), time),
         };
         let amount = if to.0 > from.0 { (time - from.0) / (to.0 - from.0) } else { 0.0 };
         Some(Sample {
-            from: store.tracks.value(key, from.1),
-            to: store.tracks.value(key, to.1),
+            from: store.tracks.value(number as usize, from.1),
+            to: store.tracks.value(number as usize, to.1),
             amount: amount as f32,
         })
     }

@@ -15,7 +15,7 @@ use seat::Filler;
 pub(crate) use seat::{Input, InputBytes, Seat};
 
 use crate::{
-    game::{Deferred, Event, Game, Scene, Sight},
+    game::{Deferred, Event, Game, Lag, Scene, Sight},
     id::{Entity, Epoch, Frame, OwnerId},
     schema::Shape,
     world::{Edits, Encoded, Payload, Recording, World, WorldError},
@@ -184,6 +184,14 @@ impl Timeline {
         self.seats[position].put(frame, input, self.present, &mut self.filler)
     }
 
+    /// Logs what would be predicted for a frame as its input.
+    pub(crate) fn repeat_input(&mut self, owner: OwnerId, frame: Frame) {
+        if let Some(position) = self.position_of(owner) {
+            let input = self.seats[position].apply(frame, &mut self.filler).clone();
+            self.put_input(owner, frame, input);
+        }
+    }
+
     /// Logs a command for a frame that has not committed.
     pub(crate) fn put_command(&mut self, owner: OwnerId, frame: Frame, command: Payload) {
         if let Some(position) = self.position_of(owner) {
@@ -227,10 +235,11 @@ impl Timeline {
         let scene = Scene { frame, seconds, seed, joined, left, commands, sight };
         let log = &mut self.frames[position];
         let (seats, filler, deferred) = (&mut self.seats[..], &mut self.filler, &mut self.deferred);
+        let lag_max = Lag::of_frames(self.rules.lag_frames as f64);
         self.runner.step(
             &mut self.world,
             scene,
-            Cast { seats, filler, deferred, stale: &mut log.stale },
+            Cast { seats, filler, deferred, lag_max, stale: &mut log.stale },
         );
         log.events.clear();
         log.events.extend(self.deferred.events.drain());

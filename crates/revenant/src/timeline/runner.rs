@@ -5,7 +5,7 @@ use std::{cell::Cell, sync::Arc};
 
 use super::seat::{Filler, InputBytes, Seat};
 use crate::{
-    game::{Deferred, Game, Player, Scene, Step},
+    game::{Deferred, Game, Lag, Player, Scene, Step},
     id::{Entity, OwnerId},
     schema::{Hints, Net, Precision, Shape, ValueError, decode_from, encode_into},
     world::{Encoded, World},
@@ -16,6 +16,8 @@ pub(super) struct Cast<'a> {
     pub(super) seats: &'a mut [Seat],
     pub(super) filler: &'a mut Filler,
     pub(super) deferred: &'a mut Deferred,
+    /// An Owner's log may hold more, and its prediction must clamp as the Authority does.
+    pub(super) lag_max: Lag,
     /// Gains each reference in an input that named no living entity.
     pub(super) stale: &'a mut Vec<(OwnerId, Entity)>,
 }
@@ -73,7 +75,7 @@ impl<G: Game> Runner for GameRunner<G> {
                 owner,
                 range,
                 input,
-                lag: applied.lag,
+                lag: applied.lag.min(cast.lag_max),
                 lag_read: Cell::new(false),
             });
         }
