@@ -145,6 +145,10 @@ impl<G: Game<Input: Clone> + Clone> Match<G> {
         self.players[player.0].frozen = frozen;
     }
 
+    pub(crate) fn is_frozen(&self, player: Player) -> bool {
+        self.players[player.0].frozen
+    }
+
     /// Makes an Owner's clock run at this multiple of true time.
     pub fn set_clock_rate(&mut self, player: Player, rate: f64) {
         self.players[player.0].clock_rate = rate;

@@ -1,0 +1,305 @@
+//! The driver: one tick disturbs the match, updates the Authority and then each Owner, and runs
+//! every checker after each of those updates.
+
+use std::{collections::BTreeMap, time::Duration};
+
+use revenant::{Authority, Entity, Error, Frame, Notice, OwnerId, OwnerStats, Phase, Stats};
+
+use super::{
+    digest::{Digest, Tap},
+    edit::{Edit, Part},
+    events::Committed,
+    game::{Churn, Meter, SharedLog, Team},
+    interest::Interest,
+    plan::{OUTSIDE_FIRST, Plan},
+    reached::{Reached, Situation},
+    seat::{Seat, Surroundings, check_reason},
+    straight::Straight,
+};
+use crate::{
+    Endpoint, Network, Rng, Violation,
+    check::{Census, Lives, ensure, is_construct},
+};
+
+/// How long a healed match may take to come to rest. A tight budget needs most of it.
+const HEAL_TICKS_MAX: u64 = 20_000;
+/// A match is at rest when it is found so twice, this many ticks apart.
+const REST_TICKS: u64 = 6;
+/// Far below the library's limit, and above what any fault here holds back.
+const BACKLOG_BYTES_MAX: u64 = 1 << 20;
+
+pub(super) struct Driver {
+    pub(super) plan: Plan,
+    pub(super) authority: Authority<Churn>,
+    pub(super) lives: Lives,
+    pub(super) digest: Digest,
+    pub(super) reached: Reached,
+    rng: Rng,
+    network: Network,
+    listener: Endpoint,
+    seats: Vec<Seat>,
+    /// For how many more ticks the Authority is not updated.
+    frozen_ticks: u64,
+    log: SharedLog,
+    census: Census,
+    straight: Straight,
+    interest: Interest,
+    events: Committed,
+    /// The figures after the Authority's last update.
+    stats: Stats,
+    owner_stats: BTreeMap<OwnerId, OwnerStats>,
+}
+
+fn refused(error: Error) -> Violation {
+    Violation { claim: "a valid call succeeds", detail: error.to_string() }
+}
+
+impl Driver {
+    pub(super) fn new(plan: Plan) -> Self {
+        let (mut rng, log) = (plan.rng.clone(), SharedLog::default());
+        let game = Churn::Authority(plan.rates, log.clone());
+        let mut authority =
+            Authority::new(game, plan.settings.clone()).expect("the plan's settings are valid");
+        authority.watch_phases(true);
+        let (network, mut census) = (Network::new(rng.next_u64()), Census::default());
+        census.add::<Team>();
+        census.add::<Meter>();
+        let mut lives = Lives::default();
+        lives.only_spawns_die_predicted = true;
+        Self {
+            straight: Straight::new(&plan, log.clone()),
+            seats: vec![Seat::new(&network, &plan, rng.fork())],
+            listener: network.listener(),
+            plan,
+            authority,
+            lives,
+            digest: Digest::default(),
+            reached: Reached::default(),
+            rng,
+            network,
+            frozen_ticks: 0,
+            log,
+            census,
+            interest: Interest::default(),
+            events: Committed::default(),
+            stats: Stats::default(),
+            owner_stats: BTreeMap::new(),
+        }
+    }
+
+    pub(super) fn churn(&mut self, time: Duration) -> Result<(), Violation> {
+        if self.network.now().is_zero() {
+            self.spawn_near_the_last_version();
+        }
+        let end = self.network.now() + time;
+        while self.network.now() < end {
+            self.disturb().map_err(refused)?;
+            let stretch = if self.plan.uneven { 0.3 + 2.0 * self.rng.fraction() } else { 1.0 };
+            self.tick(self.plan.frame_time.mul_f64(stretch))?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn heal(&mut self) -> Result<(), Violation> {
+        self.frozen_ticks = 0;
+        self.edit(Edit::Calm);
+        self.seats.iter_mut().for_each(|s| s.heal(&self.network, &self.authority, &self.plan));
+        // Inputs that were given before the calm may be for frames well after it.
+        let last_input = self.seats.iter().map(|seat| seat.owner.present()).max();
+        let since = last_input.unwrap_or_default().max(self.authority.present()) + 3;
+        let mut rest = Ok(());
+        for round in 0..HEAL_TICKS_MAX / REST_TICKS {
+            (0..REST_TICKS).try_for_each(|_| self.tick(self.plan.frame_time))?;
+            let before = std::mem::replace(&mut rest, self.check_rest(since));
+            if round > 0 && before.is_ok() && rest.is_ok() {
+                break;
+            }
+        }
+        rest
+    }
+
+    fn check_rest(&mut self, since: Frame) -> Result<(), Violation> {
+        let (authority, horizon) = (&self.authority, self.authority.horizon());
+        ensure!(horizon > since, "nothing starves", "the horizon stays at {horizon}");
+        self.lives.check_rest(authority, &mut self.census)?;
+        self.seats.iter().try_for_each(|seat| seat.check_rest(authority, &self.straight, since))
+    }
+
+    /// Gives the first index outside `step` one reuse before its version would wrap.
+    fn spawn_near_the_last_version(&mut self) {
+        let birth = Edit::birth(&mut self.rng, self.authority.present(), &self.plan.rates, &[]);
+        if let Edit::Spawn(_, birth, parts) = birth {
+            self.edit(Edit::Spawn(Some(Entity::new(OUTSIDE_FIRST, u16::MAX - 1)), birth, parts));
+        }
+    }
+
+    fn disturb(&mut self) -> Result<(), Error> {
+        let (plan, rng) = (&self.plan, &mut self.rng);
+        if self.seats.len() < plan.players && rng.chance(0.1) {
+            self.seats.push(Seat::new(&self.network, plan, rng.fork()));
+        }
+        for seat in &mut self.seats {
+            seat.disturb(&self.network, &mut self.authority, plan)?;
+        }
+        if rng.chance(plan.fault_chance / 10.0) {
+            self.frozen_ticks = 1 + rng.below(20);
+        }
+        if rng.chance(plan.interest_chance) {
+            let committed = self.census.of(self.straight.world());
+            self.interest.disturb(&mut self.authority, committed, (plan, rng))?;
+        }
+        if rng.chance(plan.edit_chance) {
+            self.edit_at_random();
+        }
+        Ok(())
+    }
+
+    fn edit_at_random(&mut self) {
+        let (authority, world) = (&self.authority, self.authority.world());
+        let (entities, owners) =
+            (Vec::from_iter(world.entities()), Vec::from_iter(authority.owners()));
+        let (now, rates) = ((world, authority.present()), &self.plan.rates);
+        // A replay may give an uncommitted id to another birth, whose mark or children these are
+        // not.
+        let is_committed = |entity: Entity| authority.handle(entity).is_some();
+        match Edit::pick(&mut self.rng, now, rates, (&entities, &owners)) {
+            Some(Edit::Insert(e, Part::Pose(_)) | Edit::Control(e, _)) if !is_committed(e) => {}
+            Some(Edit::Spawn(id, birth, mut parts)) => {
+                parts
+                    .retain(|part| !matches!(part, Part::Parent(parent) if !is_committed(*parent)));
+                self.edit(Edit::Spawn(id, birth, parts));
+            }
+            edit => edit.into_iter().for_each(|edit| self.edit(edit)),
+        }
+    }
+
+    /// Changes the Authority's world from outside `step`, and has the straight run do the same.
+    fn edit(&mut self, edit: Edit) {
+        match edit.apply(self.authority.world_mut()) {
+            Ok(true) => self.straight.edits.entry(self.authority.present()).or_default().push(edit),
+            Ok(false) => return,
+            Err(_) => return self.reached.add(Situation::RangeFull, true),
+        }
+        self.log.lock().values.note(self.authority.world());
+    }
+
+    fn tick(&mut self, passed: Duration) -> Result<(), Violation> {
+        self.network.advance_to(self.network.now() + passed);
+        self.log.lock().values.begin_tick();
+        match self.frozen_ticks.checked_sub(1) {
+            Some(left) => self.frozen_ticks = left,
+            None => self.update_authority()?,
+        }
+        let around = &mut Surroundings {
+            plan: &self.plan,
+            log: &self.log,
+            lives: &self.lives,
+            events: &self.events,
+            census: &mut self.census,
+            digest: &mut self.digest,
+            reached: &mut self.reached,
+        };
+        self.seats.iter_mut().try_for_each(|seat| seat.update(passed, around))
+    }
+
+    fn update_authority(&mut self) -> Result<(), Violation> {
+        let before = self.authority.present();
+        let transport = &mut Tap(&mut self.listener, &mut self.digest);
+        self.authority.update(self.network.now(), transport).map_err(refused)?;
+        {
+            let mut log = self.log.lock();
+            log.values.note(self.authority.world());
+            self.reached.add(Situation::RangeFull, std::mem::take(&mut log.ranges_full));
+        }
+        self.read_notices()?;
+        self.lives.check(&self.authority, &mut self.census)?;
+        self.straight.catch_up(&self.authority, &mut self.digest)?;
+        self.events.note(&self.authority);
+        if self.read_owner_stats()? {
+            let world = self.straight.world();
+            self.interest.check(&self.authority, (world, self.census.of(world)), &self.plan)?;
+        }
+        let (lag, window) = (self.authority.stats().horizon_lag_frames, self.plan.window_frames);
+        ensure!(lag <= window, "the horizon trails by at most the window", "{lag} of {window}");
+        self.count(before);
+        Ok(())
+    }
+
+    fn read_notices(&mut self) -> Result<(), Violation> {
+        let reached = &mut self.reached;
+        for notice in self.authority.notices() {
+            match notice {
+                Notice::RolledBack { from, .. } => {
+                    reached.add(Situation::Rollback, true);
+                    let replayed = self.straight.edits.range(*from + 1..).count();
+                    reached.add(Situation::EditReplayed, replayed as u64);
+                }
+                Notice::Revived { .. } => reached.add(Situation::Revived, true),
+                Notice::StaleReference { .. } => reached.add(Situation::StaleReference, true),
+                Notice::Joined { owner, .. } => {
+                    reached.add(Situation::SeatReused, owner.generation() > 0);
+                    self.straight.accounts.retain(|other, _| other.seat() != owner.seat());
+                }
+                Notice::Reconnected(owner) => {
+                    self.straight.accounts.entry(*owner).or_default().interrupted = true;
+                    reached.add(Situation::Reconnect, true);
+                }
+                Notice::Disconnected { reason, .. } => {
+                    check_reason(reason)?;
+                    reached.add(Situation::Disconnect, true);
+                }
+                Notice::Refused { reason, .. } => {
+                    check_reason(reason)?;
+                    reached.add(Situation::Refused, true);
+                }
+                Notice::Despawn { entity, phase: Phase::Sent, .. } => {
+                    let reused = (1..u16::MAX - 1).contains(&entity.version());
+                    reached.add(Situation::IndexReused, reused);
+                    reached.add(Situation::IndexRetired, entity.version() == u16::MAX);
+                    reached.add(Situation::ConstructDestroyed, is_construct(*entity));
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// Returns whether the Authority has sent anything.
+    fn read_owner_stats(&mut self) -> Result<bool, Violation> {
+        let (authority, reached, mut sent) = (&self.authority, &mut self.reached, false);
+        self.owner_stats.retain(|&owner, _| authority.owner_stats(owner).is_some());
+        for owner in authority.owners() {
+            let Some(stats) = authority.owner_stats(owner) else { continue };
+            let before = self.owner_stats.insert(owner, stats).unwrap_or_default();
+            let bounded = stats.backlog_bytes <= BACKLOG_BYTES_MAX;
+            ensure!(bounded, "queues stay bounded", "{owner} has {stats:?}");
+            sent |= stats.bytes_sent > before.bytes_sent;
+            reached.add(Situation::InputDiscarded, stats.inputs_refused > before.inputs_refused);
+            reached.add(Situation::CommandMoved, stats.commands_moved > before.commands_moved);
+            reached.add(Situation::SpawnDeferred, stats.spawns_deferred > before.spawns_deferred);
+            reached.add(Situation::StreamBacklog, stats.backlog_bytes > before.backlog_bytes);
+        }
+        Ok(sent)
+    }
+
+    /// `before` was the present before the update.
+    fn count(&mut self, before: Frame) {
+        let (stats, present) = (self.authority.stats(), self.authority.present());
+        let reused = stats.slots_reused - std::mem::replace(&mut self.stats, stats).slots_reused;
+        let (plan, reached) = (&self.plan, &mut self.reached);
+        let exhausted = plan.window_frames > 0 && stats.horizon_lag_frames == plan.window_frames;
+        let wrapped = |bits: u32| before.number() >> bits != present.number() >> bits;
+        reached.add(Situation::SlotReused, reused);
+        reached.add(Situation::WindowExhausted, exhausted && !plan.strict);
+        reached.add(Situation::StrictPause, exhausted && plan.strict && present == before);
+        reached.add(Situation::Wrap16, wrapped(16));
+        reached.add(Situation::Wrap32, wrapped(32));
+        reached.add(Situation::ReturnToView, std::mem::take(&mut self.lives.returns));
+        reached.add(Situation::SpawnWhileDying, std::mem::take(&mut self.lives.dying_entries));
+        if reused > 0 {
+            let held = self.seats.iter().flat_map(|seat| seat.watch.alive());
+            let overtaken = held.filter(|&&entity| self.lives.has_successor(entity));
+            reached.add(Situation::SlotReusedWhileHeld, overtaken.count() > 0);
+        }
+    }
+}

@@ -1,0 +1,158 @@
+//! The fault simulator: a real Authority and real Owners play a game made of churn, over a network
+//! that a seed breaks in every way it can, while checkers watch every update.
+//!
+//! `plan` turns the seed into settings, `faults` and `interest` disturb the match, and `driver`
+//! runs it. The checkers that need to know the game are `values`, `straight`, `interest` and
+//! `events`; those that fit any game are in `check`.
+
+mod digest;
+mod driver;
+mod edit;
+mod events;
+mod faults;
+mod game;
+mod interest;
+mod plan;
+mod reached;
+mod seat;
+mod straight;
+mod values;
+
+use std::{
+    fmt,
+    panic::{AssertUnwindSafe, catch_unwind},
+    time::Duration,
+};
+
+use digest::Digest;
+use driver::Driver;
+use plan::Plan;
+pub use reached::Reached;
+
+use crate::Violation;
+
+/// A seed on which a checker failed.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error(
+    "seed {seed}, frame {frame}: {violation}\nrepeat it with: revenant sim --seeds {seed}..{}",
+    seed.saturating_add(1)
+)]
+#[non_exhaustive]
+pub struct Failure {
+    /// The seed.
+    pub seed: u64,
+    /// How many frames the Authority had simulated.
+    pub frame: u64,
+    /// What was broken.
+    pub violation: Violation,
+}
+
+/// What some runs of the simulator did.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Summary {
+    /// How many seeds ran.
+    pub seeds: u64,
+    /// The frames that the Authorities simulated, without replays.
+    pub frames: u64,
+    /// A hash of all that the runs did, whatever their order. It leaves out the seat keys, which
+    /// are random.
+    pub digest: u64,
+    /// How often each rare situation occurred.
+    pub reached: Reached,
+    /// The seeds that failed, ascending.
+    pub failures: Vec<Failure>,
+}
+
+impl Summary {
+    /// Adds the runs of another summary, such as one from another thread.
+    pub fn merge(&mut self, other: Self) {
+        self.seeds += other.seeds;
+        self.frames += other.frames;
+        self.digest = self.digest.wrapping_add(other.digest);
+        self.reached.merge(&other.reached);
+        self.failures.extend(other.failures);
+        self.failures.sort_by_key(|failure| failure.seed);
+    }
+}
+
+/// Runs each seed: some seconds of churn and faults, and then healing.
+///
+/// ```
+/// let summary = revenant_sim::simulate(0..2);
+/// assert_eq!(summary.failures, []);
+/// assert_eq!(summary.digest, revenant_sim::simulate(0..2).digest);
+/// ```
+pub fn simulate(seeds: impl IntoIterator<Item = u64>) -> Summary {
+    let mut summary = Summary::default();
+    for seed in seeds {
+        let mut simulation = Simulation::new(seed);
+        let time = simulation.driver.plan.churn_time;
+        let result = simulation.churn(time).and_then(|()| simulation.heal());
+        summary.merge(Summary { failures: Vec::from_iter(result.err()), ..simulation.summary() });
+    }
+    summary
+}
+
+/// One seed's match, for a run of any length. After a failure it cannot go on.
+pub struct Simulation {
+    seed: u64,
+    driver: Driver,
+}
+
+impl Simulation {
+    /// The match with the game, the settings and the faults that `seed` picks.
+    pub fn new(seed: u64) -> Self {
+        Self { seed, driver: Driver::new(Plan::new(seed)) }
+    }
+
+    /// Plays on under faults for this much virtual time.
+    pub fn churn(&mut self, time: Duration) -> Result<(), Failure> {
+        self.guarded(|driver| driver.churn(time))
+    }
+
+    /// Ends the churn and the faults for good, and checks that the match comes to rest.
+    pub fn heal(&mut self) -> Result<(), Failure> {
+        self.guarded(Driver::heal)
+    }
+
+    /// One more than the highest handle that the Authority has given.
+    pub fn slots(&self) -> u32 {
+        self.driver.lives.handles_end
+    }
+
+    /// What the run has done so far. Its failures are left to the calls that returned them.
+    pub fn summary(&self) -> Summary {
+        let mut digest = Digest::default();
+        [self.seed, self.driver.digest.value()].into_iter().for_each(|word| digest.word(word));
+        Summary {
+            seeds: 1,
+            frames: self.driver.authority.stats().frames,
+            digest: digest.value(),
+            reached: self.driver.reached.clone(),
+            failures: Vec::new(),
+        }
+    }
+
+    /// A panic in the library is a failure like any other, and needs its seed as much.
+    fn guarded(
+        &mut self,
+        run: impl FnOnce(&mut Driver) -> Result<(), Violation>,
+    ) -> Result<(), Failure> {
+        let result = catch_unwind(AssertUnwindSafe(|| run(&mut self.driver)));
+        let result = result.unwrap_or_else(|panic| {
+            let text = panic.downcast_ref::<String>().map(String::as_str);
+            let detail = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no message");
+            Err(Violation { claim: "nothing panics", detail: detail.to_owned() })
+        });
+        let (seed, frame) = (self.seed, self.driver.authority.stats().frames);
+        result.map_err(|violation| Failure { seed, frame, violation })
+    }
+}
+
+impl fmt::Debug for Simulation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut simulation = f.debug_struct("Simulation");
+        simulation.field("seed", &self.seed).field("plan", &self.driver.plan).finish()
+    }
+}

@@ -1,0 +1,128 @@
+//! What a seed picks before its match starts: the settings, the churn and how bad the faults are.
+//!
+//! Most knobs are off in some seeds and extreme in others, which finds more than having all of
+//! them half on.
+
+use std::time::Duration;
+
+use revenant::{Frame, Grid, Layout, OwnerSettings, Settings};
+
+use super::game::{Pose, Rates};
+use crate::Rng;
+
+/// Where the range for spawns from outside `step` starts.
+pub(super) const OUTSIDE_FIRST: u32 = 0x2_0000;
+
+pub(super) fn pick<T: Copy>(rng: &mut Rng, options: &[T]) -> T {
+    options[rng.index(options.len())]
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Plan {
+    pub(super) rng: Rng,
+    pub(super) settings: Settings,
+    pub(super) rates: Rates,
+    pub(super) churn_time: Duration,
+    pub(super) frame_time: Duration,
+    pub(super) window_frames: u64,
+    pub(super) prediction_frames: u64,
+    pub(super) seats: u16,
+    pub(super) players: usize,
+    pub(super) strict: bool,
+    pub(super) has_grid: bool,
+    pub(super) visible_by_default: bool,
+    pub(super) timeout: Duration,
+    /// Whether ticks are of uneven length, so that an update runs no frame or several.
+    pub(super) uneven: bool,
+    /// The chances of each of these in one tick.
+    pub(super) fault_chance: f64,
+    pub(super) departure_chance: f64,
+    pub(super) interest_chance: f64,
+    pub(super) edit_chance: f64,
+    pub(super) input_chance: f64,
+    /// A bit for each kind of fault that occurs.
+    pub(super) fault_kinds: u64,
+    /// The budget in bytes a frame.
+    pub(super) budget: Option<u32>,
+}
+
+impl Plan {
+    pub(super) fn new(seed: u64) -> Self {
+        let rng = &mut Rng::new(seed).fork();
+        let frame_rate: u32 = pick(rng, &[10, 20, 30, 30, 60]);
+        let frame_time = Duration::from_secs(1) / frame_rate;
+        let (window, prediction) = (pick(rng, &[0, 1, 3, 6, 6, 12]), pick(rng, &[16, 24, 40]));
+        let (strict, has_grid) = (window > 0 && rng.chance(0.1), rng.chance(0.2));
+        let (seats, visible_by_default) = (pick(rng, &[2, 3, 6]), rng.chance(0.9));
+        let timeout = frame_time * pick(rng, &[45, 300, 300]);
+        let budget = pick(rng, &[None, None, None, Some(60), Some(150), Some(600)]);
+
+        let mut settings = Settings::default()
+            .frame_rate(frame_rate)
+            .send_rate(frame_rate / pick(rng, &[1, 1, 1, 2, 3]))
+            .window(frame_time * window)
+            .strict(strict)
+            .input_hold(frame_time * pick(rng, &[0, 2, 15]))
+            .lag_compensation(frame_time * pick(rng, &[0, 12]))
+            .prediction_limit(frame_time * prediction)
+            .seed(rng.next_u64())
+            .timeout(timeout)
+            .reconnect_time(frame_time * pick(rng, &[0, 20, 200]))
+            .layout(layout(rng, seats))
+            .visible_by_default(visible_by_default)
+            .first_frame(first_frame(rng));
+        if has_grid {
+            let point = |pose: &Pose| pose.at.map(|axis| axis as f32);
+            settings = settings.grid(Grid::new(pick(rng, &[60.0, 120.0]), point));
+        }
+        if let Some(bytes) = budget {
+            settings = settings.budget(bytes * frame_rate);
+        }
+        Self {
+            settings,
+            rates: Rates::new(rng),
+            churn_time: frame_time * (140 + rng.below(120) as u32),
+            frame_time,
+            window_frames: window.into(),
+            prediction_frames: prediction.into(),
+            seats,
+            players: pick(rng, &[1, 2, 2, 3]),
+            strict,
+            has_grid,
+            visible_by_default,
+            timeout,
+            uneven: rng.chance(0.3),
+            fault_chance: pick(rng, &[0.0, 0.02, 0.05, 0.1]),
+            departure_chance: pick(rng, &[0.0, 0.0, 0.004, 0.015]),
+            interest_chance: pick(rng, &[0.0, 0.1, 0.5, 0.9]),
+            edit_chance: pick(rng, &[0.0, 0.1, 0.5]),
+            input_chance: pick(rng, &[0.05, 0.2, 0.6]),
+            fault_kinds: rng.next_u64() | rng.next_u64() >> rng.below(64),
+            budget,
+            rng: rng.fork(),
+        }
+    }
+
+    pub(super) fn owner_settings(&self, rng: &mut Rng) -> OwnerSettings {
+        OwnerSettings::default()
+            .input_delay(pick(rng, &[0, 0, 0, 2]))
+            .input_margin(pick(rng, &[1.25, 1.25, -2.0, -4.0]))
+            .interpolation_margin(pick(rng, &[0.0, 1.0, 4.0]))
+            .timeout(self.timeout)
+    }
+}
+
+fn layout(rng: &mut Rng, seats: u16) -> Layout {
+    let (authority, outside) = (pick(rng, &[24, 80, 4096, 4096]), pick(rng, &[2, 12, 4096]));
+    Layout::default()
+        .authority(0x1000..=0x1000 + authority - 1)
+        .outside(OUTSIDE_FIRST..=OUTSIDE_FIRST + outside - 1)
+        .seat_ids(0x3_0000, pick(rng, &[3, 12, 256]))
+        .seats(seats)
+}
+
+/// Frames and snapshot numbers are shortened on the wire, so many matches start just before that
+/// wraps.
+fn first_frame(rng: &mut Rng) -> Frame {
+    Frame::new(pick(rng, &[0, 0, 1 << 15, 1 << 16, 1 << 16, 1 << 32])) - rng.below(150)
+}

@@ -1,0 +1,74 @@
+//! Counts of the rare situations. A run that passes says nothing of one that never occurred.
+
+macro_rules! situations {
+    ($($situation:ident $name:literal,)*) => {
+        #[derive(Clone, Copy, Debug)]
+        pub(super) enum Situation { $($situation,)* }
+
+        const NAMES: &[&str] = &[$($name,)*];
+    };
+}
+
+situations! {
+    Rollback "rollbacks",
+    Revived "deaths_revived",
+    EditReplayed "outside_edits_replayed",
+    WindowExhausted "window_exhausted",
+    StrictPause "strict_pauses",
+    InputDiscarded "inputs_discarded",
+    CommandMoved "commands_moved",
+    StaleReference "stale_references",
+    SlotReused "slots_reused",
+    SlotReusedWhileHeld "slots_reused_while_an_owner_holds_the_last_tenant",
+    IndexReused "indexes_reused",
+    IndexRetired "indexes_retired",
+    RangeFull "ranges_full",
+    ConstructDestroyed "constructs_destroyed",
+    SpawnWhileDying "in_view_first_while_tentatively_dead",
+    ReturnToView "returns_to_view",
+    SpawnDeferred "spawns_deferred",
+    StreamBacklog "stream_backlogs",
+    LargeValue "large_values_received",
+    ComponentRemoved "components_removed_from_echoes",
+    ReferenceMasked "references_masked",
+    DatagramRefused "datagrams_refused",
+    Correction "corrections",
+    ControlPassed "echoes_become_predicted",
+    ControlLost "predicted_become_echoes",
+    SpawnMispredicted "spawns_mispredicted",
+    IdReborn "predicted_ids_given_to_another_birth",
+    PredictedDeathUndone "predicted_deaths_revived",
+    EventCancelled "events_cancelled",
+    PredictionLimit "prediction_limit_hit",
+    Disconnect "disconnections",
+    Reconnect "reconnections",
+    Refused "joins_refused",
+    SeatReused "seats_reused",
+    Wrap16 "frames_wrapped_16_bits",
+    Wrap32 "frames_wrapped_32_bits",
+}
+
+/// How often each rare situation occurred. `docs/testing.md` says what each one is.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Reached([u64; NAMES.len()]);
+
+impl Default for Reached {
+    fn default() -> Self {
+        Self([0; NAMES.len()])
+    }
+}
+
+impl Reached {
+    /// The name and the count of each situation, also of those that never occurred.
+    pub fn iter(&self) -> impl Iterator<Item = (&'static str, u64)> {
+        NAMES.iter().copied().zip(self.0)
+    }
+
+    pub(super) fn add(&mut self, situation: Situation, count: impl Into<u64>) {
+        self.0[situation as usize] += count.into();
+    }
+
+    pub(super) fn merge(&mut self, other: &Self) {
+        self.0.iter_mut().zip(other.0).for_each(|(count, more)| *count += more);
+    }
+}
