@@ -3,7 +3,9 @@
 //! They enter the outbox a chunk at a time, and only while the transport takes them, so a despawn
 //! waits behind a few chunks at most.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::VecDeque;
+
+use rustc_hash::FxHashSet;
 
 use super::{interest::Gaze, section::put_value, table::Table, tenancies::Tenancies};
 use crate::wire::{
@@ -12,6 +14,9 @@ use crate::wire::{
     limits::CHUNK_BYTES,
     stream::{Kind, Outbox},
 };
+
+/// The memory that is kept from one item for the next.
+const BYTES_KEPT: usize = 16 << 10;
 
 #[derive(Debug)]
 enum Item {
@@ -24,15 +29,16 @@ enum Item {
 #[derive(Debug, Default)]
 pub(super) struct Bulk {
     queue: VecDeque<Item>,
-    queued_values: BTreeSet<(TableId, Slot)>,
+    queued_values: FxHashSet<(usize, Slot)>,
     pub(super) message_bytes: usize,
+    /// The item that is going out, and how much of it has.
     current: Vec<u8>,
     sent: usize,
 }
 
 impl Bulk {
     pub(super) fn push_value(&mut self, table: TableId, slot: Slot) {
-        if self.queued_values.insert((table, slot)) {
+        if self.queued_values.insert((table.place(), slot)) {
             self.queue.push_back(Item::Value(table, slot));
         }
     }
@@ -59,7 +65,9 @@ impl Bulk {
         (tenancies, gaze): (&Tenancies, Gaze<'_>),
     ) -> bool {
         while self.sent == self.current.len() {
-            (self.current, self.sent) = (Vec::new(), 0);
+            self.sent = 0;
+            self.current.clear();
+            self.current.shrink_to(BYTES_KEPT);
             match self.queue.pop_front() {
                 None => return false,
                 Some(Item::Message(message)) => {
@@ -67,7 +75,7 @@ impl Bulk {
                     self.current = message;
                 }
                 Some(Item::Value(table, slot)) => {
-                    self.queued_values.remove(&(table, slot));
+                    self.queued_values.remove(&(table.place(), slot));
                     self.start_value(&tables[table.place()], slot, (tenancies, gaze));
                 }
             }

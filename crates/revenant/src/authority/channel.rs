@@ -3,15 +3,8 @@
 use std::{collections::VecDeque, time::Duration};
 
 use super::{
-    OwnerStats,
-    budget::{Budget, Priorities},
-    bulk::Bulk,
-    coverage::Coverage,
-    groups::Groups,
-    inputs::Inputs,
-    ledger::Ledger,
-    slot_set::SlotSet,
-    tenancies::Tenancies,
+    OwnerStats, budget::Budget, bulk::Bulk, coverage::Coverage, groups::Groups, inputs::Inputs,
+    ledger::Ledger, priorities::Priorities, slot_set::SlotSet, tenancies::Tenancies,
 };
 use crate::{
     id::{Frame, OwnerId},

@@ -69,6 +69,7 @@ impl Core {
         timing: Timing,
         mut timeline: Timeline,
     ) -> Result<Self, Error> {
+        settings.grid.iter().try_for_each(|grid| grid.check(&timeline.world))?;
         let catalog = Catalog::new(&timeline.world.registry, &timeline.input_shape())?;
         let tables: Vec<Table> = catalog.public().iter().cloned().map(Table::new).collect();
         tables

@@ -11,6 +11,7 @@ use crate::{
     id::{Entity, Epoch, OwnerId, RangeId},
     timeline::Timeline,
     wire::{Slot, handshake::SeatKey},
+    world::World,
 };
 
 #[derive(Debug)]
@@ -36,6 +37,8 @@ pub(super) struct Members {
     places: Vec<Place>,
     /// Each entity's weight for the seats that have given it one.
     priorities: FxHashMap<Entity, SmallVec<[(u16, f32); 2]>>,
+    /// The entities among them whose births have not committed.
+    unborn: Vec<Entity>,
 }
 
 impl Members {
@@ -94,10 +97,22 @@ impl Members {
         });
     }
 
-    pub(super) fn set_priority(&mut self, seat: u16, entity: Entity, weight: f32) {
+    pub(super) fn set_priority(&mut self, seat: u16, entity: Entity, weight: f32, born: bool) {
         let weights = self.priorities.entry(entity).or_default();
+        self.unborn.extend((!born && weights.is_empty()).then_some(entity));
         weights.retain(|(other, _)| *other != seat);
         weights.push((seat, weight));
+    }
+
+    /// Forgets the weights of entities that are gone without ever having had a slot.
+    pub(super) fn forget_unborn(&mut self, world: &World, slots: &Slots) {
+        self.unborn.retain(|&entity| {
+            let exists = world.lives.holder(entity.index()) == Some(entity);
+            if !exists {
+                self.priorities.remove(&entity);
+            }
+            exists && slots.of(entity).is_none()
+        });
     }
 
     /// Hands an entity's weights to the channels, now that it has a slot.

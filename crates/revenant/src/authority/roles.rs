@@ -47,6 +47,11 @@ impl Roles {
         self.piloted.get(usize::from(seat)).into_iter().flatten().copied()
     }
 
+    pub(super) fn controlled_by(&self, seat: u16) -> impl Iterator<Item = Entity> {
+        let controlled = self.piloted_by(seat).filter(|&(_, slot)| self.of(slot).controlled);
+        controlled.map(|(entity, _)| entity)
+    }
+
     /// What a seat predicts, of whatever it sees, in id order.
     pub(super) fn predicted_by(&self, seat: u16) -> impl Iterator<Item = (Entity, Slot)> {
         static NONE: BTreeSet<(Entity, Slot)> = BTreeSet::new();

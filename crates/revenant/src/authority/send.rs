@@ -4,33 +4,24 @@ use std::time::Duration;
 
 use super::{
     Core, Notice,
-    batches::{Batches, Source},
-    channel::{Channel, Loading},
+    batches::Source,
     groups::GroupWriter,
-    interest::Gaze,
+    interest::{Gaze, Scene},
     packer::{Packer, Snapshot},
     table::Refusals,
     workers::spread,
 };
 use crate::{
-    game::Event,
     id::Epoch,
     transport::Transport,
     wire::{
         SnapshotNumber,
-        lifecycle::write_event,
         limits::{GROUP_BYTES_MAX, OUTBOX_BYTES_MAX},
-        snapshot::write_message_head,
-        stream::Kind,
     },
 };
 
 /// An Owner gets a datagram this often however small its budget, to keep its clock and its link.
 const SILENCE_MAX: Duration = Duration::from_millis(250);
-/// The most bytes of large values and messages in one send.
-const BULK_BYTES_MAX: usize = 64 << 10;
-/// A batch of events ends once it is this large.
-const EVENT_BATCH_BYTES: usize = 4 << 10;
 
 /// The working memory of one thread.
 #[derive(Debug, Default)]
@@ -85,11 +76,10 @@ impl Core {
             self.interest.admit(world, entity, slot);
             self.members.apply_priorities(entity, slot, &mut self.channels);
         }
-        self.interest.update(
-            (world, Epoch::outside(self.timeline.horizon())),
-            &self.slots,
-            &mut self.channels,
-        );
+        let (horizon, present) = (self.timeline.horizon(), self.timeline.present());
+        let scene = Scene { world, slots: &self.slots, horizon, present };
+        self.interest.update(scene, &mut self.channels);
+        self.members.forget_unborn(world, &self.slots);
         for table in self.tables.iter_mut().filter(|table| table.has_referrers()) {
             self.interest
                 .retargeted
@@ -174,116 +164,6 @@ impl Core {
             for (total, bytes) in self.table_bytes.iter_mut().zip(&mut packer.table_bytes) {
                 *total += std::mem::take(bytes);
             }
-        }
-    }
-}
-
-impl Channel {
-    /// What goes into the outbox whatever the budget, and what the next group waits for: ends of
-    /// tenancies before starts, and then events.
-    fn send_lifecycle(
-        &mut self,
-        plays: bool,
-        events: &[Event],
-        batches: &mut Batches,
-        source: &mut Source<'_>,
-    ) {
-        let (messages, bytes) = (self.outbox.messages, self.outbox.total_bytes);
-        self.send_despawns(batches, source);
-        if plays {
-            self.send_predicted_spawns(batches, source);
-        }
-        let (gaze, body) = (source.gaze(), batches.scratch());
-        for event in
-            events.iter().filter(|e| e.key.source.is_none() || gaze.may_follow(e.key.source))
-        {
-            write_event(event, body, |target| gaze.may_follow(target));
-            if body.len() >= EVENT_BATCH_BYTES {
-                self.outbox.push(Kind::Events, &[body]);
-                body.clear();
-            }
-        }
-        if !body.is_empty() {
-            self.outbox.push(Kind::Events, &[body]);
-        }
-        if self.outbox.messages > messages {
-            self.gate = self.outbox.messages;
-        }
-        self.budget.spend((self.outbox.total_bytes - bytes) as usize);
-    }
-
-    /// What waits for room in the budget and in the transport.
-    fn send_deferrable(
-        &mut self,
-        transport: &mut dyn Transport,
-        batches: &mut Batches,
-        source: &mut Source<'_>,
-    ) {
-        let gaze = source.gaze();
-        self.send_messages(transport, batches.scratch(), gaze, source);
-        for table in source.tables.iter() {
-            let held =
-                table.large_changes.iter().filter(|&&slot| self.tenancies.held.contains(slot));
-            held.for_each(|&slot| self.bulk.push_value(table.info.id, slot));
-        }
-        if let Loading::Starting = self.loading {
-            self.loading = Loading::Streaming(self.tenancies.due.clone());
-        }
-
-        let (start, allowance) = (self.outbox.total_bytes, self.budget.for_stream());
-        let used = |channel: &Self| (channel.outbox.total_bytes - start) as usize;
-        // Spawns and bulk take turns to go first, so that a link with room for one starves neither.
-        let bulk_first = source.now.0 % 2 == 1 && self.deferred;
-        for is_bulk in [bulk_first, !bulk_first] {
-            self.note_if_loaded();
-            let limit =
-                if is_bulk { allowance.min(used(self) + BULK_BYTES_MAX) } else { allowance };
-            let mut more = true;
-            while more && used(self) < limit && self.outbox.flush_if_long(transport, self.link) {
-                more = match is_bulk {
-                    true => {
-                        self.bulk.advance(&mut self.outbox, source.tables, (&self.tenancies, gaze))
-                    }
-                    false => self.send_echo_spawns(limit - used(self), batches, source),
-                };
-            }
-        }
-        self.deferred = self.bulk.len() > 0 && !self.tenancies.due.is_empty();
-        self.outbox.flush(transport, self.link);
-        self.budget.spend(used(self));
-    }
-
-    fn send_messages(
-        &mut self,
-        transport: &mut dyn Transport,
-        body: &mut Vec<u8>,
-        gaze: Gaze<'_>,
-        source: &Source<'_>,
-    ) {
-        while let Some((_, message)) =
-            self.reliable.pop_front_if(|(ready, _)| *ready <= source.horizon)
-        {
-            self.reliable_bytes -= message.value.bytes.len();
-            let mut bytes: Vec<u8> = vec![Kind::Message as u8];
-            message.write(&mut bytes, |target| gaze.may_follow(target));
-            self.bulk.push(bytes);
-        }
-        for message in self.unreliable.drain(..) {
-            body.clear();
-            write_message_head(self.session, self.ledger.open(source.now, source.time), body);
-            message.write(body, |target| gaze.may_follow(target));
-            transport.send_datagram(self.link, body);
-            self.budget.spend(body.len());
-        }
-    }
-
-    /// Queues the "loaded" message behind the large values of all that the Owner first saw.
-    fn note_if_loaded(&mut self) {
-        let Loading::Streaming(first) = &self.loading else { return };
-        if first.pages().iter().rev().all(|&(page, mask)| self.tenancies.due.mask(page) & mask == 0)
-        {
-            self.bulk.push(vec![Kind::Loaded as u8]);
-            self.loading = Loading::Done;
         }
     }
 }

@@ -3,7 +3,7 @@
 use super::{
     Core,
     batches::{Batch, Batches, Source},
-    channel::Channel,
+    channel::{Channel, Loading},
     slot_set::slots_in,
     slots::Occupant,
     tenancies::Cohort,
@@ -48,7 +48,12 @@ impl Channel {
             .filter(|&slot| self.tenancies.due.contains(slot))
             .for_each(|slot| due.insert(slot));
         while !due.is_empty() {
-            let sent = self.send_batch(due.pages(), (true, BATCH_BYTES_MAX), batches, source);
+            let sent = self.send_batch(
+                Pages::first_of(due.pages()),
+                (true, BATCH_BYTES_MAX),
+                batches,
+                source,
+            );
             for &(page, mask) in sent.pages() {
                 due.remove_mask(page, mask);
             }
@@ -63,40 +68,34 @@ impl Channel {
         batches: &mut Batches,
         source: &mut Source<'_>,
     ) -> bool {
+        let limits = (false, bytes_max.min(BATCH_BYTES_MAX));
+        let favoured = self.priorities.choose_spawns(&self.tenancies.due);
+        if !favoured.is_empty() {
+            let favoured = Pages::first_of(favoured);
+            self.send_batch(favoured, limits, batches, source);
+            return true;
+        }
         if self.tenancies.due.pages_from(self.spawn_from).is_empty() {
             self.spawn_from = 0;
         }
-        let mut due = std::mem::take(&mut batches.slots);
-        let mut pages = self.tenancies.due.pages_from(self.spawn_from);
-        let batch = Batch::take(&mut pages).map_or(&[][..], |batch| batch.0);
-        batch.iter().for_each(|&(page, mask)| due.insert_mask(page, mask));
-        let any = !due.is_empty();
-        if any {
-            let sent = self.send_batch(
-                due.pages(),
-                (false, bytes_max.min(BATCH_BYTES_MAX)),
-                batches,
-                source,
-            );
-            self.spawn_from = sent.pages().last().map_or(0, |(page, _)| page + 1);
+        let next = self.tenancies.due.pages_from(self.spawn_from);
+        if next.is_empty() {
+            return false;
         }
-        if self.tenancies.due.is_empty() {
-            self.spawn_from = 0;
-        }
-        due.clear();
-        batches.slots = due;
-        any
+        let sent = self.send_batch(Pages::first_of(next), limits, batches, source);
+        let last = sent.pages().last().filter(|_| !self.tenancies.due.is_empty());
+        self.spawn_from = last.map_or(0, |(page, _)| page + 1);
+        true
     }
 
     /// Spawns the first of these slots and as many more as fit, and returns which.
     fn send_batch(
         &mut self,
-        mut pages: &[(u32, u64)],
+        mut sent: Pages,
         (predicted, bytes_max): (bool, usize),
         batches: &mut Batches,
         source: &mut Source<'_>,
-    ) -> Sent {
-        let mut sent = Sent(Batch::take(&mut pages).map_or(&[][..], |batch| batch.0).into());
+    ) -> Pages {
         loop {
             let batch = Batch(sent.pages());
             let (kind, count) = (batch.space().spawn_kind(), batch.slots().count());
@@ -109,6 +108,10 @@ impl Channel {
         }
         for &(page, mask) in sent.pages() {
             self.tenancies.start(Cohort { page, start: source.now, mask }, self.outbox.messages);
+            if let Loading::Streaming(first) = &mut self.loading {
+                // The slot's next occupant is no part of the world that the Owner joined.
+                first.remove_mask(page, mask);
+            }
             let space = Slot(page << 6).space();
             for table in source.tables.iter().filter(|table| table.info.space == space) {
                 let large = table.large.mask(page - space.first().page()) & mask;
@@ -120,9 +123,14 @@ impl Channel {
 }
 
 /// The pages and masks of one batch.
-struct Sent(smallvec::SmallVec<[(u32, u64); PAGE]>);
+struct Pages(smallvec::SmallVec<[(u32, u64); PAGE]>);
 
-impl Sent {
+impl Pages {
+    /// As many of these pages as make a batch.
+    fn first_of(mut pages: &[(u32, u64)]) -> Self {
+        Self(Batch::take(&mut pages).map_or(&[][..], |batch| batch.0).into())
+    }
+
     fn pages(&self) -> &[(u32, u64)] {
         &self.0
     }

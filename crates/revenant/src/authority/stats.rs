@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Core, channel::Channel};
+use super::{Core, channel::Channel, table::Table};
 
 /// Figures for the whole match. Counts run from its start.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -48,7 +48,9 @@ pub struct OwnerStats {
     pub commands_moved: u64,
     /// Datagrams that could not be read.
     pub datagrams_refused: u64,
-    /// Bytes sent to it, on the stream and in datagrams.
+    /// Unreliable messages to it that its budget or its link had no room for.
+    pub messages_dropped: u64,
+    /// Bytes that the transport has taken for it, on the stream and in datagrams.
     pub bytes_sent: u64,
     /// Bytes of its acknowledgements and inputs.
     pub bytes_received: u64,
@@ -73,46 +75,19 @@ impl Core {
     }
 
     pub(super) fn component_bytes(&self) -> impl Iterator<Item = (&str, u64)> {
-        let name = |table: &super::table::Table| {
-            self.timeline.world.registry.info(table.info.column).name.as_str()
-        };
+        let name =
+            |table: &Table| self.timeline.world.registry.info(table.info.column).name.as_str();
         self.tables.iter().map(name).zip(self.table_bytes.iter().copied())
-    }
-
-    #[cfg(feature = "metrics")]
-    pub(super) fn export_metrics(&self) {
-        use metrics::{counter, gauge};
-
-        let stats = self.stats();
-        counter!("revenant_frames_total").absolute(stats.frames);
-        counter!("revenant_rollbacks_total").absolute(stats.rollbacks);
-        counter!("revenant_frames_replayed_total").absolute(stats.frames_replayed);
-        counter!("revenant_revived_total").absolute(stats.revived);
-        gauge!("revenant_horizon_lag_frames").set(stats.horizon_lag_frames as f64);
-        gauge!("revenant_slots_in_use").set(stats.slots_in_use as f64);
-        gauge!("revenant_owners").set(self.channels.iter().count() as f64);
-        for (name, bytes) in self.component_bytes() {
-            counter!("revenant_component_bytes_total", "component" => name.to_owned())
-                .absolute(bytes);
-        }
-        for channel in self.channels.iter() {
-            let (stats, seat) = (channel.stats(), [("seat", channel.owner.seat().to_string())]);
-            gauge!("revenant_owner_round_trip_seconds", &seat).set(stats.round_trip.as_secs_f64());
-            gauge!("revenant_owner_loss_ratio", &seat).set(stats.loss);
-            gauge!("revenant_owner_lead_frames", &seat).set(stats.lead_frames);
-            // Gauges, because these start again with each connection in the seat.
-            gauge!("revenant_owner_inputs_late", &seat).set(stats.inputs_late as f64);
-            gauge!("revenant_owner_bytes_sent", &seat).set(stats.bytes_sent as f64);
-        }
     }
 }
 
 impl Channel {
     pub(super) fn stats(&self) -> OwnerStats {
+        let stream_bytes = self.outbox.total_bytes - self.outbox.waiting_bytes() as u64;
         OwnerStats {
             round_trip: self.ledger.round_trip,
             loss: self.ledger.loss,
-            bytes_sent: self.budget.spent,
+            bytes_sent: self.budget.datagram_bytes + stream_bytes,
             entities: self.tenancies.held.len() as u64,
             spawns_deferred: self.tenancies.due.len() as u64,
             backlog_bytes: self.backlog_bytes() as u64,

@@ -9,6 +9,9 @@ use crate::{
     world::{Room, WorldError},
 };
 
+/// Claims are sums of weights, and must stay finite.
+const WEIGHT_MAX: f32 = 1e6;
+
 impl<G: Game> Authority<G> {
     /// Shows an entity or Construct to one Owner, whatever the other rules say.
     pub fn show(&mut self, owner: OwnerId, entity: Entity) -> Result<(), Error> {
@@ -59,7 +62,13 @@ impl<G: Game> Authority<G> {
 
     /// Says where an Owner looks from, for the [`Grid`](super::Grid).
     pub fn set_viewpoint(&mut self, owner: OwnerId, viewpoint: Viewpoint) -> Result<(), Error> {
-        self.check_member(owner)?;
+        match viewpoint {
+            Viewpoint::Entity(entity) => self.check_pair(owner, entity)?,
+            Viewpoint::Point(point) if !point.iter().all(|axis| axis.is_finite()) => {
+                return Err(Error::Setting { name: "set_viewpoint", allowed: "a finite point" });
+            }
+            _ => self.check_member(owner)?,
+        }
         self.core.interest.set_viewpoint(owner.seat(), viewpoint);
         Ok(())
     }
@@ -71,24 +80,29 @@ impl<G: Game> Authority<G> {
         self.check_member(owner).is_ok() && gaze.may_follow(entity)
     }
 
-    /// Sets the most bytes a second for one Owner, in place of [`Settings::budget`](super::Settings::budget).
+    /// Sets the most bytes a second for one Owner, in place of
+    /// [`Settings::budget`](super::Settings::budget). With `None` it gets what its link carries.
     pub fn set_budget(
         &mut self,
         owner: OwnerId,
         bytes_per_second: Option<u32>,
     ) -> Result<(), Error> {
+        if bytes_per_second == Some(0) {
+            return Err(Error::Setting { name: "set_budget", allowed: "above zero" });
+        }
         self.core.members.get_mut(owner).ok_or(WorldError::NoSuchOwner(owner))?.budget =
             bytes_per_second;
         if let Some(channel) = self.core.channels.get_mut(owner.seat()) {
-            channel.budget.bytes_per_send = self.core.timing.bytes_per_send(bytes_per_second);
+            channel.budget.set_rate(self.core.timing.bytes_per_send(bytes_per_second));
         }
         Ok(())
     }
 
     /// Favours an entity for one Owner when not everything fits.
     ///
-    /// Favoured entities share up to three quarters of the bytes, in proportion to their weights.
-    /// The rest goes to all entities in turn, so that none starves. A weight of zero ends it.
+    /// Favoured entities are spawned first, and share up to three quarters of the bytes for
+    /// changes, so that each is sent at a rate in proportion to its weight. The rest goes to all
+    /// entities in turn, so that none starves. A weight is at most a million, and zero ends it.
     pub fn set_priority(
         &mut self,
         owner: OwnerId,
@@ -96,11 +110,14 @@ impl<G: Game> Authority<G> {
         weight: f32,
     ) -> Result<(), Error> {
         self.check_pair(owner, entity)?;
-        let core = &mut self.core;
-        core.members.set_priority(owner.seat(), entity, weight);
-        core.slots
-            .of(entity)
-            .inspect(|&slot| core.members.apply_priorities(entity, slot, &mut core.channels));
+        if !(0.0..=WEIGHT_MAX).contains(&weight) {
+            return Err(Error::Setting { name: "set_priority", allowed: "from 0 to 1,000,000" });
+        }
+        let (slot, core) = (self.core.slots.of(entity), &mut self.core);
+        core.members.set_priority(owner.seat(), entity, weight, slot.is_some());
+        if let Some((channel, slot)) = core.channels.get_mut(owner.seat()).zip(slot) {
+            channel.priorities.set(slot, weight);
+        }
         Ok(())
     }
 }

@@ -1,0 +1,47 @@
+//! The statistics under their `metrics` names.
+
+use metrics::{counter, gauge};
+
+use super::{Core, OwnerStats};
+
+impl Core {
+    pub(super) fn export_metrics(&self) {
+        let stats = self.stats();
+        counter!("revenant_frames_total").absolute(stats.frames);
+        counter!("revenant_rollbacks_total").absolute(stats.rollbacks);
+        counter!("revenant_frames_replayed_total").absolute(stats.frames_replayed);
+        counter!("revenant_revived_total").absolute(stats.revived);
+        counter!("revenant_spawns_total").absolute(stats.spawns);
+        counter!("revenant_despawns_total").absolute(stats.despawns);
+        counter!("revenant_slots_reused_total").absolute(stats.slots_reused);
+        gauge!("revenant_horizon_lag_frames").set(stats.horizon_lag_frames as f64);
+        gauge!("revenant_slots_in_use").set(stats.slots_in_use as f64);
+        gauge!("revenant_owners").set(self.channels.iter().count() as f64);
+        for (name, bytes) in self.component_bytes() {
+            counter!("revenant_component_bytes_total", "component" => name.to_owned())
+                .absolute(bytes);
+        }
+        // A recorder keeps a gauge's last value, so a seat with no connection is set to zero.
+        for (seat, channel) in self.channels.0.iter().enumerate() {
+            let stats = channel.as_ref().map(|channel| channel.stats());
+            export_seat(seat, stats);
+        }
+    }
+}
+
+/// All are gauges, because the counts start again with each connection in the seat.
+fn export_seat(seat: usize, stats: Option<OwnerStats>) {
+    let seat = [("seat", seat.to_string())];
+    gauge!("revenant_owner_connected", &seat).set(u8::from(stats.is_some()));
+    let stats = stats.unwrap_or_default();
+    gauge!("revenant_owner_round_trip_seconds", &seat).set(stats.round_trip.as_secs_f64());
+    gauge!("revenant_owner_loss_ratio", &seat).set(stats.loss);
+    gauge!("revenant_owner_lead_frames", &seat).set(stats.lead_frames);
+    gauge!("revenant_owner_inputs_late", &seat).set(stats.inputs_late as f64);
+    gauge!("revenant_owner_inputs_refused", &seat).set(stats.inputs_refused as f64);
+    gauge!("revenant_owner_bytes_sent", &seat).set(stats.bytes_sent as f64);
+    gauge!("revenant_owner_bytes_received", &seat).set(stats.bytes_received as f64);
+    gauge!("revenant_owner_entities", &seat).set(stats.entities as f64);
+    gauge!("revenant_owner_spawns_deferred", &seat).set(stats.spawns_deferred as f64);
+    gauge!("revenant_owner_backlog_bytes", &seat).set(stats.backlog_bytes as f64);
+}

@@ -1,0 +1,63 @@
+//! Which seats and which slots are in each room.
+
+use std::collections::BTreeSet;
+
+use rustc_hash::FxHashMap;
+
+use super::Watchers;
+use crate::{authority::seat_set::SeatSet, wire::Slot, world::Room};
+
+#[derive(Debug, Default)]
+pub(super) struct Rooms {
+    seats: FxHashMap<Room, SeatSet>,
+    /// As of the horizon, by room and by slot.
+    slots: BTreeSet<(Room, Slot)>,
+    of_slot: FxHashMap<Slot, Vec<Room>>,
+}
+
+impl Rooms {
+    /// Puts a seat in a room or takes it out, and returns whether that is a change.
+    pub(super) fn set_seat(&mut self, seat: u16, room: Room, inside: bool) -> bool {
+        if self.seats.get(&room).is_some_and(|seats| seats.contains(seat)) == inside {
+            return false;
+        }
+        let seats = self.seats.entry(room).or_default();
+        seats.set(seat, inside);
+        if seats.is_empty() {
+            self.seats.remove(&room);
+        }
+        true
+    }
+
+    pub(super) fn remove_seat(&mut self, seat: u16) {
+        self.seats.retain(|_, seats| {
+            seats.set(seat, false);
+            !seats.is_empty()
+        });
+    }
+
+    pub(super) fn set_slot(&mut self, slot: Slot, rooms: &[Room]) {
+        if self.of_slot.get(&slot).map_or(&[][..], |old| old) == rooms {
+            return;
+        }
+        for room in self.of_slot.remove(&slot).unwrap_or_default() {
+            self.slots.remove(&(room, slot));
+        }
+        self.slots.extend(rooms.iter().map(|&room| (room, slot)));
+        self.of_slot.extend((!rooms.is_empty()).then(|| (slot, rooms.to_vec())));
+    }
+
+    pub(super) fn slots_in(&self, room: Room) -> impl Iterator<Item = Slot> {
+        self.slots.range((room, Slot(0))..=(room, Slot(u32::MAX))).map(|&(_, slot)| slot)
+    }
+
+    /// Keeps only the watchers who are in one of these rooms.
+    pub(super) fn narrow(&self, watchers: &mut Watchers, rooms: &[Room]) {
+        let rooms = rooms.iter().filter_map(|room| self.seats.get(room));
+        if watchers.everyone {
+            watchers.set_seats(rooms.flat_map(SeatSet::iter));
+        } else {
+            watchers.seats.retain(|seat| rooms.clone().any(|room| room.contains(seat)));
+        }
+    }
+}
