@@ -107,9 +107,8 @@ impl<const GRID: bool> Peer for Revenant<GRID> {
         for id in sim.despawned.clone() {
             world.despawn(self.entities[id as usize]);
         }
-        for &id in sim.moved() {
-            *world.get_mut::<Pose>(self.entities[id as usize]).unwrap() = pose(sim.state(id));
-        }
+        let moved = sim.moved().iter().map(|&id| (self.entities[id as usize], pose(sim.state(id))));
+        world.insert_batch(moved).unwrap();
         for &id in &sim.health_changed {
             world.get_mut::<Health>(self.entities[id as usize]).unwrap().0 = sim.state(id).health;
         }

@@ -18,6 +18,14 @@ pub(crate) fn implement(model: &Model<'_>) -> TokenStream {
         let clone = quote!(__derived::Some(<#this as __derived::Clone>::clone(self)));
         (quote!(Self: __derived::Clone), clone)
     };
+    let duplicate_all = (!local).then(|| {
+        quote! {
+            #[inline]
+            fn duplicate_all(from: &[__derived::Option<Self>], to: &mut [__derived::Option<Self>]) {
+                to.clone_from_slice(from);
+            }
+        }
+    });
     let header = header(model, quote!(__schema::Component), bound);
     quote! {
         #[automatically_derived]
@@ -32,6 +40,8 @@ pub(crate) fn implement(model: &Model<'_>) -> TokenStream {
             fn duplicate(&self) -> __derived::Option<Self> {
                 #duplicate
             }
+
+            #duplicate_all
         }
     }
 }

@@ -71,8 +71,9 @@ impl Changes {
         }
         let (now, changes) = (self.now, &mut self.pages[page as usize]);
         (self.newest, changes.newest) = (now, now);
-        if mask == !0 {
-            changes.at.fill(now);
+        let (first, last) = (mask.trailing_zeros() as usize, mask.ilog2() as usize);
+        if last - first >= 8 && (mask >> first).trailing_ones() as usize > last - first {
+            changes.at[first..=last].fill(now);
         } else {
             indexes(0, mask).for_each(|offset| changes.at[offset_of(offset)] = now);
         }

@@ -61,6 +61,8 @@ pub(super) struct Table {
     pending: Vec<(u32, u64)>,
     /// Whether this snapshot is one that the component's rate asks for.
     due: bool,
+    /// The slots of up to a page of values that are quantised and not yet stored, and the values.
+    handles: Vec<u32>,
     quads: Vec<Quad>,
     encoded: Encoded,
 }
@@ -80,6 +82,7 @@ impl Table {
             large_changes: Vec::new(),
             pending: Vec::new(),
             due: true,
+            handles: Vec::new(),
             quads: vec![[0; 4]; quads * PAGE],
             encoded: Encoded::default(),
         }
@@ -169,10 +172,15 @@ impl Table {
                 let had = |index: &u32| self.present.contains(handle_of(*index));
                 mask &= present ^ indexes(page, mask).filter(had).fold(0, |had, i| had | bit_of(i));
             }
-            column.quantise_page(page, mask & present, &mut self.quads);
-            self.store_lanes(indexes(page, mask & present).map(handle_of));
+            if self.handles.len() + (mask & present).count_ones() as usize > PAGE {
+                self.store_lanes();
+            }
+            let filled = self.handles.len() * self.quads.len() / PAGE;
+            column.quantise_page(page, mask & present, &mut self.quads[filled..]);
+            numbers.append(mask & present, &mut self.handles);
             indexes(page, mask & !present).for_each(|index| self.remove_lanes(handle_of(index)));
         }
+        self.store_lanes();
         if self.due {
             pending.clear();
         }
@@ -180,33 +188,60 @@ impl Table {
     }
 
     /// Stores the values in `quads` that differ from the last ones.
-    #[inline]
-    fn store_lanes(&mut self, handles: impl Iterator<Item = u32>) {
-        let (now, stride) = (self.changes.now(), self.quads.len() / PAGE);
-        let (mut page, mut changed): (u32, u64) = (0, 0);
-        for (handle, value) in handles.zip(self.quads.chunks_exact(stride)) {
-            let key = handle as usize;
-            if !self.present.contains(handle) {
-                self.present.set(handle, true);
-                self.tracks.reach(key);
-            } else if self.tracks.holds(key, value) {
-                continue;
-            }
-            self.tracks.store(key, now, value);
-            if page_of(handle) != page {
-                self.changes.note(page, changed);
-                (page, changed) = (page_of(handle), 0);
-            }
-            changed |= bit_of(handle);
+    fn store_lanes(&mut self) {
+        let first = self.info.space.first().0;
+        let mut steps: u32 = 0;
+        let start = self.handles.first().map_or(0, |slot| slot - first);
+        for (position, handle) in (0..).zip(&mut self.handles) {
+            *handle -= first;
+            steps |= *handle ^ (start + position);
         }
-        self.changes.note(page, changed);
+        if self.handles.is_empty() {
+            return;
+        }
+        let count = self.handles.len() as u32;
+        let consecutive = steps == 0;
+        let highest = if consecutive {
+            start + count - 1
+        } else {
+            self.handles.iter().copied().fold(0, u32::max)
+        };
+        self.tracks.reach(highest as usize);
+        let stored = self.tracks.store_all::<true>(&self.handles, self.changes.now(), &self.quads);
+        if consecutive {
+            // Neighbours mostly get neighbouring slots, so a shift turns positions into handles.
+            let spread = |positions: u64| u128::from(positions) << (start % 64);
+            let (all, stored) = (spread(u64::MAX >> (64 - count)), spread(stored));
+            self.note_stored(page_of(start), all as u64, stored as u64);
+            self.note_stored(page_of(start) + 1, (all >> 64) as u64, (stored >> 64) as u64);
+        } else {
+            let (mut page, mut all, mut changed): (u32, u64, u64) = (page_of(start), 0, 0);
+            for position in 0..count {
+                let handle = self.handles[position as usize];
+                if page_of(handle) != page {
+                    self.note_stored(page, all, changed);
+                    (page, all, changed) = (page_of(handle), 0, 0);
+                }
+                all |= bit_of(handle);
+                changed |= (stored >> position & 1) << (handle % 64);
+            }
+            self.note_stored(page, all, changed);
+        }
+        self.handles.clear();
+    }
+
+    /// A component that is new to its entity has changed even if its value is zero.
+    #[inline]
+    fn note_stored(&mut self, page: u32, all: u64, changed: u64) {
+        let added = all & !self.present.mask(page);
+        indexes(page, added).for_each(|handle| self.present.set(handle, true));
+        self.changes.note(page, changed | added);
     }
 
     fn remove_lanes(&mut self, handle: u32) {
         if self.present.contains(handle) {
-            let zero = self.quads.len() / PAGE;
-            self.quads[..zero].fill([0; 4]);
-            self.tracks.store(handle as usize, self.changes.now(), &self.quads[..zero]);
+            let zero: SmallVec<[Quad; 16]> = SmallVec::from_elem([0; 4], self.quads.len() / PAGE);
+            self.tracks.store(handle as usize, self.changes.now(), &zero);
             self.present.set(handle, false);
             self.changes.note_one(handle);
         }

@@ -4,6 +4,8 @@
 //! entry. In a small block one outlier would widen too much, and time matters little, so each
 //! number is written as an exponential Golomb code of the lane's order.
 
+use wide::{bytemuck::cast, i32x4, u32x4};
+
 use super::{BitReader, BitWriter, DecodeError, stream::WIDTH_MAX};
 
 /// Four lanes of one value: the width of a vector register on every target.
@@ -22,37 +24,35 @@ pub(crate) const SMALL_BYTES_MAX: usize = 4 * 9;
 /// SSE2 cannot shift lanes by different amounts.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Wrap {
-    mask: Quad,
-    sign: Quad,
+    mask: i32x4,
+    sign: i32x4,
 }
 
 impl Wrap {
     pub(crate) fn new(widths: [u8; 4]) -> Self {
-        let mask = widths.map(|width| (u32::MAX >> (32 - width)) as i32);
-        Self { mask, sign: widths.map(|width| 1 << (width - 1)) }
+        let mask = widths.map(|width| (u32::MAX >> (32 - width)) as i32).into();
+        Self { mask, sign: widths.map(|width| 1 << (width - 1)).into() }
     }
 
     /// `a - b`, the short way round.
     #[inline(always)]
-    pub(crate) fn difference(self, a: Quad, b: Quad) -> Quad {
-        let Self { mask, sign } = self;
-        std::array::from_fn(|i| (a[i].wrapping_sub(b[i]) & mask[i] ^ sign[i]).wrapping_sub(sign[i]))
+    pub(crate) fn difference(self, a: i32x4, b: i32x4) -> i32x4 {
+        (((a - b) & self.mask) ^ self.sign) - self.sign
     }
 
     /// The difference with its sign in the lowest bit.
     #[inline(always)]
-    pub(crate) fn residual(self, value: Quad, predicted: Quad) -> Small {
-        self.difference(value, predicted)
-            .map(|difference| (difference << 1 ^ difference >> 31) as u32)
+    pub(crate) fn residual(self, value: i32x4, predicted: i32x4) -> Small {
+        let difference = self.difference(value, predicted);
+        cast((difference + difference) ^ (difference >> 31_u32))
     }
 
     /// The reverse of [`Wrap::residual`].
     #[inline(always)]
-    pub(crate) fn restore(self, small: Small, predicted: Quad) -> Quad {
-        std::array::from_fn(|i| {
-            let difference = (small[i] >> 1) as i32 ^ -((small[i] & 1) as i32);
-            predicted[i].wrapping_add(difference) & self.mask[i]
-        })
+    pub(crate) fn restore(self, small: Small, predicted: i32x4) -> Quad {
+        let (half, small): (i32x4, i32x4) = (cast(u32x4::from_array(small) >> 1_u32), cast(small));
+        let sign: i32x4 = (small << 31_u32) >> 31_u32;
+        ((predicted + (half ^ sign)) & self.mask).to_array()
     }
 }
 
@@ -71,8 +71,9 @@ pub(crate) fn cost(block: &[Small]) -> [u32; 4] {
 
 #[inline]
 fn widths(block: &[Small]) -> [u32; 4] {
-    let any = block.iter().fold([0; 4], |any, small| std::array::from_fn(|i| any[i] | small[i]));
-    any.map(width_of)
+    let [a, b, c, d] =
+        block.iter().fold(u32x4::ZERO, |any, &small| any | u32x4::from_array(small)).to_array();
+    [width_of(a), width_of(b), width_of(c), width_of(d)]
 }
 
 /// Where each lane starts in a word that holds all four, and the word's width.
@@ -91,9 +92,20 @@ pub(crate) fn pack(block: &[Small], lanes: usize, out: &mut BitWriter<'_>) {
     widths[..lanes].iter().for_each(|&width| out.put(width.into(), 6));
     let (at, total) = offsets(widths);
     if total <= WIDTH_MAX {
-        for small in block {
-            let [a, b, c, d] = small.map(u64::from);
-            out.put(a | b << at[1] | c << at[2] | d << at[3], total);
+        // Multiplying is faster than shifting by a variable, on x86-64 without BMI2.
+        let scale: [u64; 3] = std::hint::black_box([1 << at[1], 1 << at[2], 1 << at[3]]);
+        let word = |&[a, b, c, d]: &Small| {
+            u64::from(a)
+                + u64::from(b) * scale[0]
+                + u64::from(c) * scale[1]
+                + u64::from(d) * scale[2]
+        };
+        if 2 * total <= WIDTH_MAX {
+            let (pairs, odd) = block.as_chunks();
+            out.put_all(pairs.iter().map(|[a, b]| word(a) | word(b) << total), 2 * total);
+            out.put_all(odd.iter().map(word), total);
+        } else {
+            out.put_all(block.iter().map(word), total);
         }
     } else {
         for small in block {
@@ -119,11 +131,16 @@ pub(crate) fn unpack(
     }
     let (at, total) = offsets(widths);
     if total <= WIDTH_MAX {
-        let masks = widths.map(|width| ((1u64 << width) - 1) as u32);
-        for small in block {
-            let word = input.get(total);
-            *small = std::array::from_fn(|lane| (word >> at[lane]) as u32 & masks[lane]);
-        }
+        let masks = u32x4::from_array(widths.map(|width| ((1u64 << width) - 1) as u32));
+        input.get_all(block, total, |word| {
+            let lanes = [
+                word as u32,
+                (word >> at[1]) as u32,
+                (word >> at[2]) as u32,
+                (word >> at[3]) as u32,
+            ];
+            (u32x4::from_array(lanes) & masks).to_array()
+        });
     } else {
         block.fill_with(|| widths.map(|width| input.get(width) as u32));
     }

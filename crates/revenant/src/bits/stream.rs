@@ -19,7 +19,7 @@ impl<'a> BitWriter<'a> {
     }
 
     /// Writes `value`, which has no bit set above `width`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn put(&mut self, value: u64, width: u32) {
         self.pending |= value << self.filled;
         self.filled += width;
@@ -27,6 +27,14 @@ impl<'a> BitWriter<'a> {
         self.position += (self.filled >> 3) as usize;
         self.pending >>= self.filled & !7;
         self.filled &= 7;
+    }
+
+    /// Writes values of one width, with the writer's state in registers.
+    #[inline(always)]
+    pub(crate) fn put_all(&mut self, values: impl Iterator<Item = u64>, width: u32) {
+        let mut local = BitWriter { buffer: &mut *self.buffer, ..*self };
+        values.for_each(|value| local.put(value, width));
+        (self.position, self.pending, self.filled) = (local.position, local.pending, local.filled);
     }
 
     /// Writes `count` zeros and a one.
@@ -37,6 +45,17 @@ impl<'a> BitWriter<'a> {
             count -= WIDTH_MAX;
         }
         self.put(1 << count, count + 1);
+    }
+
+    /// Writes the high bits of `value` in unary, and then its `low_bits`, which are at most 31.
+    #[inline(always)]
+    pub(crate) fn put_rice(&mut self, value: u32, low_bits: u32) {
+        let (high, low) = (value >> low_bits, u64::from(value) & ((1 << low_bits) - 1));
+        if high < WIDTH_MAX - 32 {
+            return self.put((low << 1 | 1) << high, high + 1 + low_bits);
+        }
+        self.put_unary(high);
+        self.put(low, low_bits);
     }
 
     /// How many bytes were written.
@@ -56,11 +75,13 @@ impl<'a> BitReader<'a> {
         Self { bytes, bit: 0 }
     }
 
-    #[inline]
+    #[inline(always)]
     fn peek(&self) -> u64 {
-        let rest = self.bytes.get(self.bit >> 3..).unwrap_or_default();
-        let word =
-            rest.first_chunk().map_or_else(|| padded(rest), |word| u64::from_le_bytes(*word));
+        let at = self.bit >> 3;
+        let word = match self.bytes.get(at..at + 8).and_then(|word| word.try_into().ok()) {
+            Some(word) => u64::from_le_bytes(word),
+            None => padded(self.bytes.get(at..).unwrap_or_default()),
+        };
         word >> (self.bit & 7)
     }
 
@@ -69,6 +90,17 @@ impl<'a> BitReader<'a> {
         let value = self.peek() & ((1 << width) - 1);
         self.bit += width as usize;
         value
+    }
+
+    /// Fills `out` from words that start `width` bits apart. A word's higher bits are not cleared.
+    #[inline(always)]
+    pub(crate) fn get_all<T>(&mut self, out: &mut [T], width: u32, from_word: impl Fn(u64) -> T) {
+        let mut local = BitReader { ..*self };
+        for out in out {
+            *out = from_word(local.peek());
+            local.bit += width as usize;
+        }
+        self.bit = local.bit;
     }
 
     #[inline]

@@ -3,11 +3,11 @@
 //! Every entry is decoded against the stored baseline and stored, in whatever order it comes.
 //! It reaches the world only if it is the newest of the tenancy that it was sent for.
 
-use super::mirror::{Mirror, NO_ROW};
+use super::mirror::{Mirror, NO_ROW, Row};
 use crate::{
     bits::{PAGE, Quad},
     wire::{
-        SnapshotNumber, TableId,
+        LaneScratch, SnapshotNumber, TableId,
         block::{Block, Blocks, Kind},
         copy_quads,
     },
@@ -26,6 +26,7 @@ pub(super) enum Origin {
 pub(super) struct Applier {
     pub(super) blocks: Blocks,
     values: Vec<Quad>,
+    scratch: Box<LaneScratch>,
     /// The rows whose last awaited value has come.
     pub(super) completed: Vec<u32>,
 }
@@ -90,7 +91,7 @@ impl Applier {
                 &blocks.residuals[block.data.clone()],
                 (&store.tracks, rows),
                 (at, block.baselines),
-                values,
+                (values, &mut self.scratch),
             );
         } else {
             values.fill([0; 4]);
@@ -103,19 +104,10 @@ impl Applier {
             return entries.for_each(|(&row, value)| store.put_first_lanes(row, at - 1, value));
         }
 
-        // The values for the world are moved to the front, and written in one call.
-        let (mut indexes, mut count) = ([0; PAGE], 0);
-        for (position, &row) in rows.iter().enumerate().filter(|(_, row)| **row != NO_ROW) {
-            let (front, rest) = values.split_at_mut(position * quads);
-            let tenancy = &mirror.rows[row as usize];
-            if store.put_lanes(row, at, &rest[..quads], present) && tenancy.in_world {
-                if count < position {
-                    copy_quads(&mut front[count * quads..][..quads], &rest[..quads]);
-                }
-                indexes[count] = tenancy.entity.index();
-                count += 1;
-            }
-        }
+        // Passed-over entries go to a row that stands for nothing.
+        let newest = store.put_lanes(rows, at, values, present);
+        let mut indexes = [0; PAGE];
+        let count = keep_for_world(&mirror.rows, (rows, newest), (values, quads), &mut indexes);
         let column = world.any_column_mut(store.info.column);
         match present {
             true => column.put_lanes(&indexes[..count], values),
@@ -151,12 +143,20 @@ fn find_rows(
     rows: &mut [u32],
 ) {
     let slots = &blocks.slots[block.entries.clone()];
-    let mut page = (u32::MAX, None);
-    for (row, slot) in rows.iter_mut().zip(slots) {
-        if page.0 != slot.page() {
-            page = (slot.page(), mirror.by_slot.page(slot.page()));
-        }
-        *row = mirror.confirmed_row(page.1.and_then(|numbers| numbers.get(slot.0)), at);
+    let (first, last) = (slots[0], slots[slots.len() - 1]);
+    let whole = mirror
+        .by_slot
+        .page(first.page())
+        .filter(|_| slots.len() == PAGE && first.page() == last.page());
+    match whole.and_then(|page| page.whole()) {
+        Some(numbers) => rows.copy_from_slice(numbers),
+        None => rows
+            .iter_mut()
+            .zip(slots)
+            .for_each(|(row, slot)| *row = mirror.by_slot.get(slot.0).unwrap_or(NO_ROW)),
+    }
+    if at < mirror.newest_start {
+        rows.iter_mut().for_each(|row| *row = mirror.confirmed_row(Some(*row), at));
     }
     for ((row, &slot), &start) in
         rows.iter_mut().zip(slots).zip(&blocks.starts[block.starts.clone()])
@@ -165,4 +165,35 @@ fn find_rows(
             *row = mirror.tagged_row(slot, start);
         }
     }
+}
+
+/// Moves to the front the values that are the newest of an Echo in the world, notes the index of
+/// each, and returns how many there are.
+#[inline(never)]
+fn keep_for_world(
+    tenancies: &[Row],
+    (rows, newest): (&[u32], u64),
+    (values, quads): (&mut [Quad], usize),
+    indexes: &mut [u32; PAGE],
+) -> usize {
+    let mut all = newest.count_ones() as usize == rows.len();
+    for (index, &row) in indexes.iter_mut().zip(rows) {
+        let tenancy = &tenancies[row as usize];
+        (*index, all) = (tenancy.entity.index(), all & tenancy.in_world);
+    }
+    if all {
+        return rows.len();
+    }
+    let mut count: usize = 0;
+    for (position, &row) in rows.iter().enumerate() {
+        if tenancies[row as usize].in_world && newest >> position & 1 == 1 {
+            if count < position {
+                let (front, rest) = values.split_at_mut(position * quads);
+                copy_quads(&mut front[count * quads..][..quads], &rest[..quads]);
+                indexes[count] = indexes[position];
+            }
+            count += 1;
+        }
+    }
+    count
 }

@@ -41,6 +41,8 @@ pub(super) struct Mirror {
     early: BTreeMap<(SnapshotNumber, Slot), u32>,
     /// Every spawn from before this snapshot has arrived.
     stream_snapshot: SnapshotNumber,
+    /// No tenancy that has a slot started after this.
+    pub(super) newest_start: SnapshotNumber,
     /// By table.
     pub(super) stores: Vec<Store>,
     pub(super) snapshots: Snapshots,
@@ -57,6 +59,7 @@ impl Mirror {
             by_index: IndexMap::default(),
             early: BTreeMap::new(),
             stream_snapshot: SnapshotNumber::NONE,
+            newest_start: SnapshotNumber::NONE,
             stores: catalog.public().iter().cloned().map(Store::new).collect(),
             snapshots: Snapshots::default(),
             extrapolation_frames: 0.0,
@@ -114,6 +117,7 @@ impl Mirror {
     pub(super) fn start_tenancy(&mut self, slot: Slot, start: SnapshotNumber) -> u32 {
         let number = self.early.remove(&(start, slot)).unwrap_or_else(|| self.new_row(start));
         self.by_slot.insert(slot.0, number);
+        self.newest_start = self.newest_start.max(start);
         number
     }
 

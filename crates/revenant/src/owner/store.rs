@@ -59,19 +59,23 @@ impl Store {
         self.since.get(row as usize).copied().filter(|&since| since != SnapshotNumber::NONE)
     }
 
-    /// Stores a frequent value or its absence, and returns whether that is the newest.
-    #[inline(always)]
+    /// Stores frequent values or their absence, and returns a bit for each that is its row's newest.
     pub(super) fn put_lanes(
         &mut self,
-        row: u32,
+        rows: &[u32],
         at: SnapshotNumber,
-        value: &[Quad],
+        values: &[Quad],
         present: bool,
-    ) -> bool {
-        let newest = self.tracks.store(row as usize, at, value);
-        let since = &mut self.since[row as usize];
-        if newest && (*since != SnapshotNumber::NONE) != present {
-            *since = if present { at } else { SnapshotNumber::NONE };
+    ) -> u64 {
+        let newest = self.tracks.store_all::<false>(rows, at, values);
+        if present && rows.iter().all(|&row| self.since[row as usize] != SnapshotNumber::NONE) {
+            return newest;
+        }
+        for (position, &row) in rows.iter().enumerate() {
+            let since = &mut self.since[row as usize];
+            if (*since != SnapshotNumber::NONE) != present && newest >> position & 1 == 1 {
+                *since = if present { at } else { SnapshotNumber::NONE };
+            }
         }
         newest
     }

@@ -104,6 +104,14 @@ pub trait Component: Net {
 
     /// A clone, or `None` if the component is local.
     fn duplicate(&self) -> Option<Self>;
+
+    /// Clones a page of values, which for a `Copy` type the derive turns into one `memcpy`.
+    #[doc(hidden)]
+    fn duplicate_all(from: &[Option<Self>], to: &mut [Option<Self>]) {
+        to.iter_mut()
+            .zip(from)
+            .for_each(|(to, from)| *to = from.as_ref().and_then(Self::duplicate));
+    }
 }
 
 /// How many lanes `T` takes up among its siblings.

@@ -4,7 +4,10 @@
 
 use std::ops::Range;
 
-use super::{BASELINE_AGE_MAX, Baselines, Slot, SnapshotNumber, Space, TableId, TableInfo, Tracks};
+use super::{
+    BASELINE_AGE_MAX, Baselines, LaneScratch, Slot, SnapshotNumber, Space, TableId, TableInfo,
+    Tracks,
+};
 use crate::{
     bits::{
         BitReader, BitWriter, DecodeError, PAGE, Put, Quad, Reader,
@@ -50,18 +53,19 @@ pub(crate) struct Entries<'a> {
 pub(crate) struct BlockWriter {
     pub(crate) bytes: Vec<u8>,
     bits: Box<[u8]>,
+    scratch: Box<LaneScratch>,
 }
 
 impl Default for BlockWriter {
     fn default() -> Self {
-        Self { bytes: Vec::new(), bits: vec![0; BITS_BYTES_MAX].into() }
+        Self { bytes: Vec::new(), bits: vec![0; BITS_BYTES_MAX].into(), scratch: Box::default() }
     }
 }
 
 impl BlockWriter {
-    fn with_bits(&mut self, write: impl FnOnce(&mut BitWriter<'_>)) {
+    fn with_bits(&mut self, write: impl FnOnce(&mut BitWriter<'_>, &mut LaneScratch)) {
         let mut writer = BitWriter::new(&mut self.bits);
-        write(&mut writer);
+        write(&mut writer, &mut self.scratch);
         let used = writer.finish();
         self.bytes.put(&self.bits[..used]);
     }
@@ -74,12 +78,11 @@ impl BlockWriter {
         self.bytes.put_varint(handles[0].into());
         if skipped != 0 {
             let low_bits = (skipped / gaps).checked_ilog2().unwrap_or(0);
-            self.with_bits(|out| {
+            self.with_bits(|out, _| {
                 out.put(low_bits.into(), 5);
                 for pair in handles.windows(2) {
                     let gap = pair[1] - pair[0] - 1;
-                    out.put_unary(gap >> low_bits);
-                    out.put(u64::from(gap) & ((1 << low_bits) - 1), low_bits);
+                    out.put_rice(gap, low_bits);
                 }
             });
         }
@@ -114,15 +117,19 @@ impl BlockWriter {
     pub(crate) fn absolute(&mut self, entries: Entries<'_>, values: &[Quad]) {
         let Some(lanes) = &entries.table.lanes else { return };
         self.head(Kind::Lanes, entries, Baselines::default());
-        self.with_bits(|out| lanes.pack_absolute(values, out));
+        self.with_bits(|out, _| lanes.pack_absolute(values, out));
     }
 
     /// The newest values in `tracks`, against one baseline or two.
     pub(crate) fn relative(&mut self, entries: Entries<'_>, tracks: &Tracks, baselines: Baselines) {
         let Some(lanes) = &entries.table.lanes else { return };
         self.head(Kind::Lanes, entries, baselines);
-        self.with_bits(|out| {
-            lanes.pack_relative((tracks, entries.handles), (entries.now, baselines), out);
+        self.with_bits(|out, scratch| {
+            lanes.pack_relative(
+                (tracks, entries.handles),
+                (entries.now, baselines),
+                (out, scratch),
+            );
         });
     }
 

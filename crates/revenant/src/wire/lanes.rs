@@ -4,6 +4,11 @@
 //! follow the line through them, whichever leaves less. All arithmetic is on integers and wraps,
 //! so both ends get the same result from any input.
 
+use wide::{
+    bytemuck::{cast, cast_slice_mut},
+    i32x4, u32x4,
+};
+
 use super::{SnapshotNumber, Tracks};
 use crate::bits::{
     BitReader, BitWriter, DecodeError, PAGE, Quad,
@@ -25,12 +30,72 @@ impl Baselines {
     }
 }
 
-#[inline(always)]
-fn extrapolate(newer: Quad, older: Quad, reach: Quad, wrap: Wrap) -> Quad {
-    let slope = wrap.difference(newer, older);
-    std::array::from_fn(|i| {
-        newer[i].wrapping_add(slope[i].wrapping_mul(reach[i]).wrapping_add(128) >> 8)
-    })
+/// The line through two baselines, followed for a fixed distance.
+#[derive(Clone, Copy)]
+struct Line {
+    wrap: Wrap,
+    reach: i32x4,
+    /// Whether the baselines are as far apart as `now` is from them, which saves a multiplication.
+    even: bool,
+}
+
+impl Line {
+    fn new(wrap: Wrap, reach: i32) -> Self {
+        Self { wrap, reach: i32x4::splat(reach), even: reach == 256 }
+    }
+
+    /// How far the line has moved on from the newer baseline.
+    #[inline(always)]
+    fn travel(self, newer: i32x4, older: i32x4) -> i32x4 {
+        let slope = self.wrap.difference(newer, older);
+        if self.even { slope } else { (slope * self.reach + i32x4::splat(128)) >> 8_u32 }
+    }
+
+    /// What is left of the newest values if they are taken to stand still, and to follow the line.
+    #[inline(never)]
+    fn residuals(
+        self,
+        [newest, newer, older]: [&[Quad]; 3],
+        held: &mut [Small],
+        moving: &mut [Small],
+    ) {
+        let values = newest.iter().zip(newer).zip(older);
+        for ((held, moving), ((&newest, &newer), &older)) in held.iter_mut().zip(moving).zip(values)
+        {
+            let (newest, newer): (i32x4, i32x4) = (newest.into(), newer.into());
+            *held = self.wrap.residual(newest, newer);
+            *moving = self.wrap.residual(newest, newer + self.travel(newer, older.into()));
+        }
+    }
+
+    /// The values again. `linear` has all bits set in the lanes that follow the line.
+    #[inline(never)]
+    fn restore(
+        self,
+        [newer, older]: [&[Quad]; 2],
+        (linear, smalls): (i32x4, &[Small]),
+        out: &mut [Quad],
+    ) {
+        for ((out, &small), (&newer, &older)) in
+            out.iter_mut().zip(smalls).zip(newer.iter().zip(older))
+        {
+            let newer: i32x4 = newer.into();
+            *out = self.wrap.restore(small, newer + (self.travel(newer, older.into()) & linear));
+        }
+    }
+}
+
+/// Room for one block's worth of work, which would otherwise be cleared for every block.
+#[derive(Debug)]
+pub(crate) struct LaneScratch {
+    gathered: [[Quad; PAGE]; 3],
+    residuals: [[Small; PAGE]; 2],
+}
+
+impl Default for LaneScratch {
+    fn default() -> Self {
+        Self { gathered: [[[0; 4]; PAGE]; 3], residuals: [[[0; 4]; PAGE]; 2] }
+    }
 }
 
 /// The lanes of one component, four to a quad.
@@ -63,7 +128,7 @@ impl Lanes {
         let block = &mut block[..values.len() / self.quads()];
         for (quad, wrap, lanes) in self.each() {
             for (small, value) in block.iter_mut().zip(values.chunks_exact(self.quads())) {
-                *small = wrap.residual(value[quad], [0; 4]);
+                *small = wrap.residual(value[quad].into(), i32x4::ZERO);
             }
             pack::pack(block, lanes, out);
         }
@@ -74,29 +139,32 @@ impl Lanes {
         &self,
         (tracks, keys): (&Tracks, &[u32]),
         (now, baselines): (SnapshotNumber, Baselines),
-        out: &mut BitWriter<'_>,
+        (out, scratch): (&mut BitWriter<'_>, &mut LaneScratch),
     ) {
-        let (mut held, mut moving) = ([[0; 4]; PAGE], [[0; 4]; PAGE]);
+        let LaneScratch { gathered, residuals: [held, moving] } = scratch;
         let (held, moving) = (&mut held[..keys.len()], &mut moving[..keys.len()]);
-        let reach = [baselines.reach(now); 4];
+        let Baselines { newer, older } = baselines;
         for (quad, wrap, lanes) in self.each() {
-            let value = |key: u32, at: SnapshotNumber| tracks.value(key as usize, at)[quad];
-            if baselines.older == SnapshotNumber::NONE {
-                for (held, &key) in held.iter_mut().zip(keys) {
-                    *held = wrap.residual(value(key, now), value(key, baselines.newer));
+            if older == SnapshotNumber::NONE {
+                let [newest, newer] = tracks.read((keys, quad), [now, newer], gathered);
+                for ((held, &newest), &newer) in held.iter_mut().zip(newest).zip(newer) {
+                    *held = wrap.residual(newest.into(), newer.into());
                 }
             } else {
-                for ((held, moving), &key) in held.iter_mut().zip(&mut *moving).zip(keys) {
-                    let (newest, newer) = (value(key, now), value(key, baselines.newer));
-                    let line = extrapolate(newer, value(key, baselines.older), reach, wrap);
-                    (*held, *moving) = (wrap.residual(newest, newer), wrap.residual(newest, line));
-                }
+                let values = tracks.read((keys, quad), [now, newer, older], gathered);
+                Line::new(wrap, baselines.reach(now)).residuals(values, held, moving);
                 let (held_cost, moving_cost) = (pack::cost(held), pack::cost(moving));
-                let linear: [bool; 4] = std::array::from_fn(|i| moving_cost[i] < held_cost[i]);
-                linear[..lanes].iter().for_each(|&linear| out.put(linear.into(), 1));
-                let pick = linear.map(|linear| u32::from(linear).wrapping_neg());
-                for (held, moving) in held.iter_mut().zip(&*moving) {
-                    *held = std::array::from_fn(|i| held[i] & !pick[i] | moving[i] & pick[i]);
+                let linear: [u32; 4] =
+                    std::array::from_fn(|i| u32::from(moving_cost[i] < held_cost[i]));
+                out.put(
+                    linear.iter().rev().fold(0, |bits, &bit| bits << 1 | u64::from(bit)),
+                    lanes as u32,
+                );
+                let pick = u32x4::ZERO - u32x4::from_array(linear);
+                for (held, &moving) in held.iter_mut().zip(&*moving) {
+                    *held = ((u32x4::from_array(*held) & !pick)
+                        | (u32x4::from_array(moving) & pick))
+                        .to_array();
                 }
             }
             pack::pack(held, lanes, out);
@@ -113,7 +181,7 @@ impl Lanes {
         for (_, _, lanes) in self.each() {
             let mut linear = [0; 4];
             if baselines.older != SnapshotNumber::NONE {
-                linear[..lanes].fill_with(|| input.get(1) as u32);
+                linear[..lanes].fill_with(|| (input.get(1) as u32).wrapping_neg());
             }
             residuals.push(linear);
             let start = residuals.len();
@@ -129,21 +197,32 @@ impl Lanes {
         residuals: &[Small],
         (tracks, keys): (&Tracks, &[u32]),
         (now, baselines): (SnapshotNumber, Baselines),
-        values: &mut [Quad],
+        (values, scratch): (&mut [Quad], &mut LaneScratch),
     ) {
+        let Baselines { newer, older } = baselines;
+        let LaneScratch { gathered, residuals: [apart, _] } = scratch;
         for ((quad, wrap, _), read) in self.each().zip(residuals.chunks_exact(keys.len() + 1)) {
-            let value = |key: u32, at: SnapshotNumber| tracks.value(key as usize, at)[quad];
-            let reach = read[0].map(|linear| if linear == 0 { 0 } else { baselines.reach(now) });
-            let entries = values.chunks_exact_mut(self.quads()).zip(keys).zip(&read[1..]);
-            for ((out, &key), &small) in entries {
-                let predicted = match (baselines.newer, baselines.older) {
-                    (SnapshotNumber::NONE, _) => [0; 4],
-                    (newer, SnapshotNumber::NONE) => value(key, newer),
-                    (newer, older) => {
-                        extrapolate(value(key, newer), value(key, older), reach, wrap)
-                    }
-                };
-                out[quad] = wrap.restore(small, predicted);
+            let apart: &mut [Quad] = cast_slice_mut(&mut apart[..keys.len()]);
+            let (out, smalls) =
+                (if self.quads() == 1 { &mut *values } else { &mut *apart }, &read[1..]);
+            if newer == SnapshotNumber::NONE {
+                out.iter_mut()
+                    .zip(smalls)
+                    .for_each(|(out, &small)| *out = wrap.restore(small, i32x4::ZERO));
+            } else if older == SnapshotNumber::NONE {
+                let [newer] = tracks.read((keys, quad), [newer], gathered);
+                for ((out, &small), &newer) in out.iter_mut().zip(smalls).zip(newer) {
+                    *out = wrap.restore(small, newer.into());
+                }
+            } else {
+                let values = tracks.read((keys, quad), [newer, older], gathered);
+                Line::new(wrap, baselines.reach(now)).restore(values, (cast(read[0]), smalls), out);
+            }
+            if self.quads() > 1 {
+                values
+                    .chunks_exact_mut(self.quads())
+                    .zip(apart)
+                    .for_each(|(value, apart)| value[quad] = *apart);
             }
         }
     }

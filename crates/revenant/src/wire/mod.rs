@@ -18,7 +18,7 @@ mod tracks;
 
 pub(crate) use catalog::{Catalog, TableId, TableInfo};
 pub use delivery::Delivery;
-pub(crate) use lanes::{Baselines, Lanes};
+pub(crate) use lanes::{Baselines, LaneScratch, Lanes};
 pub use numbers::NetHandle;
 pub(crate) use numbers::{Slot, SnapshotNumber, Space, widen};
 pub(crate) use tracks::{BASELINE_AGE_MAX, RING, Tracks, copy_quads};

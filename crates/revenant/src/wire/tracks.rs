@@ -2,11 +2,15 @@
 //! agree on every snapshot that the Owner has acknowledged: those are the baselines.
 //!
 //! A value that has never changed takes one place. On its first change it gets a track, a ring
-//! with a place for each recent snapshot. Tracks are stored 64 abreast, so that one snapshot of
-//! many neighbours is contiguous.
+//! with a place for each recent snapshot. The tracks lie abreast, so one snapshot of neighbours
+//! is contiguous, and a block of them is read and written as a slice.
+
+use std::{cmp::Reverse, collections::BinaryHeap};
+
+use wide::i32x4;
 
 use super::SnapshotNumber;
-use crate::bits::Quad;
+use crate::bits::{PAGE, Quad, indexes};
 
 /// How many snapshots a track holds.
 pub(crate) const RING: u32 = 32;
@@ -14,8 +18,9 @@ pub(crate) const RING: u32 = 32;
 pub(crate) const BASELINE_AGE_MAX: u32 = 24;
 
 #[derive(Clone, Copy, Debug)]
+#[repr(C, align(16))]
 struct Head {
-    /// Where the track starts in the ring, in values.
+    /// Where the track starts in the ring, in quads.
     track: u32,
     /// Before this snapshot the value is the base. `NEWEST` if there is no track.
     first: SnapshotNumber,
@@ -33,8 +38,11 @@ pub(crate) struct Tracks {
     heads: Vec<Head>,
     base: Vec<Quad>,
     ring: Vec<Quad>,
-    made: u32,
-    free: Vec<u32>,
+    /// How many quads one snapshot has room for in the ring, and how many of them are tracks.
+    row: usize,
+    made: usize,
+    /// The lowest is given first, which keeps neighbours together.
+    free: BinaryHeap<Reverse<u32>>,
 }
 
 /// Most values are one quad, for which a call to `memcpy` would cost more than all else.
@@ -46,10 +54,15 @@ pub(crate) fn copy_quads(to: &mut [Quad], from: &[Quad]) {
     }
 }
 
+#[inline(always)]
+fn equal(a: &[Quad], b: &[Quad]) -> bool {
+    a.iter().zip(b).all(|(&a, &b)| i32x4::from_array(a) == i32x4::from_array(b))
+}
+
 impl Tracks {
     pub(crate) fn new(quads: usize) -> Self {
         let (heads, base, ring, free) = Default::default();
-        Self { quads, heads, base, ring, made: 0, free }
+        Self { quads, heads, base, ring, row: 0, made: 0, free }
     }
 
     /// Makes room for `key`. Until something is stored, its value is zero.
@@ -64,7 +77,7 @@ impl Tracks {
     pub(crate) fn clear(&mut self, key: usize) {
         let Some(head) = self.heads.get_mut(key) else { return };
         if head.stored != 0 {
-            self.free.push(head.track);
+            self.free.push(Reverse(head.track));
         }
         *head = UNCHANGED;
         self.base[key * self.quads..][..self.quads].fill([0; 4]);
@@ -78,7 +91,7 @@ impl Tracks {
 
     #[inline(always)]
     fn place(&self, track: u32, at: SnapshotNumber) -> usize {
-        (track + at.0 % RING * 64) as usize * self.quads
+        track as usize + (at.0 % RING) as usize * self.row
     }
 
     /// The value as of snapshot `at`, which is no more than a ring older than the newest.
@@ -91,13 +104,84 @@ impl Tracks {
         &self.ring[self.place(head.track, at.min(head.newest))..][..self.quads]
     }
 
+    /// If the keys' values of one quad each lie side by side and have the same newest snapshot: a
+    /// head that stands for them all, with the first track and the latest first snapshot.
+    #[inline]
+    fn abreast(&self, keys: &[u32]) -> Option<Head> {
+        let (&start, &last) = keys.first().zip(keys.last()).filter(|_| self.quads == 1)?;
+        let heads = self
+            .heads
+            .get(start as usize..=last as usize)
+            .filter(|heads| heads.len() == keys.len())?;
+        let vector = |head: &Head| {
+            i32x4::from_array([
+                head.track as i32,
+                head.first.0 as i32,
+                head.newest.0 as i32,
+                head.stored as i32,
+            ])
+        };
+        let (mut expected, mut differences) = (vector(&heads[0]), i32x4::ZERO);
+        for head in heads {
+            differences |= vector(head) ^ expected;
+            expected += i32x4::from_array([1, 0, 0, 0]);
+        }
+        let skips = (start..).zip(keys).fold(0, |skips, (expected, key)| skips | (expected ^ key));
+        let [tracks, firsts, newests, _] = differences.to_array();
+        let first =
+            if firsts == 0 { heads[0].first } else { heads.iter().map(|head| head.first).max()? };
+        (skips == 0 && tracks | newests == 0 && first != SnapshotNumber::NEWEST)
+            .then_some(Head { first, ..heads[0] })
+    }
+
+    /// One quad of up to 64 keys' values as of some snapshots, which go from newest to oldest.
+    /// They are gathered into `scratch` unless they lie side by side already.
+    #[inline]
+    pub(crate) fn read<'a, const N: usize>(
+        &'a self,
+        (keys, quad): (&[u32], usize),
+        at: [SnapshotNumber; N],
+        scratch: &'a mut [[Quad; PAGE]; 3],
+    ) -> [&'a [Quad]; N] {
+        if let Some(head) = self.abreast(keys).filter(|head| head.first <= at[N - 1]) {
+            return at
+                .map(|at| &self.ring[self.place(head.track, at.min(head.newest))..][..keys.len()]);
+        }
+        self.gather(keys, quad, at, scratch);
+        std::array::from_fn(|i| &scratch[i][..keys.len()])
+    }
+
+    #[inline(never)]
+    fn gather<const N: usize>(
+        &self,
+        keys: &[u32],
+        quad: usize,
+        at: [SnapshotNumber; N],
+        out: &mut [[Quad; PAGE]; 3],
+    ) {
+        let length = self.row.saturating_sub(quad);
+        let rows: [&[Quad]; N] = std::array::from_fn(|i| {
+            self.ring.get(self.place(quad as u32, at[i])..).map_or(&[][..], |row| &row[..length])
+        });
+        let (heads, mut apart): (&[Head], u64) = (&self.heads, 0);
+        for (position, &key) in (0..PAGE).zip(keys) {
+            let head = &heads[key as usize];
+            if head.newest >= at[0] && head.first <= at[N - 1] {
+                (0..N).for_each(|i| out[i][position] = rows[i][head.track as usize]);
+            } else {
+                apart |= 1 << position;
+            }
+        }
+        for position in indexes(0, apart).map(|position| position as usize) {
+            (0..N)
+                .for_each(|i| out[i][position] = self.value(keys[position] as usize, at[i])[quad]);
+        }
+    }
+
     /// Whether `value` is the newest value.
     #[inline(always)]
     pub(crate) fn holds(&self, key: usize, value: &[Quad]) -> bool {
-        match (self.value(key, SnapshotNumber::NEWEST), value) {
-            ([held], [value]) => held == value,
-            (held, value) => held == value,
-        }
+        equal(self.value(key, SnapshotNumber::NEWEST), value)
     }
 
     pub(crate) fn has_any(&self, key: usize) -> bool {
@@ -110,17 +194,66 @@ impl Tracks {
         at <= head.newest && head.stored.checked_shr(head.newest.since(at)).unwrap_or(0) & 1 == 1
     }
 
-    /// Stores the value of snapshot `at`, and returns whether it is the newest.
-    #[inline(always)]
-    pub(crate) fn store(&mut self, key: usize, at: SnapshotNumber, value: &[Quad]) -> bool {
-        let head = &mut self.heads[key];
-        if at.0 != head.newest.0.wrapping_add(1) || head.stored == 0 {
-            return self.store_apart(key, at, value);
+    /// Stores the values of snapshot `at` for up to 64 keys, and returns a bit for each that is its
+    /// key's newest. With `CHANGES`, a value that equals the one before gets no bit.
+    pub(crate) fn store_all<const CHANGES: bool>(
+        &mut self,
+        keys: &[u32],
+        at: SnapshotNumber,
+        values: &[Quad],
+    ) -> u64 {
+        if let Some(head) = self.abreast(keys).filter(|head| head.newest + 1 == at) {
+            let (values, all) = (&values[..keys.len()], u64::MAX >> (PAGE - keys.len()));
+            let old = self.ring[self.place(head.track, head.newest)..].iter().zip(values);
+            let is_same =
+                |(&old, &new): (&Quad, &Quad)| i32x4::from_array(old) == i32x4::from_array(new);
+            let same = if CHANGES {
+                old.rev().fold(0, |same, pair| same * 2 + u64::from(is_same(pair)))
+            } else {
+                0
+            };
+            let place = self.place(head.track, at);
+            self.ring[place..][..keys.len()].copy_from_slice(values);
+            for head in &mut self.heads[keys[0] as usize..][..keys.len()] {
+                (head.newest, head.stored) = (at, head.stored << 1 | 1);
+            }
+            return all & !same;
         }
-        (head.newest, head.stored) = (at, head.stored << 1 | 1);
-        let track = head.track;
-        self.write(track, at, value);
-        true
+        match self.quads {
+            1 => self.store_strided::<CHANGES>(keys, at, values, 1),
+            quads => self.store_strided::<CHANGES>(keys, at, values, quads),
+        }
+    }
+
+    #[inline(always)]
+    fn store_strided<const CHANGES: bool>(
+        &mut self,
+        keys: &[u32],
+        at: SnapshotNumber,
+        values: &[Quad],
+        quads: usize,
+    ) -> u64 {
+        let (here, before, previous) = (self.place(0, at), self.place(0, at - 1), at - 1);
+        let (heads, ring) = (&mut self.heads[..], &mut self.ring[..]);
+        let (mut same, mut apart): (u64, u64) = (0, 0);
+        for (position, (&key, value)) in keys.iter().zip(values.chunks_exact(quads)).enumerate() {
+            let head = &mut heads[key as usize];
+            let track = head.track as usize;
+            if head.newest != previous || head.stored == 0 {
+                apart |= 1 << position;
+            } else if CHANGES && equal(&ring[track + before..][..quads], value) {
+                same |= 1 << position;
+            } else {
+                (head.newest, head.stored) = (at, head.stored << 1 | 1);
+                ring[track + here..][..quads].copy_from_slice(value);
+            }
+        }
+        for position in indexes(0, apart).map(|position| position as usize) {
+            let (key, value) = (keys[position] as usize, &values[position * quads..][..quads]);
+            same |= u64::from((CHANGES && self.holds(key, value)) || !self.store(key, at, value))
+                << position;
+        }
+        !same & u64::MAX.checked_shr(64 - keys.len() as u32).unwrap_or(0)
     }
 
     #[inline(always)]
@@ -129,8 +262,9 @@ impl Tracks {
         copy_quads(&mut self.ring[place..][..self.quads], value);
     }
 
-    /// Stores a value that does not directly follow the newest. A value stands until the next.
-    fn store_apart(&mut self, key: usize, at: SnapshotNumber, value: &[Quad]) -> bool {
+    /// Stores the value of snapshot `at`, and returns whether it is the newest. It stands until the
+    /// next one that is stored.
+    pub(crate) fn store(&mut self, key: usize, at: SnapshotNumber, value: &[Quad]) -> bool {
         let mut head = self.heads[key];
         if head.stored == 0 {
             head = Head { track: self.new_track(), first: at, newest: at, stored: 0 };
@@ -139,7 +273,7 @@ impl Tracks {
             let from = self.place(head.track, head.newest);
             for between in (head.newest + 1).max(at - (RING - 1)).0..at.0 {
                 let to = self.place(head.track, SnapshotNumber(between));
-                self.ring.copy_within(from..from + self.quads, to);
+                (0..self.quads).for_each(|quad| self.ring[to + quad] = self.ring[from + quad]);
             }
             head.stored = head.stored.checked_shl(at.since(head.newest)).unwrap_or(0);
             head.newest = at;
@@ -158,11 +292,21 @@ impl Tracks {
     }
 
     fn new_track(&mut self) -> u32 {
-        self.free.pop().unwrap_or_else(|| {
-            let (bank, lane) = (self.made / 64, self.made % 64);
-            self.made += 1;
-            self.ring.resize(((bank + 1) * RING * 64) as usize * self.quads, [0; 4]);
-            bank * RING * 64 + lane
-        })
+        if let Some(Reverse(track)) = self.free.pop() {
+            return track;
+        }
+        if self.made + self.quads > self.row {
+            // An odd number of cache lines keeps a track's places from competing for one set.
+            let row = (self.row * 2 + self.quads).next_multiple_of(8) + 4;
+            let mut ring: Vec<Quad> = vec![[0; 4]; row * RING as usize];
+            for (new, old) in
+                ring.chunks_exact_mut(row).zip(self.ring.chunks_exact(self.row.max(1)))
+            {
+                new[..old.len()].copy_from_slice(old);
+            }
+            (self.ring, self.row) = (ring, row);
+        }
+        self.made += self.quads;
+        (self.made - self.quads) as u32
     }
 }

@@ -6,10 +6,10 @@ use super::{
     directory::Directory,
     hierarchy::Links,
     journal::{Journal, Recording, Saved, WholePage},
-    page::Page,
+    page::{Page, WriteCells},
 };
 use crate::{
-    bits::{bit_of, indexes, offset_of, page_of},
+    bits::{PAGE, bit_of, indexes, offset_of, page_of},
     id::{Entity, Epoch},
     schema::Component,
 };
@@ -35,6 +35,38 @@ pub(super) fn journal<T>(journal: &mut Option<Box<Journal<T>>>) -> &mut Journal<
     journal.as_mut().expect("only a write borrows the journal")
 }
 
+/// Writes to one page. The masks are brought up to date when it is dropped.
+pub(super) struct PageWriter<'a, T: Component> {
+    number: u32,
+    values: &'a mut [Option<T>; PAGE],
+    present: &'a mut u64,
+    writes: WriteCells<'a>,
+    journal: &'a mut Journal<T>,
+    saved: u64,
+    written: u64,
+}
+
+impl<T: Component> PageWriter<'_, T> {
+    #[inline(always)]
+    pub(super) fn put(&mut self, index: u32, value: T) {
+        let place = &mut self.values[offset_of(index)];
+        if self.saved & bit_of(index) == 0 {
+            self.journal.before_write(self.writes, index, place.as_ref());
+        }
+        *place = Some(value);
+        self.written |= bit_of(index);
+    }
+}
+
+impl<T: Component> Drop for PageWriter<'_, T> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        *self.present |= self.written;
+        self.writes.written().update(|written| written | self.written);
+        self.journal.touch(self.writes, self.number, self.written);
+    }
+}
+
 impl<T: Component> Column<T> {
     pub(super) fn new() -> Self {
         Self {
@@ -53,7 +85,7 @@ impl<T: Component> Column<T> {
         self.journal.as_ref().expect("only a write borrows the journal")
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn get(&self, index: u32) -> Option<&T> {
         self.pages.get(page_of(index))?.values.as_ref()?[offset_of(index)].as_ref()
     }
@@ -86,18 +118,41 @@ impl<T: Component> Column<T> {
             .flat_map(|undo| indexes(page_of(undo.index), undo.written()))
     }
 
-    #[inline]
+    #[inline(always)]
     fn before_write(journal: &mut Journal<T>, page: &mut Page<T>, index: u32) {
-        journal.open(page_of(index), page);
-        let writes = page.writes.cells();
-        if Journal::<T>::must_see(writes, index) {
-            let old = page.values.as_ref().and_then(|values| values[offset_of(index)].as_ref());
-            journal.before_write(writes, index, old);
+        if !journal.is_open(page) || Journal::<T>::must_see(page.writes.cells(), index) {
+            Self::before_first_write(journal, page, index);
         }
-        Journal::<T>::mark(writes, index);
+        Journal::<T>::mark(page.writes.cells(), index);
     }
 
-    #[inline]
+    #[inline(never)]
+    fn before_first_write(journal: &mut Journal<T>, page: &mut Page<T>, index: u32) {
+        journal.open(page_of(index), page);
+        let old = page.values.as_ref().and_then(|values| values[offset_of(index)].as_ref());
+        journal.before_write(page.writes.cells(), index, old);
+    }
+
+    /// Opens a page for several writes, of which there must be at least one. It does not keep the
+    /// links up, so it is for types without references.
+    #[inline(always)]
+    pub(super) fn page_writer(&mut self, number: u32) -> PageWriter<'_, T> {
+        let (page, journal) = (self.pages.occupy(number), journal(&mut self.journal));
+        journal.open(number, page);
+        let values = page.values.get_or_insert_with(|| journal.empty_values());
+        let writes = page.writes.cells();
+        PageWriter {
+            number,
+            values,
+            present: &mut page.present,
+            writes,
+            journal,
+            saved: writes.saved().get(),
+            written: 0,
+        }
+    }
+
+    #[inline(always)]
     pub(crate) fn get_mut(&mut self, index: u32) -> Option<&mut T> {
         let page = self.pages.get_mut(page_of(index))?;
         if page.present & bit_of(index) == 0 {

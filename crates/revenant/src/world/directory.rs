@@ -17,11 +17,13 @@ pub(crate) struct Group<P> {
 pub(crate) struct Directory<P> {
     /// Sorted by number.
     groups: Vec<Group<P>>,
-    /// An open-addressed table of positions in `groups`, at most a quarter full.
-    table: Vec<u32>,
+    /// The position in `groups` of each number below `DIRECT`. Higher ones are searched for.
+    table: Vec<i16>,
 }
 
-const VACANT: u32 = u32::MAX;
+/// This many groups cover the first 2²⁶ indexes, where every default range lies.
+const DIRECT: u32 = 1 << 14;
+const VACANT: i16 = -1;
 
 impl<P> Default for Directory<P> {
     fn default() -> Self {
@@ -29,41 +31,39 @@ impl<P> Default for Directory<P> {
     }
 }
 
-#[inline]
-fn home(number: u32) -> usize {
-    (number.wrapping_mul(0x9E37_79B1) >> 10) as usize
-}
-
 impl<P> Directory<P> {
-    #[inline]
-    fn position(&self, number: u32) -> Option<usize> {
-        let mut probe = home(number);
-        loop {
-            let position = *self.table.get(probe & self.table.len().wrapping_sub(1))? as usize;
-            if self.groups.get(position)?.number == number {
-                return Some(position);
-            }
-            probe += 1;
+    /// Where a group is. Any position past the end means that it is not there.
+    #[inline(always)]
+    fn position(&self, number: u32) -> usize {
+        match self.table.get(number as usize) {
+            Some(&position) => position as usize,
+            None if number < DIRECT => usize::MAX,
+            None => self.search(number),
         }
     }
 
-    #[inline]
-    pub(crate) fn group(&self, number: u32) -> Option<&Group<P>> {
-        self.groups.get(self.position(number)?)
+    #[inline(never)]
+    fn search(&self, number: u32) -> usize {
+        self.groups.binary_search_by_key(&number, |group| group.number).unwrap_or(usize::MAX)
     }
 
-    #[inline]
+    #[inline(always)]
+    pub(crate) fn group(&self, number: u32) -> Option<&Group<P>> {
+        self.groups.get(self.position(number))
+    }
+
+    #[inline(always)]
     pub(crate) fn group_mut(&mut self, number: u32) -> Option<&mut Group<P>> {
-        let position = self.position(number)?;
+        let position = self.position(number);
         self.groups.get_mut(position)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn get(&self, page: u32) -> Option<&P> {
         Some(&self.group(page_of(page))?.pages[offset_of(page)])
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn get_mut(&mut self, page: u32) -> Option<&mut P> {
         Some(&mut self.group_mut(page_of(page))?.pages[offset_of(page)])
     }
@@ -74,7 +74,9 @@ impl<P> Directory<P> {
     where
         P: Default,
     {
-        let position = self.position(page_of(page)).unwrap_or_else(|| self.grow(page_of(page)));
+        let position = self.position(page_of(page));
+        let position =
+            if position < self.groups.len() { position } else { self.grow(page_of(page)) };
         let group = &mut self.groups[position];
         group.used |= bit_of(page);
         &mut group.pages[offset_of(page)]
@@ -109,15 +111,11 @@ impl<P> Directory<P> {
     }
 
     fn index(&mut self) {
-        let size = (self.groups.len() * 4).next_power_of_two();
+        let direct = &self.groups[..self.groups.partition_point(|group| group.number < DIRECT)];
         self.table.clear();
-        self.table.resize(size, VACANT);
-        for (position, group) in self.groups.iter().enumerate() {
-            let mut probe = home(group.number);
-            while self.table[probe & (size - 1)] != VACANT {
-                probe += 1;
-            }
-            self.table[probe & (size - 1)] = position as u32;
+        self.table.resize(direct.last().map_or(0, |group| group.number as usize + 1), VACANT);
+        for (position, group) in (0..).zip(direct) {
+            self.table[group.number as usize] = position;
         }
     }
 
@@ -180,10 +178,25 @@ pub(crate) struct NumberPage {
 }
 
 impl NumberPage {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn get(&self, index: u32) -> Option<u32> {
         let numbers = self.numbers.as_ref().filter(|_| self.present & bit_of(index) != 0)?;
         Some(numbers[offset_of(index)])
+    }
+
+    /// The numbers, if every entry has one.
+    pub(crate) fn whole(&self) -> Option<&[u32; PAGE]> {
+        self.numbers.as_deref().filter(|_| self.present == !0)
+    }
+
+    /// Appends the numbers of the entries in `mask`, all of which are present.
+    #[inline]
+    pub(crate) fn append(&self, mask: u64, out: &mut Vec<u32>) {
+        match &self.numbers {
+            Some(numbers) if mask == !0 => out.extend_from_slice(&**numbers),
+            Some(numbers) => indexes(0, mask).for_each(|index| out.push(numbers[offset_of(index)])),
+            None => {}
+        }
     }
 
     pub(crate) fn present(&self) -> u64 {
@@ -197,7 +210,7 @@ impl IndexMap {
         self.0.get(page)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn get(&self, index: u32) -> Option<u32> {
         self.page(page_of(index))?.get(index)
     }

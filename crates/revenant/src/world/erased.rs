@@ -160,9 +160,14 @@ impl<T: Component> AnyColumn for Column<T> {
         let Some(values) = self.pages.get(page).and_then(|page| page.values.as_ref()) else {
             return;
         };
-        for (index, quads) in indexes(page, mask).zip(quads.chunks_exact_mut(quads_of::<T>())) {
-            if let Some(value) = &values[offset_of(index)] {
-                quantise(value, quads);
+        let each = |(value, quads): (&Option<T>, &mut [Quad])| {
+            value.iter().for_each(|value| quantise(value, quads))
+        };
+        let quads = quads.chunks_exact_mut(quads_of::<T>());
+        match mask {
+            u64::MAX => values.iter().zip(quads).for_each(each),
+            _ => {
+                indexes(page, mask).map(|index| &values[offset_of(index)]).zip(quads).for_each(each)
             }
         }
     }
@@ -172,10 +177,21 @@ impl<T: Component> AnyColumn for Column<T> {
     }
 
     fn put_lanes(&mut self, indexes: &[u32], quads: &[Quad]) {
-        for (&index, quads) in indexes.iter().zip(quads.chunks_exact(quads_of::<T>())) {
-            if let Some(value) = dequantise(quads) {
-                self.put(index, value);
-            }
+        let values = indexes.iter().zip(quads.chunks_exact(quads_of::<T>()));
+        let mut values =
+            values.filter_map(|(&index, quads)| Some((index, dequantise::<T>(quads)?)));
+        let mut next = values.next();
+        while let Some((first, value)) = next {
+            let mut writer = self.page_writer(page_of(first));
+            writer.put(first, value);
+            next = loop {
+                match values.next() {
+                    Some((index, value)) if page_of(index) == page_of(first) => {
+                        writer.put(index, value)
+                    }
+                    other => break other,
+                }
+            };
         }
     }
 

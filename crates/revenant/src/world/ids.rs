@@ -54,9 +54,8 @@ impl World {
     pub fn set_version(&mut self, entity: Entity) -> Result<(), WorldError> {
         self.check_choosable(entity, "set_version")?;
         self.check_unmanaged("set_version")?;
-        let life = self.lives.alive.get_mut(entity.index());
-        let life: &mut Life = life.ok_or(WorldError::NoSuchEntity(entity))?;
-        life.version = entity.version();
+        let life = self.lives.end(entity.index()).ok_or(WorldError::NoSuchEntity(entity))?;
+        self.lives.start(entity.index(), Life { version: entity.version(), ..life });
         self.local_holders.entry(entity.index()).and_modify(|holder| *holder = entity);
         Ok(())
     }

@@ -91,31 +91,45 @@ impl<T: Component> Journal<T> {
         page.writes.newest_undo() > self.forgotten
     }
 
+    /// Whether the page has a record in this epoch.
+    #[inline(always)]
+    pub(super) fn is_open(&self, page: &Page<T>) -> bool {
+        page.writes.newest_undo() > self.start
+    }
+
     /// Readies a page for writes in this epoch.
-    #[inline]
+    #[inline(always)]
     pub(super) fn open(&mut self, number: u32, page: &mut Page<T>) {
-        if page.writes.newest_undo() <= self.start {
+        if !self.is_open(page) {
             self.open_first(number, page);
         }
     }
 
+    #[inline(always)]
     fn open_first(&mut self, number: u32, page: &mut Page<T>) {
         let writes = page.writes.cells();
         let written_before = writes.written().replace(0);
         writes.saved().set(if self.recording == Recording::Off { !0 } else { 0 });
         // Cloning values that own memory costs too much to do for those that may not change.
         let whole = self.recording == Recording::ValuesAndPages && !std::mem::needs_drop::<T>();
-        let dense = || written_before.count_ones() >= DENSE_MIN;
-        if let Some(values) = page.values.as_ref().filter(|_| whole && dense()) {
-            let mut copy = self.spare.pop().unwrap_or_else(no_values);
-            for (to, from) in copy.iter_mut().zip(values.iter()) {
-                *to = from.as_ref().and_then(T::duplicate);
-            }
-            let saved = WholePage { values: copy, present: page.present, written: 0 };
-            self.push(number << 6, writes, Saved::Page(saved));
-            self.open_pages.push(self.end());
-            writes.saved().set(!0);
+        if whole
+            && written_before & written_before.wrapping_sub(1) != 0
+            && written_before.count_ones() >= DENSE_MIN
+        {
+            self.save_whole(number, page);
         }
+    }
+
+    #[inline(never)]
+    fn save_whole(&mut self, number: u32, page: &mut Page<T>) {
+        let Some(values) = &page.values else { return };
+        let mut copy = self.spare.pop().unwrap_or_else(no_values);
+        T::duplicate_all(&**values, &mut *copy);
+        let (saved, writes) =
+            (WholePage { values: copy, present: page.present, written: 0 }, page.writes.cells());
+        self.push(number << 6, writes, Saved::Page(saved));
+        self.open_pages.push(self.end());
+        writes.saved().set(!0);
     }
 
     /// Whether a write to `index`, in an open page, needs [`Journal::before_write`].
@@ -124,6 +138,7 @@ impl<T: Component> Journal<T> {
         writes.saved().get() & bit_of(index) == 0 || writes.touched().get() == 0
     }
 
+    #[inline]
     pub(super) fn before_write(&mut self, writes: WriteCells<'_>, index: u32, old: Option<&T>) {
         if writes.saved().get() & bit_of(index) == 0 {
             writes.saved().update(|saved| saved | bit_of(index));

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use super::{column::Column, erased::AnyColumn, journal::Recording};
 use crate::{
+    bits::{PAGE, offset_of},
     id::{Entity, Epoch},
     schema::Component,
 };
@@ -20,7 +21,10 @@ pub(crate) struct Life {
 }
 
 pub(crate) struct Lives {
+    /// Written only through `start` and `end`.
     pub(super) alive: Column<Life>,
+    /// An entity that is known to be alive, for a caller who asks for one component after another.
+    confirmed: Option<Entity>,
     /// The dead whose values are still in the columns.
     pub(super) buried: Column<Life>,
     /// Births and deaths that have not committed, oldest first.
@@ -28,13 +32,58 @@ pub(crate) struct Lives {
     pub(super) deaths: VecDeque<(Epoch, Entity)>,
 }
 
+/// The lives of one page.
+#[derive(Clone, Copy)]
+pub(super) struct LifePage<'a>(&'a [Option<Life>; PAGE]);
+
+impl LifePage<'_> {
+    /// Whether an entity of this page is alive.
+    #[inline(always)]
+    pub(super) fn has(self, entity: Entity) -> bool {
+        self.0[offset_of(entity.index())].is_some_and(|life| life.version == entity.version())
+    }
+}
+
 impl Lives {
     pub(super) fn new() -> Self {
         let (births, deaths) = (VecDeque::new(), VecDeque::new());
-        Self { alive: Column::new(), buried: Column::new(), births, deaths }
+        Self { alive: Column::new(), confirmed: None, buried: Column::new(), births, deaths }
     }
 
-    #[inline]
+    pub(super) fn start(&mut self, index: u32, life: Life) {
+        self.confirmed = None;
+        self.alive.put(index, life);
+    }
+
+    pub(super) fn end(&mut self, index: u32) -> Option<Life> {
+        self.confirmed = None;
+        self.alive.remove(index)
+    }
+
+    /// [`Lives::is_alive`], which remembers its last yes.
+    #[inline(always)]
+    pub(super) fn confirm(&mut self, entity: Entity) -> bool {
+        if self.confirmed != Some(entity) {
+            if !self.is_alive(entity) {
+                return false;
+            }
+            self.confirmed = Some(entity);
+        }
+        true
+    }
+
+    #[inline(always)]
+    pub(super) fn page(&self, page: u32) -> LifePage<'_> {
+        LifePage(
+            self.alive
+                .pages
+                .get(page)
+                .and_then(|page| page.values.as_deref())
+                .unwrap_or(&[None; PAGE]),
+        )
+    }
+
+    #[inline(always)]
     pub(crate) fn life(&self, entity: Entity) -> Option<Life> {
         self.alive.get(entity.index()).copied().filter(|life| life.version == entity.version())
     }
@@ -45,7 +94,7 @@ impl Lives {
         life.filter(|life| life.version == entity.version())
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn is_alive(&self, entity: Entity) -> bool {
         self.life(entity).is_some()
     }
@@ -95,6 +144,7 @@ impl Lives {
     }
 
     pub(super) fn rewind(&mut self, epoch: Epoch) {
+        self.confirmed = None;
         self.alive.rewind(epoch);
         self.buried.rewind(epoch);
         while self.births.pop_back_if(|(at, _)| *at >= epoch).is_some() {}

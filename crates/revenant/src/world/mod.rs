@@ -3,10 +3,12 @@
 //! Each component type has a column of 64-entry pages, addressed by entity index. Queries
 //! intersect page masks and so run in id order on every machine, whatever happened before.
 
+mod batch;
 mod built_in;
 mod bundle;
 mod changes;
 mod column;
+mod columns;
 mod construct;
 mod directory;
 mod edits;
@@ -28,12 +30,13 @@ mod resources;
 mod spawn;
 mod tags;
 
-use std::{any::Any, collections::BTreeMap, fmt, sync::Arc};
+use std::{collections::BTreeMap, fmt, sync::Arc};
 
 pub use built_in::{ControlledBy, Hidden, InRooms, PredictedByAll, Room};
 pub use bundle::Bundle;
 pub(crate) use bundle::Checker;
 use column::Column;
+use columns::Columns;
 pub use construct::Construct;
 pub(crate) use directory::{IndexMap, IndexSet};
 pub(crate) use edits::Edits;
@@ -78,10 +81,12 @@ pub struct World {
     pub(crate) registry: Arc<Registry>,
     pub(crate) ids: SharedAllocator,
     pub(crate) lives: Lives,
-    columns: Vec<Box<dyn AnyColumn>>,
+    columns: Columns,
     resources: Resources,
     /// Whose `Local` components are at each index. They do not roll back with the index.
     local_holders: BTreeMap<u32, Entity>,
+    /// Whether any type has been tagged `Local`, which most lookups then need not ask.
+    has_locals: bool,
     /// The range that `spawn` draws from outside `step`.
     active_range: RangeId,
     /// The match that an Authority or an Owner runs this world for.
@@ -127,9 +132,10 @@ impl World {
             registry: Arc::default(),
             ids: SharedAllocator::new(),
             lives: Lives::new(),
-            columns: Vec::new(),
+            columns: Columns::new(),
             resources: Resources::default(),
             local_holders: BTreeMap::new(),
+            has_locals: false,
             active_range: RangeId::DEFAULT,
             managed: None,
             sealed: false,
@@ -160,9 +166,9 @@ impl World {
     }
 
     /// A component of a living entity. A [`Local`] one can be read until its entity is released.
-    #[inline]
+    #[inline(always)]
     pub fn get<T: Component>(&self, entity: Entity) -> Option<&T> {
-        let column = self.registry.column_of::<T>()?;
+        let column = self.column_of::<T>()?;
         if !self.may_read(column, entity) {
             return None;
         }
@@ -172,11 +178,16 @@ impl World {
     /// A component to change. It counts as changed whether or not it is then written.
     ///
     /// In an Owner's `step` this is `None` for an entity that is not Predicted.
-    #[inline]
+    #[inline(always)]
     pub fn get_mut<T: Component>(&mut self, entity: Entity) -> Option<&mut T> {
         const { assert!(T::MUTABLE, "this component is only changed by inserting a new value") };
-        let column = self.registry.column_of::<T>()?;
-        if !self.may_read(column, entity) || !self.may_write(entity) {
+        let column = self.column_of::<T>()?;
+        let readable = if self.is_local(column) {
+            self.holds_locals(entity)
+        } else {
+            self.lives.confirm(entity)
+        };
+        if !readable || !self.may_write(entity) {
             return None;
         }
         self.typed_mut(column)?.get_mut(entity.index())
@@ -203,19 +214,24 @@ impl World {
 
     /// Takes a component off an entity.
     pub fn remove<T: Component>(&mut self, entity: Entity) -> Option<T> {
-        let column = self.registry.column_of::<T>()?;
+        let column = self.column_of::<T>()?;
         if !self.may_read(column, entity) || !self.may_write(entity) {
             return None;
         }
         self.typed_mut(column)?.remove(entity.index())
     }
 
-    #[inline]
-    fn is_local(&self, column: ColumnId) -> bool {
-        self.registry.info(column).audience == Audience::Local
+    #[inline(always)]
+    fn column_of<T: Component>(&self) -> Option<ColumnId> {
+        self.columns.shortcut::<T>().or_else(|| self.registry.column_of::<T>())
     }
 
-    #[inline]
+    #[inline(always)]
+    fn is_local(&self, column: ColumnId) -> bool {
+        self.has_locals && self.registry.info(column).audience == Audience::Local
+    }
+
+    #[inline(always)]
     fn may_read(&self, column: ColumnId, entity: Entity) -> bool {
         if self.is_local(column) { self.holds_locals(entity) } else { self.lives.is_alive(entity) }
     }
@@ -224,7 +240,7 @@ impl World {
         !self.in_step && self.local_holders.get(&entity.index()) == Some(&entity)
     }
 
-    #[inline]
+    #[inline(always)]
     fn may_write(&self, entity: Entity) -> bool {
         !self.in_step || self.predicted.as_ref().is_none_or(|set| set.contains(entity.index()))
     }
@@ -236,7 +252,7 @@ impl World {
 
     /// Stores a value that has been checked.
     fn put<T: Component>(&mut self, entity: Entity, value: T) {
-        let Some(column) = self.registry.column_of::<T>() else { return };
+        let Some(column) = self.column_of::<T>() else { return };
         if self.is_local(column) && !self.holds_locals(entity) {
             self.drop_locals(entity.index());
             self.local_holders.insert(entity.index(), entity);
@@ -246,36 +262,36 @@ impl World {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn typed<T: Component>(&self, column: ColumnId) -> Option<&Column<T>> {
-        (self.any_column(column) as &dyn Any).downcast_ref()
+        self.columns.typed(column)
     }
 
-    #[inline]
+    #[inline(always)]
     fn typed_mut<T: Component>(&mut self, column: ColumnId) -> Option<&mut Column<T>> {
-        (self.any_column_mut(column) as &mut dyn Any).downcast_mut()
+        self.columns.typed_mut(column)
     }
 
     pub(crate) fn column<T: Component>(&self) -> Option<&Column<T>> {
-        self.typed(self.registry.column_of::<T>()?)
+        self.typed(self.column_of::<T>()?)
     }
 
     fn column_mut<T: Component>(&mut self) -> Option<&mut Column<T>> {
-        self.typed_mut(self.registry.column_of::<T>()?)
+        self.typed_mut(self.column_of::<T>()?)
     }
 
     #[inline]
     pub(crate) fn any_column(&self, column: ColumnId) -> &dyn AnyColumn {
-        &*self.columns[column.0 as usize]
+        self.columns.get(column)
     }
 
     #[inline]
     pub(crate) fn any_column_mut(&mut self, column: ColumnId) -> &mut dyn AnyColumn {
-        &mut *self.columns[column.0 as usize]
+        self.columns.get_mut(column)
     }
 
     /// The columns that roll back, or else the `Local` ones.
-    fn columns_mut(&mut self, local: bool) -> impl Iterator<Item = &mut Box<dyn AnyColumn>> {
+    fn columns_mut(&mut self, local: bool) -> impl Iterator<Item = &mut dyn AnyColumn> {
         let columns = self.columns.iter_mut().zip(&self.registry.components);
         columns.filter_map(move |(column, info)| {
             ((info.audience == Audience::Local) == local).then_some(column)

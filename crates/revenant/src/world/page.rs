@@ -10,6 +10,8 @@ pub(super) fn no_values<T>() -> Values<T> {
     Box::new([const { None }; PAGE])
 }
 
+/// One cache line, beside the values.
+#[repr(align(64))]
 pub(crate) struct Page<T> {
     /// `None` exactly when `present` is zero.
     pub(super) values: Option<Values<T>>,

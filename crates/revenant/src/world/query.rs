@@ -188,7 +188,7 @@ impl World {
 
         let (mut rest, mut position) = (self.columns.iter_mut(), 0);
         let borrow = |Access { column: id, write }| {
-            let column = &mut **rest.nth((id.0 - position) as usize)?;
+            let column = rest.nth((id.0 - position) as usize)?;
             position = id.0 + 1;
             Some((id, if write { Borrow::Unique(column) } else { Borrow::Shared(column) }))
         };

@@ -1,11 +1,8 @@
 //! The types that a world knows: components, and what travels beside them.
 
-use std::{
-    any::{TypeId, type_name},
-    hash::BuildHasher,
-};
+use std::any::{TypeId, type_name};
 
-use rustc_hash::FxBuildHasher;
+use rustc_hash::FxHashMap;
 
 use super::{Encoded, WorldError, encoded::put_masked, erased::quads_of};
 use crate::{
@@ -105,27 +102,12 @@ pub struct Registry {
     pub(crate) components: Vec<ComponentInfo>,
     /// Sorted by role and name, so that the order of registration does not matter.
     pub(crate) payloads: Vec<PayloadInfo>,
-    /// Open-addressed and at most a quarter full. The hash of a known type folds to a constant,
-    /// which makes this several times faster than a `HashMap` on the path of every `get`.
-    table: Vec<Option<(TypeId, ColumnId)>>,
-}
-
-#[inline]
-fn home(type_id: TypeId) -> usize {
-    FxBuildHasher.hash_one(type_id) as usize
+    by_type: FxHashMap<TypeId, ColumnId>,
 }
 
 impl Registry {
-    #[inline]
     pub(crate) fn column_of<T: 'static>(&self) -> Option<ColumnId> {
-        let mut probe = home(TypeId::of::<T>());
-        loop {
-            let (type_id, column) = (*self.table.get(probe & self.table.len().wrapping_sub(1))?)?;
-            if type_id == TypeId::of::<T>() {
-                return Some(column);
-            }
-            probe = probe.wrapping_add(1);
-        }
+        self.by_type.get(&TypeId::of::<T>()).copied()
     }
 
     pub(crate) fn require<T: 'static>(&self, call: &'static str) -> Result<ColumnId, WorldError> {
@@ -142,18 +124,10 @@ impl Registry {
     }
 
     pub(super) fn add_component(&mut self, info: ComponentInfo) -> ColumnId {
+        let column = ColumnId(self.components.len() as u32);
+        self.by_type.insert(info.type_id, column);
         self.components.push(info);
-        let size = (self.components.len() * 4).next_power_of_two();
-        let mut table: Vec<Option<(TypeId, ColumnId)>> = vec![None; size];
-        for (column, info) in self.columns() {
-            let mut probe = home(info.type_id);
-            while table[probe & (size - 1)].is_some() {
-                probe = probe.wrapping_add(1);
-            }
-            table[probe & (size - 1)] = Some((info.type_id, column));
-        }
-        self.table = table;
-        ColumnId(self.components.len() as u32 - 1)
+        column
     }
 
     pub(super) fn add_payload<T: Net>(&mut self, role: Role) {

@@ -49,12 +49,12 @@ impl World {
             }
         }
         self.vacate(entity.index());
-        self.lives.alive.put(entity.index(), Life { version: entity.version(), kind, born });
+        self.lives.start(entity.index(), Life { version: entity.version(), kind, born });
     }
 
     /// Clears what an earlier life has left at an index.
     pub(crate) fn vacate(&mut self, index: u32) {
-        if self.lives.buried.remove(index).or(self.lives.alive.remove(index)).is_some() {
+        if self.lives.buried.remove(index).or(self.lives.end(index)).is_some() {
             self.columns_mut(false).for_each(|column| column.erase(index));
         }
     }
@@ -69,7 +69,7 @@ impl World {
             self.drop_locals(index);
         }
         self.lives.buried.remove(index);
-        self.lives.alive.put(index, life);
+        self.lives.start(index, life);
     }
 
     /// Ends the life of an entity and of all its descendants. Returns whether it did.
@@ -121,7 +121,7 @@ impl World {
     /// Ends a life and keeps its values.
     pub(crate) fn bury(&mut self, entity: Entity) {
         if let Some(life) = self.lives.life(entity) {
-            self.lives.alive.remove(entity.index());
+            self.lives.end(entity.index());
             self.lives.buried.put(entity.index(), life);
         }
     }

@@ -4,7 +4,6 @@ use std::{marker::PhantomData, sync::Arc};
 
 use super::{
     World, WorldError,
-    column::Column,
     journal::Recording,
     registry::{Audience, ColumnId, ComponentInfo, Role},
 };
@@ -154,7 +153,7 @@ impl World {
             let entity = world.ids.lock().take(RangeId::COMPONENTS);
             let entity = entity.expect("a world holds at most 1,023 component types");
             world.begin_life(entity, 0);
-            world.columns.push(Box::new(Column::<T>::new()));
+            world.columns.add::<T>();
             Arc::make_mut(&mut world.registry).add_component(ComponentInfo::of::<T>(entity))
         });
         if T::LOCAL {
@@ -167,6 +166,7 @@ impl World {
         self.unrecorded(|world| {
             let info = &mut Arc::make_mut(&mut world.registry).components[column.0 as usize];
             info.audience = audience;
+            world.has_locals |= audience == Audience::Local;
             let index = info.entity.index();
             match world.column_mut::<G>() {
                 Some(tags) if audience == Audience::NoOne => drop(tags.remove(index)),

@@ -15,7 +15,7 @@ fn try_from_fn<T, E, const N: usize>(
     for (index, slot) in slots.iter_mut().enumerate() {
         *slot = Some(make(index)?);
     }
-    Ok(slots.map(|slot| slot.expect("the loop fills every slot")))
+    Ok(std::array::from_fn(|index| slots[index].take().expect("the loop fills every slot")))
 }
 
 impl<T: Net, const N: usize> Net for [T; N] {

@@ -27,6 +27,19 @@ pub(super) fn round(value: f64, limit: f64) -> i64 {
     shifted.to_bits().wrapping_sub(SHIFT.to_bits()) as i64 + i64::from(tie_went_down)
 }
 
+/// [`round`] for the snapshot path, in fewer instructions. Before it rounds to a whole step it
+/// rounds to 2^-20 of one.
+#[inline(always)]
+fn round_to_lane(steps: f64) -> i32 {
+    // Floats near this one are 2^-20 apart, so adding it leaves fixed point in the low bits.
+    const SHIFT: f64 = (3_u64 << 31) as f64 + 0.5;
+    const LIMIT: f64 = F32_STEPS_MAX as f64;
+    let steps = if steps.is_nan() { 0.0 } else { steps };
+    let steps = if steps < LIMIT { steps } else { LIMIT };
+    let steps = if steps > -LIMIT { steps } else { -LIMIT };
+    ((steps + SHIFT).to_bits() >> 20) as i32 ^ i32::MIN
+}
+
 /// The bits of an angle that is quantised.
 #[inline(always)]
 fn angle_bits(hints: Hints) -> Option<u32> {
@@ -39,7 +52,7 @@ fn to_lane(value: f32, hints: Hints) -> i32 {
         let steps = f64::from(value) * (f64::from(1_u32 << bits) / TAU);
         round(steps, F64_STEPS_MAX as f64) as i32 & hints.mask() as i32
     } else if let Some(step) = hints.precision {
-        round(f64::from(value) * (1.0 / step), F32_STEPS_MAX.into()) as i32
+        round_to_lane(f64::from(value) * (1.0 / step))
     } else {
         value.to_bits() as i32
     }
