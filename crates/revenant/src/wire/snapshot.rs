@@ -18,6 +18,9 @@ const FLAGS_AT: usize = 1;
 
 /// How finely arrival times are reported, in steps to a frame.
 const ARRIVAL_STEPS: f64 = 16.0;
+/// The furthest back that a wanted frame is reported. It is beyond any window, and an Owner who has
+/// given no input yet is wanted from frame zero, however long ago that was.
+const WANTED_AGE_MAX: u64 = 4095;
 
 /// What the Authority made of the Owner's newest report.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -69,6 +72,7 @@ impl Head {
         if let Some(Feedback { report, arrival, wanted }) = self.feedback {
             out.put(&report.to_le_bytes());
             out.put_signed(((arrival - self.frame.number() as f64) * ARRIVAL_STEPS).round() as i64);
+            let wanted = wanted.max(self.frame - WANTED_AGE_MAX);
             out.put_signed(wanted.number().wrapping_sub(self.frame.number()) as i64);
         }
         if let Some(Fragment { index, count, bytes }) = fragment {
