@@ -117,13 +117,15 @@ impl Outbox {
 
     /// Flushes if enough has gathered, and returns whether there is room to push more.
     pub(crate) fn flush_if_long(&mut self, transport: &mut dyn Transport, link: LinkId) -> bool {
-        self.waiting_bytes() < GATHER_BYTES || self.flush(transport, link)
+        if self.waiting_bytes() >= GATHER_BYTES {
+            self.flush(transport, link);
+        }
+        self.waiting_bytes() < GATHER_BYTES
     }
 
-    /// Hands the transport what it takes, and returns whether that was everything.
-    pub(crate) fn flush(&mut self, transport: &mut dyn Transport, link: LinkId) -> bool {
+    /// Hands the transport what it takes.
+    pub(crate) fn flush(&mut self, transport: &mut dyn Transport, link: LinkId) {
         self.flush_up_to(usize::MAX, transport, link);
-        self.waiting_bytes() == 0
     }
 
     /// Offers the transport at most `bytes_max`, and returns how many it took.
