@@ -82,6 +82,9 @@ struct Filling<'a> {
     owed: bool,
     /// Whether sections cover their runs, and are not extras for a few entities.
     covering: bool,
+    /// Whether the last send was cut short. The sweep then passes over no table for its rate, or one
+    /// that it reaches in the wrong snapshot would miss its turn every time.
+    catching_up: bool,
     share: bool,
 }
 
@@ -118,6 +121,7 @@ impl Packer {
             limit: usize::MAX,
             owed: true,
             covering: false,
+            catching_up: budget.congested,
             share: false,
         };
         filling.open_with_group(group, channel.inputs.feedback());
@@ -192,7 +196,7 @@ impl Filling<'_> {
         slots: Range<Slot>,
     ) -> Result<(), Stopped> {
         let (now, space) = (self.snapshot.number, table.info.space);
-        if !table.is_in(now) || table.changes.newest <= coverage.oldest() {
+        if !(table.is_in(now) || self.catching_up) || table.changes.newest <= coverage.oldest() {
             return Ok(());
         }
         let (mut from, end) = (slots.start.max(space.first()), slots.end.min(space.end()));
