@@ -245,8 +245,8 @@ impl Batches {
         true
     }
 
-    /// Keeps the value at an index as an epoch began, if there was one that fits a block.
-    /// Returns whether it equals the table's.
+    /// Keeps the value at an index as an epoch began, if there was one, and returns whether it equals
+    /// the table's. The table's stands in for one that is too large for a block.
     fn read_older(
         &mut self,
         table: &Table,
@@ -272,7 +272,12 @@ impl Batches {
         if !found || self.old.bytes.len() - start > INLINE_BYTES_MAX {
             self.old.bytes.truncate(start);
             self.old.references.truncate(references);
-            return None;
+            if !found || !table.present.contains(handle) {
+                return None;
+            }
+            let (bytes, offsets) = table.value(handle);
+            self.old.bytes.put(bytes);
+            self.old.references.extend(offsets.iter().map(|offset| offset + start as u32));
         }
         self.old_ends.push((self.old.bytes.len(), self.old.references.len()));
         Some(table.value(handle).0 == &self.old.bytes[start..])
