@@ -135,6 +135,7 @@ impl Core {
             key: member.key,
             session,
             spectator: member.spectator,
+            strict: self.settings.strict,
             rules: self.timing.rules,
             layout: self.settings.layout.clone(),
             send_interval: self.timing.send_interval,

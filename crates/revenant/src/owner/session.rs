@@ -190,21 +190,29 @@ impl Core {
         let report = &mut self.report;
         (report.number, report.applied, report.commands) =
             (session.reports, session.messages_applied, session.commands);
-        (report.group, report.newest) = (session.groups.newest(), self.prediction.next_input - 1);
+        report.group = session.groups.newest();
         report.stored.clear();
         report.stored.extend(session.receipts.take_for_report());
         report.inputs.clear();
-        if let Some(seat) = self.timeline.seat(session.welcome.key.owner) {
-            let unconfirmed = (session.wanted.number()..self.prediction.next_input.number())
-                .rev()
-                .map(Frame::new);
-            report
-                .inputs
-                .extend(unconfirmed.map_while(|frame| seat.known(frame)).take(INPUTS_MAX).cloned());
-        }
-        self.bytes.clear();
         let bytes_max =
             transport.datagram_bytes_max(link).clamp(DATAGRAM_BYTES_MIN, DATAGRAM_BYTES_MAX);
+        if let Some(seat) = self.timeline.seat(session.welcome.key.owner) {
+            let known = |frame: u64| seat.known(Frame::new(frame));
+            let mut frames = session.wanted.max(self.timeline.horizon()).number()
+                ..self.prediction.next_input.number();
+            // The Authority gives up on whatever is older than a report's inputs. So when not all fit,
+            // a strict one is sent the oldest, and any other the newest.
+            if session.welcome.strict {
+                frames.start =
+                    frames.clone().find(|&frame| known(frame).is_some()).unwrap_or(frames.end);
+                frames.end = frames.start
+                    + report.room_for(frames.clone().map_while(known), bytes_max) as u64;
+            }
+            report.newest = Frame::new(frames.end) - 1;
+            report.inputs.extend(frames.rev().map_while(known).take(INPUTS_MAX).cloned());
+        }
+        self.bytes.clear();
+
         report.write(session.welcome.session, bytes_max, &mut self.bytes);
         transport.send_datagram(link, &self.bytes);
     }

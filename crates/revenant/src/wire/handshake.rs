@@ -99,6 +99,8 @@ pub(crate) struct Welcome {
     pub(crate) key: SeatKey,
     pub(crate) session: u8,
     pub(crate) spectator: bool,
+    /// Whether the Authority waits for every input.
+    pub(crate) strict: bool,
     pub(crate) rules: Rules,
     pub(crate) layout: Layout,
     /// How many frames there are to a snapshot.
@@ -150,7 +152,7 @@ pub(crate) fn read_frame(reader: &mut Reader<'_>) -> Result<Frame, DecodeError> 
 impl Welcome {
     pub(crate) fn write(&self, out: &mut Vec<u8>) {
         out.put(&self.key.to_bytes());
-        out.put(&[self.session, self.spectator.into()]);
+        out.put(&[self.session, u8::from(self.spectator) | u8::from(self.strict) << 1]);
         write_match(&self.rules, &self.layout, out);
         let (frame, snapshot) = (self.frame.number(), self.snapshot.0.into());
         for number in [self.send_interval.into(), self.prediction_frames, frame, snapshot] {
@@ -160,7 +162,7 @@ impl Welcome {
 
     pub(crate) fn read(mut reader: Reader<'_>) -> Result<Self, DecodeError> {
         let key = SeatKey::from_bytes(reader.array()?);
-        let [session, spectator] = reader.array()?;
+        let [session, flags] = reader.array()?;
         let (rules, layout) = read_match(&mut reader)?;
         if key.owner.seat() >= layout.seats {
             return Err(DecodeError::Invalid("seat"));
@@ -169,11 +171,12 @@ impl Welcome {
         let prediction_frames = read_frames(&mut reader, PREDICTION_FRAMES_MAX)?;
         let (frame, snapshot) = (read_frame(&mut reader)?, SnapshotNumber(reader.narrow()?));
         reader.finish()?;
-        let spectator = spectator != 0;
+
         Ok(Self {
             key,
             session,
-            spectator,
+            spectator: flags & 1 != 0,
+            strict: flags & 2 != 0,
             rules,
             layout,
             send_interval,

@@ -15,6 +15,11 @@ use crate::{
 pub(crate) const ACK_RANGES_MAX: usize = 64;
 pub(crate) const INPUTS_MAX: usize = 128;
 
+const RANGE_BYTES_MAX: usize = 20;
+const INPUT_HEAD_BYTES_MAX: usize = 6;
+/// The counters of a report, and the range that takes the acknowledgements past their half of it.
+const FIXED_BYTES_MAX: usize = 32 + RANGE_BYTES_MAX;
+
 const REPORT: u8 = 0;
 const MESSAGE: u8 = 1;
 
@@ -51,6 +56,20 @@ pub(crate) fn write_message_head(session: u8, number: u16, out: &mut Vec<u8>) {
 }
 
 impl Report {
+    /// How many of these inputs are sure to fit in `bytes_max`, beside the acknowledgements.
+    pub(crate) fn room_for<'a>(
+        &self,
+        inputs: impl Iterator<Item = &'a Input>,
+        bytes_max: usize,
+    ) -> usize {
+        let mut bytes = FIXED_BYTES_MAX + (self.stored.len() * RANGE_BYTES_MAX).min(bytes_max / 2);
+        let fits = |input: &&Input| {
+            bytes += input.bytes.len() + INPUT_HEAD_BYTES_MAX;
+            bytes <= bytes_max
+        };
+        inputs.take(INPUTS_MAX).take_while(fits).count()
+    }
+
     /// Writes the report, with as many of the newest inputs as fit in `bytes_max`.
     pub(crate) fn write(&self, session: u8, bytes_max: usize, out: &mut Vec<u8>) {
         out.put(&[session, REPORT]);
@@ -75,7 +94,7 @@ impl Report {
         out.put(&(self.newest.number() as u16).to_le_bytes());
         let mut previous = &Input::default();
         for (position, input) in self.inputs.iter().enumerate() {
-            if out.len() + input.bytes.len() + 6 > bytes_max {
+            if out.len() + input.bytes.len() + INPUT_HEAD_BYTES_MAX > bytes_max {
                 break;
             }
             let fresh = position == 0 || input.bytes != previous.bytes;
