@@ -1,0 +1,180 @@
+//! `revenant demo`: a round of the arena over real QUIC, after which every world must agree.
+
+mod links;
+mod meter;
+
+use std::{cell::RefCell, rc::Rc, time::Duration};
+
+use arena::{Arena, Round};
+use links::Links;
+use meter::{End, Metered, Readings};
+use revenant::{Authority, Frame, PredictionStats, Settings, disagreement};
+use revenant_quic::{Client, Server};
+
+use crate::{
+    interrupt,
+    pilot::Pilot,
+    progress::Progress,
+    report::{Report, rounded, say},
+    timing::{Clock, frames_in},
+    values,
+};
+
+/// How long the worlds have to agree once the round is over.
+const SETTLE_TIME_MAX: Duration = Duration::from_secs(20);
+
+#[derive(clap::Parser)]
+#[command(allow_negative_numbers = true)]
+pub(crate) struct Args {
+    /// How many bots; the first one's link has lag spikes
+    #[arg(long, value_name = "N", default_value = "8", value_parser = values::bots)]
+    bots: usize,
+    /// How long the round lasts
+    #[arg(long, value_name = "S", default_value = "10", value_parser = values::seconds)]
+    seconds: Duration,
+    /// The round trip
+    #[arg(long, value_name = "MS", default_value = "100", value_parser = values::delay)]
+    rtt: Duration,
+    /// The most that a packet is delayed further
+    #[arg(long, value_name = "MS", default_value = "10", value_parser = values::delay)]
+    jitter: Duration,
+    /// The share of packets lost, each way
+    #[arg(long, value_name = "PERCENT", default_value = "2", value_parser = values::percent)]
+    loss: f64,
+    /// The seed of the match and of its losses
+    #[arg(long, value_name = "N", default_value = "0")]
+    seed: u64,
+}
+
+struct Demo {
+    authority: Authority<Arena>,
+    pilots: Vec<Pilot<Metered<Client>>>,
+    server: Metered<Server>,
+    links: Links,
+    readings: Rc<RefCell<Readings>>,
+    clock: Clock,
+    /// The first frame in which nothing moves.
+    ends: Frame,
+}
+
+pub(crate) fn run(args: Args) -> anyhow::Result<Report> {
+    let mut demo = Demo::start(&args)?;
+    say(format_args!(
+        "{} bots play for {:?} over QUIC: {:?} round trip, {:?} jitter, {}% loss",
+        args.bots,
+        args.seconds,
+        args.rtt,
+        args.jitter,
+        rounded(args.loss * 100.0, 3),
+    ));
+    demo.play()?;
+    let owner_seconds = args.bots as f64 * demo.clock.now().as_secs_f64();
+    let bytes_per_owner_second = demo.readings.borrow().bytes_sent as f64 / owner_seconds;
+    let failure = demo.settle()?;
+    Ok(demo.report(bytes_per_owner_second, failure))
+}
+
+impl Demo {
+    fn start(args: &Args) -> anyhow::Result<Self> {
+        let ends = Frame::new(frames_in(args.seconds));
+        let settings = Settings::default().seed(args.seed).grid(Arena::grid());
+        let authority = Authority::new(Arena::ending_at(ends), settings)?;
+        let server = Server::bind("127.0.0.1:0")?;
+        let (links, readings) = (Links::start(&server.url(), args)?, Rc::default());
+
+        let mut pilots = Vec::new();
+        for number in 0..args.bots {
+            let (relay, end) = match number {
+                0 => (&links.spiky, End::Untimed),
+                _ => (&links.steady, End::Owner),
+            };
+            let client = Metered::new(Client::connect(&relay.url())?, end, &readings);
+            pilots.push(Pilot::new(number, client)?);
+        }
+        let server = Metered::new(server, End::Authority, &readings);
+        Ok(Self { authority, pilots, server, links, readings, clock: Clock::start(), ends })
+    }
+
+    fn tick(&mut self) -> Result<(), revenant::Error> {
+        self.clock.sleep_until(self.authority.next_frame_at());
+        self.links.update(self.clock.now());
+        self.authority.update(self.clock.now(), &mut self.server)?;
+        self.pilots.iter_mut().for_each(|pilot| pilot.update(self.clock.now()));
+        Ok(())
+    }
+
+    /// Plays until the round is over. Ctrl-C, or losing a bot, brings its end forward.
+    fn play(&mut self) -> Result<(), revenant::Error> {
+        let progress = Progress::new("Playing", Some(self.ends.number()));
+        while self.authority.present() < self.ends {
+            self.tick()?;
+            let present = self.authority.present();
+            progress.set(present.number());
+            if (interrupt::requested() || self.lost_bot().is_some())
+                && Round::end_at(self.authority.world_mut(), present)
+            {
+                self.ends = present;
+            }
+        }
+        Ok(())
+    }
+
+    /// Runs on, over the same bad links, until the worlds agree. Returns why they never did.
+    fn settle(&mut self) -> Result<Option<String>, revenant::Error> {
+        let deadline = self.clock.now() + SETTLE_TIME_MAX;
+        loop {
+            self.tick()?;
+            let objection = self.lost_bot().or_else(|| self.objection());
+            if objection.is_none() || self.lost_bot().is_some() || self.clock.now() > deadline {
+                return Ok(objection);
+            }
+        }
+    }
+
+    fn lost_bot(&self) -> Option<String> {
+        self.pilots.iter().enumerate().find_map(|(number, pilot)| {
+            Some(format!("bot {number} has no connection: {}", pilot.failure.as_ref()?))
+        })
+    }
+
+    /// What keeps the worlds from counting as agreed.
+    fn objection(&self) -> Option<String> {
+        self.pilots.iter().enumerate().find_map(|(number, pilot)| {
+            if !pilot.has_played || pilot.owner.horizon() <= self.ends {
+                return Some(format!("bot {number} has not heard that the round is over"));
+            }
+            let difference = disagreement(&self.authority, &pilot.owner)?;
+            Some(format!("bot {number} disagrees with the Authority: {difference}"))
+        })
+    }
+
+    fn report(&self, bytes_per_owner_second: f64, failure: Option<String>) -> Report {
+        let stats = self.authority.stats();
+        let owners = || self.pilots.iter().filter(|pilot| pilot.has_played).map(|p| &p.owner);
+        let total = |count: fn(PredictionStats) -> u64| -> u64 {
+            owners().map(|owner| count(owner.stats())).sum()
+        };
+        let compared = owners().filter_map(|owner| self.authority.owner_stats(owner.id()?));
+        let age = self.readings.borrow().ages.ms_p99().map(|ms| rounded(ms, 1));
+        Report::default()
+            .row("agree", "Every world agrees", failure.is_none())
+            .row("owners", "Owners", owners().count())
+            .row("compared", "Entities compared", compared.map(|s| s.entities).sum::<u64>())
+            .row("frames", "Frames", stats.frames)
+            .row("spawns", "Spawns", stats.spawns)
+            .row("despawns", "Despawns", stats.despawns)
+            .row("authority_rollbacks", "Rollbacks on the Authority", stats.rollbacks)
+            .row("revived", "Deaths that a rollback undid", stats.revived)
+            .row("slots_reused", "Slots reused", stats.slots_reused)
+            .row("predicted_spawns", "Predicted spawns", total(|s| s.predicted_spawns))
+            .row("predicted_spawns_kept", "  kept", total(|s| s.predicted_spawns_kept))
+            .row("corrections", "Corrections on Owners", total(|s| s.corrections))
+            .row(
+                "bytes_per_owner_second",
+                "Bytes a second to each Owner",
+                bytes_per_owner_second.round() as u64,
+            )
+            .row("snapshot_age_ms_p99", "Snapshot age, p99 (ms)", age)
+            .failure(failure)
+    }
+}

@@ -1,0 +1,62 @@
+//! The `revenant` command. Each subcommand is a module with an `Args` and a `run`.
+//!
+//! `run` gives a [`Report`], which exits with 0, or with 1 if its check failed. An error is a bad
+//! argument or file, and exits with 2.
+
+mod bot;
+mod demo;
+mod serve;
+mod trace;
+
+mod interrupt;
+mod pilot;
+mod progress;
+mod report;
+mod timing;
+mod values;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use report::{Report, say};
+
+/// Plays, serves and measures Revenant's sample game. With no command, it runs the demo.
+#[derive(Parser)]
+#[command(name = "revenant", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    /// Print one JSON object on standard output, and all else on standard error
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Play the arena over impaired QUIC on loopback, and check that every world agrees
+    Demo(demo::Args),
+    /// Run a dedicated arena Authority
+    Serve(serve::Args),
+    /// Join a server with bots
+    Bot(bot::Args),
+    /// Measure what replicating a motion trace costs
+    Trace(trace::Args),
+}
+
+fn run(command: Option<Command>) -> anyhow::Result<Report> {
+    interrupt::install()?;
+    match command.unwrap_or_else(|| Command::Demo(demo::Args::parse_from(["demo"]))) {
+        Command::Demo(args) => demo::run(args),
+        Command::Serve(args) => serve::run(args),
+        Command::Bot(args) => bot::run(args),
+        Command::Trace(args) => trace::run(args),
+    }
+}
+
+fn main() -> ExitCode {
+    let cli = Cli::parse();
+    run(cli.command).and_then(|report| report.print(cli.json)).unwrap_or_else(|error| {
+        say(format_args!("error: {error:#}"));
+        ExitCode::from(2)
+    })
+}

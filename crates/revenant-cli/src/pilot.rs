@@ -1,0 +1,44 @@
+//! A bot with its Owner and its link.
+
+use std::time::Duration;
+
+use arena::{Arena, Bot};
+use revenant::{Error, Owner, OwnerSettings, Status, transport::Transport};
+
+pub(crate) struct Pilot<T> {
+    bot: Bot,
+    pub(crate) owner: Owner<Arena>,
+    transport: T,
+    /// Whether it has ever had the world.
+    pub(crate) has_played: bool,
+    /// Why it has stopped, if it has.
+    pub(crate) failure: Option<String>,
+}
+
+impl<T: Transport> Pilot<T> {
+    pub(crate) fn new(number: usize, transport: T) -> Result<Self, Error> {
+        let owner = Owner::new(Arena::default(), OwnerSettings::default())?;
+        Ok(Self { bot: Bot::new(number), owner, transport, has_played: false, failure: None })
+    }
+
+    pub(crate) fn update(&mut self, now: Duration) {
+        if self.failure.is_some() {
+            return;
+        }
+        let controls = self.bot.play(&mut self.owner);
+        self.failure = match self.owner.update(now, &mut self.transport, controls) {
+            Ok(()) => None,
+            Err(Error::Disconnected(reason)) => Some(reason),
+            Err(error) => Some(error.to_string()),
+        };
+        self.has_played |= self.owner.status() == Status::Playing;
+    }
+
+    pub(crate) fn is_joining(&self) -> bool {
+        !self.has_played && self.failure.is_none()
+    }
+
+    pub(crate) fn leave(&mut self) {
+        self.owner.leave(&mut self.transport);
+    }
+}
