@@ -1,7 +1,7 @@
 //! An Owner's state, and the order of one update. Nothing here knows the game's types.
 
 use std::{
-    collections::{BTreeSet, VecDeque},
+    collections::{BTreeMap, BTreeSet, VecDeque},
     time::Duration,
 };
 
@@ -51,6 +51,8 @@ pub(super) struct Core {
     pub(super) applier: Applier,
     /// The replicated entities that local ones are in the way of.
     pub(super) blocked: BTreeSet<Entity>,
+    /// Those of them that have not been reported, each with the local one.
+    pub(super) collisions: BTreeMap<Entity, Entity>,
     pub(super) prediction: Prediction,
     pub(super) presence: Presence,
     pub(super) smoothing: Smoothing,
@@ -96,6 +98,7 @@ impl Core {
             is_resyncing: false,
             applier: Applier::default(),
             blocked: BTreeSet::new(),
+            collisions: BTreeMap::new(),
             prediction: Prediction::default(),
             presence: Presence::default(),
             events: EventLog::default(),
@@ -144,7 +147,7 @@ impl Core {
         self.timeline.world.flush_changes();
         let extrapolated = newest.is_some_and(|newest| self.view_time() > newest.number() as f64);
         self.stats.updates_extrapolated += u64::from(extrapolated);
-        self.failure.take().map_or(Ok(()), Err)
+        self.failure.take().or_else(|| self.take_collision()).map_or(Ok(()), Err)
     }
 
     pub(super) fn view_time(&self) -> f64 {

@@ -112,7 +112,7 @@ impl Core {
         if let Some(local) = world.lives.entity_at(index).filter(|&local| world.is_made_here(local))
         {
             if self.blocked.insert(entity) {
-                self.failure.get_or_insert(Error::IdCollision { replicated: entity, local });
+                self.collisions.insert(entity, local);
             }
             return;
         }
@@ -144,7 +144,14 @@ impl Core {
             !world.is_made_here(entity) || mirror.row_of(entity).is_none()
         });
         self.applier.completed.extend(freed.filter_map(|entity| Some(mirror.row_of(entity)?.0)));
+        self.collisions.retain(|entity, _| self.blocked.contains(entity));
         self.admit_completed();
+    }
+
+    /// An update reports one error, so several collisions take an update each.
+    pub(super) fn take_collision(&mut self) -> Option<Error> {
+        let (replicated, local) = self.collisions.pop_first()?;
+        Some(Error::IdCollision { replicated, local })
     }
 
     pub(super) fn read_large_value(&mut self, mut body: Reader<'_>) -> Result<(), DecodeError> {

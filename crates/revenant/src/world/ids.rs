@@ -65,8 +65,8 @@ impl World {
         let for_step = |managed: &Managed| {
             let Managed { layout, step_range } = managed;
             let index = entity.index();
-            step_range.is_some()
-                && (layout.authority.contains(&index) || layout.seat_of(index).is_some())
+            layout.seat_of(index).is_some()
+                || (step_range.is_some() && layout.authority.contains(&index))
         };
         if self.in_step {
             Err(WorldError::Managed(call))
