@@ -96,6 +96,9 @@ impl Core {
             }
         };
         let returning = hello.key.is_some();
+        if returning && self.links.is_overtaken(link, owner) {
+            return Err("a newer connection has the seat".to_owned());
+        }
         if let Some(hook) = &mut self.hook {
             hook(&Applicant { owner, token: hello.token, spectator, returning })?;
         }

@@ -19,6 +19,8 @@ pub(super) struct Link {
     pub(super) inbox: Inbox,
     /// When it opened, or once it has an Owner, when that was last heard from.
     pub(super) heard: Duration,
+    /// How many links had opened before it.
+    order: u64,
     allowance: f64,
     refilled: Duration,
     /// The newest number of an unreliable message, and a bit for it and each of those before.
@@ -51,6 +53,7 @@ impl Link {
 pub(super) struct Links {
     links: BTreeMap<LinkId, Link>,
     pending: usize,
+    opened: u64,
 }
 
 impl Links {
@@ -61,11 +64,13 @@ impl Links {
         }
         self.links.entry(link).or_insert_with(|| {
             self.pending += 1;
+            self.opened += 1;
             let inbox = Inbox::default();
             Link {
                 owner: None,
                 inbox,
                 heard: now,
+                order: self.opened - 1,
                 allowance: BURST_BYTES,
                 refilled: now,
                 messages_seen: (0, 0),
@@ -76,6 +81,13 @@ impl Links {
 
     pub(super) fn get_mut(&mut self, link: LinkId) -> Option<&mut Link> {
         self.links.get_mut(&link)
+    }
+
+    /// Whether a link that opened after this one has the Owner's seat. The hello of an attempt that
+    /// the Owner has given up can arrive after that of its next.
+    pub(super) fn is_overtaken(&self, link: LinkId, owner: OwnerId) -> bool {
+        let Some(Link { order, .. }) = self.links.get(&link) else { return false };
+        self.links.values().any(|other| other.owner == Some(owner) && other.order > *order)
     }
 
     pub(super) fn seat(&mut self, link: LinkId, owner: OwnerId, now: Duration) {
