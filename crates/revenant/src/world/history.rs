@@ -1,7 +1,9 @@
 //! Rolling the whole world back: values, lives, resources and the allocator together.
 
+use rustc_hash::FxHashSet;
+
 use super::{Recording, World, WorldError};
-use crate::id::{Epoch, Frame};
+use crate::id::{Entity, Epoch, Frame};
 
 impl World {
     /// Starts a new frame, and returns it for [`World::rewind`]. The first call turns history on.
@@ -41,11 +43,24 @@ impl World {
     pub fn commit(&mut self, frame: Frame) -> Result<(), WorldError> {
         let epoch = self.check_in_history(frame, "commit")?;
         while self.lives.commit_birth(epoch).is_some() {}
-        while let Some((_, entity)) = self.lives.commit_death(epoch) {
-            self.release(entity);
+        if self.lives.tentative_deaths().next().is_some_and(|(at, _)| at < epoch) {
+            self.release_dead_before(epoch);
         }
         self.forget_before(epoch);
         Ok(())
+    }
+
+    /// Here an index is reused at once, so it may have had another life since the death.
+    fn release_dead_before(&mut self, epoch: Epoch) {
+        let later = self.lives.tentative_deaths().filter(|(at, _)| *at >= epoch);
+        let died_again: FxHashSet<Entity> = later.map(|(_, entity)| entity).collect();
+        while let Some((_, entity)) = self.lives.commit_death(epoch) {
+            if !died_again.contains(&entity) {
+                self.release(entity);
+            }
+        }
+        // A page that has been saved whole still has the remains, so later writes need a new record.
+        self.begin(self.epoch, self.recording);
     }
 
     fn check_in_history(&self, frame: Frame, call: &'static str) -> Result<Epoch, WorldError> {

@@ -49,6 +49,7 @@ impl World {
             }
         }
         self.vacate(entity.index());
+        self.drop_locals_of_others(entity);
         self.lives.start(entity.index(), Life { version: entity.version(), kind, born });
     }
 
@@ -65,9 +66,7 @@ impl World {
         if self.lives.holder(index) != Some(Entity::new(index, life.version)) {
             self.vacate(index);
         }
-        if self.local_holders.get(&index).is_some_and(|holder| holder.version() != life.version) {
-            self.drop_locals(index);
-        }
+        self.drop_locals_of_others(Entity::new(index, life.version));
         self.lives.buried.remove(index);
         self.lives.start(index, life);
     }
@@ -141,6 +140,13 @@ impl World {
 
     pub(crate) fn release_locals(&mut self, entity: Entity) {
         if self.local_holders.get(&entity.index()) == Some(&entity) {
+            self.drop_locals(entity.index());
+        }
+    }
+
+    /// Drops the `Local` components that another version has left at this entity's index.
+    fn drop_locals_of_others(&mut self, entity: Entity) {
+        if self.local_holders.get(&entity.index()).is_some_and(|&holder| holder != entity) {
             self.drop_locals(entity.index());
         }
     }
