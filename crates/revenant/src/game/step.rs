@@ -231,7 +231,7 @@ impl<'a, G: Game> Step<'a, G> {
 
     /// Destroys a Construct. On an Owner it does nothing.
     pub fn destroy<T: Component>(&self, construct: Construct<T>) {
-        self.despawn(construct.id());
+        self.defer(move |world| _ = world.destroy(construct));
     }
 
     /// Adds or replaces components, if the entity is alive by then.

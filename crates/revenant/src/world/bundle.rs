@@ -1,15 +1,15 @@
 //! One component or a tuple of them, as `spawn` and `insert` take them.
 
-use std::any::type_name;
+use std::any::{TypeId, type_name};
 
 use super::{
-    World, WorldError,
+    ControllerOnly, Local, Replicated, World, WorldError,
     encoded::Encoded,
     registry::{Audience, Registry},
 };
 use crate::{
     id::Entity,
-    schema::{Component, Precision, encode_into},
+    schema::{Component, Hints, Precision, encode_into},
 };
 
 /// A component, or a tuple of up to twelve bundles.
@@ -34,6 +34,16 @@ pub struct Checker<'a> {
     pub(crate) construct: bool,
 }
 
+/// A tag mirrors what the registry says of a type, so only the registry writes it.
+#[inline]
+pub(super) fn refuse_tag<T: Component>() -> Result<(), WorldError> {
+    let tags = [TypeId::of::<Replicated>(), TypeId::of::<ControllerOnly>(), TypeId::of::<Local>()];
+    if tags.contains(&TypeId::of::<T>()) {
+        return Err(WorldError::TagAsComponent(T::shape(Hints::NONE).name()));
+    }
+    Ok(())
+}
+
 impl<T: Component> Bundle for T {}
 
 impl<T: Component> sealed::Bundle for T {
@@ -42,6 +52,7 @@ impl<T: Component> sealed::Bundle for T {
     fn check(&self, checker: &mut Checker<'_>) -> Result<(), WorldError> {
         let call = if checker.construct { "construct" } else { "component" };
         let info = checker.registry.info(checker.registry.require::<T>(call)?);
+        refuse_tag::<T>()?;
         if info.construct != checker.construct {
             return Err(WorldError::Unregistered { name: type_name::<T>(), call });
         }

@@ -3,7 +3,7 @@
 //! Every write, and every revert by a rollback, sets a bit. A flush turns the bits into the
 //! world's changes, so all three ways report the net effect once and never see a replay.
 
-use super::{Query, World, WorldError, query::sealed::Access};
+use super::{Query, World, WorldError, bundle::refuse_tag, query::sealed::Access};
 use crate::{bits::indexes, id::Entity, schema::Component};
 
 impl World {
@@ -76,6 +76,7 @@ impl World {
         on: bool,
     ) -> Result<(), WorldError> {
         self.registry.require::<T>("component")?;
+        refuse_tag::<T>()?;
         match (self.has::<T>(entity), on) {
             (false, true) => self.insert(entity, T::default()),
             _ if !self.is_alive(entity) => Err(WorldError::NoSuchEntity(entity)),

@@ -8,7 +8,7 @@ use std::{fmt, hash, marker::PhantomData, sync::Arc};
 use super::{Replicated, World, WorldError, bundle::sealed::Bundle};
 use crate::{
     bits::DecodeError,
-    id::{Entity, RangeId},
+    id::{Entity, RangeId, is_construct},
     schema::{Component, Decoder, Encoder, Hints, Net, Shape, ValueError},
 };
 
@@ -110,7 +110,10 @@ impl World {
 
     /// Ends a Construct's life, and returns whether it did.
     pub fn destroy<T: Component>(&mut self, construct: Construct<T>) -> bool {
-        self.despawn(construct.id)
+        // An Owner may have chosen the id, so it need not be of this type.
+        let index = construct.id.index();
+        let holds_one = self.column::<T>().is_some_and(|column| column.get(index).is_some());
+        is_construct(index) && holds_one && self.end(construct.id)
     }
 
     /// The value of a living Construct.

@@ -132,7 +132,7 @@ impl Edits {
         }
         self.patches.iter().for_each(|patch| patch.apply(world));
         for &entity in &self.lives.despawns {
-            world.despawn(entity);
+            world.end(entity);
         }
         world.life_edits.spawns.clear();
         world.life_edits.despawns.clear();

@@ -56,7 +56,7 @@ use resources::Resources;
 pub use tags::{ComponentEntry, ControllerOnly, Local, Replicated, Tag};
 
 use crate::{
-    id::{Entity, Epoch, Layout, RangeId, SharedAllocator},
+    id::{Entity, Epoch, Layout, RangeId, SharedAllocator, is_construct},
     schema::Component,
 };
 
@@ -214,7 +214,8 @@ impl World {
 
     /// Takes a component off an entity.
     pub fn remove<T: Component>(&mut self, entity: Entity) -> Option<T> {
-        let column = self.column_of::<T>()?;
+        bundle::refuse_tag::<T>().ok()?;
+        let column = self.column_of::<T>().filter(|_| !is_construct(entity.index()))?;
         if !self.may_read(column, entity) || !self.may_write(entity) {
             return None;
         }

@@ -4,7 +4,7 @@
 //! undoing one write. They go when the death is final and the entity is released.
 
 use super::{Bundle, Life, Recording, World, WorldError};
-use crate::id::{COMPONENTS, Entity, RangeId};
+use crate::id::{COMPONENTS, Entity, RangeId, is_construct};
 
 impl World {
     /// Creates an entity with an id from the active range.
@@ -75,6 +75,11 @@ impl World {
     ///
     /// An Owner despawns only Predicted entities in `step`, and only local ones outside it.
     pub fn despawn(&mut self, entity: Entity) -> bool {
+        !is_construct(entity.index()) && self.end(entity)
+    }
+
+    /// Despawns an entity or destroys a Construct.
+    pub(super) fn end(&mut self, entity: Entity) -> bool {
         // A tentative death may be undone, and this one must then stand in its place.
         if self.keeps_edits() && self.lives.holder(entity.index()) == Some(entity) {
             self.life_edits.despawns.push(entity);
