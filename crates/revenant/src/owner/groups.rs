@@ -50,17 +50,19 @@ impl Groups {
         if assembly.snapshot > snapshot {
             return false;
         }
-        if assembly.snapshot < snapshot {
-            (assembly.snapshot, assembly.arrived) = (snapshot, 0);
+        let earlier = if assembly.snapshot == snapshot { assembly.arrived } else { 0 };
+        let (arrived, index) = (earlier | 1 << fragment.index, usize::from(fragment.index));
+        let complete = arrived == (1 << fragment.count) - 1;
+        if complete {
+            // The group may yet be refused, so its last fragment is not noted.
+            whole.clear();
+            for (place, piece) in assembly.pieces[..fragment.count.into()].iter().enumerate() {
+                whole.extend(if place == index { fragment.bytes } else { piece });
+            }
+        } else {
+            (assembly.snapshot, assembly.arrived) = (snapshot, arrived);
+            fragment.bytes.clone_into(&mut assembly.pieces[index]);
         }
-        fragment.bytes.clone_into(&mut assembly.pieces[usize::from(fragment.index)]);
-        assembly.arrived |= 1 << fragment.index;
-        whole.clear();
-        let complete = assembly.arrived == (1 << fragment.count) - 1;
-        assembly.pieces[..fragment.count.into()]
-            .iter()
-            .filter(|_| complete)
-            .for_each(|piece| whole.extend(piece));
         complete
     }
 
