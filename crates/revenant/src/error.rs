@@ -35,9 +35,10 @@ pub enum Error {
     /// The call needs a connection, or a seat to play in.
     #[error("{0}")]
     NotPlaying(&'static str),
-    /// Too many of an Owner's commands or messages are waiting.
+    /// Too many of an Owner's commands or messages are waiting, or they come too fast.
     #[error(
-        "1,024 commands or messages, or 16 MiB, are waiting already; try again after an update"
+        "1,024 commands or messages, or 16 MiB, are waiting already, or they come faster than \
+         the Authority allows; try again after an update"
     )]
     Backlog,
     /// The Authority sent an entity whose index a local entity has. They are kept apart: the

@@ -12,6 +12,7 @@ mod groups;
 mod lifecycle;
 mod mirror;
 mod notice;
+mod pace;
 mod predict;
 mod presence;
 mod receipts;
@@ -34,7 +35,7 @@ use predict::InputSource;
 pub use settings::OwnerSettings;
 pub use view::View;
 
-use self::core::Core;
+use self::{core::Core, pace::Pace};
 use crate::{
     error::Error,
     game::Game,
@@ -59,6 +60,7 @@ pub struct Owner<G: Game> {
     core: Core,
     game: Arc<G>,
     input: Latched<G::Input>,
+    pace: Pace,
 }
 
 /// The newest input, with every press that no frame has consumed.
@@ -108,7 +110,12 @@ impl<G: Game> Owner<G> {
         let mut world = World::new();
         world.lay_out_local(&Layout::default()).map_err(WorldError::from)?;
         let timeline = Timeline::new(Arc::clone(&game), world)?;
-        Ok(Self { core: Core::new(settings, timeline)?, game, input: Latched::default() })
+        Ok(Self {
+            core: Core::new(settings, timeline)?,
+            game,
+            input: Latched::default(),
+            pace: Pace::default(),
+        })
     }
 
     /// Reads the transport, corrects and advances the prediction with `input`, and sends.
@@ -248,6 +255,7 @@ impl<G: Game> Owner<G> {
             .and_then(|id| self.core.timeline.seat(id))
             .map_or(0, |seat| seat.commands.len());
         self.check_backlog(given + self.core.prediction.commands.len())?;
+        self.pace.charge(0, self.core.now)?;
         self.core.prediction.commands.push_back(payload);
         Ok(())
     }
@@ -257,7 +265,9 @@ impl<G: Game> Owner<G> {
         let payload = self.world().registry.encode_payload(Role::Message, message)?;
         delivery.check::<M>(&payload, UPSTREAM_BYTES_MAX)?;
         self.check_backlog(self.core.messages_out.len())?;
-        self.core.messages_out.push((payload, delivery == Delivery::Reliable));
+        let reliable = delivery == Delivery::Reliable;
+        self.pace.charge(if reliable { 0 } else { payload.value.bytes.len() }, self.core.now)?;
+        self.core.messages_out.push((payload, reliable));
         Ok(())
     }
 
