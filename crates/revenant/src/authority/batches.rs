@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use super::{
     cache::Cache,
-    interest::{Gaze, Interest},
+    interest::{Gaze, Interest, was_born_apart},
     section::{put_value, write_whole},
     slot_set::{SlotSet, slots_in},
     slots::{Occupant, Slots},
@@ -50,8 +50,8 @@ impl<'a> Source<'a> {
         let Occupant { entity, born, first_snapshot, .. } = self.slots.occupant(slot);
         let from = match (self.world.lives.is_alive(entity), first_snapshot == self.now) {
             (false, _) => self.horizon - 1,
-            (true, true) => born,
-            (true, false) => self.frame,
+            (true, true) if born == self.frame || !was_born_apart(self.world, entity, born) => born,
+            (true, _) => self.frame,
         };
         Arrival { entity, from }
     }
