@@ -66,23 +66,25 @@ impl Groups {
         complete
     }
 
-    /// Decodes a whole group and keeps it, unless a newer one is there.
+    /// Decodes a whole group and keeps it, unless a newer one is there. `check` gets it and its
+    /// baseline.
     pub(super) fn decode(
         &mut self,
         snapshot: SnapshotNumber,
         bytes: &[u8],
-        check: impl FnOnce(&Group) -> Result<(), DecodeError>,
+        check: impl FnOnce(&Group, &Group) -> Result<(), DecodeError>,
     ) -> Result<(), DecodeError> {
         if snapshot <= self.newest() {
             return Ok(());
         }
         let (named, empty) = (Group::baseline_of(snapshot, bytes)?, Group::default());
         let baseline = self.kept.iter().chain([&empty]).find(|group| group.snapshot == named);
-        self.spare.read(snapshot, bytes, baseline.ok_or(DecodeError::Invalid("baseline"))?)?;
+        let baseline = baseline.ok_or(DecodeError::Invalid("baseline"))?;
+        self.spare.read(snapshot, bytes, baseline)?;
         if self.kept.back().is_some_and(|newest| newest.frame > self.spare.frame) {
             return Err(DecodeError::Invalid("frame"));
         }
-        check(&self.spare)?;
+        check(&self.spare, baseline)?;
         self.baseline = named;
         self.kept.push_back(std::mem::take(&mut self.spare));
         self.spare = self.evict().unwrap_or_default();

@@ -119,10 +119,10 @@ impl Core {
         let session = session.ok_or(DecodeError::Invalid("group"))?;
         let (seat, world) = (session.welcome.key.owner.seat(), &self.timeline.world);
         let first_frame = session.welcome.frame;
-        session.groups.decode(snapshot, bytes, |group| {
+        session.groups.decode(snapshot, bytes, |group, baseline| {
             let in_time = group.frame >= first_frame && group.frame.number() >> 45 == 0;
             in_time.then_some(()).ok_or(DecodeError::Invalid("frame"))?;
-            group.check(seat, &self.catalog.tables, world)
+            group.check(baseline, seat, &self.catalog.tables, world)
         })
     }
 

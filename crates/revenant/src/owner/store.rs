@@ -101,8 +101,14 @@ impl Store {
         }
         rare.at = at;
         let changed = rare.value.as_deref() != value;
-        if changed {
-            rare.value = value.map(SmallVec::from_slice);
+        match (rare.value.as_mut(), value) {
+            _ if !changed => {}
+            // A value of about the same size as the last keeps its memory.
+            (Some(old), Some(new)) if old.capacity() <= 4 * new.len() => {
+                old.clear();
+                old.extend_from_slice(new);
+            }
+            _ => rare.value = value.map(SmallVec::from_slice),
         }
         Taken { changed, was_awaited: std::mem::take(&mut rare.awaited) }
     }

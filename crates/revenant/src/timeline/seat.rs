@@ -13,7 +13,8 @@ use crate::{
     world::{Encoded, Payload},
 };
 
-pub(crate) type InputBytes = SmallVec<[u8; 16]>;
+/// Inputs are copied several times a frame, so one of any usual size stays off the heap.
+pub(crate) type InputBytes = SmallVec<[u8; 64]>;
 
 /// Inputs are kept and compared as bytes, so that equal inputs are equal bit for bit.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -253,8 +253,10 @@ impl Group {
     }
 
     /// Fails unless everything in the group could be written into `world` for this seat.
+    /// What is as in `baseline` has been checked, and decoding it again could allocate.
     pub(crate) fn check(
         &self,
+        baseline: &Self,
         seat: u16,
         tables: &[TableInfo],
         world: &World,
@@ -273,8 +275,12 @@ impl Group {
             if !layout.replicates(*index) || crate::id::is_construct(*index) {
                 return Err(INVALID);
             }
+            let mut old = baseline.record_bytes(*index).and_then(|b| Record::read(*index, b).ok());
             while !record.values.is_empty() {
                 let (table, bytes) = record.next_value()?;
+                if old.as_mut().is_some_and(|old| old.next_value().ok() == Some((table, bytes))) {
+                    continue;
+                }
                 let table = tables.get(table.place()).ok_or(INVALID)?;
                 world.any_column(table.column).check(bytes, Precision::Exact)?;
             }
