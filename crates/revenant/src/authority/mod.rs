@@ -29,6 +29,7 @@ mod packer;
 mod priorities;
 mod receive;
 mod record;
+mod referrers;
 mod roles;
 mod seat_set;
 mod section;

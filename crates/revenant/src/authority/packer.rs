@@ -129,11 +129,12 @@ impl Packer {
         let allowance = budget.after_group(filling.len() - start);
         if let Some(favoured) = priorities.choose(budget.congested, allowance, &tenancies.held) {
             let before = filling.len();
+            filling.limit = before.saturating_add(allowance);
             for (table, coverage) in snapshot.tables.iter().zip(&mut *coverage) {
                 let _ = filling.sweep_table(table, coverage, favoured, EVERYWHERE);
             }
             priorities.note_cost(filling.len() - before);
-            filling.limit = before.saturating_add(allowance).max(filling.len() + allowance / 4);
+            filling.limit = filling.limit.max(filling.len() + allowance / 4);
         } else {
             filling.limit = filling.len().saturating_add(allowance);
         }

@@ -1,12 +1,10 @@
 //! One replicated component as the network sees it: each changed value quantised or encoded once
 //! a snapshot, by slot, whatever the number of Owners.
 
-use std::collections::BTreeSet;
-
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{changes::Changes, slots::Slots};
+use super::{changes::Changes, referrers::Referrers, slots::Slots};
 use crate::{
     bits::{PAGE, Quad, bit_of, indexes, page_of},
     id::Entity,
@@ -52,8 +50,7 @@ pub(super) struct Table {
     /// The values of a rare one.
     values: Vec<SmallVec<[u8; 24]>>,
     references: FxHashMap<u32, SmallVec<[u32; 4]>>,
-    /// Each referenced entity, with the handle that refers to it.
-    referrers: BTreeSet<(Entity, u32)>,
+    referrers: Referrers,
     /// The values that go on the stream, and those of them that changed in this snapshot.
     pub(super) large: Masks,
     pub(super) large_changes: Vec<Slot>,
@@ -77,7 +74,7 @@ impl Table {
             tracks: Tracks::new(quads),
             values: Vec::new(),
             references: FxHashMap::default(),
-            referrers: BTreeSet::new(),
+            referrers: Referrers::default(),
             large: Masks::default(),
             large_changes: Vec::new(),
             pending: Vec::new(),
@@ -281,15 +278,22 @@ impl Table {
         }
         if self.info.has_references {
             for offset in self.references.remove(&handle).unwrap_or_default() {
-                self.referrers.remove(&(reference_at(&self.values[key], offset), handle));
+                self.referrers.remove(reference_at(&self.values[key], offset), handle);
             }
-            let targets = references.iter().map(|&offset| reference_at(bytes, offset));
-            self.referrers.extend(targets.filter(|target| !target.is_none()).map(|t| (t, handle)));
+            for &offset in references {
+                self.referrers.insert(reference_at(bytes, offset), handle);
+            }
             if !references.is_empty() {
                 self.references.insert(handle, SmallVec::from_slice(references));
             }
         }
-        self.values[key] = SmallVec::from_slice(bytes);
+        let value = &mut self.values[key];
+        value.clear();
+        value.extend_from_slice(bytes);
+        // A value of about the same size as the last keeps its memory.
+        if value.capacity() > 4 * value.len() {
+            value.shrink_to_fit();
+        }
         self.large.set(handle, bytes.len() > INLINE_BYTES_MAX);
     }
 
@@ -303,12 +307,12 @@ impl Table {
 
     /// Has every value that refers to `target` sent again, since who may see it has changed.
     pub(super) fn touch_referrers(&mut self, target: Entity, slots: &Slots) {
-        let mut next = (target, 0);
-        while let Some(&(_, handle)) = self.referrers.range(next..=(target, u32::MAX)).next() {
+        let mut last = None;
+        while let Some(handle) = self.referrers.next(target, last) {
             if slots.occupant(self.slot(handle)).first_snapshot < self.changes.now() {
                 self.touch(handle);
             }
-            next.1 = handle + 1;
+            last = Some(handle);
         }
     }
 
