@@ -9,13 +9,10 @@ use crate::{
     interrupt,
     pilot::Pilot,
     progress::Progress,
-    report::Report,
+    report::{Report, say},
     timing::{Clock, FRAME, frames_in},
     values,
 };
-
-/// A server that keeps talking and never lets a bot play is given up after this long.
-const JOIN_TIME_MAX: Duration = Duration::from_secs(30);
 
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true)]
@@ -54,26 +51,25 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Report> {
         })))
 }
 
+/// Waits for every bot to join or fail, and then plays for `time`.
 fn play(pilots: &mut [Pilot<Client>], time: Option<Duration>) {
-    let (clock, progress) = (Clock::start(), Progress::new("Playing", time.map(frames_in)));
-    let (mut next_update, mut joined_at) = (Duration::ZERO, Duration::ZERO);
-    while !interrupt::requested() && pilots.iter().any(|pilot| pilot.failure.is_none()) {
+    let (clock, mut next_update) = (Clock::start(), Duration::ZERO);
+    let mut tick = |pilots: &mut [Pilot<Client>]| {
         clock.sleep_until(next_update);
-        for pilot in pilots.iter_mut() {
-            pilot.update(clock.now());
-            if pilot.is_joining() {
-                joined_at = clock.now();
-                pilot.failure = (joined_at > JOIN_TIME_MAX).then(|| {
-                    format!("the world did not arrive within {} seconds", JOIN_TIME_MAX.as_secs())
-                });
-            }
-        }
+        pilots.iter_mut().for_each(|pilot| pilot.update(clock.now()));
         next_update = clock.now().max(next_update + FRAME);
-
-        let played = clock.now() - joined_at;
-        progress.set(frames_in(played));
-        if time.is_some_and(|time| played >= time) && !pilots.iter().any(Pilot::is_joining) {
-            break;
+        !interrupt::requested() && pilots.iter().any(|pilot| pilot.failure.is_none())
+    };
+    while pilots.iter().any(Pilot::is_joining) {
+        if !tick(pilots) {
+            return;
         }
+    }
+    let playing = pilots.iter().filter(|pilot| pilot.failure.is_none()).count();
+    say(format_args!("{playing} of {} bots are playing", pilots.len()));
+
+    let (start, progress) = (clock.now(), Progress::new("Playing", time.map(frames_in)));
+    while time.is_none_or(|time| clock.now() - start < time) && tick(pilots) {
+        progress.set(frames_in(clock.now() - start));
     }
 }

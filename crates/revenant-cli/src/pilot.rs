@@ -5,6 +5,9 @@ use std::time::Duration;
 use arena::{Arena, Bot};
 use revenant::{Error, Owner, OwnerSettings, Status, transport::Transport};
 
+/// A server that keeps talking and never lets a bot play is given up after this long.
+const JOIN_TIME_MAX: Duration = Duration::from_secs(30);
+
 pub(crate) struct Pilot<T> {
     bot: Bot,
     pub(crate) owner: Owner<Arena>,
@@ -21,6 +24,7 @@ impl<T: Transport> Pilot<T> {
         Ok(Self { bot: Bot::new(number), owner, transport, has_played: false, failure: None })
     }
 
+    /// `now` is the time since it began to connect.
     pub(crate) fn update(&mut self, now: Duration) {
         if self.failure.is_some() {
             return;
@@ -32,6 +36,9 @@ impl<T: Transport> Pilot<T> {
             Err(error) => Some(error.to_string()),
         };
         self.has_played |= self.owner.status() == Status::Playing;
+        if self.is_joining() && now > JOIN_TIME_MAX {
+            self.failure = Some(format!("the world did not arrive within {JOIN_TIME_MAX:?}"));
+        }
     }
 
     pub(crate) fn is_joining(&self) -> bool {

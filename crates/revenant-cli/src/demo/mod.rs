@@ -60,11 +60,11 @@ struct Demo {
 pub(crate) fn run(args: Args) -> anyhow::Result<Report> {
     let mut demo = Demo::start(&args)?;
     say(format_args!(
-        "{} bots play for {:?} over QUIC: {:?} round trip, {:?} jitter, {}% loss",
+        "{} bots play for {} s over QUIC: {} ms round trip, {} ms jitter, {}% loss",
         args.bots,
-        args.seconds,
-        args.rtt,
-        args.jitter,
+        args.seconds.as_secs_f32(),
+        args.rtt.as_millis(),
+        args.jitter.as_millis(),
         rounded(args.loss * 100.0, 3),
     ));
     demo.play()?;
