@@ -161,7 +161,9 @@ impl Allocator {
     }
 
     pub(crate) fn take(&mut self, id: RangeId) -> Result<Entity, RangeError> {
-        let rested_by = self.epoch.frame().number().checked_sub(self.rest_frames).map(Frame::new);
+        // What history does not record needs no rest, and a spectator's frame never advances.
+        let now = if self.recording { self.epoch.frame().number() } else { u64::MAX };
+        let rested_by = now.checked_sub(self.rest_frames).map(Frame::new);
         let range = self.ranges.get_mut(id.0 as usize).ok_or(RangeError::Unknown(id))?;
         let foreign: &[Span] = if id == RangeId::DEFAULT { &self.spans } else { &[] };
         let taken = range.take(rested_by, |index| span_of(foreign, index).map(|span| span.last));

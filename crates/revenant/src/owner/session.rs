@@ -45,6 +45,7 @@ pub(super) struct Session {
 
 impl Core {
     pub(super) fn open(&mut self, link: LinkId) {
+        self.last_view_time = self.view_time();
         (self.link, self.status, self.heard) = (Some(link), Status::Connecting, self.now);
         (self.session, self.inbox, self.outbox) = (None, Inbox::default(), Outbox::default());
         let (mut schema, mut body): (Vec<u8>, Vec<u8>) = Default::default();

@@ -99,6 +99,9 @@ impl Timeline {
         self.world.ids.lock().rest_frames = rules.rest_frames;
         self.seats.clear();
         self.leap_to(frame);
+        if self.is_authority() {
+            self.world.list_first_births();
+        }
     }
 
     /// Takes the world as it is for the start of `frame`, with nothing before it to roll back.

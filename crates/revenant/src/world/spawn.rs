@@ -53,6 +53,11 @@ impl World {
         self.lives.start(entity.index(), Life { version: entity.version(), kind, born });
     }
 
+    /// Counts what `Game::register` spawned, before there was a history, as born now.
+    pub(crate) fn list_first_births(&mut self) {
+        self.lives.births = self.shared_entities().map(|entity| (self.epoch, entity)).collect();
+    }
+
     /// Clears what an earlier life has left at an index.
     pub(crate) fn vacate(&mut self, index: u32) {
         if self.lives.buried.remove(index).or(self.lives.end(index)).is_some() {

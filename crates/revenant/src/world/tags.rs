@@ -85,6 +85,7 @@ impl<T: Component> ComponentEntry<'_, T> {
                 return Err(WorldError::TagClash { name: info.name.clone(), has, wanted });
             }
             self.world.check_unsealed(&info.name)?;
+            self.check_unused::<G>("Local")?;
             self.world.set_audience::<G>(self.column, wanted);
         }
         Ok(self)
@@ -99,9 +100,20 @@ impl<T: Component> ComponentEntry<'_, T> {
                 return Err(WorldError::TagClash { name, has, wanted });
             }
             self.world.check_unsealed(name)?;
+            self.check_unused::<G>("otherwise")?;
             self.world.set_audience::<G>(self.column, Audience::NoOne);
         }
         Ok(self)
+    }
+
+    /// `Local` values are kept in another way, so that tag cannot change under them.
+    fn check_unused<G: Tag>(&self, wanted: &'static str) -> Result<(), WorldError> {
+        let in_use = self.world.column::<T>().is_some_and(|column| column.iter().next().is_some());
+        if in_use && AUDIENCES[G::KIND] == Audience::Local {
+            let name = self.world.registry.info(self.column).name.clone();
+            return Err(WorldError::TagClash { name, has: "on an entity already", wanted });
+        }
+        Ok(())
     }
 }
 
