@@ -86,6 +86,7 @@ impl Core {
         self.start_over(&welcome);
         let clocks = Clocks::new(welcome.rules.frame_rate, welcome.send_interval, self.now);
         self.mirror.extrapolation_frames = clocks.in_frames(self.settings.extrapolation_limit);
+        self.mirror.snapshots.interval_frames = welcome.send_interval.into();
         (self.settings.key, self.status) = (Some(welcome.key), Status::Loading);
         self.notices.push(OwnerNotice::Connected(welcome.key.owner));
         self.session = Some(Session {

@@ -30,6 +30,8 @@ pub(super) struct Snapshots {
     ring: [Seen; RING as usize],
     /// The newest that any datagram was of.
     pub(super) newest: Option<(SnapshotNumber, Frame)>,
+    /// How many frames apart they are taken.
+    pub(super) interval_frames: f64,
 }
 
 impl Snapshots {
@@ -85,6 +87,27 @@ impl Mirror {
         let first = has_birth_value.then(|| point(row.from, SnapshotNumber::NONE));
         Some(last.into_iter().chain(between.map(move |s| point(s.frame, s.number))).chain(first))
     }
+
+    /// The two points to carry on from past the newest, and up to what time. Without them, an Echo
+    /// rests at its newest value.
+    fn extrapolate(
+        &self,
+        store: &Store,
+        (older, newest): (Option<Point>, Point),
+        time: f64,
+    ) -> Option<(Point, Point, f64)> {
+        let (interval, limit) = (self.snapshots.interval_frames, self.extrapolation_frames);
+        // A component that skips snapshots is not overdue until its next one.
+        let skipped = f64::from(store.info.every - 1) * interval;
+        let patience = skipped + 2.0 * limit;
+        // One whose news is rarer than that, as under a budget, would have to step back each time.
+        let older = older.filter(|older| newest.0 - older.0 <= patience + interval)?;
+        (time - newest.0 <= patience).then_some((
+            older,
+            newest,
+            time.min(newest.0 + skipped + limit),
+        ))
+    }
 }
 
 impl Sight for Mirror {
@@ -99,13 +122,10 @@ impl Sight for Mirror {
         let after = std::iter::from_fn(|| points.next_if(|point| point.0 > time)).last();
         let (from, to, time) = match (points.next(), after) {
             (Some(before), Some(after)) => (before, after, time),
-            (Some(newest), None)
-                if row.end.is_none() && time - newest.0 <= 2.0 * self.extrapolation_frames =>
-            {
-                let older = points.find(|older| older.0 < newest.0).unwrap_or(newest);
-                (older, newest, time.min(newest.0 + self.extrapolation_frames))
+            (Some(newest), None) if row.end.is_none() => {
+                let older = points.find(|older| older.0 < newest.0);
+                self.extrapolate(store, (older, newest), time).unwrap_or((newest, newest, time))
             }
-            // What has died, or has long had no news, rests at its nearest value.
             (Some(only), None) | (None, Some(only)) => (only, only, time),
             (None, None) => ((time, SnapshotNumber::NEWEST), (time, SnapshotNumber::NEWEST), time),
         };

@@ -3,7 +3,7 @@
 use std::f32::consts::{PI, TAU};
 
 use revenant::{OwnerSettings, Settings};
-use revenant_sim::{Direction, Match};
+use revenant_sim::{Direction, Match, Rng};
 
 use crate::{game::*, rig::*};
 
@@ -29,6 +29,54 @@ fn a_steady_echo_never_steps_back_and_is_rarely_extrapolated_under_loss_and_jitt
         println!("seed {seed}, {send_rate} Hz: {extrapolated} of {TICKS}, {behind} frames behind");
         assert!(extrapolated < TICKS / 100, "seed {seed}: {extrapolated} of {TICKS}");
         assert!(behind < 20.0, "seed {seed}: {behind} frames behind");
+    }
+}
+
+#[test]
+fn a_steady_echo_is_as_smooth_when_snapshots_span_datagrams() {
+    const TICKS: u32 = 1500;
+    for seed in 0..2 {
+        let (mut game, mut rng) =
+            (Match::new(Skirmish::default(), Settings::default(), seed), Rng::new(seed));
+        let crowd: Vec<_> = (0..1500).map(|_| game.spawn(Position::default())).collect();
+        let echo = game.spawn((Position::default(), Speed(0.125)));
+        let player = game.join(link(150).jitter(ms(30)).loss(0.05));
+
+        let (mut last, mut extrapolated) = (game.drawn_x(player, echo).unwrap(), 0);
+        for _ in 0..TICKS {
+            crowd
+                .iter()
+                .for_each(|&other| game.shove(other, rng.fraction() as f32 * 900.0 - 450.0));
+            game.tick();
+            let drawn = game.drawn_x(player, echo).unwrap();
+            assert!(drawn >= last, "seed {seed}: from {last} back to {drawn}");
+            extrapolated += u32::from(drawn > x_in(game.owner(player).world(), echo) + 1e-4);
+            last = drawn;
+        }
+
+        println!("seed {seed}: {extrapolated} of {TICKS}");
+        assert!(
+            game.network().traffic(game.link(player), Direction::Down).datagrams
+                > 3 * u64::from(TICKS)
+        );
+        assert!(extrapolated < TICKS / 100, "seed {seed}: {extrapolated} of {TICKS}");
+    }
+}
+
+#[test]
+fn a_component_that_skips_snapshots_moves_evenly_between_them() {
+    for send_rate in [60, 20] {
+        let mut game = new_game(Settings::default().send_rate(send_rate));
+        let tank = game.spawn((Fuel(0.0), Speed(0.5)));
+        let player = game.join(link(100));
+        game.run(300);
+
+        let fuel = |game: &Game| game.owner(player).view().get::<Fuel>(tank).unwrap().0;
+        for _ in 0..200 {
+            let before = fuel(&game);
+            game.tick();
+            assert_near(fuel(&game) - before, 0.5, 0.06);
+        }
     }
 }
 

@@ -24,7 +24,11 @@ pub(crate) struct Position {
 #[net(frequent)]
 pub(crate) struct Heading(#[net(angle, bits = 12, lerp)] pub(crate) f32);
 
-/// What is added to the position, and to any heading, in each frame.
+#[derive(Component, Clone, Copy, Debug)]
+#[net(frequent, every = 8)]
+pub(crate) struct Fuel(#[net(precision = 0.01, lerp)] pub(crate) f32);
+
+/// What is added to the position, the heading and the fuel in each frame.
 #[derive(Component, Clone, Copy, Debug)]
 pub(crate) struct Speed(pub(crate) f32);
 
@@ -110,6 +114,7 @@ impl Game for Skirmish {
     fn register(world: &mut World) -> Result<(), WorldError> {
         world.component::<Position>().add::<Replicated>()?;
         world.component::<Heading>().add::<Replicated>()?;
+        world.component::<Fuel>().add::<Replicated>()?;
         world.component::<Speed>().add::<Replicated>()?;
         world.component::<Dies>().add::<Replicated>()?;
         world.component::<Target>().add::<Replicated>()?;
@@ -144,6 +149,9 @@ fn drift(world: &mut World, step: &Step<'_, Skirmish>) {
     }
     for (_, (mut heading, speed)) in world.query::<(&mut Heading, &Speed)>() {
         heading.0 += speed.0;
+    }
+    for (_, (mut fuel, speed)) in world.query::<(&mut Fuel, &Speed)>() {
+        fuel.0 += speed.0;
     }
     for (_, mut age) in world.query::<&mut Age>() {
         age.0 += 1;

@@ -57,6 +57,17 @@ fn a_shot_that_hits_on_the_screen_at_200_ms_hits_on_the_authority() {
 }
 
 #[test]
+fn the_default_history_covers_200_ms_with_loss_and_jitter() {
+    for (seed, send_rate) in (0..8).zip([60, 20].into_iter().cycle()) {
+        let mut game =
+            Match::new(Skirmish::default(), Settings::default().send_rate(send_rate), seed);
+        let target = game.spawn((Position::default(), Speed(TARGET_SPEED), Target));
+        let shooter = game.join(link(200).jitter(ms(30)).loss(0.05));
+        assert_eq!(shoot(&mut game, shooter, target, 0.0, 100), 100, "seed {seed}");
+    }
+}
+
+#[test]
 fn a_shot_hits_between_frames_on_a_fast_display() {
     let (mut game, shooter, target) =
         range(Settings::default(), OwnerSettings::default(), link(200));
