@@ -162,8 +162,18 @@ impl SharedLog {
     }
 }
 
+/// The presses that an Owner has predicted with, by frame.
+#[derive(Debug, Default)]
+pub(super) struct Presses(Mutex<BTreeMap<Frame, u32>>);
+
+impl Presses {
+    pub(super) fn lock(&self) -> MutexGuard<'_, BTreeMap<Frame, u32>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
 pub(super) enum Churn {
-    Owner,
+    Owner(Presses),
     Authority(Rates, SharedLog),
     /// Takes its cues from the log, and not from Owners.
     Straight(Rates, SharedLog),
@@ -190,7 +200,12 @@ impl Game for Churn {
     fn step(&self, world: &mut World, step: &Step<'_, Self>) {
         let frame = step.frame();
         match self {
-            Self::Owner => self.play(world, step, &Cue::of(step)),
+            Self::Owner(presses) => {
+                let cue = Cue::of(step);
+                let pressed = cue.inputs.iter().filter(|(_, controls)| controls.fire.pressed());
+                presses.lock().extend(pressed.map(|(_, controls)| (frame, controls.presses)));
+                self.play(world, step, &cue);
+            }
             Self::Authority(_, log) => {
                 let (log, mut cue) = (&mut *log.lock(), Cue::of(step));
                 log.values.note(world);
@@ -237,6 +252,10 @@ impl Cue {
 }
 
 impl Churn {
+    pub(super) fn owner() -> Self {
+        Self::Owner(Presses::default())
+    }
+
     /// The part that Owners predict. The only deaths in it are those of bullets.
     fn play(&self, world: &mut World, step: &Step<'_, Self>, cue: &Cue) {
         for (bullet, (mut pose, fuse)) in world.query::<(&mut Pose, &Fuse)>() {

@@ -4,8 +4,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use revenant::{
-    Authority, ChildOf, ControlledBy, Entity, Error, Hidden, InRooms, OwnerId, Room, Spawner,
-    Viewpoint, World,
+    Authority, ControlledBy, Entity, Error, Hidden, InRooms, OwnerId, Room, Spawner, Viewpoint,
+    World,
 };
 
 use super::{
@@ -85,12 +85,18 @@ impl Interest {
         let is_member = |owner: OwnerId| authority.owners().any(|member| member == owner);
         self.choices.retain(|&(owner, e), _| is_member(owner) && authority.handle(e).is_some());
         self.rooms.retain(|&(owner, _)| is_member(owner));
+        // A frame that has not committed can hide more, and never shows more.
+        let settled = authority.horizon() == authority.present();
         for owner in authority.owners() {
             for &entity in committed {
                 let visible = authority.is_visible(owner, entity);
                 let due = self.may_see(world, (owner, entity), plan).unwrap_or(visible);
                 ensure!(due || !visible, "nothing hidden is revealed", "{owner} sees {entity}");
-                ensure!(visible || !due, "an Owner sees what it may", "{owner} lacks {entity}");
+                ensure!(
+                    visible || !due || !settled,
+                    "an Owner sees what it may",
+                    "{owner} lacks {entity}"
+                );
             }
         }
         Ok(())
@@ -109,14 +115,14 @@ impl Interest {
         if world.has::<Hidden>(entity) {
             return Some(false);
         }
-        if let Some(&ChildOf(parent)) = world.get(entity) {
-            return world.is_alive(parent).then(|| self.may_see(world, (owner, parent), plan))?;
-        }
         let entered = |rooms: &InRooms| rooms.0.iter().any(|&r| self.rooms.contains(&(owner, r)));
-        match world.get(entity).map(entered) {
-            Some(false) => Some(false),
+        match (world.get(entity).map(entered), world.parent(entity)) {
+            (Some(false), _) => Some(false),
+            (_, Some(parent)) => {
+                world.is_alive(parent).then(|| self.may_see(world, (owner, parent), plan))?
+            }
             _ if plan.has_grid && world.has::<Pose>(entity) => None,
-            in_room => Some(in_room.unwrap_or(plan.visible_by_default)),
+            (in_room, None) => Some(in_room.unwrap_or(plan.visible_by_default)),
         }
     }
 }

@@ -52,7 +52,7 @@ impl Plan {
         let frame_rate: u32 = pick(rng, &[10, 20, 30, 30, 60]);
         let frame_time = Duration::from_secs(1) / frame_rate;
         let (window, prediction) = (pick(rng, &[0, 1, 3, 6, 6, 12]), pick(rng, &[16, 24, 40]));
-        let (strict, has_grid) = (window > 0 && rng.chance(0.1), rng.chance(0.2));
+        let (strict, has_grid) = (window > 0 && rng.chance(0.15), rng.chance(0.2));
         let (seats, visible_by_default) = (pick(rng, &[2, 3, 6]), rng.chance(0.9));
         let timeout = frame_time * pick(rng, &[45, 300, 300]);
         let budget = pick(rng, &[None, None, None, Some(60), Some(150), Some(600)]);

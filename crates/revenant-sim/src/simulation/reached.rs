@@ -48,7 +48,7 @@ situations! {
     Wrap32 "frames_wrapped_32_bits",
 }
 
-/// How often each rare situation occurred. `docs/testing.md` says what each one is.
+/// How often each rare situation occurred.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Reached([u64; NAMES.len()]);
 

@@ -3,18 +3,21 @@
 
 use std::time::Duration;
 
-use revenant::{Authority, Button, Change, Entity, Error, Owner, OwnerNotice, Status, Why};
+use revenant::{
+    Authority, Button, Change, ControlledBy, Entity, Error, Frame, Owner, OwnerId, OwnerNotice,
+    Status, Why,
+};
 
 use super::{
     digest::{Digest, Tap},
     edit::any,
     events::{Committed, Reported},
     faults::Faults,
-    game::{Churn, Controls, Order, SharedLog},
+    game::{Churn, Controls, Order, SharedLog, Shots},
     plan::Plan,
     reached::{Reached, Situation},
     straight::Straight,
-    values::{Evidence, Holdings},
+    values::{Evidence, Holdings, Values},
 };
 use crate::{
     Endpoint, Network, Rng, Violation,
@@ -53,6 +56,8 @@ pub(super) struct Seat {
     spectator: bool,
     controls: Controls,
     orders: u32,
+    /// Whether a press has committed on this connection, so that the Authority waits for the rest.
+    is_heard: bool,
     datagrams_refused: u64,
 }
 
@@ -61,7 +66,7 @@ impl Seat {
         let (faults, spectator) = (Faults::new(plan, &mut rng), rng.chance(0.1));
         let settings = plan.owner_settings(&mut rng).spectator(spectator);
         Self {
-            owner: Owner::new(Churn::Owner, settings).expect("the plan's settings are valid"),
+            owner: Owner::new(Churn::owner(), settings).expect("the plan's settings are valid"),
             watch: Watch::default(),
             holdings: Holdings::default(),
             reported: Reported::default(),
@@ -72,6 +77,7 @@ impl Seat {
             spectator,
             controls: Controls::default(),
             orders: 0,
+            is_heard: false,
             datagrams_refused: 0,
         }
     }
@@ -138,7 +144,7 @@ impl Seat {
         let Some(key) = self.owner.seat_key() else { return Ok(()) };
         let settings = plan.owner_settings(&mut self.rng).spectator(self.spectator).seat_key(key);
         *self = Self {
-            owner: Owner::new(Churn::Owner, settings)?,
+            owner: Owner::new(Churn::owner(), settings)?,
             spectator: self.spectator,
             controls: self.controls,
             orders: self.orders,
@@ -180,16 +186,45 @@ impl Seat {
         let connected = owner.notices().any(|notice| matches!(notice, OwnerNotice::Connected(_)));
         if connected {
             self.holdings.note_connected();
+            self.is_heard = false;
         }
         self.watch.check(owner, lives, around.census)?;
-        let evidence = Evidence { values: &around.log.lock().values, lives, watch: &self.watch };
+        let log = around.log.lock();
+        let evidence = Evidence { values: &log.values, lives, watch: &self.watch };
         self.holdings.check((owner, id), evidence, around.reached)?;
         self.reported.check((owner, id, connected), (around.events, lives), around.reached)?;
 
         let (ahead, limit) = (owner.stats().frames_predicted, around.plan.prediction_frames);
         ensure!(ahead <= limit, "queues stay bounded", "{id} predicts {ahead} frames of {limit}");
         around.reached.add(Situation::PredictionLimit, ahead == limit);
+        self.check_presses(id, connected, (&log.values, around.plan))?;
         self.count(around);
+        Ok(())
+    }
+
+    /// A strict Authority commits every press in the frame that it was given for. Only the standing
+    /// faults of a link are covered: after a freeze, an Owner skips frames.
+    fn check_presses(
+        &mut self,
+        id: OwnerId,
+        connected: bool,
+        (values, plan): (&Values, &Plan),
+    ) -> Result<(), Violation> {
+        let Churn::Owner(presses) = self.owner.game() else { return Ok(()) };
+        let mut presses = presses.lock();
+        if connected {
+            presses.clear();
+        }
+        for (frame, press) in presses.extract_if(..self.owner.horizon(), |_, _| true) {
+            let committed = values.has_press(frame, id, press);
+            let due = self.is_heard && plan.strict && plan.fault_chance == 0.0;
+            ensure!(
+                committed || !due,
+                "a strict match applies every input",
+                "{id} pressed in {frame}"
+            );
+            self.is_heard |= committed;
+        }
         Ok(())
     }
 
@@ -216,12 +251,16 @@ impl Seat {
         &self,
         authority: &Authority<Churn>,
         straight: &Straight,
-        since: revenant::Frame,
+        since: Frame,
     ) -> Result<(), Violation> {
         self.watch.check_rest(authority, &self.owner)?;
         let playing = !self.spectator && self.owner.status() == Status::Playing;
         let Some(id) = self.owner.id().filter(|_| playing) else { return Ok(()) };
-        let horizon = self.owner.horizon();
+        let (world, horizon) = (self.owner.world(), self.owner.horizon());
+        for (ship, (_, pilot)) in world.read::<(&Shots, Option<&ControlledBy>)>() {
+            let own = pilot == Some(&ControlledBy(id));
+            ensure!(own, "nothing hidden is revealed", "{id} keeps the ControllerOnly of {ship}");
+        }
         ensure!(horizon > since, "nothing starves", "{id} is confirmed only up to {horizon}");
         let account = straight.accounts.get(&id);
         let (run, given) = (account.map_or(0, |account| account.order), self.orders);

@@ -51,7 +51,7 @@ impl Straight {
         // Each seat goes to an Owner who says hello and is gone, so that its range exists.
         let network = Network::new(0);
         for _ in 0..plan.seats {
-            let mut owner = Owner::new(Churn::Owner, OwnerSettings::default());
+            let mut owner = Owner::new(Churn::owner(), OwnerSettings::default());
             let mut endpoint = network.connect(Conditions::default());
             let owner = owner.as_mut().expect("the default settings are valid");
             let greeted = owner.update(Duration::ZERO, &mut endpoint, Controls::default());
@@ -120,6 +120,7 @@ impl Straight {
     fn check_cue(&mut self, cue: &Cue, frame: Frame) -> Result<(), Violation> {
         for (owner, controls) in cue.inputs.iter().filter(|(_, input)| input.fire.pressed()) {
             let (account, press) = (self.accounts.entry(*owner).or_default(), controls.presses);
+            self.log.lock().values.note_press(frame, *owner, press);
             let last = std::mem::replace(&mut account.press, press);
             ensure!(press != last, ONCE, "press {press} of {owner} repeats in frame {frame}");
         }

@@ -135,9 +135,21 @@ impl Values {
         world.read::<&ControlledBy>().for_each(|(ship, by)| self.put(pilot_key(ship, by.0)));
     }
 
+    pub(super) fn note_press(&mut self, frame: Frame, owner: OwnerId, press: u32) {
+        self.put(press_key(frame, owner, press));
+    }
+
+    pub(super) fn has_press(&self, frame: Frame, owner: OwnerId, press: u32) -> bool {
+        self.has(press_key(frame, owner, press))
+    }
+
     fn has(&self, key: u64) -> bool {
         self.spans.contains_key(&key)
     }
+}
+
+fn press_key(frame: Frame, owner: OwnerId, press: u32) -> u64 {
+    mix(pilot_key(Entity::NONE, owner), mix(frame.number(), press.into()))
 }
 
 fn pilot_key(ship: Entity, owner: OwnerId) -> u64 {

@@ -105,7 +105,9 @@ impl Core {
         let Row { entity, from, end, in_world, awaits_group, awaited, .. } =
             self.mirror.rows[number as usize];
         let (world, index) = (&mut self.timeline.world, entity.index());
-        let waits = awaits_group || awaited > 0 || world.is_predicted_index(index);
+        // One that is there already, as it was Predicted, keeps its large values until new ones come.
+        let lacks_values = awaited > 0 && !world.lives.is_alive(entity);
+        let waits = awaits_group || lacks_values || world.is_predicted_index(index);
         if in_world || waits || end.is_some() || self.mirror.by_index.get(index) != Some(number) {
             return;
         }
@@ -119,8 +121,9 @@ impl Core {
         let holder = world.lives.holder(index);
         self.presence.review(holder.unwrap_or(entity));
         world.set_life(index, Life { version: entity.version(), kind: 0, born: 0 });
-        for store in self.mirror.stores.iter().filter(|store| store.info.space == Space::of(entity))
-        {
+        let stores =
+            self.mirror.stores.iter().filter(|store| store.info.space == Space::of(entity));
+        for store in stores.filter(|store| awaited == 0 || !store.is_awaited(number)) {
             store.write(number, world.any_column_mut(store.info.column), index);
         }
         if holder == Some(entity) {

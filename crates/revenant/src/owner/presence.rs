@@ -143,12 +143,15 @@ impl Core {
     fn standing(&self, entity: Entity, view: f64) -> Standing {
         let (world, row) = (&self.timeline.world, self.mirror.row_of(entity).map(|(_, row)| row));
         let life = world.lives.life(entity).filter(|_| !world.is_made_here(entity));
+        // Whatever becomes of the index now is its next holder's story.
+        let holder = world.lives.holder(entity.index());
+        let is_succeeded = holder.is_some_and(|holder| holder.version() > entity.version());
         let why = match row.and_then(|row| row.end) {
             Some(end) if end.ending == Ending::OutOfView => Why::OutOfView,
-            None if world.lives.holder(entity.index()) != Some(entity) => Why::Mispredicted,
+            None if holder != Some(entity) && !is_succeeded => Why::Mispredicted,
             _ => Why::Despawned,
         };
-        if world.is_predicted_index(entity.index()) {
+        if world.is_predicted_index(entity.index()) && !is_succeeded {
             return life.map_or(Standing::Hidden(why), |life| Standing::Shown(Some(life)));
         }
         let shown = self.presence.told.get(&entity).is_some_and(|told| told.shown);
@@ -164,6 +167,8 @@ impl Core {
         let begun = shown || view >= row.from.number() as f64;
         match row.end {
             None if begun && life.is_some() => Standing::Shown(None),
+            // It has returned to view before the view had lost it, and its new tenancy waits.
+            None if why == Why::Despawned => Standing::Hidden(Why::OutOfView),
             None => Standing::Hidden(why),
             Some(end) if !row.in_world || view >= gone_from(end) => Standing::Gone(why),
             Some(_) if begun => Standing::Shown(None),

@@ -113,7 +113,9 @@ impl Core {
             if !self.counts(&record) {
                 continue;
             }
-            if !record.controlled && self.prediction.controls(record.entity) {
+            // An earlier connection may have controlled one that is new to this prediction.
+            let is_new = !self.timeline.world.is_predicted_index(record.entity.index());
+            if !record.controlled && (is_new || self.prediction.controls(record.entity)) {
                 self.forget_private(record.entity);
             }
             self.write_record(record);

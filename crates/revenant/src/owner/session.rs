@@ -115,6 +115,10 @@ impl Core {
             .predicted_indexes()
             .filter_map(|index| world.lives.holder(index))
             .for_each(|e| self.presence.review(e));
+        // No group has confirmed these births, and the Authority may give their ids to others.
+        let unconfirmed: Vec<u32> =
+            world.lives.tentative_births().map(|(_, e)| e.index()).collect();
+        unconfirmed.into_iter().for_each(|index| world.vacate(index));
         world.predicted = Some(IndexSet::default());
         self.mirror = Mirror::new(&self.catalog);
         self.events.settle_before(Frame::new(u64::MAX));

@@ -100,7 +100,7 @@ impl Store {
             return Taken::default();
         }
         rare.at = at;
-        let changed = rare.value.as_deref() != value;
+        let changed = rare.awaited || rare.value.as_deref() != value;
         match (rare.value.as_mut(), value) {
             _ if !changed => {}
             // A value of about the same size as the last keeps its memory.
@@ -111,6 +111,10 @@ impl Store {
             _ => rare.value = value.map(SmallVec::from_slice),
         }
         Taken { changed, was_awaited: std::mem::take(&mut rare.awaited) }
+    }
+
+    pub(super) fn is_awaited(&self, row: u32) -> bool {
+        self.rare.get(row as usize).is_some_and(|rare| rare.awaited)
     }
 
     /// Notes that a large value follows, and returns whether the row now has to wait for it.

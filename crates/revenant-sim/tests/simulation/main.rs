@@ -1,0 +1,6 @@
+//! The fault simulator, the checkers on a game of one's own, and what the simulator has found.
+
+mod checker;
+mod game;
+mod regressions;
+mod seeds;

@@ -1,0 +1,23 @@
+//! The simulator's own runs.
+
+use revenant_sim::simulate;
+
+#[test]
+fn three_hundred_seeds_pass_and_reach_every_rare_situation() {
+    let summary = simulate(0..300);
+
+    if let Some(failure) = summary.failures.first() {
+        panic!("{failure}");
+    }
+    let missed: Vec<_> = summary.reached.iter().filter(|(_, count)| *count == 0).collect();
+    assert_eq!(missed, []);
+}
+
+#[test]
+fn the_same_seeds_give_the_same_digest_in_any_order() {
+    let mut backwards = simulate(5..10);
+    backwards.merge(simulate(0..5));
+
+    assert_eq!(backwards, simulate(0..10));
+    assert_ne!(backwards.digest, simulate(1..11).digest);
+}
