@@ -1,0 +1,120 @@
+//! A game that acts out a plot, and writes down all that the Authority ever simulates.
+
+use std::{
+    collections::BTreeMap,
+    sync::{Arc, Mutex},
+};
+
+use revenant::{
+    Button, Component, ControlledBy, Entity, Game, Hidden, Net, Replicated, Step, World, WorldError,
+};
+
+use crate::plots::{Beat, Name, Plot};
+
+/// The frame that a plot counts from. By then an Owner has joined and its clock has settled.
+pub(crate) const START: i64 = 10;
+
+/// Every entity has one frequent value and one rare. The hundreds of each say whose it is.
+#[derive(Component, Clone, Copy)]
+#[net(frequent)]
+struct Frequent(u16);
+
+#[derive(Component, Clone, Copy)]
+struct Rare(u16);
+
+#[derive(Component, Clone, Copy)]
+struct Fuse(u64);
+
+#[derive(Net, Clone, Default)]
+pub(crate) struct Controls {
+    pub(crate) save: Button,
+    pub(crate) fire: Button,
+}
+
+pub(crate) fn values(world: &World, entity: Entity) -> [Option<u16>; 2] {
+    [world.get::<Frequent>(entity).map(|v| v.0), world.get::<Rare>(entity).map(|v| v.0)]
+}
+
+pub(crate) fn find(world: &World, name: Name) -> Option<Entity> {
+    world.read::<&Rare>().find(|(_, rare)| rare.0 / 100 == name as u16).map(|(entity, _)| entity)
+}
+
+fn body(name: Name, value: u16) -> (Frequent, Rare) {
+    (Frequent(name as u16 * 100 + value), Rare(name as u16 * 100 + value))
+}
+
+#[derive(Default)]
+pub(crate) struct Witness {
+    /// By frame, as last simulated: who was alive after it, and whether it had a press.
+    pub(crate) frames: Vec<(Vec<Entity>, bool)>,
+    /// The first frame simulated since this was last taken.
+    pub(crate) earliest: Option<u64>,
+    /// Every value that each entity has had, in the order of simulation.
+    pub(crate) values: BTreeMap<Entity, Vec<u16>>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Stage {
+    pub(crate) plot: &'static Plot,
+    pub(crate) witness: Arc<Mutex<Witness>>,
+}
+
+impl Game for Stage {
+    type Input = Controls;
+
+    fn register(world: &mut World) -> Result<(), WorldError> {
+        world.component::<Frequent>().add::<Replicated>()?;
+        world.component::<Rare>().add::<Replicated>()?;
+        world.component::<Fuse>().add::<Replicated>().map(drop)
+    }
+
+    fn step(&self, world: &mut World, step: &Step<'_, Self>) {
+        let frame = step.frame().number();
+        for (bullet, _) in world.query::<&mut Fuse>().filter(|(_, fuse)| fuse.0 == frame) {
+            step.despawn(bullet);
+        }
+        for owner in step.owners().filter(|&owner| step.input(owner).fire.pressed()) {
+            let (frequent, rare) = body(Name::Bullet, 0);
+            step.spawn_for(owner, (frequent, rare, Fuse(frame + 3))).unwrap();
+        }
+    }
+
+    fn authority_step(&self, world: &mut World, step: &Step<'_, Self>) {
+        let frame = step.frame().number();
+        if frame == 0 {
+            let [.., secret] =
+                [Name::A, Name::B, Name::Secret].map(|name| world.spawn(body(name, 0)).unwrap());
+            world.insert(secret, Hidden).unwrap();
+        }
+        for owner in step.joined() {
+            let (frequent, rare) = body(Name::Ship, 0);
+            world.spawn((frequent, rare, ControlledBy(owner))).unwrap();
+        }
+        let saved = step.owners().any(|owner| step.input(owner).save.pressed());
+        let fired = step.owners().any(|owner| step.input(owner).fire.pressed());
+        for (_, beat) in self.plot.beats.iter().filter(|(at, _)| START + at == frame as i64) {
+            act(*beat, saved, world);
+        }
+
+        let witness = &mut *self.witness.lock().unwrap();
+        witness.earliest.get_or_insert(frame);
+        witness.frames.truncate(frame as usize);
+        witness.frames.push((world.entities().collect(), saved || fired));
+        for (entity, rare) in world.read::<&Rare>() {
+            let values = witness.values.entry(entity).or_default();
+            values.extend((values.last() != Some(&rare.0)).then_some(rare.0));
+        }
+    }
+}
+
+fn act(beat: Beat, saved: bool, world: &mut World) {
+    match beat {
+        Beat::Unless(beat) if !saved => act(*beat, saved, world),
+        Beat::Spawn(name) => _ = world.spawn(body(name, 0)).unwrap(),
+        Beat::Set(name, value) => {
+            world.insert(find(world, name).unwrap(), body(name, value)).unwrap()
+        }
+        Beat::Kill(name) => assert!(world.despawn(find(world, name).unwrap())),
+        _ => {}
+    }
+}

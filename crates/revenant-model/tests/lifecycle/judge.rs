@@ -1,0 +1,199 @@
+//! What must hold after every update. The judge knows the truth from the game's own notes, and
+//! reads both ends only as a user would.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::{Arc, Mutex},
+};
+
+use revenant::{Authority, Change, Entity, Notice, Owner, Why, disagreement};
+
+use crate::{
+    game::{Stage, Witness, find, values},
+    plots::Name,
+};
+
+pub(crate) const WINDOW_FRAMES: u64 = 3;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Promise {
+    HorizonStaysInTheWindow,
+    CommittedFramesAreFinal,
+    /// An input takes effect exactly if it arrives before its frame commits.
+    InputsCountUntilTheHorizon,
+    /// Exactly those alive at the horizon have slots, and no two the same.
+    SlotsFollowCommittedLives,
+    OnlyCommittedBirthsAreSeen,
+    OnlyCommittedDeathsAreSeen,
+    /// An entity has all its values, and each is one that the Authority gave to it.
+    ValuesAreTheEntitysOwn,
+    ValuesNeverGoBack,
+    HiddenStaysHidden,
+    RightPredictionsNeverFlicker,
+    WorldsAgreeAfterHealing,
+}
+
+/// A situation that some schedule must reach, or the check would prove little.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Mark {
+    DeathRevived,
+    BirthUndone,
+    InputTooLate,
+    SlotReused,
+    ReturnedToView,
+    SeenWhileTentativelyDead,
+    PredictedSpawnKept,
+    PredictedSpawnCancelled,
+    DatagramOvertookWelcome,
+    DatagramOvertookSpawn,
+    DatagramOutlivedItsSlot,
+    DatagramRepeated,
+    AcknowledgementOvertaken,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Verdict {
+    /// Each with how it was first broken.
+    pub(crate) broken: BTreeMap<Promise, String>,
+    pub(crate) marks: BTreeSet<Mark>,
+}
+
+/// What one Owner has shown so far.
+#[derive(Default)]
+pub(crate) struct Sight {
+    /// For each Echo, how far each of its values has come among those that it has had.
+    echoes: BTreeMap<Entity, [usize; 2]>,
+    seen: BTreeSet<Entity>,
+    mispredicted: BTreeSet<Entity>,
+}
+
+pub(crate) struct Judge {
+    witness: Arc<Mutex<Witness>>,
+    pub(crate) verdict: Verdict,
+    /// The frame of the press, if it arrived in time.
+    pub(crate) press: Option<u64>,
+    pub(crate) may_leave_view: BTreeSet<Entity>,
+    horizon: u64,
+    /// Whose births have committed, and who of them is alive at the horizon.
+    born: BTreeSet<Entity>,
+    alive: Vec<Entity>,
+}
+
+impl Judge {
+    pub(crate) fn new(witness: Arc<Mutex<Witness>>) -> Self {
+        let (verdict, press, may_leave_view, horizon, born, alive) = Default::default();
+        Self { witness, verdict, press, may_leave_view, horizon, born, alive }
+    }
+
+    pub(crate) fn require(&mut self, promise: Promise, holds: bool, how: impl FnOnce() -> String) {
+        if !holds {
+            self.verdict.broken.entry(promise).or_insert_with(how);
+        }
+    }
+
+    pub(crate) fn mark(&mut self, mark: Mark, reached: bool) {
+        self.verdict.marks.extend(reached.then_some(mark));
+    }
+
+    pub(crate) fn authority(&mut self, authority: &Authority<Stage>) {
+        let witness = Arc::clone(&self.witness);
+        let witness = &mut *witness.lock().unwrap();
+        let (present, horizon) = (authority.present().number(), authority.horizon().number());
+        let before = std::mem::replace(&mut self.horizon, horizon);
+        let within = before <= horizon && (horizon..=horizon + WINDOW_FRAMES).contains(&present);
+        self.require(Promise::HorizonStaysInTheWindow, within, || {
+            format!("it went from {before} to {horizon} at {present}")
+        });
+        let earliest = witness.earliest.take().unwrap_or(present);
+        self.require(Promise::CommittedFramesAreFinal, earliest >= before, || {
+            format!("frame {earliest} ran with the horizon at {before}")
+        });
+        for frame in before..horizon {
+            let (alive, pressed) = &witness.frames[frame as usize];
+            self.born.extend(alive);
+            self.alive.clone_from(alive);
+            let right = *pressed == (self.press == Some(frame));
+            self.require(Promise::InputsCountUntilTheHorizon, right, || {
+                format!("frame {frame} committed with pressed = {pressed}")
+            });
+        }
+
+        let mut handles = BTreeSet::new();
+        for &entity in witness.values.keys() {
+            let (handle, due) = (authority.handle(entity), self.alive.contains(&entity));
+            let right = handle.is_some() == due && handle.is_none_or(|h| handles.insert(h));
+            self.require(Promise::SlotsFollowCommittedLives, right, || {
+                format!("{entity} has {handle:?} at {present}")
+            });
+        }
+        self.mark(Mark::SlotReused, authority.stats().slots_reused > 0);
+        for notice in authority.notices() {
+            self.mark(Mark::DeathRevived, matches!(notice, Notice::Revived { .. }));
+            let lost = matches!(notice, Notice::Disconnected { .. } | Notice::Refused { .. });
+            self.require(Promise::WorldsAgreeAfterHealing, !lost, || format!("{notice:?}"));
+        }
+    }
+
+    pub(crate) fn owner(
+        &mut self,
+        authority: &Authority<Stage>,
+        owner: &Owner<Stage>,
+        sight: &mut Sight,
+    ) {
+        let witness = Arc::clone(&self.witness);
+        let (witness, world) = (witness.lock().unwrap(), owner.world());
+        let secret = find(world, Name::Secret);
+        self.require(Promise::HiddenStaysHidden, secret.is_none(), || format!("{secret:?}"));
+        for (entity, _) in sight.echoes.extract_if(.., |&entity, _| !world.is_alive(entity)) {
+            let may_go = !self.alive.contains(&entity) || self.may_leave_view.contains(&entity);
+            self.require(Promise::OnlyCommittedDeathsAreSeen, may_go, || format!("{entity} went"));
+        }
+        for entity in world.entities().filter(|&entity| !owner.is_predicted(entity)) {
+            let born = self.born.contains(&entity);
+            self.require(Promise::OnlyCommittedBirthsAreSeen, born, || format!("{entity} came"));
+            if !sight.echoes.contains_key(&entity) {
+                let dying = authority.tentative_deaths().any(|(_, dead)| dead == entity);
+                self.mark(Mark::SeenWhileTentativelyDead, dying);
+                self.mark(Mark::ReturnedToView, !sight.seen.insert(entity));
+            }
+            let had = witness.values.get(&entity).map_or(&[][..], Vec::as_slice);
+            let places = sight.echoes.entry(entity).or_default();
+            for (place, value) in places.iter_mut().zip(values(world, entity)) {
+                let how =
+                    || format!("{entity} has {value:?} of {had:?} at {}", authority.present());
+                let own = value.is_some_and(|value| had.contains(&value));
+                let further = had[*place..].iter().position(|&had| Some(had) == value);
+                self.require(Promise::ValuesAreTheEntitysOwn, own, how);
+                self.require(Promise::ValuesNeverGoBack, !own || further.is_some(), how);
+                *place += further.unwrap_or(0);
+            }
+        }
+        for change in owner.changes() {
+            if let Change::Vanished(entity, Why::Mispredicted) = change {
+                sight.mispredicted.insert(entity);
+            }
+        }
+    }
+
+    pub(crate) fn at_rest(
+        &mut self,
+        authority: &Authority<Stage>,
+        owner: &Owner<Stage>,
+        sight: &Sight,
+    ) {
+        let difference = disagreement(authority, owner);
+        self.require(Promise::WorldsAgreeAfterHealing, difference.is_none(), || {
+            format!("{difference:?}")
+        });
+        let flickered = sight.mispredicted.intersection(&self.born).next().copied();
+        self.require(Promise::RightPredictionsNeverFlicker, flickered.is_none(), || {
+            format!("{flickered:?} was called mispredicted, and was born")
+        });
+        let names = |values: &Vec<u16>| values.iter().any(|v| v / 100 != values[0] / 100);
+        // A replay has given an id to another birth.
+        let reborn = self.witness.lock().unwrap().values.values().any(names);
+        self.mark(Mark::BirthUndone, reborn);
+        self.mark(Mark::PredictedSpawnKept, owner.stats().predicted_spawns_kept > 0);
+        self.mark(Mark::PredictedSpawnCancelled, !sight.mispredicted.is_empty());
+    }
+}

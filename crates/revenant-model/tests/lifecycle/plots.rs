@@ -1,0 +1,136 @@
+//! The stories that faults are put into. Each lasts a few frames, and is about one hazard.
+
+/// The entities of a plot. `A`, `B` and `Secret` are there from the start.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Name {
+    A = 1,
+    B,
+    C,
+    D,
+    Secret,
+    Ship,
+    Bullet,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Beat {
+    // In the Authority's step.
+    Spawn(Name),
+    Set(Name, u16),
+    Kill(Name),
+    /// Happens unless the pilot presses "save" in that frame.
+    Unless(&'static Beat),
+    // Calls on the Authority, before the frame.
+    Hide(Name),
+    Show(Name),
+    // The pilot's input for the frame.
+    Save,
+    /// Spawns a Predicted bullet, which lives for three frames.
+    Fire,
+}
+
+pub(crate) struct Plot {
+    pub(crate) name: &'static str,
+    /// Each with its frame, counted from the first in which there are faults.
+    pub(crate) beats: &'static [(i64, Beat)],
+    /// For how many frames the pilot's reports are lost, whatever the faults.
+    pub(crate) muted: i64,
+    /// Whether a second Owner watches over a perfect link.
+    pub(crate) watcher: bool,
+    /// Whether the pilot connects only when the faults begin.
+    pub(crate) joins_late: bool,
+}
+
+use Beat::{Fire, Hide, Kill, Save, Set, Show, Spawn, Unless};
+use Name::{A, B, C, D};
+
+const PLAIN: Plot = Plot { name: "", beats: &[], muted: 0, watcher: false, joins_late: false };
+
+const RESCUE: &[(i64, Beat)] = &[
+    (3, Unless(&Kill(A))),
+    (3, Unless(&Set(B, 7))),
+    (3, Unless(&Spawn(C))),
+    (3, Save),
+    (4, Spawn(D)),
+];
+
+pub(crate) static PLOTS: [Plot; 10] = [
+    Plot { name: "a late input revives a death", beats: RESCUE, muted: 4, ..PLAIN },
+    Plot { name: "an input misses the window", beats: RESCUE, muted: 7, ..PLAIN },
+    Plot {
+        name: "a rollback rewrites frames that a watcher has acknowledged",
+        beats: &[
+            (3, Unless(&Set(A, 9))),
+            (3, Save),
+            (4, Set(B, 1)),
+            (5, Set(A, 2)),
+            (6, Set(A, 3)),
+        ],
+        muted: 4,
+        watcher: true,
+        ..PLAIN
+    },
+    Plot {
+        name: "a slot is reused",
+        beats: &[
+            (0, Set(A, 1)),
+            (1, Set(A, 2)),
+            (2, Kill(A)),
+            (3, Spawn(C)),
+            (4, Set(C, 5)),
+            (5, Set(C, 6)),
+        ],
+        ..PLAIN
+    },
+    Plot {
+        name: "an entity is hidden and shown",
+        beats: &[
+            (0, Set(A, 1)),
+            (1, Hide(A)),
+            (1, Set(A, 2)),
+            (3, Show(A)),
+            (4, Set(A, 3)),
+            (4, Hide(B)),
+            (5, Show(B)),
+        ],
+        ..PLAIN
+    },
+    Plot {
+        name: "an entity is shown while it is tentatively dead",
+        beats: &[
+            (-4, Hide(A)),
+            (0, Set(A, 1)),
+            (3, Unless(&Set(A, 2))),
+            (3, Unless(&Kill(A))),
+            (3, Save),
+            (4, Show(A)),
+        ],
+        muted: 4,
+        ..PLAIN
+    },
+    Plot {
+        name: "a value returns to its baseline",
+        beats: &[
+            (-2, Set(A, 1)),
+            (1, Set(A, 2)),
+            (2, Set(A, 1)),
+            (3, Set(B, 1)),
+            (4, Set(B, 2)),
+            (5, Set(B, 0)),
+        ],
+        ..PLAIN
+    },
+    Plot { name: "a predicted bullet lives and dies", beats: &[(3, Fire)], ..PLAIN },
+    Plot {
+        name: "a shot may miss the window",
+        beats: &[(3, Fire), (5, Kill(A))],
+        muted: 5,
+        ..PLAIN
+    },
+    Plot {
+        name: "an Owner joins while values change",
+        beats: &[(1, Set(A, 1)), (2, Set(A, 2)), (2, Set(B, 1)), (3, Kill(B)), (4, Spawn(C))],
+        joins_late: true,
+        ..PLAIN
+    },
+];
