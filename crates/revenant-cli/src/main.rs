@@ -5,15 +5,19 @@
 
 mod bot;
 mod demo;
+mod play;
+mod replay;
 mod serve;
 mod trace;
 
 mod interrupt;
+mod looks;
 mod pilot;
 mod progress;
 mod report;
 mod timing;
 mod values;
+mod witness;
 
 use std::process::ExitCode;
 
@@ -35,6 +39,10 @@ struct Cli {
 enum Command {
     /// Play the arena over impaired QUIC on loopback, and check that every world agrees
     Demo(demo::Args),
+    /// Fly in the arena on the inspector's page, and watch rollbacks happen
+    Play(play::Args),
+    /// Simulate a recording again, and check its checksums
+    Replay(replay::Args),
     /// Run a dedicated arena Authority
     Serve(serve::Args),
     /// Join a server with bots
@@ -47,6 +55,8 @@ fn run(command: Option<Command>) -> anyhow::Result<Report> {
     interrupt::install()?;
     match command.unwrap_or_else(|| Command::Demo(demo::Args::parse_from(["demo"]))) {
         Command::Demo(args) => demo::run(args),
+        Command::Play(args) => play::run(args),
+        Command::Replay(args) => replay::run(args),
         Command::Serve(args) => serve::run(args),
         Command::Bot(args) => bot::run(args),
         Command::Trace(args) => trace::run(args),

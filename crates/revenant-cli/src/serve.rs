@@ -12,6 +12,7 @@ use crate::{
     report::{Report, say},
     timing::{Clock, Durations, FRAME, frames_in},
     values,
+    witness::{self, Witness},
 };
 
 #[derive(clap::Args)]
@@ -33,6 +34,8 @@ pub(crate) struct Args {
     /// The seed of the match
     #[arg(long, value_name = "N", default_value = "0")]
     seed: u64,
+    #[command(flatten)]
+    witness: witness::Args,
 }
 
 /// How hard the server has had to work.
@@ -60,13 +63,16 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Report> {
     let mut server = builder.bind(args.listen.as_str())?;
     let settings = Settings::default().seed(args.seed).send_rate(args.send_rate);
     let mut authority = Authority::new(Arena::default(), settings.grid(Arena::grid()))?;
+    let mut witness = Witness::start(&args.witness, "Server", &mut authority)?;
     say(server.url());
+    witness.announce();
 
     let progress = Progress::new("Serving", args.seconds.map(frames_in));
     let (clock, mut load) = (Clock::start(), Load::default());
     while !interrupt::requested() && args.seconds.is_none_or(|time| clock.now() < time) {
         let (now, before) = (clock.now(), authority.present());
         authority.update(now, &mut server)?;
+        witness.watch(&authority, None);
         let connected = authority.owners().filter(|&owner| authority.owner_stats(owner).is_some());
         load.note(authority.present().since(before), clock.now() - now, connected.count());
 
@@ -75,6 +81,7 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Report> {
         clock.sleep_until(authority.next_frame_at());
     }
 
+    witness.finish(&mut authority);
     let stats = authority.stats();
     Ok(Report::default()
         .row("frames", "Frames", stats.frames)

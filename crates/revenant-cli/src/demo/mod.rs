@@ -18,6 +18,7 @@ use crate::{
     report::{Report, rounded, say},
     timing::{Clock, frames_in},
     values,
+    witness::{self, Witness},
 };
 
 /// How long the worlds have to agree once the round is over.
@@ -44,6 +45,8 @@ pub(crate) struct Args {
     /// The seed of the match and of its losses
     #[arg(long, value_name = "N", default_value = "0")]
     seed: u64,
+    #[command(flatten)]
+    witness: witness::Args,
 }
 
 struct Demo {
@@ -52,6 +55,7 @@ struct Demo {
     server: Metered<Server>,
     links: Links,
     readings: Rc<RefCell<Readings>>,
+    witness: Witness,
     clock: Clock,
     /// The first frame in which nothing moves.
     ends: Frame,
@@ -67,10 +71,12 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Report> {
         args.jitter.as_millis(),
         rounded(args.loss * 100.0, 3),
     ));
+    demo.witness.announce();
     demo.play()?;
     let owner_seconds = args.bots as f64 * demo.clock.now().as_secs_f64();
     let bytes_per_owner_second = demo.readings.borrow().bytes_sent as f64 / owner_seconds;
     let failure = demo.settle()?;
+    demo.witness.finish(&mut demo.authority);
     Ok(demo.report(bytes_per_owner_second, failure))
 }
 
@@ -78,7 +84,7 @@ impl Demo {
     fn start(args: &Args) -> anyhow::Result<Self> {
         let ends = Frame::new(frames_in(args.seconds));
         let settings = Settings::default().seed(args.seed).grid(Arena::grid());
-        let authority = Authority::new(Arena::ending_at(ends), settings)?;
+        let mut authority = Authority::new(Arena::default(), settings)?;
         let server = Server::bind("127.0.0.1:0")?;
         let (links, readings) = (Links::start(&server.url(), args)?, Rc::default());
 
@@ -92,7 +98,8 @@ impl Demo {
             pilots.push(Pilot::new(number, client)?);
         }
         let server = Metered::new(server, End::Authority, &readings);
-        Ok(Self { authority, pilots, server, links, readings, clock: Clock::start(), ends })
+        let witness = Witness::start(&args.witness, "Demo", &mut authority)?;
+        Ok(Self { authority, pilots, server, links, readings, witness, clock: Clock::start(), ends })
     }
 
     fn tick(&mut self) -> Result<(), revenant::Error> {
@@ -100,12 +107,16 @@ impl Demo {
         self.links.update(self.clock.now());
         self.authority.update(self.clock.now(), &mut self.server)?;
         self.pilots.iter_mut().for_each(|pilot| pilot.update(self.clock.now()));
+        self.witness.watch(&self.authority, self.pilots.first().map(|pilot| &pilot.owner));
         Ok(())
     }
 
     /// Plays until the round is over. Ctrl-C, or losing a bot, brings its end forward.
     fn play(&mut self) -> Result<(), revenant::Error> {
         let progress = Progress::new("Playing", Some(self.ends.number()));
+        // The first frame makes the round. Its end is set in the world, where a recording has it.
+        self.tick()?;
+        Round::end_at(self.authority.world_mut(), self.ends);
         while self.authority.present() < self.ends {
             self.tick()?;
             let present = self.authority.present();

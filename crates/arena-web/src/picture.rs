@@ -1,0 +1,51 @@
+//! An Owner's view as plain data. `page/draw.js` has the same types.
+
+use arena::{
+    Arena, Beam, Bullet, Destroyed, Flame, Heading, Health, Name, Pickup, Position, Round, Ship,
+    TurretBase, TurretGun,
+};
+use revenant::{ChildOf, Entity, Owner, Status};
+use serde_json::{Value, json};
+
+pub(crate) fn of(owner: &Owner<Arena>) -> Value {
+    let (world, view, stats) = (owner.world(), owner.view(), owner.stats());
+    let name = |player: Entity| view.get::<Name>(player).map(|name| name.0);
+    let flames = view.iter::<Flame>().filter_map(|(flame, _)| view.get::<ChildOf>(flame));
+    let burning: Vec<Entity> = flames.map(|ChildOf(ship)| ship).collect();
+
+    let things = view.iter::<Position>().filter_map(|(entity, Position(at))| {
+        let ship = view.get::<Ship>(entity);
+        let kinds = [
+            ("ship", ship.is_some()),
+            ("bullet", view.get::<Bullet>(entity).is_some()),
+            ("pickup", view.get::<Pickup>(entity).is_some()),
+            ("turret", view.get::<TurretBase>(entity).is_some()),
+            ("gun", view.get::<TurretGun>(entity).is_some()),
+        ];
+        let health = |Health(left)| f32::from(left) / f32::from(Health::FULL.0);
+        Some(json!({
+            "kind": kinds.iter().find(|(_, is)| *is)?.0,
+            "at": at.to_array(),
+            "facing": view.get::<Heading>(entity).unwrap_or_default().direction().to_array(),
+            "mine": owner.is_predicted(entity),
+            "burning": burning.contains(&entity),
+            "health": view.get(entity).map(health),
+            "name": ship.and_then(|ship| name(ship.player)),
+        }))
+    });
+    let beams = owner.events::<Beam>().filter(|report| report.first);
+    let beams = beams.map(|report| [report.event.from, report.event.to].map(|end| end.to_array()));
+    let blasts = owner.events::<Destroyed>().filter(|report| report.first);
+    let leaders = Round::of(world).into_iter().flat_map(|round| &round.leaders);
+    json!({
+        "playing": owner.status() == Status::Playing,
+        "reach": Round::of(world).map(|round| round.reach),
+        "things": Value::from_iter(things),
+        "beams": Value::from_iter(beams),
+        "blasts": Value::from_iter(blasts.map(|report| report.event.at.to_array())),
+        "leaders": Value::from_iter(leaders.map(|one| json!([name(one.player), one.score]))),
+        "round_trip_ms": stats.round_trip.as_millis() as u64,
+        "corrections": stats.corrections,
+        "shots_kept": stats.predicted_spawns_kept,
+    })
+}

@@ -1,0 +1,64 @@
+//! `revenant replay`: simulates a recording again, and checks its checksums.
+
+use std::{fs, net::SocketAddr, path::PathBuf};
+
+use anyhow::Context;
+use arena::Arena;
+use revenant::{Frame, Replay};
+
+use crate::{
+    interrupt, looks,
+    progress::Progress,
+    report::{Report, say},
+    timing::{Clock, FRAME},
+};
+
+/// How many frames are simulated between looks at Ctrl-C.
+const STRIDE_FRAMES: u64 = 256;
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// A file that `--record` wrote
+    file: PathBuf,
+    /// Then serve a page to scrub through it on this address, such as 127.0.0.1:0, until Ctrl-C
+    #[arg(long, value_name = "ADDR")]
+    inspect: Option<SocketAddr>,
+}
+
+pub(crate) fn run(args: Args) -> anyhow::Result<Report> {
+    let name = args.file.display().to_string();
+    let bytes = fs::read(&args.file).with_context(|| format!("cannot read {name}"))?;
+    let mut replay = Replay::new(Arena::default(), bytes).context(name.clone())?;
+    let report = verify(&mut replay).context(name.clone())?;
+
+    if let Some(address) = args.inspect {
+        let mut scrubber = looks::inspector(address, &name).scrub(replay)?;
+        say(format_args!("The inspector is at {}", scrubber.url()));
+        let clock = Clock::start();
+        while !interrupt::requested() {
+            scrubber.update(clock.now())?;
+            clock.sleep_until(clock.now() + FRAME);
+        }
+    }
+    Ok(report)
+}
+
+fn verify(replay: &mut Replay<Arena>) -> anyhow::Result<Report> {
+    let (first, end) = (replay.frames().start, replay.frames().end);
+    let progress = Progress::new("Replaying", Some(end.since(first)));
+    while replay.present() < end && !interrupt::requested() {
+        replay.seek(replay.present() + STRIDE_FRAMES)?;
+        progress.set(replay.present().since(first));
+    }
+    let failure = match replay.first_difference() {
+        Some(frame) => Some(format!("frame {frame} is the first that differs from the recording")),
+        None if replay.present() < end => Some("interrupted before the end".to_owned()),
+        None => None,
+    };
+    Ok(Report::default()
+        .row("verified", "Verified", failure.is_none())
+        .row("frames", "Frames", replay.present().since(first))
+        .row("truncated", "Truncated", replay.is_truncated())
+        .row("first_difference", "First difference", replay.first_difference().map(Frame::number))
+        .failure(failure))
+}

@@ -1,0 +1,127 @@
+//! Setting an inspector up.
+
+use std::{fmt, io, net::SocketAddr};
+
+use revenant::{Authority, Component, Game, OwnerId, Replay, World};
+
+use crate::{Control, Inspector, Mark, Scrubber, Subject, controls::Controls, server::Server};
+
+/// Why an inspector could not start.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The address is in use, or is not this machine's.
+    #[error("the inspector cannot listen on {address}: {cause}")]
+    Listen {
+        /// The address asked for.
+        address: SocketAddr,
+        /// What the system said.
+        cause: io::Error,
+    },
+}
+
+type Draw = Box<dyn Fn(Subject<'_>) -> Option<Mark> + Send>;
+type Bounds = Box<dyn Fn(&World) -> Option<[[f32; 2]; 2]> + Send>;
+type OwnerName = Box<dyn Fn(&World, OwnerId) -> Option<String> + Send>;
+
+/// What the game has told the inspector about itself.
+pub(crate) struct Hints {
+    pub(crate) title: String,
+    pub(crate) draw: Draw,
+    pub(crate) bounds: Bounds,
+    owner_name: OwnerName,
+}
+
+impl Hints {
+    pub(crate) fn name_of(&self, world: &World, owner: OwnerId) -> String {
+        (self.owner_name)(world, owner).unwrap_or_else(|| owner.to_string())
+    }
+}
+
+/// The settings of an [`Inspector`] or a [`Scrubber`]. All are optional.
+#[must_use]
+pub struct Builder {
+    address: SocketAddr,
+    hints: Hints,
+    controls: Controls,
+}
+
+impl fmt::Debug for Builder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Builder").field("address", &self.address).finish_non_exhaustive()
+    }
+}
+
+impl Builder {
+    pub(crate) fn new() -> Self {
+        let hints = Hints {
+            title: "Inspector".to_owned(),
+            draw: Box::new(|_| None),
+            bounds: Box::new(|_| None),
+            owner_name: Box::new(|_, _| None),
+        };
+        Self { address: ([127, 0, 0, 1], 0).into(), hints, controls: Controls::default() }
+    }
+
+    /// Where the page is served. Whoever can reach it sees the whole world, hidden state included.
+    /// Default: a free port on loopback.
+    pub fn listen(self, address: SocketAddr) -> Self {
+        Self { address, ..self }
+    }
+
+    /// The page's heading.
+    pub fn title(mut self, title: impl Into<String>) -> Self {
+        self.hints.title = title.into();
+        self
+    }
+
+    /// Draws a dot for each entity that has a `T`.
+    pub fn position<T: Component>(self, at: impl Fn(&T) -> [f32; 2] + Send + 'static) -> Self {
+        self.draw(move |subject| Some(Mark::at(at(&subject.get()?))))
+    }
+
+    /// Draws each entity as `draw` says, in place of [`Builder::position`].
+    pub fn draw(mut self, draw: impl Fn(Subject<'_>) -> Option<Mark> + Send + 'static) -> Self {
+        self.hints.draw = Box::new(draw);
+        self
+    }
+
+    /// The least and the greatest corner of the area to show. Default: all that has been drawn.
+    pub fn bounds(mut self, of: impl Fn(&World) -> Option<[[f32; 2]; 2]> + Send + 'static) -> Self {
+        self.hints.bounds = Box::new(of);
+        self
+    }
+
+    /// What to call an Owner, given the Authority's world. Default: its id.
+    pub fn owner_name(
+        mut self,
+        name: impl Fn(&World, OwnerId) -> Option<String> + Send + 'static,
+    ) -> Self {
+        self.hints.owner_name = Box::new(name);
+        self
+    }
+
+    /// Adds a slider, switch, button or key to the page.
+    pub fn control(mut self, control: Control) -> Self {
+        self.controls.add(control);
+        self
+    }
+
+    /// Starts serving the page, and turns on [`Authority::watch_phases`].
+    pub fn attach<G: Game>(self, authority: &mut Authority<G>) -> Result<Inspector, Error> {
+        let inspector = self.start()?;
+        authority.watch_phases(true);
+        Ok(inspector)
+    }
+
+    /// Starts serving the page for a recording.
+    pub fn scrub<G: Game>(self, replay: Replay<G>) -> Result<Scrubber<G>, Error> {
+        Scrubber::start(self, replay)
+    }
+
+    pub(crate) fn start(self) -> Result<Inspector, Error> {
+        let Self { address, hints, controls } = self;
+        let server = Server::start(address).map_err(|cause| Error::Listen { address, cause })?;
+        Ok(Inspector::new(server, hints, controls))
+    }
+}

@@ -1,0 +1,124 @@
+//! What a person can operate on the page, for the game to read.
+
+use std::{
+    ops::RangeInclusive,
+    time::{Duration, Instant},
+};
+
+use serde::Serialize;
+
+use crate::protocol::Question;
+
+/// A page repeats the keys that it holds. One that goes quiet for this long has let go of them.
+const HOLD_MAX: Duration = Duration::from_secs(1);
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+enum Kind {
+    Slider { min: u64, max: u64, unit: &'static str },
+    Switch,
+    Button,
+    Key { codes: &'static [&'static str] },
+}
+
+/// Something on the page that a person operates. The game asks after it by its label.
+#[derive(Clone, Debug, Serialize)]
+pub struct Control {
+    label: &'static str,
+    #[serde(flatten)]
+    kind: Kind,
+    value: u64,
+    #[serde(skip)]
+    pressed: bool,
+    #[serde(skip)]
+    held_since: Option<Instant>,
+}
+
+impl Control {
+    fn new(label: &'static str, kind: Kind) -> Self {
+        Self { label, kind, value: 0, pressed: false, held_since: None }
+    }
+
+    /// A whole number within `range`, which starts at `value`.
+    pub fn slider(
+        label: &'static str,
+        range: RangeInclusive<u64>,
+        unit: &'static str,
+        value: u64,
+    ) -> Self {
+        let (min, max) = range.into_inner();
+        let mut slider = Self::new(label, Kind::Slider { min, max, unit });
+        slider.set(value);
+        slider
+    }
+
+    /// On or off, which is a value of one or zero. It starts off.
+    pub fn switch(label: &'static str) -> Self {
+        Self::new(label, Kind::Switch)
+    }
+
+    /// A button to click.
+    pub fn button(label: &'static str) -> Self {
+        Self::new(label, Kind::Button)
+    }
+
+    /// A key to hold, by its `KeyboardEvent.code`s, such as `"ArrowUp"` and `"KeyW"`. The page also
+    /// shows it as a button, for touch screens.
+    pub fn key(label: &'static str, codes: &'static [&'static str]) -> Self {
+        Self::new(label, Kind::Key { codes })
+    }
+
+    fn set(&mut self, value: u64) {
+        self.value = match self.kind {
+            Kind::Slider { min, max, .. } => value.min(max).max(min),
+            _ => value.min(1),
+        };
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub(crate) struct Controls(Vec<Control>);
+
+impl Controls {
+    pub(crate) fn add(&mut self, control: Control) {
+        self.0.push(control);
+    }
+
+    fn find(&self, label: &str) -> Option<&Control> {
+        self.0.iter().find(|control| control.label == label)
+    }
+
+    fn find_mut(&mut self, label: &str) -> Option<&mut Control> {
+        self.0.iter_mut().find(|control| control.label == label)
+    }
+
+    pub(crate) fn value(&self, label: &str) -> u64 {
+        self.find(label).map_or(0, |control| control.value)
+    }
+
+    pub(crate) fn set(&mut self, label: &str, value: u64) {
+        self.find_mut(label).into_iter().for_each(|control| control.set(value));
+    }
+
+    pub(crate) fn is_held(&self, label: &str) -> bool {
+        let since = self.find(label).and_then(|control| control.held_since);
+        since.is_some_and(|since| since.elapsed() < HOLD_MAX)
+    }
+
+    pub(crate) fn take_press(&mut self, label: &str) -> bool {
+        self.find_mut(label).is_some_and(|control| std::mem::take(&mut control.pressed))
+    }
+
+    pub(crate) fn operate(&mut self, question: &Question) {
+        for control in &mut self.0 {
+            let named = |labels: &[String]| labels.iter().any(|label| label == control.label);
+            control.pressed |= named(&question.pressed);
+            if let Some(held) = &question.held {
+                control.held_since = named(held).then(Instant::now);
+            }
+            if let Some(&value) = question.set.get(control.label) {
+                control.set(value);
+            }
+        }
+    }
+}

@@ -1,0 +1,44 @@
+//! A web inspector for a Revenant match: the Authority's world beside an Owner's, a timeline of
+//! rollbacks and corrections, every entity's fields, and where the bytes go.
+//!
+//! ```
+//! # use revenant::*;
+//! # #[derive(Component, Clone)] struct Position([f32; 2]);
+//! # struct MyGame;
+//! # impl Game for MyGame {
+//! #     type Input = ();
+//! #     fn register(_: &mut World) -> Result<(), WorldError> { Ok(()) }
+//! #     fn step(&self, _: &mut World, _: &Step<'_, Self>) {}
+//! # }
+//! # let mut authority = Authority::new(MyGame, Settings::default())?;
+//! use revenant_inspect::Inspector;
+//!
+//! let mut inspector = Inspector::builder().position(|p: &Position| p.0).attach(&mut authority)?;
+//! println!("{}", inspector.url());
+//!
+//! // After each update:
+//! inspector.watch(&authority, None);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! The page asks and the game's thread answers, with bounded work and without ever waiting.
+
+mod builder;
+mod controls;
+mod deaths;
+mod drawing;
+mod guard;
+mod history;
+mod inspector;
+mod listing;
+mod protocol;
+mod scene;
+mod scrubber;
+mod server;
+mod traffic;
+
+pub use builder::{Builder, Error};
+pub use controls::Control;
+pub use drawing::{Mark, Shape, Subject};
+pub use inspector::Inspector;
+pub use scrubber::Scrubber;
