@@ -8,6 +8,7 @@ mod demo;
 mod play;
 mod replay;
 mod serve;
+mod sim;
 mod trace;
 
 mod interrupt;
@@ -45,6 +46,8 @@ enum Command {
     Replay(replay::Args),
     /// Run a dedicated arena Authority
     Serve(serve::Args),
+    /// Run seeded fault simulations against the checkers
+    Sim(sim::Args),
     /// Join a server with bots
     Bot(bot::Args),
     /// Measure what replicating a motion trace costs
@@ -58,6 +61,7 @@ fn run(command: Option<Command>) -> anyhow::Result<Report> {
         Command::Play(args) => play::run(args),
         Command::Replay(args) => replay::run(args),
         Command::Serve(args) => serve::run(args),
+        Command::Sim(args) => sim::run(args),
         Command::Bot(args) => bot::run(args),
         Command::Trace(args) => trace::run(args),
     }
