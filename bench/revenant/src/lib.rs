@@ -56,6 +56,7 @@ pub struct Revenant<const GRID: bool> {
     entities: Vec<Entity>,
     now: Duration,
     replies: Vec<(usize, Packet)>,
+    spare: Vec<Vec<u8>>,
 }
 
 impl<const GRID: bool> Peer for Revenant<GRID> {
@@ -78,6 +79,7 @@ impl<const GRID: bool> Peer for Revenant<GRID> {
             entities: Vec::new(),
             now: Duration::ZERO,
             replies: Vec::new(),
+            spare: Vec::new(),
         };
         let mut down: Vec<(usize, Packet)> = Vec::new();
         for batch in (0..spec.clients).collect::<Vec<usize>>().chunks(500) {
@@ -138,11 +140,11 @@ impl<const GRID: bool> Peer for Revenant<GRID> {
 
     fn server_frame(&mut self, inbox: Vec<(usize, Packet)>, outbox: &mut Vec<(usize, Packet)>) {
         self.now += Duration::from_secs(1) / FPS;
-        self.authority.update(self.now, &mut Link::new(inbox.into_iter(), outbox)).unwrap();
+        self.authority.update(self.now, &mut Link::new(inbox.into_iter(), outbox, &mut self.spare)).unwrap();
     }
 
     fn client_frame(&mut self, client: usize, inbox: Vec<Packet>) -> Vec<Packet> {
-        let mut link = Link::new(inbox.into_iter().map(|packet| (0, packet)), &mut self.replies);
+        let mut link = Link::new(inbox.into_iter().map(|packet| (0, packet)), &mut self.replies, &mut self.spare);
         self.owners[client].update(self.now, &mut link, 0).unwrap();
         self.replies.drain(..).map(|(_, packet)| packet).collect()
     }

@@ -28,16 +28,21 @@ pub struct Link<'a, I> {
     inbox: I,
     current: Option<Packet>,
     outbox: &'a mut Vec<(usize, Packet)>,
+    /// The buffers of datagrams that have been read. A real transport reuses its buffers too.
+    spare: &'a mut Vec<Vec<u8>>,
 }
 
 impl<'a, I> Link<'a, I> {
-    pub fn new(inbox: I, outbox: &'a mut Vec<(usize, Packet)>) -> Self {
-        Self { inbox, current: None, outbox }
+    pub fn new(inbox: I, outbox: &'a mut Vec<(usize, Packet)>, spare: &'a mut Vec<Vec<u8>>) -> Self {
+        Self { inbox, current: None, outbox, spare }
     }
 }
 
 impl<I: Iterator<Item = (usize, Packet)>> Transport for Link<'_, I> {
     fn receive(&mut self) -> Option<(LinkId, Incoming<'_>)> {
+        if let Some(Packet::Datagram(buffer)) = self.current.take() {
+            self.spare.push(buffer);
+        }
         let (client, packet) = self.inbox.next()?;
         let incoming = match self.current.insert(packet) {
             Packet::Opened => Incoming::Opened,
@@ -48,7 +53,9 @@ impl<I: Iterator<Item = (usize, Packet)>> Transport for Link<'_, I> {
     }
 
     fn send_datagram(&mut self, link: LinkId, bytes: &[u8]) {
-        self.outbox.push((link.number() as usize, Packet::Datagram(bytes.to_vec())));
+        let mut buffer = self.spare.pop().unwrap_or_else(|| Vec::with_capacity(DATAGRAM));
+        bytes.clone_into(&mut buffer);
+        self.outbox.push((link.number() as usize, Packet::Datagram(buffer)));
     }
 
     fn send_stream(&mut self, link: LinkId, bytes: &[u8]) -> usize {

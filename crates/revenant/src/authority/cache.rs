@@ -27,7 +27,7 @@ impl Cache {
     #[inline]
     pub(super) fn find(&self, hash: u64, key: &[u64]) -> Option<Range<usize>> {
         let (keys, bytes) = self.entries.get(&hash)?;
-        (self.keys[keys.clone()] == *key).then(|| bytes.clone())
+        self.keys[keys.clone()].iter().eq(key).then(|| bytes.clone())
     }
 
     #[inline]
@@ -35,10 +35,11 @@ impl Cache {
         &self.bytes[found]
     }
 
-    pub(super) fn insert(&mut self, hash: u64, key: &[u64], bytes: &[u8]) {
+    pub(super) fn insert(&mut self, hash: u64, key: &[u64], bytes: &[u8]) -> Range<usize> {
         let (keys_at, bytes_at) = (self.keys.len(), self.bytes.len());
         self.keys.extend_from_slice(key);
         self.bytes.extend_from_slice(bytes);
         self.entries.insert(hash, (keys_at..self.keys.len(), bytes_at..self.bytes.len()));
+        bytes_at..self.bytes.len()
     }
 }

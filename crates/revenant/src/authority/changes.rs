@@ -33,12 +33,22 @@ pub(super) enum ChangedSince<'a> {
 }
 
 impl ChangedSince<'_> {
-    /// Those of `among` that have changed.
-    #[inline(always)]
-    pub(super) fn mask(self, page: u32, among: u64) -> u64 {
+    /// Narrows pages of slots to what has changed, in `found`, and returns how many are left.
+    /// `space_page` is the first page of their space.
+    #[inline(never)]
+    pub(super) fn filter<const N: usize>(self, pages: &[(u32, u64)], space_page: u32, found: &mut [(u32, u64); N]) -> usize {
+        // Whether a page has changes is hard to predict, so this writes all and counts.
+        let mut keep = |count: usize, page: u32, mask: u64| {
+            found[count % N] = (page, mask);
+            count + usize::from(mask != 0)
+        };
         match self {
-            Self::Prepared(masks) => masks.get(page as usize).map_or(0, |mask| mask & among),
-            Self::Old(changes, baseline) => changes.after(baseline, page, among),
+            Self::Prepared(masks) => pages.iter().fold(0, |count, &(page, among)| {
+                keep(count, page, among & masks.get((page - space_page) as usize).unwrap_or(&0))
+            }),
+            Self::Old(changes, baseline) => pages.iter().fold(0, |count, &(page, among)| {
+                keep(count, page, changes.after(baseline, page - space_page, among))
+            }),
         }
     }
 }
@@ -92,6 +102,7 @@ impl Changes {
     }
 
     /// Those of `among` that changed after `baseline`.
+    #[inline]
     pub(super) fn after(&self, baseline: SnapshotNumber, page: u32, among: u64) -> u64 {
         let Some(changes) = self.pages.get(page as usize).filter(|page| page.newest > baseline)
         else {

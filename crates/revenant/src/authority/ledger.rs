@@ -44,7 +44,7 @@ impl Ledger {
 
     /// Notes that the open datagram has all that the Owner may lack of these slots.
     pub(super) fn claim(&mut self, table: TableId, slots: Range<Slot>) {
-        let Some(sent) = self.sent.back_mut() else { return };
+        let Some(sent) = self.sent.back_mut().filter(|_| !slots.is_empty()) else { return };
         match self.claims.back_mut().filter(|_| !sent.claims.is_empty()) {
             Some((last, before)) if *last == table && before.end == slots.start => {
                 before.end = slots.end

@@ -40,6 +40,7 @@ mod slots;
 mod spawn;
 mod stats;
 mod stream;
+mod sweep;
 mod table;
 mod tenancies;
 mod visibility;

@@ -5,22 +5,23 @@
 
 use std::{ops::Range, time::Duration};
 
+use rustc_hash::FxHashMap;
+
 use super::{
     channel::Channel,
-    coverage::{Coverage, Held},
     interest::Gaze,
     ledger::Ledger,
-    section::{Footing, Section, SectionEncoder, range_mask},
-    slot_set::SlotSet,
+    section::{Section, SectionEncoder},
+    sweep::EVERYWHERE,
     table::Table,
-    tenancies::{Cohort, Tenancies},
+    tenancies::Tenancies,
 };
 use crate::{
-    bits::{PAGE, Put},
+    bits::Put,
     id::Frame,
     transport::LinkId,
     wire::{
-        Baselines, Slot, SnapshotNumber,
+        Slot, SnapshotNumber,
         snapshot::{Feedback, Fragment, Head},
     },
 };
@@ -63,15 +64,19 @@ pub(super) struct Packer {
     /// By table, since they were last taken.
     pub(super) table_bytes: Vec<u64>,
     encoder: SectionEncoder,
-    spare_sections: Vec<Section>,
+    /// For each stretch that has been swept in this snapshot, its part of the trail.
+    stretches: FxHashMap<(StretchKey, usize), Range<usize>>,
+    /// Sections in the order they were sent: the slots of each, and where the encoder keeps it.
+    trail: Vec<(Range<Slot>, Range<usize>)>,
+    pub(super) spare_sections: Vec<Section>,
 }
 
 /// One Owner's datagrams while they are being filled.
-struct Filling<'a> {
-    packer: &'a mut Packer,
-    ledger: &'a mut Ledger,
-    tenancies: &'a Tenancies,
-    snapshot: Snapshot<'a>,
+pub(super) struct Filling<'a> {
+    pub(super) packer: &'a mut Packer,
+    pub(super) ledger: &'a mut Ledger,
+    pub(super) tenancies: &'a Tenancies,
+    pub(super) snapshot: Snapshot<'a>,
     gaze: Gaze<'a>,
     link: LinkId,
     session: u8,
@@ -81,31 +86,44 @@ struct Filling<'a> {
     /// Whether one entry goes out whatever the allowance, so that each send makes progress.
     owed: bool,
     /// Whether sections cover their runs, and are not extras for a few entities.
-    covering: bool,
+    pub(super) covering: bool,
     /// Whether the last send was cut short. The sweep then passes over no table for its rate, or one
     /// that it reaches in the wrong snapshot would miss its turn every time.
-    catching_up: bool,
-    share: bool,
+    pub(super) catching_up: bool,
+    pub(super) sharing: Sharing,
 }
 
-/// The allowance ran out at this slot.
-type Stopped = Slot;
+/// How much of an Owner's work others are likely to need too.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Sharing {
+    Nothing,
+    /// It holds most of its pages, so that its sections may be another's.
+    Sections,
+    /// It has long held exactly the slots that everyone sees.
+    Stretches,
+}
 
-const EVERYWHERE: Range<Slot> = Slot(0)..Slot(u32::MAX);
+/// A table, the ends of a stretch of slots, and two snapshots.
+pub(super) type StretchKey = [u32; 5];
+
+/// The allowance ran out at this slot.
+pub(super) type Stopped = Slot;
 
 impl Packer {
     pub(super) fn begin_snapshot(&mut self, tables: usize) {
         self.encoder.begin_snapshot();
+        self.stretches.clear();
+        self.trail.clear();
         self.table_bytes.resize(tables, 0);
     }
 
-    /// Packs a snapshot for one Owner. `share` says whether others are likely to need its bytes.
+    /// Packs a snapshot for one Owner.
     pub(super) fn pack(
         &mut self,
         channel: &mut Channel,
         group: &[u8],
         (snapshot, gaze): (Snapshot<'_>, Gaze<'_>),
-        share: bool,
+        sharing: Sharing,
     ) {
         let start = self.datagrams.bytes.len();
         let Channel { ledger, coverage, tenancies, budget, priorities, sweep_from, .. } = channel;
@@ -122,7 +140,7 @@ impl Packer {
             owed: true,
             covering: false,
             catching_up: budget.congested,
-            share: false,
+            sharing: Sharing::Nothing,
         };
         filling.open_with_group(group, channel.inputs.feedback());
 
@@ -139,7 +157,7 @@ impl Packer {
             filling.limit = filling.len().saturating_add(allowance);
         }
 
-        (filling.covering, filling.owed, filling.share) = (true, true, share);
+        (filling.covering, filling.owed, filling.sharing) = (true, true, sharing);
         let stopped = filling.sweep_round(coverage, *sweep_from).err();
         *sweep_from = stopped.unwrap_or_default();
         budget.congested = stopped.is_some();
@@ -173,107 +191,8 @@ impl Filling<'_> {
         Head { session, sequence, snapshot, frame, first, feedback }.write(fragment, bytes);
     }
 
-    /// Sweeps every table once, starting and ending at `from`.
-    fn sweep_round(
-        &mut self,
-        coverage: &mut [Coverage],
-        from: (usize, Slot),
-    ) -> Result<(), (usize, Slot)> {
-        let (tables, held) = (self.snapshot.tables, &self.tenancies.held);
-        let others = (from.0 + 1..tables.len()).chain(0..from.0).map(|table| (table, EVERYWHERE));
-        let (rest, start) = ((from.0, from.1..EVERYWHERE.end), (from.0, EVERYWHERE.start..from.1));
-        for (table, slots) in [rest].into_iter().chain(others).chain([start]) {
-            self.sweep_table(&tables[table], &mut coverage[table], held, slots)
-                .map_err(|at| (table, at))?;
-        }
-        Ok(())
-    }
-
-    fn sweep_table(
-        &mut self,
-        table: &Table,
-        coverage: &mut Coverage,
-        among: &SlotSet,
-        slots: Range<Slot>,
-    ) -> Result<(), Stopped> {
-        let (now, space) = (self.snapshot.number, table.info.space);
-        if !(table.is_in(now) || self.catching_up) || table.changes.newest <= coverage.oldest() {
-            return Ok(());
-        }
-        let (mut from, end) = (slots.start.max(space.first()), slots.end.min(space.end()));
-        let mut section = self.packer.spare_sections.pop().unwrap_or_default();
-        let mut result = Ok(());
-        while from < end && result.is_ok() {
-            let (held, run_end) = coverage.run_at(from, now);
-            let run = std::mem::replace(&mut from, run_end.min(end))..from;
-            result = self.sweep_run(table, (run.clone(), held), among, &mut section);
-            if result.is_ok() && section.count == 0 && self.covering {
-                // The Owner lacks nothing here, so it holds this snapshot without being told.
-                coverage.add(run, now);
-            }
-        }
-        self.packer.spare_sections.push(section);
-        result
-    }
-
-    /// Sends what has changed in a run of slots with the same baselines. `section` is left empty
-    /// only if nothing has.
-    fn sweep_run(
-        &mut self,
-        table: &Table,
-        (run, held): (Range<Slot>, Held),
-        among: &SlotSet,
-        section: &mut Section,
-    ) -> Result<(), Stopped> {
-        let frequent = table.info.lanes.is_some();
-        let baselines =
-            if frequent { held.baselines(self.snapshot.number) } else { Baselines::default() };
-        let (changed, first_page) =
-            (table.changes.since(held.newest), table.info.space.first().page());
-        let (mut from, last_page) = (run.start, Slot(run.end.0 - 1).page());
-        let mut young = self.tenancies.young_from(from.page());
-        let confirmed_before = self.tenancies.first_unconfirmed();
-        let footing = |start: SnapshotNumber| Footing::of(start, baselines, confirmed_before);
-        let usual = footing(SnapshotNumber::NONE);
-
-        section.begin(table, baselines);
-        for &(page, among) in among.pages_from(from.page()) {
-            if page > last_page {
-                break;
-            }
-            let handles = page - first_page;
-            let mut dirty = changed.mask(handles, among);
-            if dirty == 0 {
-                continue;
-            }
-            if page == run.start.page() || page == last_page {
-                dirty &= range_mask(page, run.clone());
-            }
-            dirty &= !table.large.mask(handles);
-            let cohorts = take_page(&mut young, page);
-            for cohort in cohorts.iter().filter(|cohort| cohort.start > held.newest) {
-                // The spawn carries the values from before it.
-                let since_spawn =
-                    table.changes.after(cohort.start - 1, handles, dirty & cohort.mask);
-                dirty &= !cohort.mask | since_spawn;
-            }
-            let count = dirty.count_ones();
-            if section.count + count > PAGE as u32 {
-                self.send(table, section, std::mem::replace(&mut from, Slot(page << 6))..from)?;
-                section.begin(table, baselines);
-            }
-            section.count += count;
-            for cohort in cohorts.iter().filter(|cohort| footing(cohort.start) != usual) {
-                section.add(handles, footing(cohort.start), dirty & cohort.mask);
-                dirty &= !cohort.mask;
-            }
-            section.add(handles, usual, dirty);
-        }
-        if section.count > 0 { self.send(table, section, from..run.end) } else { Ok(()) }
-    }
-
     /// Puts a section, which is all that has changed in `slots`, into a datagram.
-    fn send(
+    pub(super) fn send(
         &mut self,
         table: &Table,
         section: &Section,
@@ -283,23 +202,61 @@ impl Filling<'_> {
         if left == 0 && !self.owed {
             return Err(slots.start);
         }
-        let in_datagram = self.len() - self.packer.datagrams.last_start();
-        let size = self.packer.encoder.encode(section, table, self.gaze, self.share);
-        if size + Head::BYTES_MAX > self.datagram_bytes_max
-            || (size > left && !(single && self.owed))
-        {
+        let kept = self.packer.encoder.encode(section, table, self.gaze, self.sharing != Sharing::Nothing);
+        let size = self.packer.encoder.bytes(kept.clone()).len();
+        if !self.fits_a_datagram(size) || (size > left && !(single && self.owed)) {
             return if single { Err(slots.start) } else { self.send_halves(table, section, slots) };
         }
-        if in_datagram + size > self.datagram_bytes_max {
+        if let Some(kept) = kept.clone().filter(|_| self.sharing == Sharing::Stretches) {
+            self.packer.trail.push((slots.clone(), kept));
+        }
+        self.place(table, slots, kept);
+        Ok(())
+    }
+
+    fn fits_a_datagram(&self, size: usize) -> bool {
+        size + Head::BYTES_MAX <= self.datagram_bytes_max
+    }
+
+    #[inline]
+    fn place(&mut self, table: &Table, slots: Range<Slot>, kept: Option<Range<usize>>) {
+        let size = self.packer.encoder.bytes(kept.clone()).len();
+        if self.len() - self.packer.datagrams.last_start() + size > self.datagram_bytes_max {
             self.open(false, None, None);
         }
-        self.packer.datagrams.bytes.put(self.packer.encoder.bytes());
+        self.packer.datagrams.bytes.put(self.packer.encoder.bytes(kept));
         self.packer.table_bytes[table.info.id.place()] += size as u64;
         self.owed = false;
         if self.covering {
             self.ledger.claim(table.info.id, slots);
         }
-        Ok(())
+    }
+
+    /// Sends the sections that another Owner got for a stretch, or has `sweep` find them. Returns
+    /// whether there were any.
+    pub(super) fn repeat_or_record(
+        &mut self,
+        table: &Table,
+        key: StretchKey,
+        sweep: impl FnOnce(&mut Self) -> Result<bool, Stopped>,
+    ) -> Result<bool, Stopped> {
+        // Where the allowance or the datagram size cuts a section, it is not another Owner's.
+        let (key, left) = ((key, self.datagram_bytes_max), self.limit.saturating_sub(self.len()));
+        let known = self.packer.stretches.get(&key).cloned();
+        let roomy = |known: &Range<usize>| (known.len() + 1) * self.datagram_bytes_max <= left;
+        if let Some(known) = known.filter(roomy) {
+            for position in known.clone() {
+                let (slots, kept) = self.packer.trail[position].clone();
+                self.place(table, slots, Some(kept));
+            }
+            return Ok(!known.is_empty());
+        }
+        let start = self.packer.trail.len();
+        let any = sweep(self)?;
+        if self.limit.saturating_sub(self.len()) >= self.datagram_bytes_max {
+            self.packer.stretches.insert(key, start..self.packer.trail.len());
+        }
+        Ok(any)
     }
 
     #[cold]
@@ -317,13 +274,4 @@ impl Filling<'_> {
         self.packer.spare_sections.extend([high, low]);
         result
     }
-}
-
-/// Splits the cohorts of `page` off the front, passing over those of earlier pages.
-#[inline]
-fn take_page<'a>(young: &mut &'a [Cohort], page: u32) -> &'a [Cohort] {
-    while young.first().is_some_and(|cohort| cohort.page < page) {
-        *young = &young[1..];
-    }
-    &young[..young.iter().take_while(|cohort| cohort.page == page).count()]
 }

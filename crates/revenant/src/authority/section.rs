@@ -167,7 +167,6 @@ impl Tagged {
 pub(super) struct SectionEncoder {
     writer: BlockWriter,
     cache: Cache,
-    cached: Option<Range<usize>>,
     relative: [Vec<u32>; 2],
     absolute: Tagged,
     removed: Tagged,
@@ -179,29 +178,21 @@ impl SectionEncoder {
         self.cache.clear();
     }
 
-    /// Encodes a section for one Owner and returns its size. If `share` is set, the bytes are
-    /// looked up first, and kept.
+    /// Encodes a section for one Owner. If `share` is set, the bytes are looked up first, and the
+    /// result says where they are kept for the rest of the snapshot.
     #[inline]
-    pub(super) fn encode(
-        &mut self,
-        section: &Section,
-        table: &Table,
-        gaze: Gaze<'_>,
-        share: bool,
-    ) -> usize {
+    pub(super) fn encode(&mut self, section: &Section, table: &Table, gaze: Gaze<'_>, share: bool) -> Option<Range<usize>> {
         let hash = (share && !table.info.has_references).then(|| Cache::hash(&section.words));
-        self.cached = hash.and_then(|hash| self.cache.find(hash, &section.words));
-        if self.cached.is_none() {
+        hash.and_then(|hash| self.cache.find(hash, &section.words)).or_else(|| {
             self.write(section, table, gaze);
-            hash.inspect(|&hash| self.cache.insert(hash, &section.words, &self.writer.bytes));
-        }
-        self.bytes().len()
+            hash.map(|hash| self.cache.insert(hash, &section.words, &self.writer.bytes))
+        })
     }
 
-    /// The section that was encoded last.
+    /// A section that is kept, or else the one that was encoded last.
     #[inline]
-    pub(super) fn bytes(&self) -> &[u8] {
-        self.cached.clone().map_or(&self.writer.bytes, |found| self.cache.bytes(found))
+    pub(super) fn bytes(&self, kept: Option<Range<usize>>) -> &[u8] {
+        kept.map_or(&self.writer.bytes, |kept| self.cache.bytes(kept))
     }
 
     fn write(&mut self, section: &Section, table: &Table, gaze: Gaze<'_>) {

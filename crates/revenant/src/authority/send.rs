@@ -5,11 +5,12 @@ use std::time::Duration;
 use super::{
     Core, Notice,
     batches::Source,
+    channel::Channel,
     groups::GroupWriter,
     interest::{Gaze, Scene},
-    packer::{Packer, Snapshot},
+    packer::{Packer, Sharing, Snapshot},
     table::Refusals,
-    workers::spread,
+    workers::{spread, threads},
 };
 use crate::{
     id::Epoch,
@@ -146,19 +147,37 @@ impl Core {
         let several = self.channels.iter().nth(1).is_some();
         let (timeline, catalog, interest, slots) =
             (&self.timeline, &self.catalog, &self.interest, &self.slots);
-        spread(&mut self.channels.0, &mut self.workers, |Worker { packer, groups }, channels| {
-            packer.begin_snapshot(snapshot.tables.len());
-            for channel in channels.iter_mut().flatten() {
-                channel.tenancies.age(number);
-                if channel.budget.allows_datagrams() || time - channel.last_packed >= SILENCE_MAX {
-                    channel.last_packed = time;
-                    let gaze = Gaze { interest, slots, seat: channel.owner.seat() };
-                    let group = groups.write(channel, (timeline, catalog, gaze), number);
-                    let share = several && channel.tenancies.held.is_dense();
-                    packer.pack(channel, group, (snapshot, gaze), share);
-                }
+        let pack = |Worker { packer, groups }: &mut Worker, channel: &mut Channel| {
+            channel.tenancies.age(number);
+            if channel.budget.allows_datagrams() || time - channel.last_packed >= SILENCE_MAX {
+                channel.last_packed = time;
+                let gaze = Gaze { interest, slots, seat: channel.owner.seat() };
+                let group = groups.write(channel, (timeline, catalog, gaze), number);
+                let held = &channel.tenancies.held;
+                let sharing = if !several || !held.is_dense() {
+                    Sharing::Nothing
+                } else if channel.tenancies.young_from(0).is_empty() && held.pages() == interest.public.pages() {
+                    Sharing::Stretches
+                } else {
+                    Sharing::Sections
+                };
+                packer.pack(channel, group, (snapshot, gaze), sharing);
             }
-        });
+        };
+        let threads = threads(self.channels.0.len());
+        self.workers.resize_with(self.workers.len().max(threads), Worker::default);
+        self.workers.iter_mut().for_each(|worker| worker.packer.begin_snapshot(snapshot.tables.len()));
+        if threads == 1 {
+            // Each Owner's datagrams go out while they are still in the cache.
+            for channel in self.channels.iter_mut() {
+                pack(&mut self.workers[0], channel);
+                self.workers[0].packer.datagrams.drain(|link, bytes| transport.send_datagram(link, bytes));
+            }
+        } else {
+            spread(&mut self.channels.0, &mut self.workers, |worker, channels| {
+                channels.iter_mut().flatten().for_each(|channel| pack(worker, channel));
+            });
+        }
         for Worker { packer, .. } in &mut self.workers {
             packer.datagrams.drain(|link, bytes| transport.send_datagram(link, bytes));
             for (total, bytes) in self.table_bytes.iter_mut().zip(&mut packer.table_bytes) {

@@ -261,8 +261,8 @@ impl Table {
                     return false;
                 }
             };
-        let same =
-            present == self.present.contains(handle) && self.value(handle).0 == self.encoded.bytes;
+        let same = present == self.present.contains(handle)
+            && (!present || self.value(handle).0 == self.encoded.bytes);
         if !same {
             self.set_rare(handle);
             self.present.set(handle, present);

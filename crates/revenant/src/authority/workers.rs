@@ -20,13 +20,13 @@ pub(super) fn spread<T: Send, W: Send + Default>(
 }
 
 #[cfg(feature = "parallel")]
-fn threads(items: usize) -> usize {
+pub(super) fn threads(items: usize) -> usize {
     /// With fewer Owners to a thread, waking it costs more than it saves.
     const ITEMS_MIN: usize = 8;
     rayon::current_num_threads().min(items / ITEMS_MIN).max(1)
 }
 
 #[cfg(not(feature = "parallel"))]
-fn threads(_items: usize) -> usize {
+pub(super) fn threads(_items: usize) -> usize {
     1
 }

@@ -163,14 +163,15 @@ impl Tracks {
         let rows: [&[Quad]; N] = std::array::from_fn(|i| {
             self.ring.get(self.place(quad as u32, at[i])..).map_or(&[][..], |row| &row[..length])
         });
-        let (heads, mut apart): (&[Head], u64) = (&self.heads, 0);
+        // Short loops, one after another, let many of their cache misses overlap.
+        let (mut tracks, mut apart): ([u32; PAGE], u64) = ([0; PAGE], 0);
         for (position, &key) in (0..PAGE).zip(keys) {
-            let head = &heads[key as usize];
-            if head.newest >= at[0] && head.first <= at[N - 1] {
-                (0..N).for_each(|i| out[i][position] = rows[i][head.track as usize]);
-            } else {
-                apart |= 1 << position;
-            }
+            let head = &self.heads[key as usize];
+            tracks[position] = head.track;
+            apart |= u64::from((head.newest < at[0]) | (head.first > at[N - 1])) << position;
+        }
+        for (out, row) in out.iter_mut().zip(rows).filter(|(_, row)| !row.is_empty()) {
+            out.iter_mut().zip(&tracks[..keys.len()]).for_each(|(out, &track)| *out = row[track as usize]);
         }
         for position in indexes(0, apart).map(|position| position as usize) {
             (0..N)

@@ -90,7 +90,7 @@ pub(super) struct Interest {
 
     pub(super) watchers: BySlot<Watchers>,
     /// The slots that everyone sees.
-    public: SlotSet,
+    pub(super) public: SlotSet,
     /// Those that everyone would see but for an explicit hide.
     excepted: SlotSet,
     /// The entities whose watchers have changed, so that references to them go out again.
