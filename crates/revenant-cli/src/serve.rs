@@ -76,7 +76,10 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Report> {
         let connected = authority.owners().filter(|&owner| authority.owner_stats(owner).is_some());
         load.note(authority.present().since(before), clock.now() - now, connected.count());
 
-        authority.notices().filter_map(describe).for_each(|line| progress.say(line));
+        authority
+            .notices()
+            .filter_map(|notice| describe(&notice))
+            .for_each(|line| progress.say(line));
         progress.set(frames_in(now));
         clock.sleep_until(authority.next_frame_at());
     }

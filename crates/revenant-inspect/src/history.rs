@@ -120,7 +120,7 @@ impl History {
             (authority.world(), authority.present(), self.late_owners(authority));
         let (name, mut followed) = (|owner: OwnerId| hints.name_of(world, owner), 0);
         for notice in authority.notices() {
-            match *notice {
+            match notice {
                 Notice::Despawn { entity, handle, died, phase } => {
                     followed += 1;
                     if followed <= DEATHS_PER_UPDATE_MAX || self.deaths.of(entity).is_some() {

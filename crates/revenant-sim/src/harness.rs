@@ -162,7 +162,7 @@ impl<G: Game<Input: Clone> + Clone> Match<G> {
         if let Err(error) = self.authority.update(now, &mut self.listener) {
             panic!("{error}");
         }
-        self.notices.extend(self.authority.notices().cloned());
+        self.notices.extend(self.authority.notices());
         for seated in &mut self.players {
             seated.clock += self.tick_time.mul_f64(seated.clock_rate);
             if !seated.frozen {
@@ -173,7 +173,7 @@ impl<G: Game<Input: Clone> + Clone> Match<G> {
                 seated
                     .changes
                     .extend(seated.owner.changes().chain(seated.owner.construct_changes()));
-                seated.notices.extend(seated.owner.notices().cloned());
+                seated.notices.extend(seated.owner.notices());
             }
         }
     }

@@ -4,16 +4,15 @@ use std::cell::RefCell;
 use std::time::Duration;
 
 use revenant::transport::{Both, Incoming, LinkId, Memory, Offline, Transport};
-use revenant_sim::conformance::{self, Failure};
-use revenant_sim::{Conditions, Network};
+use revenant_sim::{Conditions, Network, Violation, conformance};
 
 #[test]
-fn memory_conforms() -> Result<(), Failure> {
+fn memory_conforms() -> Result<(), Violation> {
     conformance::check(Memory::pair, |_| {})
 }
 
 #[test]
-fn either_side_of_both_conforms() -> Result<(), Failure> {
+fn either_side_of_both_conforms() -> Result<(), Violation> {
     let as_first = |(listener, client)| (Both::new(listener, Offline), client);
     let as_second = |(listener, client)| (Both::new(Offline, listener), client);
     conformance::check(|| as_first(Memory::pair()), |_| {})?;
@@ -21,7 +20,7 @@ fn either_side_of_both_conforms() -> Result<(), Failure> {
 }
 
 #[test]
-fn both_keeps_equally_numbered_links_apart() -> Result<(), Failure> {
+fn both_keeps_equally_numbered_links_apart() -> Result<(), Violation> {
     let (first, second) = (Memory::new(), Memory::new());
     let clients = vec![first.connect(), second.connect(), first.connect(), second.connect()];
     conformance::check_listener(Both::new(first, second), clients, |_| {})
@@ -41,7 +40,7 @@ fn hostile() -> Conditions {
 }
 
 #[test]
-fn the_network_conforms_when_perfect_and_when_hostile() -> Result<(), Failure> {
+fn the_network_conforms_when_perfect_and_when_hostile() -> Result<(), Violation> {
     for (seed, conditions) in (0..8).zip([Conditions::default(), hostile()].into_iter().cycle()) {
         let current = RefCell::new(Network::new(seed));
         let connect = || {
@@ -116,6 +115,6 @@ fn each_broken_transport_fails_the_claim_it_breaks() {
             let (listener, client) = Memory::pair();
             (Broken(listener, fault), client)
         };
-        assert_eq!(conformance::check(connect, |_| {}).unwrap_err().claim(), claim);
+        assert_eq!(conformance::check(connect, |_| {}).unwrap_err().claim, claim);
     }
 }

@@ -84,7 +84,8 @@ impl Scene {
         let sees = |scene: &Self| scene.game.owner(scene.spectator).world().is_alive(ship);
         let saw = sees(self);
         self.game.tick();
-        let mut lines: Vec<String> = self.game.authority().notices().filter_map(tell).collect();
+        let mut lines: Vec<String> =
+            self.game.authority().notices().filter_map(|notice| tell(&notice)).collect();
         if saw && !sees(self) {
             lines.push(format!("phase 3, apply: the spectator's world despawns {ship}"));
         }

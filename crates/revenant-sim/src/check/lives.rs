@@ -131,7 +131,7 @@ impl Lives {
         }
         let mut freed = Vec::new();
         for notice in authority.notices() {
-            if let Notice::Despawn { entity, handle: Some(handle), died, phase, .. } = *notice
+            if let Notice::Despawn { entity, handle: Some(handle), died, phase, .. } = notice
                 && phase != Phase::Tentative
             {
                 ensure!(died < horizon, FINAL, "{entity} is {phase:?} from open frame {died}");

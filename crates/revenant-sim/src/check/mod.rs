@@ -6,7 +6,7 @@ mod watch;
 
 use std::collections::BTreeMap;
 
-use revenant::{Component, Entity, Game, World};
+use revenant::{Entity, Game, Resident, Spawner, World};
 
 pub(crate) use lives::{Lives, is_construct};
 pub(crate) use watch::Watch;
@@ -34,29 +34,20 @@ macro_rules! ensure {
 }
 pub(crate) use ensure;
 
-/// Appends the ids of the living Constructs of one type.
-type Lister = fn(&World, &mut Vec<Entity>);
-
 /// Finds what is alive in a world.
 #[derive(Debug, Default)]
 pub(crate) struct Census {
-    listers: Vec<Lister>,
     ids: Vec<Entity>,
 }
 
 impl Census {
-    pub(crate) fn add<T: Component>(&mut self) {
-        self.listers.push(|world, ids| ids.extend(world.constructs::<T>().map(|(c, _)| c.id())));
-    }
-
-    /// The living entities that replicate, and the living Constructs of the known types.
+    /// The living Constructs and entities that replicate.
     pub(crate) fn of(&mut self, world: &World) -> &[Entity] {
-        let replicates = |entity: &Entity| {
-            world.layout().is_some_and(|l| l.spawner(*entity) != revenant::Spawner::Local)
-        };
+        let replicates =
+            |id: &Entity| world.layout().is_some_and(|l| l.spawner(*id) != Spawner::Local);
+        let living = world.residents().take_while(|resident| resident.is_alive());
         self.ids.clear();
-        self.ids.extend(world.entities().filter(replicates));
-        self.listers.iter().for_each(|list| list(world, &mut self.ids));
+        self.ids.extend(living.map(Resident::id).filter(replicates));
         &self.ids
     }
 }
@@ -99,13 +90,6 @@ impl Checker {
     /// A checker for a match that has not ticked yet.
     pub fn new() -> Self {
         Self::default()
-    }
-
-    /// Names one of the game's Construct types. The checker must know them all.
-    #[must_use]
-    pub fn construct<T: Component>(mut self) -> Self {
-        self.census.add::<T>();
-        self
     }
 
     /// Runs one tick and checks it. This turns [`revenant::Authority::watch_phases`] on.

@@ -13,7 +13,7 @@
 //! let listener = Memory::new();
 //! let clients = vec![listener.connect(), listener.connect(), listener.connect()];
 //! conformance::check_listener(listener, clients, |_duration| {})?;
-//! # Ok::<(), conformance::Failure>(())
+//! # Ok::<(), revenant_sim::Violation>(())
 //! ```
 
 mod claims;
@@ -23,22 +23,8 @@ use std::time::Duration;
 
 use revenant::transport::Transport;
 
+use crate::Violation;
 use rig::{End, Rig};
-
-/// A promise that a transport broke.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("the transport fails \"{claim}\": {detail}")]
-pub struct Failure {
-    claim: &'static str,
-    detail: String,
-}
-
-impl Failure {
-    /// The promise, as a short sentence.
-    pub fn claim(&self) -> &str {
-        self.claim
-    }
-}
 
 /// Checks everything about a single link, and stops at the first broken promise.
 ///
@@ -47,12 +33,12 @@ impl Failure {
 pub fn check<L: Transport, C: Transport>(
     mut connect: impl FnMut() -> (L, C),
     mut wait: impl FnMut(Duration),
-) -> Result<(), Failure> {
+) -> Result<(), Violation> {
     for &(claim, test) in claims::ONE_LINK {
         let (listener, client) = connect();
         Rig::open(End::new("listener", listener), vec![End::new("client", client)], &mut wait)
             .and_then(|mut rig| test(&mut rig))
-            .map_err(|detail| Failure { claim, detail })?;
+            .map_err(|detail| Violation { claim, detail })?;
     }
     Ok(())
 }
@@ -63,9 +49,9 @@ pub fn check_listener<C: Transport>(
     listener: impl Transport,
     clients: Vec<C>,
     mut wait: impl FnMut(Duration),
-) -> Result<(), Failure> {
+) -> Result<(), Violation> {
     let clients = clients.into_iter().map(|client| End::new("client", client)).collect();
     Rig::open(End::new("listener", listener), clients, &mut wait)
         .and_then(|mut rig| claims::links_are_separate(&mut rig))
-        .map_err(|detail| Failure { claim: "links are separate", detail })
+        .map_err(|detail| Violation { claim: "links are separate", detail })
 }

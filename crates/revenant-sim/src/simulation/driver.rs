@@ -9,7 +9,7 @@ use super::{
     digest::{Digest, Tap},
     edit::{Edit, Part},
     events::Committed,
-    game::{Churn, Meter, SharedLog, Team},
+    game::{Churn, SharedLog},
     interest::Interest,
     plan::{OUTSIDE_FIRST, Plan},
     reached::{Reached, Situation},
@@ -61,9 +61,7 @@ impl Driver {
         let mut authority =
             Authority::new(game, plan.settings.clone()).expect("the plan's settings are valid");
         authority.watch_phases(true);
-        let (network, mut census) = (Network::new(rng.next_u64()), Census::default());
-        census.add::<Team>();
-        census.add::<Meter>();
+        let network = Network::new(rng.next_u64());
         let mut lives = Lives::default();
         lives.only_spawns_die_predicted = true;
         Self {
@@ -79,7 +77,7 @@ impl Driver {
             network,
             frozen_ticks: 0,
             log,
-            census,
+            census: Census::default(),
             interest: Interest::default(),
             events: Committed::default(),
             stats: Stats::default(),
@@ -228,7 +226,7 @@ impl Driver {
     fn read_notices(&mut self) -> Result<(), Violation> {
         let reached = &mut self.reached;
         for notice in self.authority.notices() {
-            match notice {
+            match &notice {
                 Notice::RolledBack { from, .. } => {
                     reached.add(Situation::Rollback, true);
                     let replayed = self.straight.edits.range(*from + 1..).count();

@@ -194,7 +194,7 @@ impl Seat {
         self.holdings.check((owner, id), evidence, around.reached)?;
         self.reported.check((owner, id, connected), (around.events, lives), around.reached)?;
 
-        let (ahead, limit) = (owner.stats().frames_predicted, around.plan.prediction_frames);
+        let (ahead, limit) = (owner.stats().frames_ahead, around.plan.prediction_frames);
         ensure!(ahead <= limit, "queues stay bounded", "{id} predicts {ahead} frames of {limit}");
         around.reached.add(Situation::PredictionLimit, ahead == limit);
         self.check_presses(id, connected, (&log.values, around.plan))?;
@@ -240,7 +240,7 @@ impl Seat {
             reached.add(Situation::SpawnMispredicted, last == mispredicted(change.entity()));
             digest.word(change.entity().to_bits());
         }
-        let corrected = |notice: &OwnerNotice| matches!(notice, OwnerNotice::Corrected(_));
+        let corrected = |notice: OwnerNotice| matches!(notice, OwnerNotice::Corrected(_));
         reached.add(Situation::Correction, self.owner.notices().any(corrected));
         let refused = self.owner.stats().datagrams_refused;
         reached.add(Situation::DatagramRefused, refused - self.datagrams_refused);

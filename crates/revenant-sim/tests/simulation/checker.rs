@@ -17,7 +17,7 @@ fn joined(checker: &mut Checker) -> (Match<Gallery>, Player) {
 
 #[test]
 fn a_sound_game_passes_through_loss_rollbacks_and_a_freeze() {
-    let mut checker = Checker::new().construct::<Round>();
+    let mut checker = Checker::new();
     let (mut game, player) = joined(&mut checker);
     let pilot = ControlledBy(game.id(player));
     game.authority_mut().world_mut().spawn(pilot).unwrap();

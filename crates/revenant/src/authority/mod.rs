@@ -69,7 +69,35 @@ use crate::{
 /// The server of a match. It runs the game, rolls it back when an input comes late, and keeps
 /// every Owner's world in agreement with its own.
 ///
-/// It has no clock, socket or thread: call [`Authority::update`] from your loop.
+/// It has no clock, socket or thread: call [`Authority::update`] from your loop. What an update
+/// reports is read from [`notices`](Self::notices), [`events`](Self::events) and
+/// [`messages`](Self::messages) until the next. They give copies, so a loop over them can answer.
+///
+/// ```
+/// # use revenant::{transport::Memory, *};
+/// # #[derive(Net)] struct Chat(String);
+/// # struct Lobby;
+/// # impl Game for Lobby {
+/// #     type Input = ();
+/// #     fn register(world: &mut World) -> Result<(), WorldError> { world.message::<Chat>() }
+/// #     fn step(&self, _: &mut World, _: &Step<'_, Self>) {}
+/// # }
+/// # let (mut transport, start) = (Memory::new(), std::time::Instant::now());
+/// let mut authority = Authority::new(Lobby, Settings::default())?;
+/// while authority.present().number() < 3 {
+///     authority.update(start.elapsed(), &mut transport)?;
+///     for notice in authority.notices() {
+///         if let Notice::Joined { owner, .. } = notice {
+///             authority.send([owner], &Chat("Welcome".into()), Delivery::Reliable)?;
+///         }
+///     }
+///     for (_, chat) in authority.messages::<Chat>() {
+///         authority.broadcast(&chat, Delivery::Reliable)?;
+///     }
+///     std::thread::sleep(authority.next_frame_at().saturating_sub(start.elapsed()));
+/// }
+/// # Ok::<(), Error>(())
+/// ```
 pub struct Authority<G: Game> {
     core: Core,
     game: Arc<G>,
@@ -138,26 +166,26 @@ impl<G: Game> Authority<G> {
     }
 
     /// What happened in the last update.
-    pub fn notices(&self) -> impl Iterator<Item = &Notice> {
-        self.core.notices[..self.core.notices_reported].iter()
+    pub fn notices(&self) -> impl Iterator<Item = Notice> + use<G> {
+        Vec::from(&self.core.notices[..self.core.notices_reported]).into_iter()
     }
 
     /// The events of one type that committed in the last update, each with its frame and source.
-    pub fn events<E: Net>(&self) -> impl Iterator<Item = (Frame, Entity, E)> {
+    pub fn events<E: Net>(&self) -> impl Iterator<Item = (Frame, Entity, E)> + use<G, E> {
         let kind = self.world().registry.payload_of::<E>(Role::Event).ok();
         let events = self.core.events[self.core.events_new..].iter();
-        events.filter_map(move |event| {
+        Vec::from_iter(events.filter_map(|event| {
             Some((event.key.frame, event.key.source, event.payload.decode(kind)?))
-        })
+        }))
+        .into_iter()
     }
 
     /// The messages of one type that arrived in the last update.
-    pub fn messages<M: Net>(&self) -> impl Iterator<Item = (OwnerId, M)> {
+    pub fn messages<M: Net>(&self) -> impl Iterator<Item = (OwnerId, M)> + use<G, M> {
         let kind = self.world().registry.payload_of::<M>(Role::Message).ok();
-        self.core
-            .messages
-            .iter()
-            .filter_map(move |(owner, message)| Some((*owner, message.decode(kind)?)))
+        let messages = self.core.messages.iter();
+        let decoded = messages.filter_map(|(owner, message)| Some((*owner, message.decode(kind)?)));
+        Vec::from_iter(decoded).into_iter()
     }
 
     /// Sends a message to some Owners with the next snapshot. Those not connected are passed over.

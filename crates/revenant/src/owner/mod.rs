@@ -56,6 +56,40 @@ use crate::{
 /// It has no clock, socket or thread: call [`Owner::update`] from your loop, once for each frame
 /// that you draw. It connects over whatever link its transport opens, and takes its seat again
 /// when it is given a new transport.
+///
+/// What an update reports is read from [`changes`](Self::changes), [`events`](Self::events),
+/// [`messages`](Self::messages) and [`notices`](Self::notices) until the next. They give copies, so
+/// a loop over them can change the Owner's world.
+///
+/// ```
+/// # use revenant::{transport::Offline, *};
+/// # #[derive(Component, Clone)] struct Position(f32);
+/// # struct Duel;
+/// # impl Game for Duel {
+/// #     type Input = ();
+/// #     fn register(_: &mut World) -> Result<(), WorldError> { Ok(()) }
+/// #     fn step(&self, _: &mut World, _: &Step<'_, Self>) {}
+/// # }
+/// # let (mut transport, now, input) = (Offline, std::time::Duration::ZERO, ());
+/// #[derive(Component)]
+/// #[net(local)]
+/// struct Sprite(&'static str);
+///
+/// let mut owner = Owner::new(Duel, OwnerSettings::default())?;
+/// owner.world_mut().component::<Sprite>();
+///
+/// // For each picture:
+/// owner.update(now, &mut transport, input)?;
+/// for change in owner.changes() {
+///     if let Change::Appeared(entity) = change {
+///         owner.world_mut().insert(entity, Sprite("ship.png"))?;
+///     }
+/// }
+/// for (entity, Position(x)) in owner.view().iter() {
+///     println!("{:?} at {x}", owner.world().get::<Sprite>(entity).map(|sprite| sprite.0));
+/// }
+/// # Ok::<(), Error>(())
+/// ```
 pub struct Owner<G: Game> {
     core: Core,
     game: Arc<G>,
@@ -202,44 +236,41 @@ impl<G: Game> Owner<G> {
     }
 
     /// What became of entities in the last update, in id order.
-    pub fn changes(&self) -> impl Iterator<Item = Change> {
-        self.core
-            .presence
-            .changes
-            .iter()
-            .copied()
-            .filter(|change| !is_construct(change.entity().index()))
+    pub fn changes(&self) -> impl Iterator<Item = Change> + use<G> {
+        self.changes_of(false)
     }
 
     /// What became of Constructs in the last update.
-    pub fn construct_changes(&self) -> impl Iterator<Item = Change> {
-        self.core
-            .presence
-            .changes
-            .iter()
-            .copied()
-            .filter(|change| is_construct(change.entity().index()))
+    pub fn construct_changes(&self) -> impl Iterator<Item = Change> + use<G> {
+        self.changes_of(true)
+    }
+
+    fn changes_of(&self, constructs: bool) -> std::vec::IntoIter<Change> {
+        let wanted = |change: &Change| is_construct(change.entity().index()) == constructs;
+        Vec::from_iter(self.core.presence.changes.iter().copied().filter(wanted)).into_iter()
     }
 
     /// What else happened in the last update.
-    pub fn notices(&self) -> impl Iterator<Item = &OwnerNotice> {
-        self.core.notices.iter()
+    pub fn notices(&self) -> impl Iterator<Item = OwnerNotice> + use<G> {
+        self.core.notices.clone().into_iter()
     }
 
     /// The events of one type whose status changed in the last update. One that was not predicted
     /// is reported when the view reaches its frame.
-    pub fn events<E: Net>(&self) -> impl Iterator<Item = EventReport<E>> {
+    pub fn events<E: Net>(&self) -> impl Iterator<Item = EventReport<E>> + use<G, E> {
         let kind = self.world().registry.payload_of::<E>(Role::Event).ok();
-        self.core.events.reports.iter().filter_map(move |&(ref event, status, first)| {
+        let reports = self.core.events.reports.iter().filter_map(|&(ref event, status, first)| {
             let (frame, source) = (event.key.frame, event.key.source);
             Some(EventReport { event: event.payload.decode(kind)?, frame, source, status, first })
-        })
+        });
+        Vec::from_iter(reports).into_iter()
     }
 
     /// The messages of one type that arrived in the last update.
-    pub fn messages<M: Net>(&self) -> impl Iterator<Item = M> {
+    pub fn messages<M: Net>(&self) -> impl Iterator<Item = M> + use<G, M> {
         let kind = self.world().registry.payload_of::<M>(Role::Message).ok();
-        self.core.messages.iter().filter_map(move |message| message.decode(kind))
+        let decoded = self.core.messages.iter().filter_map(|message| message.decode(kind));
+        Vec::from_iter(decoded).into_iter()
     }
 
     /// Gives a command of up to 64 KiB, which [`Step::commands`](crate::Step::commands) has in this
@@ -288,7 +319,7 @@ impl<G: Game> Owner<G> {
                 .session
                 .as_ref()
                 .map_or(Duration::ZERO, |session| session.clocks.round_trip),
-            frames_predicted: self.present().since(self.horizon()),
+            frames_ahead: self.present().since(self.horizon()),
             interpolation_frames: (newest - self.view().time()) as f32,
             ..self.core.stats
         }

@@ -139,7 +139,7 @@ pub struct PredictionStats {
     /// From sending a datagram to hearing of it, smoothed.
     pub round_trip: Duration,
     /// How many frames the prediction is ahead of the newest committed frame it has.
-    pub frames_predicted: u64,
+    pub frames_ahead: u64,
     /// How many frames the view is behind the newest snapshot.
     pub interpolation_frames: f32,
 }

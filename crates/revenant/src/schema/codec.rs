@@ -20,6 +20,7 @@ fn memory_max(encoded_bytes: usize) -> usize {
 
 /// Whether the binary form applies `precision` and `bits`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Precision {
     /// Every bit survives.
     Exact,

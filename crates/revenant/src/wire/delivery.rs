@@ -5,6 +5,7 @@ use crate::{error::Error, world::Payload};
 
 /// How a message travels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Delivery {
     /// It arrives once and in order, unless the connection ends.
     Reliable,

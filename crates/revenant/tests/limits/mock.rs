@@ -176,7 +176,7 @@ impl Rig {
     pub(crate) fn pass(&mut self, time: Duration) {
         self.now += time;
         self.authority.update(self.now, &mut self.mock).unwrap();
-        self.notices.extend(self.authority.notices().cloned());
+        self.notices.extend(self.authority.notices());
         self.down = std::mem::take(&mut self.mock.sent);
         self.up.clear();
         for peer in &mut self.peers {

@@ -175,7 +175,7 @@ pub(crate) fn record(variant: u8, ticks: u32) -> [Script; 2] {
 
 /// What the user of an Authority does between updates: it answers each message both ways.
 fn serve(rig: &mut Rig) {
-    for (owner, chat) in rig.authority.messages::<Chat>().collect::<Vec<_>>() {
+    for (owner, chat) in rig.authority.messages::<Chat>() {
         for delivery in [Delivery::Reliable, Delivery::Unreliable] {
             _ = rig.authority.send([owner], &chat, delivery);
         }
@@ -287,7 +287,7 @@ fn check_authority(rig: &Rig, (horizon, replayed): (Frame, u64)) {
     assert!(authority.present().since(authority.horizon()) <= WINDOW_FRAMES);
     assert!(authority.stats().frames_replayed - replayed <= WINDOW_FRAMES);
     for notice in authority.notices() {
-        match notice {
+        match &notice {
             Notice::RolledBack { from, .. } => assert!(*from >= horizon, "{notice:?}"),
             Notice::Refused { reason } | Notice::Disconnected { reason, .. } => {
                 assert!(reason.len() <= 800 && !reason.contains(char::is_control), "{reason:?}");

@@ -117,13 +117,13 @@ fn an_owner_is_back_in_step_within_three_seconds_of_a_stall_of_the_authority() {
 
         let stats = owner.stats();
         if tick < stall.start {
-            usual = stats.frames_predicted;
+            usual = stats.frames_ahead;
         } else if tick < stall.end + 90 {
             extrapolated = stats.updates_extrapolated;
         } else {
             assert_eq!(stats.updates_extrapolated, extrapolated, "at tick {tick}");
             assert!(
-                tick < stall.end + 180 || stats.frames_predicted.abs_diff(usual) <= 2,
+                tick < stall.end + 180 || stats.frames_ahead.abs_diff(usual) <= 2,
                 "at tick {tick}: {stats:?}"
             );
         }

@@ -63,7 +63,7 @@ fn an_owner_stops_at_its_prediction_limit_and_carries_on_afterwards() {
     let player = game.join(link(100));
     game.network().drop_datagrams(game.link(player), Direction::Down, true);
     game.run(120);
-    assert_eq!(game.owner(player).stats().frames_predicted, 30);
+    assert_eq!(game.owner(player).stats().frames_ahead, 30);
 
     game.network().drop_datagrams(game.link(player), Direction::Down, false);
     game.run(30);

@@ -141,7 +141,7 @@ fn input_delay_shortens_the_prediction() {
     let delayed = game.join_with(OwnerSettings::default().input_delay(4), link(150));
     game.run(120);
 
-    let [prompt, delayed] = [prompt, delayed].map(|p| game.owner(p).stats().frames_predicted);
+    let [prompt, delayed] = [prompt, delayed].map(|p| game.owner(p).stats().frames_ahead);
     assert_eq!(prompt - delayed, 4);
 }
 

@@ -103,7 +103,7 @@ fn meet<const KIND: u8, I: Net + Default>() -> Meeting<Build<KIND, I>> {
             authority.broadcast(&Chat("ahoy".to_owned()), Delivery::Reliable).unwrap();
         }
         authority.update(now, &mut listener).unwrap();
-        meeting.notices.extend(authority.notices().cloned());
+        meeting.notices.extend(authority.notices());
         meeting.errors.extend(meeting.owner.update(now, &mut endpoint, I::default()).err());
         meeting.chat.extend(meeting.owner.messages());
     }

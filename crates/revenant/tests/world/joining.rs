@@ -28,7 +28,7 @@ fn a_late_joiner_has_all_that_never_changed_by_its_one_loaded_notice() {
 
     let player = game.add(OwnerSettings::default(), rtt(80).loss(0.05));
     assert!(game.run_until(60, |game| game.owner(player).status() == Status::Loading));
-    assert!(game.run_until(600, |g| g.owner(player).notices().any(|n| *n == OwnerNotice::Loaded)));
+    assert!(game.run_until(600, |g| g.owner(player).notices().any(|n| n == OwnerNotice::Loaded)));
 
     let world = game.seen_by(player);
     assert_eq!(world.get(rare), Some(&label("statue")));
