@@ -1,6 +1,6 @@
 //! A whole match in one process and in virtual time, for tests.
 
-use std::time::Duration;
+use std::{fmt, time::Duration};
 
 use revenant::{
     Authority, Change, Difference, Error, Game, Net, Notice, Owner, OwnerId, OwnerNotice,
@@ -16,6 +16,8 @@ const JOIN_TICKS_MAX: u64 = 6000;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Player(usize);
 
+type Serve<G> = Box<dyn FnMut(&mut Authority<G>) + Send + Sync>;
+
 struct Seated<G: Game> {
     owner: Owner<G>,
     endpoint: Endpoint,
@@ -30,8 +32,9 @@ struct Seated<G: Game> {
 
 /// An Authority and its Owners on a [`Network`].
 ///
-/// A tick advances time, updates the Authority, and then updates each Owner. What they report is
-/// kept until it is taken. Being a test tool, it panics where a test should fail.
+/// A tick advances time, updates the Authority, and then updates each Owner. Their notices,
+/// changes and errors are kept until they are taken. Messages and events last for one tick.
+/// Being a test tool, it panics where a test should fail.
 ///
 /// ```
 /// use std::time::Duration;
@@ -64,6 +67,16 @@ pub struct Match<G: Game> {
     players: Vec<Seated<G>>,
     tick_time: Duration,
     notices: Vec<Notice>,
+    serve: Serve<G>,
+}
+
+impl<G: Game> fmt::Debug for Match<G> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Match")
+            .field("authority", &self.authority)
+            .field("players", &self.players.len())
+            .finish_non_exhaustive()
+    }
 }
 
 impl<G: Game<Input: Clone> + Clone> Match<G> {
@@ -82,12 +95,22 @@ impl<G: Game<Input: Clone> + Clone> Match<G> {
             players: Vec::new(),
             tick_time,
             notices: Vec::new(),
+            serve: Box::new(|_| {}),
         }
     }
 
     /// Sets the time that a tick takes.
     pub fn set_tick_time(&mut self, tick_time: Duration) {
         self.tick_time = tick_time;
+    }
+
+    /// Runs your server's own code between each two updates of the Authority, where it reads
+    /// notices and messages, and answers them. It replaces any that was set before.
+    pub fn between_updates(
+        &mut self,
+        serve: impl FnMut(&mut Authority<G>) + Send + Sync + 'static,
+    ) {
+        self.serve = Box::new(serve);
     }
 
     /// Adds an Owner, which starts to connect in the next tick.
@@ -157,6 +180,7 @@ impl<G: Game<Input: Clone> + Clone> Match<G> {
     /// Runs one tick.
     #[track_caller]
     pub fn tick(&mut self) {
+        (self.serve)(&mut self.authority);
         let now = self.network.now() + self.tick_time;
         self.network.advance_to(now);
         if let Err(error) = self.authority.update(now, &mut self.listener) {

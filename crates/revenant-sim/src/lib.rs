@@ -1,6 +1,14 @@
 //! Virtual time, a faulty network and checkers for testing Revenant games.
 //!
 //! Everything here follows from a seed, so a failure can be repeated to the byte.
+//!
+//! | To test | Start at |
+//! |---|---|
+//! | your game, with an Authority and its Owners | [`Match`], which has an example |
+//! | it under faults | [`Conditions`], [`Network`] |
+//! | it against Revenant's promises, at every tick | [`Checker`] |
+//! | a transport of your own | [`conformance`] |
+//! | Revenant itself | [`simulate`] |
 
 mod check;
 pub mod conformance;

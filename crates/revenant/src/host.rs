@@ -13,6 +13,24 @@ use crate::{
 /// A player who is also the server. Its Owner is like any other, over a link in memory.
 ///
 /// With [`Offline`](crate::transport::Offline) as the transport, it is a game for one.
+///
+/// ```
+/// # use revenant::{transport::Offline, *};
+/// # use std::time::Duration;
+/// # struct Duel;
+/// # impl Game for Duel {
+/// #     type Input = ();
+/// #     fn register(_: &mut World) -> Result<(), WorldError> { Ok(()) }
+/// #     fn step(&self, _: &mut World, _: &Step<'_, Self>) {}
+/// # }
+/// let mut host = Host::new(Duel, Settings::default(), OwnerSettings::default())?;
+/// let rock = host.authority_mut().world_mut().spawn(())?;
+/// for tick in 0..30 {
+///     host.update(Duration::from_secs(tick) / 60, &mut Offline, ())?;
+/// }
+/// assert!(host.owner().view().contains(rock));
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Debug)]
 pub struct Host<G: Game> {
     authority: Authority<G>,

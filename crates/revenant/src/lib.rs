@@ -1,4 +1,88 @@
 //! Rollback replication for multiplayer games.
+//!
+//! Revenant keeps one [`World`] in agreement between an [`Authority`] (the server) and its
+//! [`Owner`]s (the players' programs). You write one [`Game::step`]. Both sides run it ahead on
+//! guesses, and roll back when a guess was wrong.
+//!
+//! Its goals, the first winning where they conflict:
+//!
+//! 1. **Agreement.** A committed [`Entity`] means the same thing on every machine, through any
+//!    rollback, loss or reordering. No bytes from the network cause a panic.
+//! 2. **Response.** An input shows at once, spawns and despawns included.
+//! 3. **Low cost.** Time and bytes follow what changed, and not the size of the world.
+//! 4. **Your loop.** It has no clock, socket, async runtime or engine, and builds for wasm32.
+//!
+//! ```
+//! use std::time::Duration;
+//!
+//! use revenant::transport::Memory;
+//! use revenant::{Authority, Component, ControlledBy, Game, Owner, OwnerSettings};
+//! use revenant::{Replicated, Settings, Step, World, WorldError};
+//!
+//! #[derive(Component, Clone, Debug, PartialEq)]
+//! #[net(frequent)]
+//! struct Position(#[net(precision = 0.01, lerp)] f32);
+//!
+//! struct Race;
+//!
+//! impl Game for Race {
+//!     /// Whether to run.
+//!     type Input = bool;
+//!
+//!     fn register(world: &mut World) -> Result<(), WorldError> {
+//!         world.component::<Position>().add::<Replicated>()?;
+//!         Ok(())
+//!     }
+//!
+//!     fn step(&self, world: &mut World, step: &Step<'_, Self>) {
+//!         for (_, (mut position, runner)) in world.query::<(&mut Position, &ControlledBy)>() {
+//!             if *step.input(runner) {
+//!                 position.0 += 5.0 * step.seconds();
+//!             }
+//!         }
+//!     }
+//!
+//!     fn authority_step(&self, _: &mut World, step: &Step<'_, Self>) {
+//!         for owner in step.joined() {
+//!             step.spawn((Position(0.0), ControlledBy(owner))).expect("the range has room");
+//!         }
+//!     }
+//! }
+//!
+//! let (mut listener, mut client) = Memory::pair();
+//! let mut authority = Authority::new(Race, Settings::default())?;
+//! let mut owner = Owner::new(Race, OwnerSettings::default())?;
+//!
+//! for tick in 0..120 {
+//!     let now = Duration::from_secs(tick) / 60;
+//!     authority.update(now, &mut listener)?;
+//!     owner.update(now, &mut client, tick < 60)?;
+//! }
+//!
+//! let (runner, position) = owner.world().read::<&Position>().next().unwrap();
+//! assert!(position.0 > 4.0);
+//! assert_eq!(authority.world().get(runner), Some(position));
+//! # Ok::<(), revenant::Error>(())
+//! ```
+//!
+//! | To | Start at |
+//! |---|---|
+//! | declare what is sent | [`Component`](macro@Component), [`Net`](macro@Net), [`World::component`] |
+//! | write the rules | [`Game`], [`Step`], [`World::query`] |
+//! | run a server, a client, or both | [`Authority`], [`Owner`], [`Host`] |
+//! | draw | [`Owner::view`], [`Owner::changes`] |
+//! | choose who sees what | [`Grid`], [`InRooms`], [`Hidden`], [`ControllerOnly`] |
+//! | reach the network | the `revenant-quic` crate, or a [`Transport`](transport::Transport) |
+//! | test a game | the `revenant-sim` crate, [`Replay`] |
+//!
+//! # Features
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `glam` (default) | Vectors and quaternions as fields, and the `glam` crate as `revenant::glam` |
+//! | `serde` | Any serde type as an opaque field, with `#[net(serde)]` |
+//! | `parallel` | Packing for several Owners at once, on rayon's pool |
+//! | `metrics` | `Authority::export_metrics`, for the `metrics` facade |
 
 extern crate self as revenant;
 
@@ -37,6 +121,8 @@ pub use authority::{
 };
 pub use error::Error;
 pub use game::{Game, Random, Step};
+#[cfg(feature = "glam")]
+pub use glam;
 pub use host::Host;
 pub use id::{Entity, Frame, Layout, OwnerId, RangeError, RangeId, Spawner};
 pub use owner::{

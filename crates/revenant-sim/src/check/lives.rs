@@ -15,20 +15,14 @@ const NO_LEAK: &str = "nothing has leaked";
 
 /// For how many updates a life is remembered after its despawn was sent.
 const MEMORY_UPDATES: u64 = 1 << 13;
-/// The highest 2²⁰ indexes are those of Constructs, whose handles are a space of their own.
-const CONSTRUCTS_FIRST: u32 = u32::MAX << 20;
 /// An Owner is dropped at 16 MiB, which one send may overshoot.
 const BACKLOG_BYTES_MAX: u64 = 32 << 20;
 const DATAGRAMS_MAX: u64 = 1 << 14;
 
 type Slot = (bool, NetHandle);
 
-pub(crate) fn is_construct(entity: Entity) -> bool {
-    entity.index() >= CONSTRUCTS_FIRST
-}
-
 fn slot(entity: Entity, handle: NetHandle) -> Slot {
-    (is_construct(entity), handle)
+    (entity.is_construct(), handle)
 }
 
 /// What one Owner has been allowed to see of one entity.

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 
 use revenant::{Entity, Game, Resident, Spawner, World};
 
-pub(crate) use lives::{Lives, is_construct};
+pub(crate) use lives::Lives;
 pub(crate) use watch::Watch;
 
 use crate::{Match, Player};

@@ -18,7 +18,7 @@ use super::{
 };
 use crate::{
     Endpoint, Network, Rng, Violation,
-    check::{Census, Lives, ensure, is_construct},
+    check::{Census, Lives, ensure},
 };
 
 /// How long a healed match may take to come to rest. A tight budget needs most of it.
@@ -254,7 +254,7 @@ impl Driver {
                     let reused = (1..u16::MAX - 1).contains(&entity.version());
                     reached.add(Situation::IndexReused, reused);
                     reached.add(Situation::IndexRetired, entity.version() == u16::MAX);
-                    reached.add(Situation::ConstructDestroyed, is_construct(*entity));
+                    reached.add(Situation::ConstructDestroyed, entity.is_construct());
                 }
                 _ => {}
             }

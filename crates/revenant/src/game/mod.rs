@@ -19,7 +19,8 @@ use crate::{
 /// The rules of a game.
 ///
 /// `step` and `authority_step` must depend on nothing but the world and the [`Step`], since any
-/// frame may be simulated again. Whatever they need to remember belongs in the world.
+/// frame may be simulated again. Whatever they need to remember belongs in the world. The
+/// [first page](crate) has a whole game.
 pub trait Game: Sized + Send + Sync + 'static {
     /// What one Owner does in one frame. Its default stands in for an Owner who is silent.
     type Input: Net + Default;

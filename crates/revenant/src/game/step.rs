@@ -4,6 +4,7 @@
 
 use std::{
     cell::{Cell, RefCell},
+    fmt,
     sync::Arc,
 };
 
@@ -53,6 +54,25 @@ pub(crate) struct Deferred {
 ///
 /// Spawns, despawns and inserts go through `&self`, so they work inside a query loop. They take
 /// effect in order when the step function returns.
+///
+/// ```
+/// # use revenant::*;
+/// # #[derive(Component, Clone)] struct Position(f32);
+/// # #[derive(Component, Clone)] struct Bullet;
+/// # struct Duel;
+/// # impl Game for Duel {
+/// #     type Input = Button;
+/// #     fn register(_: &mut World) -> Result<(), WorldError> { Ok(()) }
+/// fn step(&self, world: &mut World, step: &Step<'_, Self>) {
+///     for (_, (position, pilot)) in world.read::<(&Position, &ControlledBy)>() {
+///         if step.input(pilot).pressed() {
+///             // With every id of this seat in use, the gun holds its fire.
+///             step.spawn_for(pilot, (Bullet, position.clone())).ok();
+///         }
+///     }
+/// }
+/// # }
+/// ```
 pub struct Step<'a, G: Game> {
     scene: Scene<'a>,
     /// Sorted by Owner.
@@ -62,6 +82,12 @@ pub struct Step<'a, G: Game> {
     ids: SharedAllocator,
     authority_range: Option<RangeId>,
     deferred: RefCell<&'a mut Deferred>,
+}
+
+impl<G: Game> fmt::Debug for Step<'_, G> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Step").field("frame", &self.frame()).finish_non_exhaustive()
+    }
 }
 
 impl<'a, G: Game> Step<'a, G> {
@@ -106,7 +132,7 @@ impl<'a, G: Game> Step<'a, G> {
         self.scene.frame
     }
 
-    /// The length of a frame.
+    /// The length of a frame, in seconds.
     pub fn seconds(&self) -> f32 {
         self.scene.seconds
     }

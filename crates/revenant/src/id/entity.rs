@@ -33,6 +33,11 @@ impl Entity {
         self.0 == 0
     }
 
+    /// Whether this is the [id of a Construct](crate::Construct::id), as it may be in a notice.
+    pub const fn is_construct(self) -> bool {
+        super::is_construct(self.index())
+    }
+
     /// The id as a number, with the version above the index.
     pub const fn to_bits(self) -> u64 {
         self.0

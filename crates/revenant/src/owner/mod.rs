@@ -9,6 +9,7 @@ mod clock;
 mod core;
 mod events;
 mod groups;
+mod latched;
 mod lifecycle;
 mod mirror;
 mod notice;
@@ -31,24 +32,23 @@ use std::{fmt, sync::Arc, time::Duration};
 pub use notice::{
     Change, Correction, EventReport, EventStatus, OwnerNotice, PredictionStats, Status, Why,
 };
-use predict::InputSource;
 pub use settings::OwnerSettings;
 pub use view::View;
 
-use self::{core::Core, pace::Pace};
+use self::{core::Core, latched::Latched, pace::Pace};
 use crate::{
     error::Error,
     game::Game,
-    id::{Entity, Frame, Layout, OwnerId, is_construct},
+    id::{Entity, Frame, Layout, OwnerId},
     schema::Net,
-    timeline::{InputBytes, Timeline, encode_input},
+    timeline::Timeline,
     transport::Transport,
     wire::{
         Delivery,
         handshake::{LEAVING, SeatKey},
-        limits::{COMMANDS_PENDING_MAX, INPUT_BYTES_MAX, UPSTREAM_BYTES_MAX},
+        limits::{COMMANDS_PENDING_MAX, UPSTREAM_BYTES_MAX},
     },
-    world::{Encoded, Role, World, WorldError},
+    world::{Role, World, WorldError},
 };
 
 /// A player's end of a match, or a spectator's.
@@ -95,33 +95,6 @@ pub struct Owner<G: Game> {
     game: Arc<G>,
     input: Latched<G::Input>,
     pace: Pace,
-}
-
-/// The newest input, with every press that no frame has consumed.
-#[derive(Default)]
-struct Latched<I> {
-    input: I,
-    scratch: Encoded,
-}
-
-impl<I: Net> Latched<I> {
-    fn set(&mut self, mut input: I, keep_presses: bool) -> Result<(), Error> {
-        if keep_presses {
-            input.latch(&self.input);
-        }
-        let bytes = encode_input(&input, &mut self.scratch).map_err(WorldError::from)?;
-        Error::check_size::<I>(bytes.len(), INPUT_BYTES_MAX)?;
-        self.input = input;
-        Ok(())
-    }
-}
-
-impl<I: Net> InputSource for Latched<I> {
-    fn take(&mut self) -> InputBytes {
-        let bytes = encode_input(&self.input, &mut self.scratch).unwrap_or_default();
-        self.input.release();
-        bytes
-    }
 }
 
 impl<G: Game> fmt::Debug for Owner<G> {
@@ -246,7 +219,7 @@ impl<G: Game> Owner<G> {
     }
 
     fn changes_of(&self, constructs: bool) -> std::vec::IntoIter<Change> {
-        let wanted = |change: &Change| is_construct(change.entity().index()) == constructs;
+        let wanted = |change: &Change| change.entity().is_construct() == constructs;
         Vec::from_iter(self.core.presence.changes.iter().copied().filter(wanted)).into_iter()
     }
 

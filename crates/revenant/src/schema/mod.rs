@@ -1,7 +1,7 @@
 //! What a value looks like on the wire: reflection, the binary form, quantisation and JSON.
 //!
 //! Derive [`Component`](macro@Component) for components, and [`Net`](macro@Net) for inputs, events,
-//! commands and the types nested in them. `docs/components.md` is the reference.
+//! commands and the types nested in them.
 //!
 //! ```
 //! use revenant::schema::{Component, from_bytes, to_bytes, to_json};

@@ -80,7 +80,8 @@ pub trait Net: Sized + Send + Sync + 'static {
     fn release(&mut self) {}
 }
 
-/// A type that entities can hold. Derive it.
+/// A type that entities can hold. Derive it: the trait has further items, which only the derive
+/// supplies and which may change.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a component",
     note = "add `#[derive(Component, Clone)]` to it"
@@ -100,9 +101,11 @@ pub trait Component: Net {
     const MUTABLE: bool = true;
 
     /// A hash of the type's name without generic arguments, the same on every platform.
+    #[doc(hidden)]
     const NAME_HASH: u16;
 
     /// A clone, or `None` if the component is local.
+    #[doc(hidden)]
     fn duplicate(&self) -> Option<Self>;
 
     /// Clones a page of values, which for a `Copy` type the derive turns into one `memcpy`.

@@ -1,7 +1,8 @@
 //! The components that the library itself acts on. Each takes effect when its frame commits.
 
+use super::World;
 use crate::{
-    id::OwnerId,
+    id::{Entity, OwnerId},
     schema::{Component, Net},
 };
 
@@ -12,6 +13,14 @@ pub struct ControlledBy(pub OwnerId);
 impl From<&ControlledBy> for OwnerId {
     fn from(controlled: &ControlledBy) -> Self {
         controlled.0
+    }
+}
+
+impl World {
+    /// The entities that are [`ControlledBy`] an Owner, in id order. It looks at every controlled
+    /// entity, which suits finding who gave a command.
+    pub fn controlled_by(&self, owner: OwnerId) -> impl Iterator<Item = Entity> {
+        self.read::<&ControlledBy>().filter(move |(_, by)| by.0 == owner).map(|(entity, _)| entity)
     }
 }
 

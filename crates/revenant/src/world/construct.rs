@@ -3,7 +3,7 @@
 //! They are stored in pages of their own, above every entity, which no query reaches. All else is
 //! an entity's: a versioned id, rollback, and the four phases of a despawn.
 
-use std::{fmt, hash, marker::PhantomData, sync::Arc};
+use std::{cmp::Ordering, fmt, hash, marker::PhantomData, sync::Arc};
 
 use super::{Replicated, World, WorldError, bundle::sealed::Bundle};
 use crate::{
@@ -15,6 +15,19 @@ use crate::{
 /// A reference to a replicated object that is no entity, such as the state of a match or a team.
 ///
 /// It holds one value of type `T`, which is registered with [`World::construct`].
+///
+/// ```
+/// # use revenant::{Component, World};
+/// #[derive(Component, Clone)]
+/// struct Score(u32);
+///
+/// let mut world = World::new();
+/// world.construct::<Score>()?;
+/// let score = world.create(Score(0))?;
+/// world.resolve_mut(score).unwrap().0 += 1;
+/// assert_eq!(world.constructs::<Score>().map(|(_, score)| score.0).sum::<u32>(), 1);
+/// # Ok::<(), revenant::WorldError>(())
+/// ```
 pub struct Construct<T> {
     id: Entity,
     value: PhantomData<fn() -> T>,
@@ -31,6 +44,11 @@ impl<T> Construct<T> {
     /// The id without its type, as visibility calls and notices use it. No entity has this id.
     pub const fn id(self) -> Entity {
         self.id
+    }
+
+    /// Whether this is [`Construct::NONE`].
+    pub const fn is_none(self) -> bool {
+        self.id.is_none()
     }
 }
 
@@ -55,6 +73,18 @@ impl<T> PartialEq for Construct<T> {
 }
 
 impl<T> Eq for Construct<T> {}
+
+impl<T> Ord for Construct<T> {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.id.cmp(&other.id)
+    }
+}
+
+impl<T> PartialOrd for Construct<T> {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
 
 impl<T> hash::Hash for Construct<T> {
     fn hash<H: hash::Hasher>(&self, state: &mut H) {

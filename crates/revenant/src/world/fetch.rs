@@ -26,13 +26,16 @@ use crate::{
 };
 
 /// A query term that matches entities with a `T`, and fetches nothing.
+#[derive(Debug)]
 pub struct With<T>(PhantomData<T>);
 
 /// A query term that matches entities without a `T`.
+#[derive(Debug)]
 pub struct Without<T>(PhantomData<T>);
 
 /// A query term that reads `T` where the last [flush](super::World::flush) found it changed.
 /// In `step` it matches nothing.
+#[derive(Debug)]
 pub struct Changed<T>(PhantomData<T>);
 
 type SharedJournal<'w, T> = &'w Cell<Option<Box<Journal<T>>>>;

@@ -108,6 +108,12 @@ pub struct QueryIter<'w, Q: Query> {
     entries_left: u64,
 }
 
+impl<Q: Query> std::fmt::Debug for QueryIter<'_, Q> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("QueryIter").finish_non_exhaustive()
+    }
+}
+
 impl<'w, Q: Query> QueryIter<'w, Q> {
     fn new(
         mut borrows: Borrows<'w>,

@@ -59,6 +59,7 @@ fn tag_name(audience: Audience) -> &'static str {
 }
 
 /// A registered component type, which is an entity that can be tagged.
+#[derive(Debug)]
 pub struct ComponentEntry<'w, T> {
     world: &'w mut World,
     column: ColumnId,
