@@ -3,7 +3,7 @@
 //! Two ships are each hit by a shell. The first pilot does nothing. The second raises a shield in
 //! time, but the network is slow to tell the Authority. A spectator watches both.
 
-use std::{error::Error, io::Write, time::Duration};
+use std::{error::Error, fmt::Write, time::Duration};
 
 use revenant::{
     Button, Component, Entity, Frame, Game, Notice, OwnerSettings, Phase, Replicated, Settings,
@@ -135,6 +135,9 @@ pub(crate) fn narrate(out: &mut impl Write) -> Outcome {
     scene.shell(Frame::new(400), true, out)
 }
 
-fn main() -> Outcome {
-    narrate(&mut std::io::stdout())
+pub(crate) fn main() -> Outcome {
+    let mut story = String::new();
+    narrate(&mut story)?;
+    print!("{story}");
+    Ok(())
 }

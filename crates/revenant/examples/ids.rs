@@ -3,7 +3,7 @@
 //! The first three scenes copy entities by hand between two plain worlds. The last has an
 //! Authority and an Owner do it.
 
-use std::{error::Error, io::Write};
+use std::{error::Error, fmt::Write};
 
 use revenant::{
     Component, Entity, Game, MadeAlive, Replicated, Settings, Step, World, WorldError,
@@ -139,6 +139,9 @@ pub(crate) fn narrate(out: &mut impl Write) -> Outcome {
     in_a_match(out)
 }
 
-fn main() -> Outcome {
-    narrate(&mut std::io::stdout())
+pub(crate) fn main() -> Outcome {
+    let mut story = String::new();
+    narrate(&mut story)?;
+    print!("{story}");
+    Ok(())
 }

@@ -50,6 +50,10 @@ pub(crate) struct Cargo(pub(crate) Vec<u8>);
 #[derive(Component, Clone, Copy, Debug)]
 pub(crate) struct Jammed;
 
+/// Has the Authority spawn a target from a ship's pilot's range, for this Owner to control.
+#[derive(Component, Clone, Copy, Debug)]
+pub(crate) struct Gift(pub(crate) OwnerId);
+
 /// Counts frames, and is not sent.
 #[derive(Component, Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Age(pub(crate) u64);
@@ -121,6 +125,7 @@ impl Game for Skirmish {
         world.component::<Cargo>().add::<Replicated>()?;
         world.component::<Score>().add::<ControllerOnly>()?;
         world.component::<Jammed>();
+        world.component::<Gift>();
         world.component::<Age>();
         world.component::<Sprite>();
         world.event::<Shot>()?;
@@ -136,7 +141,11 @@ impl Game for Skirmish {
         }
     }
 
-    fn authority_step(&self, _: &mut World, step: &Step<'_, Self>) {
+    fn authority_step(&self, world: &mut World, step: &Step<'_, Self>) {
+        for (ship, (gift, pilot)) in world.read::<(&Gift, &ControlledBy)>() {
+            step.spawn_for(pilot, (Position { x: 77.0 }, Target, ControlledBy(gift.0))).unwrap();
+            step.remove::<Gift>(ship);
+        }
         for owner in step.joined() {
             step.spawn((Position::default(), Score(0), ControlledBy(owner))).unwrap();
         }

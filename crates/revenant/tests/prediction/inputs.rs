@@ -50,6 +50,29 @@ fn ten_thousand_frames_alone_at_150_ms_need_no_correction() {
 }
 
 #[test]
+fn prediction_is_right_at_any_frame_rate() {
+    for frame_rate in [5, 20, 128, 240, 1000] {
+        let mut game = new_game(Settings::default().frame_rate(frame_rate));
+        let echo = game.spawn((Position::default(), Speed(0.125)));
+        let player = game.join(link(150));
+        game.run(120);
+        let mut last = game.drawn_x(player, echo).unwrap();
+        for tick in 0..300 {
+            let controls = if tick % 20 == 0 { Controls::fire(1, 9) } else { Controls::default() };
+            game.set_input(player, Controls { thrust: (tick % 7) as f32, ..controls });
+            game.tick();
+            let drawn = game.drawn_x(player, echo).unwrap();
+            assert!(drawn > last, "{frame_rate} Hz: from {last} to {drawn}");
+            last = drawn;
+        }
+        game.run(60);
+
+        let stats = game.owner(player).stats();
+        assert_eq!((stats.corrections, stats.predicted_spawns_kept), (0, 15), "{frame_rate} Hz");
+    }
+}
+
+#[test]
 fn precision_neither_alters_movement_nor_causes_corrections() {
     for thrust in [0.004, 0.017] {
         let (mut game, player, ship) = alone(100);

@@ -1,10 +1,13 @@
 //! Predicted births and deaths, and what the user is told of them.
 
+use std::collections::BTreeMap;
+
 use revenant::{
     Change::{Appeared, Released, Revived, Vanished},
-    ChildOf, Layout, Settings,
+    ChildOf, Layout, OwnerSettings, Settings,
     Why::{Despawned, Mispredicted},
 };
+use revenant_sim::{Direction, Match, Rng};
 
 use crate::{game::*, rig::*};
 
@@ -35,6 +38,25 @@ fn a_sprite_can_be_read_in_the_update_that_releases_its_entity() {
     game.tick();
     assert_eq!(game.owner(player).world().get::<Sprite>(ship), None);
     assert_eq!(game.owner(player).stats().corrections, 0);
+}
+
+#[test]
+fn an_echo_that_is_dead_by_the_time_it_appears_can_be_given_a_sprite() {
+    let mut game = new_game(Settings::default());
+    let player = game.join_with(OwnerSettings::default().interpolation_margin(6.0), link(100));
+    let dies = Dies(game.authority().present().number() + 3);
+    let spark = game.spawn((Position::default(), dies));
+    assert!(game.run_until(30, |game| game.owner(player).changes().any(|c| c == Appeared(spark))));
+
+    let world = game.owner_mut(player).world_mut();
+    assert!(!world.is_alive(spark) && world.insert(spark, (Sprite(7), Age(0))).is_err());
+    world.insert(spark, Sprite(7)).unwrap();
+
+    assert!(game.run_until(30, |game| game.owner(player).changes().any(|c| c == Released(spark))));
+    assert_eq!(game.owner(player).world().get(spark), Some(&Sprite(7)));
+    game.tick();
+    let world = game.owner_mut(player).world_mut();
+    assert!(!world.has::<Sprite>(spark) && world.insert(spark, Sprite(8)).is_err());
 }
 
 #[test]
@@ -106,6 +128,37 @@ fn an_id_that_a_replay_gives_to_another_birth_vanishes_and_appears_without_glidi
 }
 
 #[test]
+fn an_id_that_the_authority_gave_to_an_echo_ends_as_that_echo() {
+    // The shot comes before the Echo's birth, before its spawn arrives, or after that.
+    for (shot_tick, silent_ticks) in (0..16).flat_map(|tick| [0, 16, 30].map(|gap| (tick, gap))) {
+        let case = format!("a shot at tick {shot_tick}, with {silent_ticks} ticks of silence");
+        let mut game = new_game(Settings::default());
+        let [giver, taker] = [(); 2].map(|()| game.join(link(100)));
+        game.take_changes(giver);
+        for tick in 0..90 {
+            if tick == 6 {
+                game.insert(game.ship(giver), Gift(game.id(taker)));
+            }
+            if tick == shot_tick {
+                game.set_input(giver, Controls::fire(1, 30));
+            }
+            game.network().drop_datagrams(game.link(giver), Direction::Down, tick < silent_ticks);
+            game.tick();
+        }
+        game.run(60);
+
+        assert_eq!(game.disagreement(), None, "{case}");
+        let (gift, _) = game.authority().world().read::<&Target>().next().unwrap();
+        let story = story_of(gift, &game.take_changes(giver));
+        let (last, earlier) = story.split_last().unwrap();
+        assert_eq!(*last, Appeared(gift), "{case}: {story:?}");
+        let was_mistaken = game.owner(giver).stats().predicted_spawns_kept == 0;
+        assert!(!was_mistaken || !earlier.is_empty(), "{case}: {story:?}");
+        println!("{case}: {story:?} {was_mistaken}");
+    }
+}
+
+#[test]
 fn a_despawned_tree_reports_each_node_once_and_frees_every_id() {
     // The ids decide whether the parent's despawn or the child's comes first in the batch.
     for order in [[0, 1, 2], [2, 1, 0]] {
@@ -153,10 +206,6 @@ fn a_predicted_death_keeps_a_local_child_until_it_is_final() {
 
 #[test]
 fn every_story_is_well_formed_on_a_bad_link() {
-    use std::collections::BTreeMap;
-
-    use revenant_sim::{Match, Rng};
-
     for seed in 0..8 {
         let mut rng = Rng::new(seed);
         let settings = Settings::default().send_rate([60, 20][rng.index(2)]);

@@ -12,5 +12,6 @@ mod groups;
 mod inputs;
 mod lag_compensation;
 mod lives;
+mod reconnection;
 mod rig;
 mod view;

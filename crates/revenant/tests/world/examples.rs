@@ -1,16 +1,13 @@
 //! The examples narrate what real worlds do, so their words are checked here.
 
-#[allow(dead_code)]
 #[path = "../../examples/despawn.rs"]
 mod despawn;
-#[allow(dead_code)]
 #[path = "../../examples/ids.rs"]
 mod ids;
 
 /// Checks that a scene is a title and then one line for each of `expected`, which it contains.
 #[track_caller]
-fn assert_scene(story: &[u8], title: &str, expected: &[&str]) {
-    let story = std::str::from_utf8(story).unwrap();
+fn assert_scene(story: &str, title: &str, expected: &[&str]) {
     let scene = story.split("\n\n").find(|scene| scene.starts_with(title)).expect(story);
     assert_eq!(scene.lines().count(), 1 + expected.len(), "{scene}");
     for (line, expected) in scene.lines().skip(1).zip(expected) {
@@ -20,7 +17,7 @@ fn assert_scene(story: &[u8], title: &str, expected: &[&str]) {
 
 #[test]
 fn ids_shows_a_collision_its_cure_and_a_version_clash() {
-    let mut story = Vec::new();
+    let mut story = String::new();
     ids::narrate(&mut story).unwrap();
 
     let merged = r#"has #1024v0 {"Ship":{"name":"Heron"},"Spark""#;
@@ -47,7 +44,7 @@ fn ids_shows_a_collision_its_cure_and_a_version_clash() {
 
 #[test]
 fn despawn_shows_the_four_phases_and_a_revival() {
-    let mut story = Vec::new();
+    let mut story = String::new();
     despawn::narrate(&mut story).unwrap();
 
     let alive = "is alive and has slot 0; the spectator sees it";
@@ -64,4 +61,9 @@ fn despawn_shows_the_four_phases_and_a_revival() {
     assert_scene(&story, "A death that stands", &stands);
     let undone = [alive, "frame 400, horizon 398: phase 0", "back to frame 398", "revived", alive];
     assert_scene(&story, "A death that is undone", &undone);
+}
+
+#[test]
+fn both_run_as_programs() {
+    ids::main().and_then(|()| despawn::main()).unwrap();
 }

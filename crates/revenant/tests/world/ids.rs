@@ -154,7 +154,7 @@ fn indexes_stay_in_their_ranges_whatever_their_versions() {
 fn an_id_alone_tells_who_spawned_it() {
     let mut game = sandbox();
     let (_, player) = (game.join(rtt(20)), game.join(rtt(20)));
-    game.set_input(player, Controls { fire: PRESSED, ..Controls::default() });
+    game.set_input(player, fire());
     let (rock, cache) = (game.edit().spawn(()).unwrap(), game.edit().spawn_local(()).unwrap());
     let component = game.edit().component::<Health>().entity();
     game.settle();

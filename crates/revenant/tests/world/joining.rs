@@ -1,17 +1,11 @@
-//! Joining late, leaving, coming back, watching, hosting and playing alone.
+//! Joining late, leaving, coming back and watching.
 
 use std::{sync::Arc, time::Duration};
 
-use revenant::{
-    Change, ControlledBy, Entity, Error, Host, Layout, Notice, Owner, OwnerId, OwnerNotice,
-    OwnerSettings, SeatKey, Settings, Status, World, disagreement, transport::Offline,
-};
-use revenant_sim::{Direction, Match, Network};
+use revenant::{Change, Entity, Error, Layout, Notice, OwnerId, OwnerNotice, OwnerSettings, SeatKey, Settings, Status, World};
+use revenant_sim::{Direction, Match};
 
 use crate::sandbox::*;
-
-const FIRE: fn() -> Controls = || Controls { fire: PRESSED, ..Controls::default() };
-const FRAME: Duration = Duration::from_nanos(16_666_667);
 
 #[test]
 fn a_late_joiner_has_all_that_never_changed_by_its_one_loaded_notice() {
@@ -107,7 +101,7 @@ fn a_reconnected_owner_equals_a_fresh_one_and_keeps_what_it_attached() {
         assert_eq!(changes.iter().filter(|&&change| change == Change::Released(id)).count(), 1);
     }
     assert!(game.id(player) == id && game.take_notices().contains(&Notice::Reconnected(id)));
-    game.set_input(player, FIRE());
+    game.set_input(player, fire());
     game.settle();
     assert_eq!(game.seen_by(player).get(ship), Some(&Ammo(99)));
 }
@@ -126,7 +120,7 @@ fn reconnecting_at_any_moment_leaves_no_ghosts() {
                 game.edit().remove::<Heat>(rock);
             }
             if rng.chance(0.1) {
-                game.set_input(player, FIRE());
+                game.set_input(player, fire());
             }
             match rng.below(60) {
                 0 => game.network().cut(game.link(player)),
@@ -226,7 +220,7 @@ fn a_seat_waits_for_the_reconnect_time_and_no_longer() {
 fn a_seat_is_given_again_once_its_owner_has_left_and_its_entities_are_gone() {
     let mut game = Match::new(Sandbox, Settings::default().layout(Layout::default().seats(1)), 1);
     let first = game.join(rtt(40));
-    game.set_input(first, FIRE());
+    game.set_input(first, fire());
     game.run(30);
     let bullet = game.truth().read::<&Bullet>().next().unwrap().0;
     game.leave(first);
@@ -243,7 +237,7 @@ fn a_seat_is_given_again_once_its_owner_has_left_and_its_entities_are_gone() {
     game.edit().despawn(bullet);
     game.run(5);
     let second = game.join(rtt(40));
-    game.set_input(second, FIRE());
+    game.set_input(second, fire());
     game.settle();
 
     assert_eq!(game.id(second), OwnerId::new(0, 1));
@@ -256,7 +250,7 @@ fn a_spectator_sees_the_match_and_has_no_part_in_it() {
     let mut game = sandbox();
     let player = game.join(rtt(20));
     let spectator = game.join_with(OwnerSettings::default().spectator(true), rtt(400));
-    game.set_input(spectator, Controls { shove: PRESSED, ..FIRE() });
+    game.set_input(spectator, Controls { shove: PRESSED, ..fire() });
     game.settle();
     game.freeze(spectator, true);
     game.run(20);
@@ -268,39 +262,14 @@ fn a_spectator_sees_the_match_and_has_no_part_in_it() {
     assert_eq!(game.authority().horizon(), game.authority().present());
 }
 
-fn host() -> Host<Sandbox> {
-    Host::new(Sandbox, Settings::default(), OwnerSettings::default()).unwrap()
-}
-
 #[test]
-fn a_host_plays_alone_with_no_network() {
-    let mut host = host();
-    for tick in 0..300 {
-        let input = if tick == 100 { FIRE() } else { Controls::default() };
-        host.update(FRAME * tick, &mut Offline, input).unwrap();
-    }
+fn a_seat_key_decides_whether_its_holder_plays_or_watches() {
+    for spectator in [false, true] {
+        let mut game = sandbox();
+        let first = game.join_with(OwnerSettings::default().spectator(spectator), rtt(20));
+        let settings = OwnerSettings::default().seat_key(game.owner(first).seat_key().unwrap());
+        let heir = game.join_with(settings.spectator(!spectator), rtt(20));
 
-    assert_eq!(host.owner().world().read::<&Bullet>().count(), 1);
-    assert_eq!(disagreement(host.authority(), host.owner()), None);
-    assert_eq!(host.owner().stats().corrections, 0);
-}
-
-#[test]
-fn a_host_plays_beside_a_remote_owner() {
-    let (mut host, network) = (host(), Network::new(1));
-    let (mut listener, mut endpoint) = (network.listener(), network.connect(rtt(80).loss(0.05)));
-    let mut guest = Owner::new(Sandbox, OwnerSettings::default()).unwrap();
-    for tick in 0..400 {
-        let input = if tick == 150 { FIRE() } else { Controls::default() };
-        network.advance_to(FRAME * tick);
-        host.update(FRAME * tick, &mut listener, input.clone()).unwrap();
-        guest.update(FRAME * tick, &mut endpoint, input).unwrap();
-    }
-
-    assert_eq!([host.owner().id(), guest.id()], [0, 1].map(|seat| Some(OwnerId::new(seat, 0))));
-    for owner in [host.owner(), &guest] {
-        assert_eq!(owner.world().read::<&Bullet>().count(), 2);
-        assert_eq!(owner.world().read::<&ControlledBy>().count(), 2);
-        assert_eq!(disagreement(host.authority(), owner), None);
+        assert_eq!(game.owner_mut(heir).command(&Write('a')).is_err(), spectator);
     }
 }

@@ -77,7 +77,7 @@ fn a_spawn_by_a_late_input_is_born_in_its_own_frame_once() {
     game.hold(shooter);
     game.hold(other);
     game.press(other, CUE - 1, Controls { leap: PRESSED, ..Controls::default() });
-    game.press(shooter, CUE, Controls { fire: PRESSED, ..Controls::default() });
+    game.press(shooter, CUE, fire());
     game.run_through(CUE + 3);
     let bullet = game.seen_by(shooter).read::<&Bullet>().next().unwrap().0;
     game.release(shooter);

@@ -142,7 +142,7 @@ fn updates_keep_their_latency_across_every_wrap_of_a_counter() {
             game.settle();
             assert_eq!(game.seen_by(veteran).get(statue), Some(&Health(value + 1)));
         }
-        game.set_input(veteran, Controls { fire: PRESSED, ..Controls::default() });
+        game.set_input(veteran, fire());
         game.settle();
         assert_eq!(game.truth().read::<&Bullet>().count(), 1);
         assert_eq!(game.take_errors(veteran), []);

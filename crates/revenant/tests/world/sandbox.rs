@@ -74,6 +74,10 @@ pub(crate) struct Controls {
 
 pub(crate) const PRESSED: Button = Button::new(false, true);
 
+pub(crate) fn fire() -> Controls {
+    Controls { fire: PRESSED, ..Controls::default() }
+}
+
 #[derive(Net)]
 pub(crate) struct Use(pub(crate) Entity);
 
