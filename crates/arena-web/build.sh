@@ -10,19 +10,17 @@ case "${1:-release}" in
     *) echo "usage: $0 [dev]" >&2; exit 2 ;;
 esac
 
-if [ ! -d "$(rustc --print sysroot)/lib/rustlib/wasm32-unknown-unknown" ]; then
-    echo "the wasm32 target is missing: rustup target add wasm32-unknown-unknown" >&2
-    exit 2
-fi
-version=$(sed -n '/^name = "wasm-bindgen"$/{n;s/version = "\(.*\)"/\1/p;}' Cargo.lock)
-if [ "$(wasm-bindgen --version 2>/dev/null)" != "wasm-bindgen $version" ]; then
-    echo "wasm-bindgen $version is missing: cargo install wasm-bindgen-cli --version $version" >&2
+target=wasm32-unknown-unknown
+if [ ! -d "$(rustc --print sysroot)/lib/rustlib/$target" ]; then
+    echo "the wasm32 target is missing: rustup target add $target" >&2
     exit 2
 fi
 
-cargo build --locked -p arena-web --target wasm32-unknown-unknown --profile "$profile"
+# The binder runs for seconds, so optimising it would cost more than it saves.
+export CARGO_PROFILE_DEV_OPT_LEVEL=0 CARGO_PROFILE_DEV_DEBUG=false
 out=target/arena-web
-wasm-bindgen --target web --out-dir "$out" \
-    "${CARGO_TARGET_DIR:-target}/wasm32-unknown-unknown/$folder/arena_web.wasm"
+cargo build --locked -p arena-web --lib --target "$target" --profile "$profile"
+cargo run --locked -p arena-web --features bind --bin bind -- \
+    "${CARGO_TARGET_DIR:-target}/$target/$folder/arena_web.wasm" "$out"
 cp crates/arena-web/page/*.html crates/arena-web/page/*.css crates/arena-web/page/*.js "$out"
 echo "Built $out. Serve it with: python3 -m http.server --bind 127.0.0.1 --directory $out"

@@ -67,9 +67,10 @@ test("a person flies, slows the link, and sees a death undone", async (t) => {
 
   await t.test("a step runs one frame of a paused match", async () => {
     await press(page, "Pause");
-    await page.getByRole("button", { name: "Pause", pressed: true }).waitFor();
-    const answer = await page.waitForResponse(/look$/);
-    const { present } = await answer.json();
+    const { present } = await until("the match to stand still", async () => {
+      const answer = await (await page.waitForResponse(/look$/)).json();
+      return answer?.controls.some(({ label, value }) => label === "Pause" && value) && answer;
+    });
     await press(page, "Step");
     await until("the next frame", async () => (await figure(page, "Present")) > present);
     assert.equal(await figure(page, "Present"), present + 1);

@@ -20,7 +20,7 @@
  * @property {Thing[]} things
  * @property {[Point, Point][]} beams
  * @property {Point[]} blasts
- * @property {[string | null, number][]} leaders
+ * @property {{name: string?, score: number, mine: boolean}[]} leaders
  * @property {number} round_trip_ms
  * @property {number} corrections
  * @property {number} shots_kept
@@ -33,12 +33,17 @@ const [MINE, OTHER] = ["#ffc14d", "#58b9ff"];
 
 const SHAPES = {
   ship: new Path2D("M1.3 0L-1 .85L-.5 0L-1 -.85Z"),
-  bullet: new Path2D("M.15 0A.15 .15 0 1 0 .15 .01Z"),
+  bullet: new Path2D("M.2 0L0 .08L-1.1 0L0 -.08Z"),
   pickup: new Path2D("M-.45 0H.45M0 -.45V.45"),
-  turret: new Path2D("M-1 -1H1V1H-1Z"),
+  turret: new Path2D("M-.6 -1.1H.6L1.2 0L.6 1.1H-.6L-1.2 0Z"),
   gun: new Path2D("M0 0H1.7"),
 };
 const FLAME = new Path2D("M-.8 0Q-1.2 .7 -3 0Q-1.2 -.7 -.8 0Z");
+
+const STARS = Array.from({ length: 220 }, () => ({
+  at: [Math.random(), Math.random()],
+  nearness: 0.15 + 0.45 * Math.random(),
+}));
 
 export class Painter {
   #canvas;
@@ -66,6 +71,7 @@ export class Painter {
     const pen = this.#begin();
     if (!pen || reach === null) return;
     drawFloor(pen, reach);
+    drawStars(pen, this.#camera);
     for (const thing of things) drawThing(pen, thing);
     for (const { began, from, to } of this.#effects) {
       const age = (now - began) / EFFECT_MS;
@@ -114,6 +120,22 @@ function drawFloor(pen, reach) {
 }
 
 /**
+ * Stars slide by more slowly than the floor, and wrap around the camera.
+ * @param {CanvasRenderingContext2D} pen
+ * @param {Point} camera
+ */
+function drawStars(pen, camera) {
+  for (const { at, nearness } of STARS) {
+    const [x, y] = camera.map((centre, axis) => {
+      const turns = at[axis] - (centre * nearness) / VIEW_METRES;
+      return centre + (turns - Math.round(turns)) * VIEW_METRES;
+    });
+    pen.fillStyle = `rgb(170 195 240 / ${nearness})`;
+    pen.fillRect(x, y, 0.09, 0.09);
+  }
+}
+
+/**
  * @param {CanvasRenderingContext2D} pen
  * @param {Thing} thing
  */
@@ -122,7 +144,12 @@ function drawThing(pen, { kind, at, facing, mine, burning, health, name }) {
   pen.save();
   pen.translate(...at);
   pen.fillStyle = pen.strokeStyle = tint;
-  if (health !== null) pen.fillRect(-1, -1.9, 2 * health, 0.15);
+  if (health !== null) {
+    pen.fillRect(-1, -1.9, 2 * health, 0.15);
+    pen.fillStyle = `${tint}30`;
+    pen.fillRect(-1, -1.9, 2, 0.15);
+    pen.fillStyle = tint;
+  }
   if (name) {
     pen.save();
     pen.scale(1 / 16, -1 / 16);
@@ -132,6 +159,11 @@ function drawThing(pen, { kind, at, facing, mine, burning, health, name }) {
   }
   pen.rotate(Math.atan2(facing[1], facing[0]));
   pen.fillStyle = mine || kind === "bullet" ? tint : `${tint}50`;
+  // A wide, faint stroke is a glow that costs far less than a blur.
+  pen.save();
+  [pen.globalAlpha, pen.lineWidth] = [0.13, 0.7];
+  pen.stroke(SHAPES[kind]);
+  pen.restore();
   pen.fill(SHAPES[kind]);
   pen.stroke(SHAPES[kind]);
   pen.fillStyle = "#ff9457";

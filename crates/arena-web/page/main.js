@@ -6,6 +6,7 @@ import { Painter } from "./draw.js";
 
 /** A hidden tab draws no frames, so a timer keeps its seat. */
 const HIDDEN_INTERVAL_MS = 250;
+const TEXT_INTERVAL_MS = 200;
 
 /**
  * @template {Element} T
@@ -24,6 +25,7 @@ const painter = new Painter(find("#arena", HTMLCanvasElement));
 const held = new Set();
 /** @type {Set<string>} A tap between two frames counts too. */
 const tapped = new Set();
+let textDue = 0;
 
 /** @type {Session?} For the console: `(await import("./main.js")).session.world()`. */
 export let session = null;
@@ -32,8 +34,12 @@ for (const button of find("#keys", HTMLElement).querySelectorAll("button")) {
   const press = () => {
     held.add(button.value);
     tapped.add(button.value);
+    button.classList.add("held");
   };
-  const release = () => held.delete(button.value);
+  const release = () => {
+    held.delete(button.value);
+    button.classList.remove("held");
+  };
   /** @param {KeyboardEvent} event */
   const onKey = (event) => {
     if (!session || !button.dataset.keys?.split(" ").includes(event.code)) return;
@@ -56,13 +62,31 @@ function stop(error) {
   find("#trouble", HTMLElement).textContent = error instanceof Error ? error.message : `${error}`;
 }
 
+/**
+ * @param {string} tag
+ * @param {string | number} text
+ */
+const text = (tag, text) => Object.assign(document.createElement(tag), { textContent: `${text}` });
+
 /** @param {Picture} picture */
-function showText({ playing, leaders, round_trip_ms, corrections }) {
-  const figures = `Round trip ${round_trip_ms} ms\n${corrections} corrections`;
-  find("#status", HTMLElement).textContent = playing ? figures : "Joining…";
-  const lines = leaders.map(([name, score]) =>
-    Object.assign(document.createElement("li"), { textContent: `${name ?? "…"}: ${score}` }),
-  );
+function showText({ playing, things, leaders, round_trip_ms, corrections, shots_kept }) {
+  const flying = things.some(({ kind, mine }) => kind === "ship" && mine);
+  const status = playing ? (flying ? "" : "A new ship is on its way…") : "Joining…";
+  const line = find("#status", HTMLElement);
+  if (line.textContent !== status) line.textContent = status;
+
+  const figures = Object.entries({
+    "Round trip": `${round_trip_ms} ms`,
+    "Spawns kept": shots_kept,
+    Corrections: corrections,
+  }).flatMap(([name, value]) => [text("dt", name), text("dd", value)]);
+  find("#figures", HTMLElement).replaceChildren(...figures);
+
+  const lines = leaders.map(({ name, score, mine }) => {
+    const item = Object.assign(document.createElement("li"), { className: mine ? "mine" : "" });
+    item.append(text("span", name ?? "…"), text("b", score));
+    return item;
+  });
   find("#leaders", HTMLElement).replaceChildren(...lines);
 }
 
@@ -81,6 +105,8 @@ function update() {
   /** @type {Picture} */
   const picture = JSON.parse(session.picture());
   painter.paint(picture, now);
+  if (now < textDue) return;
+  textDue = now + TEXT_INTERVAL_MS;
   showText(picture);
 }
 
@@ -96,7 +122,10 @@ form.onsubmit = (event) => {
 };
 addEventListener("pagehide", () => session?.leave());
 
-await load();
+await load().catch((error) => {
+  stop(`The game cannot be loaded: ${error}`);
+  throw error;
+});
 find("#join button", HTMLButtonElement).disabled = false;
 setInterval(() => document.hidden && update(), HIDDEN_INTERVAL_MS);
 requestAnimationFrame(function frame() {

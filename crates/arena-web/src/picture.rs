@@ -1,7 +1,7 @@
 //! An Owner's view as plain data. `page/draw.js` has the same types.
 
 use arena::{
-    Arena, Beam, Bullet, Destroyed, Flame, Heading, Health, Name, Pickup, Position, Round, Ship,
+    Arena, Beam, Bullet, Destroyed, Flame, Heading, Health, Name, Pickup, Player, Position, Round, Ship, Standing,
     TurretBase, TurretGun,
 };
 use revenant::{ChildOf, Entity, Owner, Status};
@@ -14,19 +14,23 @@ pub(crate) fn of(owner: &Owner<Arena>) -> Value {
     let burning: Vec<Entity> = flames.map(|ChildOf(ship)| ship).collect();
 
     let things = view.iter::<Position>().filter_map(|(entity, Position(at))| {
-        let ship = view.get::<Ship>(entity);
+        let (ship, bullet) = (view.get::<Ship>(entity), view.get::<Bullet>(entity));
         let kinds = [
             ("ship", ship.is_some()),
-            ("bullet", view.get::<Bullet>(entity).is_some()),
+            ("bullet", bullet.is_some()),
             ("pickup", view.get::<Pickup>(entity).is_some()),
             ("turret", view.get::<TurretBase>(entity).is_some()),
             ("gun", view.get::<TurretGun>(entity).is_some()),
         ];
         let health = |Health(left)| f32::from(left) / f32::from(Health::FULL.0);
+        let facing = bullet.map_or_else(
+            || view.get::<Heading>(entity).unwrap_or_default().direction(),
+            |bullet| bullet.velocity,
+        );
         Some(json!({
             "kind": kinds.iter().find(|(_, is)| *is)?.0,
             "at": at.to_array(),
-            "facing": view.get::<Heading>(entity).unwrap_or_default().direction().to_array(),
+            "facing": facing.to_array(),
             "mine": owner.is_predicted(entity),
             "burning": burning.contains(&entity),
             "health": view.get(entity).map(health),
@@ -37,13 +41,17 @@ pub(crate) fn of(owner: &Owner<Arena>) -> Value {
     let beams = beams.map(|report| [report.event.from, report.event.to].map(|end| end.to_array()));
     let blasts = owner.events::<Destroyed>().filter(|report| report.first);
     let leaders = Round::of(world).into_iter().flat_map(|round| &round.leaders);
+    let me = owner.id().and_then(|id| Player::of(world, id));
+    let leaders = leaders.map(|&Standing { player, score }| {
+        json!({ "name": name(player), "score": score, "mine": Some(player) == me })
+    });
     json!({
         "playing": owner.status() == Status::Playing,
         "reach": Round::of(world).map(|round| round.reach),
         "things": Value::from_iter(things),
         "beams": Value::from_iter(beams),
         "blasts": Value::from_iter(blasts.map(|report| report.event.at.to_array())),
-        "leaders": Value::from_iter(leaders.map(|one| json!([name(one.player), one.score]))),
+        "leaders": Value::from_iter(leaders),
         "round_trip_ms": stats.round_trip.as_millis() as u64,
         "corrections": stats.corrections,
         "shots_kept": stats.predicted_spawns_kept,

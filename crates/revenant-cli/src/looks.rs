@@ -30,8 +30,8 @@ fn draw(subject: Subject<'_>) -> Option<Mark> {
     Some(if let Some(Ship { player }) = subject.get() {
         let name = subject.other(player).get::<Name>().map(|name| name.0);
         mark.shape(Shape::Arrow, 1.3).label(name.unwrap_or_default())
-    } else if subject.get::<Bullet>().is_some() {
-        mark.shape(Shape::Dot, 0.3)
+    } else if let Some(Bullet { velocity, .. }) = subject.get() {
+        mark.shape(Shape::Dot, 0.3).facing(velocity.normalize_or_zero().into())
     } else if subject.get::<Pickup>().is_some() {
         mark.shape(Shape::Ring, 0.55)
     } else if subject.get::<TurretBase>().is_some() {

@@ -15,6 +15,7 @@ mod interrupt;
 mod looks;
 mod pilot;
 mod progress;
+mod record;
 mod report;
 mod timing;
 mod values;

@@ -9,6 +9,7 @@ use revenant_quic::Server;
 use crate::{
     interrupt,
     progress::Progress,
+    record,
     report::{Report, say},
     timing::{Clock, Durations, FRAME, frames_in},
     values,
@@ -84,7 +85,7 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Report> {
         clock.sleep_until(authority.next_frame_at());
     }
 
-    witness.finish(&mut authority);
+    record::finish(&mut authority);
     let stats = authority.stats();
     Ok(Report::default()
         .row("frames", "Frames", stats.frames)

@@ -1,23 +1,18 @@
-//! `--record` and `--inspect`, which every command that runs a match offers.
+//! The onlookers of a match over real sockets: `--record` and `--inspect`.
 
-use std::{fs::File, io, net::SocketAddr, path::PathBuf};
+use std::net::SocketAddr;
 
-use anyhow::{Context, bail};
 use arena::Arena;
-use revenant::{Authority, Notice, Owner};
+use revenant::{Authority, Owner};
 use revenant_inspect::Inspector;
 
-use crate::{looks, report::say};
+use crate::{looks, record, report::say};
 
 #[derive(clap::Args)]
 #[group(id = "witness")]
 pub(crate) struct Args {
-    /// Record the match in this file, for `revenant replay`
-    #[arg(long, value_name = "FILE")]
-    record: Option<PathBuf>,
-    /// Replace the recording's file if it exists
-    #[arg(long, requires = "record")]
-    overwrite: bool,
+    #[command(flatten)]
+    record: record::Args,
     /// Serve the inspector on this address, such as 127.0.0.1:0
     #[arg(long, value_name = "ADDR")]
     inspect: Option<SocketAddr>,
@@ -28,7 +23,7 @@ pub(crate) struct Witness {
 }
 
 impl Witness {
-    /// Call it when nothing else can fail, so that a match that never starts leaves no file.
+    /// Call it last, as [`record::start`] asks.
     pub(crate) fn start(
         args: &Args,
         title: &str,
@@ -36,16 +31,7 @@ impl Witness {
     ) -> anyhow::Result<Self> {
         let attach = |address| looks::inspector(address, title).attach(authority);
         let inspector = args.inspect.map(attach).transpose()?;
-        if let Some(path) = &args.record {
-            let name = path.display();
-            let file = match if args.overwrite { File::create(path) } else { File::create_new(path) } {
-                Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
-                    bail!("{name} exists; choose another file, or pass --overwrite")
-                }
-                file => file.with_context(|| format!("cannot create {name}"))?,
-            };
-            authority.record(file).with_context(|| name.to_string())?;
-        }
+        record::start(&args.record, authority)?;
         Ok(Self { inspector })
     }
 
@@ -57,19 +43,9 @@ impl Witness {
 
     /// Call it after each update.
     pub(crate) fn watch(&mut self, authority: &Authority<Arena>, owner: Option<&Owner<Arena>>) {
-        for notice in authority.notices() {
-            if let Notice::RecordingStopped { reason } = notice {
-                say(format_args!("warning: {reason}; the match goes on without it"));
-            }
-        }
+        record::watch(authority);
         if let Some(inspector) = &mut self.inspector {
             inspector.watch(authority, owner);
-        }
-    }
-
-    pub(crate) fn finish(&self, authority: &mut Authority<Arena>) {
-        if let Err(error) = authority.finish_recording() {
-            say(format_args!("warning: {error}"));
         }
     }
 }

@@ -15,6 +15,7 @@ use crate::{
     interrupt,
     pilot::Pilot,
     progress::Progress,
+    record,
     report::{Report, rounded, say},
     timing::{Clock, frames_in},
     values,
@@ -76,7 +77,7 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Report> {
     let owner_seconds = args.bots as f64 * demo.clock.now().as_secs_f64();
     let bytes_per_owner_second = demo.readings.borrow().bytes_sent as f64 / owner_seconds;
     let failure = demo.settle()?;
-    demo.witness.finish(&mut demo.authority);
+    record::finish(&mut demo.authority);
     Ok(demo.report(bytes_per_owner_second, failure))
 }
 

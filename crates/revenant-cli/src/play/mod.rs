@@ -17,6 +17,7 @@ use spike::Spike;
 use crate::{
     interrupt, looks,
     pilot::Pilot,
+    record,
     report::{Report, say},
     timing::{Clock, FRAME},
     values,
@@ -41,6 +42,8 @@ pub(crate) struct Args {
     /// The seed of the match and of its losses
     #[arg(long, value_name = "N", default_value = "0")]
     seed: u64,
+    #[command(flatten)]
+    record: record::Args,
 }
 
 struct Play {
@@ -73,6 +76,7 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Report> {
         }
     }
 
+    record::finish(&mut play.authority);
     let stats = play.authority.stats();
     Ok(Report::default()
         .row("frames", "Frames", stats.frames)
@@ -89,7 +93,7 @@ impl Play {
         // A bot introduces itself when it first plays, and the later name is the one that holds.
         let mut autopilot = Bot::new(0);
         autopilot.play(&mut person);
-        person.command(&Rename(args.name)).context("--name")?;
+        person.command(&Rename(args.name)).context("--name is too long")?;
         let page = panel::add_to(looks::inspector(args.listen, "Arena")).attach(&mut authority)?;
 
         let network = Network::new(args.seed);
@@ -100,6 +104,7 @@ impl Play {
             Pilot::new(number, network.connect(conditions))
         };
         let (bots, spike) = ((1..=args.bots).map(bot).collect::<Result<_, _>>()?, Spike::Calm);
+        record::start(&args.record, &mut authority)?;
         Ok(Self { authority, network, listener, bots, person, link, autopilot, spike, page })
     }
 
@@ -113,6 +118,7 @@ impl Play {
         }
         network.advance_to(now);
         authority.update(now, &mut self.listener)?;
+        record::watch(authority);
         self.bots.iter_mut().for_each(|bot| bot.update(now));
 
         let controls = panel::controls(page).unwrap_or_else(|| self.autopilot.play(person));

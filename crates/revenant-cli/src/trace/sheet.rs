@@ -3,7 +3,7 @@
 //! The header is found by its names, and tells the separator. Each cell knows its place in the file,
 //! so that a fault can name it.
 
-use std::{array, fmt::Display};
+use std::{array, borrow::Cow, fmt::Display};
 
 use anyhow::{Error, Result, anyhow, bail, ensure};
 use csv::{ReaderBuilder, StringRecord};
@@ -173,20 +173,9 @@ fn column_name(text: &str) -> String {
     clean(text).trim_start_matches(['#', ' ']).to_lowercase()
 }
 
-/// UTF-16 if it looks so, and otherwise UTF-8. Any other encoding differs only in titles and notes,
-/// or in Windows' no-break space.
-fn decode(bytes: &[u8]) -> Result<String> {
-    let utf16 = |unit: fn([u8; 2]) -> u16| {
-        let units: Vec<u16> = bytes.as_chunks().0.iter().map(|&pair| unit(pair)).collect();
-        String::from_utf16_lossy(&units)
-    };
-    Ok(match bytes {
-        [b'P', b'K', 3, 4, ..] | [0xD0, 0xCF, 0x11, 0xE0, ..] | [0x1F, 0x8B, ..] => {
-            bail!("line 1, column 1: this is a workbook or an archive; save the table as CSV")
-        }
-        [0xFF, 0xFE, ..] | [1..=0x7F, 0, ..] => utf16(u16::from_le_bytes),
-        [0xFE, 0xFF, ..] | [0, 1..=0x7F, ..] => utf16(u16::from_be_bytes),
-        _ => str::from_utf8(bytes)
-            .map_or_else(|_| bytes.iter().copied().map(char::from).collect(), String::from),
-    })
+/// UTF-8, or what a byte-order mark says. Other encodings differ only in titles and notes.
+fn decode(bytes: &[u8]) -> Result<Cow<'_, str>> {
+    let is_packed = matches!(bytes, [b'P', b'K', 3, 4, ..] | [0xD0, 0xCF, ..] | [0x1F, 0x8B, ..]);
+    ensure!(!is_packed, "line 1, column 1: this is a workbook or an archive; save the table as CSV");
+    Ok(encoding_rs::UTF_8.decode(bytes).0)
 }

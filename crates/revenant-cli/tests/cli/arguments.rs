@@ -2,9 +2,10 @@ use crate::harness::run;
 
 #[test]
 fn a_value_out_of_range_is_refused_by_name() {
-    let commands: [(&[&str], &[&str]); 4] = [
+    let commands: [(&[&str], &[&str]); 5] = [
         (&["demo"], &["--bots", "--seconds", "--rtt", "--jitter", "--loss", "--seed"]),
         (&["serve"], &["--seconds", "--send-rate"]),
+        (&["play"], &["--bots", "--seed", "--listen"]),
         (&["bot", "no-url"], &["--count", "--seconds"]),
         (&["trace", "no-file"], &["--rtt", "--loss", "--fps", "--precision"]),
     ];
@@ -26,8 +27,9 @@ fn zero_is_refused_where_it_means_nothing() {
 }
 
 #[test]
-fn a_wrong_url_address_or_path_is_named() {
+fn a_wrong_url_address_name_or_path_is_named() {
     run(&["bot", "nonsense"]).assert_refused("\"nonsense\" is not a join URL");
     run(&["serve", "--listen", "127.0.0.1"]).assert_refused("write it like 127.0.0.1:4433");
+    run(&["play", "--name", &"x".repeat(25)]).assert_refused("--name is too long");
     run(&["trace", "no-file", "--json"]).assert_refused("cannot read no-file");
 }

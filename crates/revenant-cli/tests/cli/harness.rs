@@ -32,6 +32,15 @@ pub(crate) fn run(args: &[&str]) -> Ended {
     start(args).wait()
 }
 
+/// A server and its join URL. Its time limit only ends a test that would otherwise hang.
+pub(crate) fn serve(options: &[&str]) -> (Process, String) {
+    let command = ["serve", "--listen", "127.0.0.1:0", "--seconds", "120", "--json"];
+    let mut server = start(&[&command, options].concat());
+    let url = server.line();
+    assert!(url.starts_with("https://127.0.0.1:") && url.contains("#sha256="), "{url}");
+    (server, url)
+}
+
 impl Process {
     /// The next line of standard error.
     #[track_caller]
@@ -54,6 +63,7 @@ impl Process {
         self.wait()
     }
 
+    /// On Unix this is SIGKILL.
     pub(crate) fn kill(&mut self) {
         _ = self.child.kill();
         _ = self.child.wait();

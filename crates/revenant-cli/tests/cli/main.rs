@@ -3,5 +3,6 @@
 mod arguments;
 mod demo;
 mod harness;
+mod recording;
 mod serve;
 mod trace;

@@ -2,20 +2,12 @@
 
 use std::net::UdpSocket;
 
-use crate::harness::{Process, number, run, start};
-
-/// A server and its join URL. Its time limit only ends a test that would otherwise hang.
-fn serve() -> (Process, String) {
-    let mut server = start(&["serve", "--listen", "127.0.0.1:0", "--seconds", "120", "--json"]);
-    let url = server.line();
-    assert!(url.starts_with("https://127.0.0.1:") && url.contains("#sha256="), "{url}");
-    (server, url)
-}
+use crate::harness::{number, run, serve, start};
 
 #[cfg(unix)]
 #[test]
 fn bots_play_on_a_server_until_their_time_is_up() {
-    let (mut server, url) = serve();
+    let (mut server, url) = serve(&[]);
 
     let bots = run(&["bot", &url, "--count", "3", "--seconds", "1", "--json"]).json(0);
     (0..3).for_each(|_| drop(server.line_with(" left")));
@@ -37,7 +29,7 @@ fn a_server_stops_when_its_time_is_up() {
 
 #[test]
 fn a_server_reports_a_killed_bot_and_serves_on() {
-    let (mut server, url) = serve();
+    let (mut server, url) = serve(&[]);
     let mut bot = start(&["bot", &url]);
     server.line_with("joined");
 
@@ -49,7 +41,7 @@ fn a_server_reports_a_killed_bot_and_serves_on() {
 
 #[test]
 fn bots_report_a_killed_server() {
-    let (mut server, url) = serve();
+    let (mut server, url) = serve(&[]);
     let mut bots = start(&["bot", &url, "--count", "2", "--json"]);
     bots.line_with("2 of 2 bots are playing");
 
@@ -63,7 +55,7 @@ fn bots_report_a_killed_server() {
 #[cfg(unix)]
 #[test]
 fn ctrl_c_makes_bots_give_up_their_seats() {
-    let (mut server, url) = serve();
+    let (mut server, url) = serve(&[]);
     let mut bot = start(&["bot", &url, "--json"]);
     bot.line_with("playing");
 
@@ -92,7 +84,7 @@ fn an_absent_server_gets_one_sentence() {
 
 #[test]
 fn a_wrong_hash_is_named() {
-    let (_server, url) = serve();
+    let (_server, url) = serve(&[]);
     let wrong = format!("{}={}", url.split_once('=').unwrap().0, "0".repeat(64));
 
     run(&["bot", &wrong]).assert_refused("does not match the hash");

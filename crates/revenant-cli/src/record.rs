@@ -1,0 +1,48 @@
+//! `--record`, which every command that runs a match offers.
+
+use std::{fs::File, io, path::PathBuf};
+
+use anyhow::{Context, bail};
+use arena::Arena;
+use revenant::{Authority, Notice};
+
+use crate::report::say;
+
+#[derive(clap::Args)]
+#[group(id = "recording")]
+pub(crate) struct Args {
+    /// Record the match in this file, for `revenant replay`
+    #[arg(long, value_name = "FILE")]
+    record: Option<PathBuf>,
+    /// Replace the recording's file if it exists
+    #[arg(long, requires = "record")]
+    overwrite: bool,
+}
+
+/// Call it when nothing else can fail, so that a match that never starts leaves no file.
+pub(crate) fn start(args: &Args, authority: &mut Authority<Arena>) -> anyhow::Result<()> {
+    let Some(path) = &args.record else { return Ok(()) };
+    let name = path.display();
+    let file = match if args.overwrite { File::create(path) } else { File::create_new(path) } {
+        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
+            bail!("{name} exists; choose another file, or pass --overwrite")
+        }
+        file => file.with_context(|| format!("cannot create {name}"))?,
+    };
+    authority.record(file).with_context(|| name.to_string())
+}
+
+/// Call it after each update.
+pub(crate) fn watch(authority: &Authority<Arena>) {
+    for notice in authority.notices() {
+        if let Notice::RecordingStopped { reason } = notice {
+            say(format_args!("warning: {reason}; the match goes on without it"));
+        }
+    }
+}
+
+pub(crate) fn finish(authority: &mut Authority<Arena>) {
+    if let Err(error) = authority.finish_recording() {
+        say(format_args!("warning: {error}"));
+    }
+}
