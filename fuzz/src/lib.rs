@@ -7,7 +7,7 @@ mod trace;
 pub mod traffic;
 
 #[path = "../../crates/revenant/tests/limits"]
-#[allow(dead_code, reason = "the tests use the rest")]
+#[expect(dead_code, reason = "the tests use the rest")]
 mod limits {
     pub(crate) mod game;
     pub(crate) mod mock;

@@ -1,6 +1,6 @@
 //! The reader of motion traces. It is private to the `revenant` command, so its files are built here.
 
-#![allow(dead_code, reason = "the command uses the rest")]
+#![expect(dead_code, reason = "the command uses the rest")]
 
 #[path = "../../crates/revenant-cli/src/trace/body.rs"]
 mod body;

@@ -114,13 +114,9 @@ fn check(faults_max: usize) {
     println!("{} schedules of up to {faults_max} faults", checker.unique_state_count());
 }
 
+/// `FAULTS` sets how many. Each one more takes some twenty times as long.
 #[test]
-fn the_lifecycle_holds_under_any_two_faults() {
-    check(2);
-}
-
-#[test]
-#[ignore = "takes minutes"]
-fn the_lifecycle_holds_under_any_three_faults() {
-    check(3);
+fn the_lifecycle_holds_under_every_schedule_of_a_few_faults() {
+    let faults = std::env::var("FAULTS");
+    check(faults.map_or(2, |text| text.parse().expect("FAULTS must be a whole number")));
 }
