@@ -1,8 +1,8 @@
 //! An Owner's view as plain data. `page/draw.js` has the same types.
 
 use arena::{
-    Arena, Beam, Bullet, Destroyed, Flame, Heading, Health, Name, Pickup, Player, Position, Round, Ship, Standing,
-    TurretBase, TurretGun,
+    Arena, Beam, Bullet, Destroyed, Flame, Heading, Health, Name, Pickup, Player, Position, Round,
+    Ship, Standing, TurretBase, TurretGun,
 };
 use revenant::{ChildOf, Entity, Owner, Status};
 use serde_json::{Value, json};

@@ -11,5 +11,9 @@ fn main() -> Result<(), Box<dyn Error>> {
     let [_, module, folder] = &env::args_os().collect::<Vec<_>>()[..] else {
         return Err("usage: bind MODULE.wasm FOLDER".into());
     };
-    Ok(Bindgen::new().input_path(module).web(true)?.omit_default_module_path(false).generate(folder)?)
+    Ok(Bindgen::new()
+        .input_path(module)
+        .web(true)?
+        .omit_default_module_path(false)
+        .generate(folder)?)
 }

@@ -100,7 +100,16 @@ impl Demo {
         }
         let server = Metered::new(server, End::Authority, &readings);
         let witness = Witness::start(&args.witness, "Demo", &mut authority)?;
-        Ok(Self { authority, pilots, server, links, readings, witness, clock: Clock::start(), ends })
+        Ok(Self {
+            authority,
+            pilots,
+            server,
+            links,
+            readings,
+            witness,
+            clock: Clock::start(),
+            ends,
+        })
     }
 
     fn tick(&mut self) -> Result<(), revenant::Error> {

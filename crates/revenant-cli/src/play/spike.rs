@@ -19,7 +19,12 @@ pub(super) enum Spike {
 }
 
 impl Spike {
-    pub(super) fn advance(&mut self, asked: bool, authority: &Authority<Arena>, person: &Owner<Arena>) {
+    pub(super) fn advance(
+        &mut self,
+        asked: bool,
+        authority: &Authority<Arena>,
+        person: &Owner<Arena>,
+    ) {
         let (world, now) = (authority.world(), authority.present());
         let is_lit = || {
             let ship = person.id().and_then(|id| Ship::of(world, id));

@@ -176,6 +176,9 @@ fn column_name(text: &str) -> String {
 /// UTF-8, or what a byte-order mark says. Other encodings differ only in titles and notes.
 fn decode(bytes: &[u8]) -> Result<Cow<'_, str>> {
     let is_packed = matches!(bytes, [b'P', b'K', 3, 4, ..] | [0xD0, 0xCF, ..] | [0x1F, 0x8B, ..]);
-    ensure!(!is_packed, "line 1, column 1: this is a workbook or an archive; save the table as CSV");
+    ensure!(
+        !is_packed,
+        "line 1, column 1: this is a workbook or an archive; save the table as CSV"
+    );
     Ok(encoding_rs::UTF_8.decode(bytes).0)
 }

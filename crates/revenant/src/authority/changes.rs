@@ -36,7 +36,12 @@ impl ChangedSince<'_> {
     /// Narrows pages of slots to what has changed, in `found`, and returns how many are left.
     /// `space_page` is the first page of their space.
     #[inline(never)]
-    pub(super) fn filter<const N: usize>(self, pages: &[(u32, u64)], space_page: u32, found: &mut [(u32, u64); N]) -> usize {
+    pub(super) fn filter<const N: usize>(
+        self,
+        pages: &[(u32, u64)],
+        space_page: u32,
+        found: &mut [(u32, u64); N],
+    ) -> usize {
         // Whether a page has changes is hard to predict, so this writes all and counts.
         let mut keep = |count: usize, page: u32, mask: u64| {
             found[count % N] = (page, mask);

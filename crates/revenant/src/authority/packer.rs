@@ -202,7 +202,8 @@ impl Filling<'_> {
         if left == 0 && !self.owed {
             return Err(slots.start);
         }
-        let kept = self.packer.encoder.encode(section, table, self.gaze, self.sharing != Sharing::Nothing);
+        let kept =
+            self.packer.encoder.encode(section, table, self.gaze, self.sharing != Sharing::Nothing);
         let size = self.packer.encoder.bytes(kept.clone()).len();
         if !self.fits_a_datagram(size) || (size > left && !(single && self.owed)) {
             return if single { Err(slots.start) } else { self.send_halves(table, section, slots) };

@@ -181,7 +181,13 @@ impl SectionEncoder {
     /// Encodes a section for one Owner. If `share` is set, the bytes are looked up first, and the
     /// result says where they are kept for the rest of the snapshot.
     #[inline]
-    pub(super) fn encode(&mut self, section: &Section, table: &Table, gaze: Gaze<'_>, share: bool) -> Option<Range<usize>> {
+    pub(super) fn encode(
+        &mut self,
+        section: &Section,
+        table: &Table,
+        gaze: Gaze<'_>,
+        share: bool,
+    ) -> Option<Range<usize>> {
         let hash = (share && !table.info.has_references).then(|| Cache::hash(&section.words));
         hash.and_then(|hash| self.cache.find(hash, &section.words)).or_else(|| {
             self.write(section, table, gaze);

@@ -156,7 +156,9 @@ impl Core {
                 let held = &channel.tenancies.held;
                 let sharing = if !several || !held.is_dense() {
                     Sharing::Nothing
-                } else if channel.tenancies.young_from(0).is_empty() && held.pages() == interest.public.pages() {
+                } else if channel.tenancies.young_from(0).is_empty()
+                    && held.pages() == interest.public.pages()
+                {
                     Sharing::Stretches
                 } else {
                     Sharing::Sections
@@ -166,12 +168,17 @@ impl Core {
         };
         let threads = threads(self.channels.0.len());
         self.workers.resize_with(self.workers.len().max(threads), Worker::default);
-        self.workers.iter_mut().for_each(|worker| worker.packer.begin_snapshot(snapshot.tables.len()));
+        self.workers
+            .iter_mut()
+            .for_each(|worker| worker.packer.begin_snapshot(snapshot.tables.len()));
         if threads == 1 {
             // Each Owner's datagrams go out while they are still in the cache.
             for channel in self.channels.iter_mut() {
                 pack(&mut self.workers[0], channel);
-                self.workers[0].packer.datagrams.drain(|link, bytes| transport.send_datagram(link, bytes));
+                self.workers[0]
+                    .packer
+                    .datagrams
+                    .drain(|link, bytes| transport.send_datagram(link, bytes));
             }
         } else {
             spread(&mut self.channels.0, &mut self.workers, |worker, channels| {

@@ -64,7 +64,9 @@ impl Filling<'_> {
             let slots = std::mem::replace(&mut from, run_end.min(end))..from;
             let run = Run::new(slots, held, table, now);
             let any = match self.sharing {
-                Sharing::Stretches if !table.info.has_references => self.sweep_stretches(table, &run, among)?,
+                Sharing::Stretches if !table.info.has_references => {
+                    self.sweep_stretches(table, &run, among)?
+                }
                 _ => self.sweep_run(table, &run, among)?,
             };
             if !any && self.covering {
@@ -77,15 +79,24 @@ impl Filling<'_> {
 
     /// Sweeps a run in stretches that are the same for all Owners who hold every public slot, so
     /// that only the first with these baselines has to look at the pages.
-    fn sweep_stretches(&mut self, table: &Table, run: &Run, among: &SlotSet) -> Result<bool, Stopped> {
+    fn sweep_stretches(
+        &mut self,
+        table: &Table,
+        run: &Run,
+        among: &SlotSet,
+    ) -> Result<bool, Stopped> {
         let length = (among.pages().len() as u32 / 8).next_power_of_two().max(64) * PAGE as u32;
         let (mut from, mut unclaimed, mut any) = (run.slots.start, run.slots.start, false);
         while from < run.slots.end {
             let boundary = Slot((from.0 / length + 1) * length);
-            let beyond = among.pages_from(boundary.page()).first().is_some_and(|(page, _)| *page < run.slots.end.page());
+            let beyond = among
+                .pages_from(boundary.page())
+                .first()
+                .is_some_and(|(page, _)| *page < run.slots.end.page());
             let end = if beyond { boundary } else { run.slots.end };
             let stretch = Run { slots: from..end, ..run.clone() };
-            let key = [table.info.id.0.into(), from.0, end.0, run.newest_held.0, run.baselines.older.0];
+            let key =
+                [table.info.id.0.into(), from.0, end.0, run.newest_held.0, run.baselines.older.0];
             if self.repeat_or_record(table, key, |this| this.sweep_run(table, &stretch, among))? {
                 self.ledger.claim(table.info.id, unclaimed..from);
                 (unclaimed, any) = (end, true);
@@ -106,9 +117,17 @@ impl Filling<'_> {
         result
     }
 
-    fn cut_sections(&mut self, table: &Table, run: &Run, among: &SlotSet, section: &mut Section) -> Result<(), Stopped> {
-        let (changed, space_page) = (table.changes.since(run.newest_held), table.info.space.first().page());
-        let (mut from, edges) = (run.slots.start, [run.slots.start.page(), Slot(run.slots.end.0 - 1).page()]);
+    fn cut_sections(
+        &mut self,
+        table: &Table,
+        run: &Run,
+        among: &SlotSet,
+        section: &mut Section,
+    ) -> Result<(), Stopped> {
+        let (changed, space_page) =
+            (table.changes.since(run.newest_held), table.info.space.first().page());
+        let (mut from, edges) =
+            (run.slots.start, [run.slots.start.page(), Slot(run.slots.end.0 - 1).page()]);
         let pages = among.pages_from(edges[0]);
         let pages = &pages[..pages.len() - among.pages_from(edges[1] + 1).len()];
         let mut young = self.tenancies.young_from(edges[0]);
@@ -128,7 +147,8 @@ impl Filling<'_> {
                 let cohorts = take_page(&mut young, page);
                 for cohort in cohorts.iter().filter(|cohort| cohort.start > run.newest_held) {
                     // The spawn carries the values from before it.
-                    dirty &= !cohort.mask | table.changes.after(cohort.start - 1, handles, dirty & cohort.mask);
+                    dirty &= !cohort.mask
+                        | table.changes.after(cohort.start - 1, handles, dirty & cohort.mask);
                 }
                 let count = dirty.count_ones();
                 if section.count + count > PAGE as u32 {
@@ -149,7 +169,8 @@ impl Filling<'_> {
 
 impl Run {
     fn new(slots: Range<Slot>, held: Held, table: &Table, now: SnapshotNumber) -> Self {
-        let baselines = if table.info.lanes.is_some() { held.baselines(now) } else { Baselines::default() };
+        let baselines =
+            if table.info.lanes.is_some() { held.baselines(now) } else { Baselines::default() };
         Self { slots, newest_held: held.newest, baselines }
     }
 }

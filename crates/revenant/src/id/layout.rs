@@ -10,7 +10,7 @@ pub(crate) const CONSTRUCTS: RangeInclusive<u32> = 0xFFF0_0000..=0xFFF7_FFFF;
 pub(crate) const CONSTRUCTS_OUTSIDE: RangeInclusive<u32> = 0xFFF8_0000..=0xFFFF_FFFF;
 
 #[inline]
-pub(crate) fn is_construct(index: u32) -> bool {
+pub(crate) const fn is_construct(index: u32) -> bool {
     index >= *CONSTRUCTS.start()
 }
 

@@ -171,7 +171,9 @@ impl Tracks {
             apart |= u64::from((head.newest < at[0]) | (head.first > at[N - 1])) << position;
         }
         for (out, row) in out.iter_mut().zip(rows).filter(|(_, row)| !row.is_empty()) {
-            out.iter_mut().zip(&tracks[..keys.len()]).for_each(|(out, &track)| *out = row[track as usize]);
+            out.iter_mut()
+                .zip(&tracks[..keys.len()])
+                .for_each(|(out, &track)| *out = row[track as usize]);
         }
         for position in indexes(0, apart).map(|position| position as usize) {
             (0..N)

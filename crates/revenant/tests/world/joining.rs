@@ -2,7 +2,10 @@
 
 use std::{sync::Arc, time::Duration};
 
-use revenant::{Change, Entity, Error, Layout, Notice, OwnerId, OwnerNotice, OwnerSettings, SeatKey, Settings, Status, World};
+use revenant::{
+    Change, Entity, Error, Layout, Notice, OwnerId, OwnerNotice, OwnerSettings, SeatKey, Settings,
+    Status, World,
+};
 use revenant_sim::{Direction, Match};
 
 use crate::sandbox::*;
