@@ -148,9 +148,9 @@ impl History {
                 }
                 _ => {
                     if let Notice::Left(owner) = notice {
-                        self.inputs_late.remove(owner);
+                        self.inputs_late.remove(&owner);
                     }
-                    self.add(Kind::Notice, [now.number(); 2], None, in_words(notice, name));
+                    self.add(Kind::Notice, [now.number(); 2], None, in_words(&notice, name));
                 }
             }
         }

@@ -111,7 +111,7 @@ impl<'a> Datagram<'a> {
             return Err(DecodeError::Invalid("session"));
         }
         let (flags, sequence) = (reader.u8()?, reader.varint()?);
-        if (flags >= MESSAGE && flags != MESSAGE) || sequence >> 62 != 0 {
+        if flags > MESSAGE || sequence >> 62 != 0 {
             return Err(DecodeError::Invalid("head"));
         }
         if flags == MESSAGE {

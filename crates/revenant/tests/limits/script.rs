@@ -120,7 +120,7 @@ fn owner_settings(variant: u8) -> OwnerSettings {
 /// What the user of an Owner does before its update of this number.
 fn act(peer: &mut Peer, update: u32) {
     let aim = peer.owner.view().iter::<Position>().map(|(entity, _)| entity).last();
-    let fire = Button::new(false, update % 5 == 0);
+    let fire = Button::new(false, update.is_multiple_of(5));
     peer.input = Controls { thrust: (update / 4) as i8, fire, aim, gestures: Vec::new() };
     let chat = Chat("hi".into(), vec![Thread::default()]);
     match update % 16 {

@@ -144,12 +144,14 @@ impl Drawn for Rare {
     }
 }
 
+/// Writes or removes a component, and returns what an Echo should get.
+type Write = fn(&mut World, Entity, Option<&[i32]>, &[Entity]) -> Held;
+
 /// The calls that the test needs for one component type.
 struct Kind {
     name: &'static str,
     register: fn(&mut World),
-    /// Writes or removes the component, and returns what an Echo should get.
-    write: fn(&mut World, Entity, Option<&[i32]>, &[Entity]) -> Held,
+    write: Write,
     read: fn(&World, Entity) -> Held,
 }
 

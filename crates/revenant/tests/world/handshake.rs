@@ -40,13 +40,15 @@ const NO_CARGO: u8 = 4;
 const POINTER_SIZED: u8 = 5;
 const NAME_CLASH: u8 = 6;
 
+type Registration = fn(&mut World) -> Result<(), WorldError>;
+
 struct Build<const KIND: u8, I = ()>(PhantomData<I>);
 
 impl<const KIND: u8, I: Net + Default> Game for Build<KIND, I> {
     type Input = I;
 
     fn register(world: &mut World) -> Result<(), WorldError> {
-        let mut steps: Vec<fn(&mut World) -> Result<(), WorldError>> = vec![
+        let mut steps: Vec<Registration> = vec![
             |world| match KIND {
                 HEAVIER => world.component::<heavier::Cargo>().add::<Replicated>().map(drop),
                 PRIVATE => world.component::<Cargo>().add::<ControllerOnly>().map(drop),
