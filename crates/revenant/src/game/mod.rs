@@ -28,6 +28,13 @@ pub trait Game: Sized + Send + Sync + 'static {
     /// Registers and tags the game's types, in any order. Runs once, on both sides.
     fn register(world: &mut World) -> Result<(), WorldError>;
 
+    /// Runs after `register`, for the types that only this value knows of. It suits a game that
+    /// is put together at run time, as an engine's plugins do. Both sides must list the same.
+    fn register_more(&self, world: &mut World) -> Result<(), WorldError> {
+        let _ = world;
+        Ok(())
+    }
+
     /// Advances the world by one frame. Runs on both sides, and again on every rollback.
     ///
     /// An Owner sees only its own input, and can write only its Predicted entities.

@@ -193,6 +193,11 @@ impl<G: Game> Owner<G> {
         self.world().is_alive(entity) && self.world().is_predicted_index(entity.index())
     }
 
+    /// The living entities that this Owner simulates ahead, in id order.
+    pub fn predicted(&self) -> impl Iterator<Item = Entity> {
+        self.world().predicted_indexes().filter_map(|index| self.world().entity_at(index))
+    }
+
     /// The next frame to be predicted.
     pub fn present(&self) -> Frame {
         self.core.timeline.present()

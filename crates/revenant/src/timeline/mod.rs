@@ -72,6 +72,7 @@ impl Timeline {
     /// A timeline over a world that has its ranges. [`Timeline::start`] comes next.
     pub(crate) fn new<G: Game>(game: Arc<G>, mut world: World) -> Result<Self, WorldError> {
         G::register(&mut world)?;
+        game.register_more(&mut world)?;
         world.seal();
         let idle = encode_input(&G::Input::default(), &mut Encoded::default())?;
         let release = runner::release::<G::Input>;

@@ -4,6 +4,7 @@ mod admission;
 mod changes;
 mod constructs;
 mod delta;
+mod engines;
 mod examples;
 mod handshake;
 mod hosting;
