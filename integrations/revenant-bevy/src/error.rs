@@ -1,0 +1,48 @@
+//! What the bridge refuses, or runs into.
+
+use bevy_ecs::prelude::*;
+
+/// Why something could not be set up, published or sent.
+///
+/// A call returns it. One that arises inside the plugins' systems is logged, and written as a Bevy
+/// message.
+#[derive(Message, Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum BridgeError {
+    /// The Authority or the Owner refused something.
+    #[error(transparent)]
+    Revenant(#[from] revenant::Error),
+    /// The app lacks the named plugin, or has it for another game type only.
+    #[error("add `{0}` to the app first")]
+    MissingPlugin(&'static str),
+    /// The app lists a type that the game does not send in that way.
+    #[error(
+        "the game does not send {0} as the app lists it; list it before `Published::new`, or \
+         register it in `Game::register`"
+    )]
+    Unregistered(&'static str),
+    /// The entity is gone, or lacks [`Replicate`](crate::Replicate).
+    #[error("entity {0} is not replicated: it is gone, or lacks `Replicate`")]
+    NotReplicated(Entity),
+    /// An entity or one of its components could not be published. Clients keep the last value.
+    #[error("entity {entity} cannot be published: {cause}")]
+    NotPublished {
+        /// The Bevy entity.
+        entity: Entity,
+        /// The limit that it is over, or the range that is full.
+        cause: revenant::WorldError,
+    },
+}
+
+impl From<revenant::WorldError> for BridgeError {
+    fn from(error: revenant::WorldError) -> Self {
+        Self::Revenant(error.into())
+    }
+}
+
+pub(crate) fn report(world: &mut World, errors: &mut Vec<BridgeError>) {
+    for error in errors.drain(..) {
+        log::error!("{error}");
+        world.write_message(error);
+    }
+}

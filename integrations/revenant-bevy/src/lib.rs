@@ -1,0 +1,84 @@
+//! Bevy plugins for Revenant, in two directions.
+//!
+//! - **Publish** ([`PublishPlugin`], [`Server`]) copies a Bevy world into an Authority. Your rules
+//!   stay Bevy systems, and the game type is [`Published`].
+//! - **Mirror** ([`MirrorPlugin`], [`Client`]) reflects an Owner's view into a Bevy world. The game
+//!   is a [`Published`] one, or any [`Game`](revenant::Game), which is then predicted.
+//!
+//! ```
+//! use bevy_app::App;
+//! use bevy_ecs::prelude::*;
+//! use revenant::{OwnerSettings, Settings, transport::Memory};
+//! use revenant_bevy::*;
+//!
+//! #[derive(Component, revenant::Component, Clone, Debug, PartialEq)]
+//! struct Health(u16);
+//!
+//! let (listener, link) = Memory::pair();
+//! let (mut server, mut client) = (App::new(), App::new());
+//! server.add_plugins(PublishPlugin::<Published>::default()).replicate::<Health>();
+//! client.add_plugins(MirrorPlugin::<Published>::default()).replicate::<Health>();
+//!
+//! let game: Published = Published::new(server.world());
+//! server.insert_resource(Server::new(server.world(), game, Settings::default(), listener)?);
+//! let game: Published = Published::new(client.world());
+//! client.insert_resource(Client::new(client.world(), game, OwnerSettings::default(), link)?);
+//!
+//! server.world_mut().spawn((Replicate, Health(100)));
+//! # let tick = std::time::Duration::from_secs(1) / 60;
+//! # server.insert_resource(bevy_time::TimeUpdateStrategy::ManualDuration(tick));
+//! # client.insert_resource(bevy_time::TimeUpdateStrategy::ManualDuration(tick));
+//! for _ in 0..30 {
+//!     server.update();
+//!     client.update();
+//! }
+//! let mut mirrored = client.world_mut().query_filtered::<&Health, With<Remote>>();
+//! assert_eq!(mirrored.single(client.world())?, &Health(100));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! | To | Start at |
+//! |---|---|
+//! | list what is sent | [`ReplicationAppExt`] |
+//! | name another entity | [`Reference`], Bevy's `ChildOf`, [`EntityMap`] |
+//! | follow the connection | [`ConnectionState`], [`Disconnected`], [`ServerNotice`] |
+//! | give and read input | [`Client::set_input`], [`PlayerInput`] |
+//! | add a sprite | [`Remote`], [`EntityChange`] |
+//! | choose who sees what | [`Hidden`], [`InRooms`], [`Server::show`] |
+//!
+//! The `transform` feature, on by default, adds `NetTransform`.
+
+mod components;
+mod error;
+mod link;
+mod listing;
+mod map;
+mod messages;
+mod mirror;
+mod pairing;
+mod publish;
+mod published;
+mod reference;
+mod referrers;
+mod routes;
+#[cfg(feature = "transform")]
+mod transform;
+
+pub use components::{ControlledBy, Hidden, InRooms, Mirrored, Predicted, Remote, Replicate};
+pub use error::BridgeError;
+pub use listing::ReplicationAppExt;
+pub use map::EntityMap;
+pub use messages::{
+    ClientNotice, Disconnected, EntityChange, FromClient, FromServer, GameEvent, PlayerInput,
+    ServerNotice, ToClients, ToServer,
+};
+pub use mirror::{Client, ConnectionState, MirrorPlugin, MirrorSystems};
+pub use pairing::Replicable;
+pub use publish::{PublishPlugin, PublishSystems, Server};
+pub use published::Published;
+pub use reference::Reference;
+#[cfg(feature = "transform")]
+pub use transform::NetTransform;
+
+/// Revenant's id of an entity, which is the same on every machine.
+pub type NetId = revenant::Entity;

@@ -1,0 +1,175 @@
+//! The resource that holds an Owner and its transport.
+
+use std::{any::type_name, fmt, time::Duration};
+
+use bevy_ecs::{prelude::*, world::CommandQueue};
+use revenant::{Error, Game, Net, Owner, OwnerId, OwnerSettings, Status, transport::Transport};
+
+use super::{ConnectionState, Installed, MirrorPlugin, lives::Lives};
+use crate::{
+    BridgeError, ClientNotice, Disconnected, EntityMap, Published,
+    link::Link,
+    listing::{self, Copiers, Listing, MakeRoute},
+    reference::to_ids,
+    routes::{Post, Route},
+};
+
+/// A player's end of a match. Insert it to join. Removing or replacing it despawns every
+/// [`Remote`](crate::Remote) entity.
+///
+/// ```
+/// # use bevy_app::App;
+/// use revenant::{OwnerSettings, transport::Memory};
+/// use revenant_bevy::{Client, MirrorPlugin, Published};
+///
+/// # let (_listener, transport) = Memory::pair();
+/// let mut app = App::new();
+/// app.add_plugins(MirrorPlugin::<Published>::default());
+/// let game: Published = Published::new(app.world());
+/// app.insert_resource(Client::new(app.world(), game, OwnerSettings::default(), transport)?);
+/// # Ok::<(), revenant_bevy::BridgeError>(())
+/// ```
+#[derive(Resource)]
+pub struct Client<G: Game = Published> {
+    owner: Box<Owner<G>>,
+    link: Link,
+    /// Whether the transport is new and has not been heard from.
+    is_reconnecting: bool,
+    /// Bevy's time at the first update.
+    started: Option<Duration>,
+    input: G::Input,
+    lives: Box<Lives>,
+    components_listed: usize,
+    routes: Vec<Box<dyn Route<G>>>,
+    routes_listed: usize,
+}
+
+impl<G: Game> fmt::Debug for Client<G> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Client").field("owner", &self.owner).finish_non_exhaustive()
+    }
+}
+
+impl<G: Game<Input: Clone>> Client<G> {
+    /// A client for the app of `world`, which joins over `transport`.
+    pub fn new(
+        world: &World,
+        game: G,
+        settings: OwnerSettings,
+        transport: impl Transport + Send + 'static,
+    ) -> Result<Self, BridgeError> {
+        if !world.contains_resource::<Installed<G>>() {
+            return Err(BridgeError::MissingPlugin(type_name::<MirrorPlugin<G>>()));
+        }
+        let mut owner = Box::new(Owner::new(game, settings)?);
+        listing::check::<G>(world, owner.world_mut())?;
+        Ok(Self {
+            owner,
+            link: Link::new(transport),
+            is_reconnecting: false,
+            started: None,
+            input: G::Input::default(),
+            lives: Box::new(Lives::new()),
+            components_listed: 0,
+            routes: Vec::new(),
+            routes_listed: 0,
+        })
+    }
+
+    /// This player's id, once the server has given it a seat.
+    pub fn id(&self) -> Option<OwnerId> {
+        self.owner.id()
+    }
+
+    /// The Owner, for its statistics, its view and its newest values.
+    pub fn owner(&self) -> &Owner<G> {
+        &self.owner
+    }
+
+    /// The Owner, to change. The plugin updates it.
+    pub fn owner_mut(&mut self) -> &mut Owner<G> {
+        &mut self.owner
+    }
+
+    /// The ids of the mirrored entities.
+    pub fn entities(&self) -> &EntityMap {
+        &self.lives.map
+    }
+
+    /// Sets what the player does from now on. A press in it counts once.
+    pub fn set_input(&mut self, mut input: G::Input) {
+        input.latch(&self.input);
+        self.input = input;
+    }
+
+    /// Gives a [command](Owner::command), with its references translated.
+    pub fn command(&mut self, mut command: impl Net) -> Result<(), BridgeError> {
+        to_ids(&mut command, |entity| self.lives.map.id(entity));
+        Ok(self.owner.command(&command)?)
+    }
+
+    /// Takes the seat again over a new transport. Entities that are still there keep their Bevy
+    /// entities, and all that you have put on them.
+    pub fn reconnect(&mut self, transport: impl Transport + Send + 'static) {
+        self.link = Link::new(transport);
+        self.is_reconnecting = true;
+    }
+
+    /// Gives up the seat and closes the link. The entities stay until this resource is removed.
+    pub fn leave(&mut self) {
+        self.owner.leave(self.link.transport());
+        self.is_reconnecting = false;
+    }
+
+    pub(super) fn has_started(&self) -> bool {
+        self.started.is_some()
+    }
+
+    pub(super) fn state(&self) -> ConnectionState {
+        match self.owner.status() {
+            Status::Playing => ConnectionState::Playing,
+            Status::Loading => ConnectionState::Loading,
+            Status::Disconnected if !self.is_reconnecting => ConnectionState::Disconnected,
+            _ => ConnectionState::Connecting,
+        }
+    }
+
+    pub(super) fn update(
+        &mut self,
+        world: &mut World,
+        queue: &mut CommandQueue,
+        now: Duration,
+        errors: &mut Vec<BridgeError>,
+    ) {
+        let now = now.saturating_sub(*self.started.get_or_insert(now));
+        self.take_up_listed(world, errors);
+        let (owner, lives) = (&mut *self.owner, &mut *self.lives);
+
+        let mut post = Post { world, map: &lives.map, errors, now };
+        self.routes.iter_mut().for_each(|route| route.client_send(owner, &mut post));
+        let mut input = self.input.clone();
+        self.input.release();
+        to_ids(&mut input, |entity| lives.map.id(entity));
+        match owner.update(now, self.link.transport(), input) {
+            Ok(()) => {}
+            Err(Error::Disconnected(reason)) => {
+                self.is_reconnecting = false;
+                world.write_message(Disconnected { reason });
+            }
+            Err(error) => errors.push(error.into()),
+        }
+
+        lives.reflect(owner, world, queue);
+        world.write_message_batch(owner.notices().map(ClientNotice));
+        let mut post = Post { world, map: &lives.map, errors, now };
+        self.routes.iter_mut().for_each(|route| route.client_receive(owner, &mut post));
+    }
+
+    fn take_up_listed(&mut self, world: &World, errors: &mut Vec<BridgeError>) {
+        let net = self.owner.world_mut();
+        let components = Listing::<Copiers>::take(world, &mut self.components_listed, net, errors);
+        self.lives.reflectors.extend(components.iter().map(|copiers| (copiers.reflector)()));
+        let routes = Listing::<MakeRoute<G>>::take(world, &mut self.routes_listed, net, errors);
+        self.routes.extend(routes.iter().map(|make| make()));
+    }
+}

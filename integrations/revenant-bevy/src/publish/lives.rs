@@ -1,0 +1,82 @@
+//! Copying a Bevy world into Revenant's: births first, then values, and deaths last.
+//!
+//! Revenant despawns an entity's children with it, so those that Bevy has kept must have lost their
+//! `ChildOf` by then.
+
+use bevy_ecs::{
+    entity_disabling::DefaultQueryFilters,
+    prelude::*,
+    system::{ReadOnlySystemParam, SystemState},
+};
+
+use super::{Publish, publisher, values::Pass};
+use crate::{
+    BridgeError, ControlledBy, EntityMap, Hidden, InRooms, NetId, Replicate,
+    listing::{Copiers, Listing},
+};
+
+type Marks = (Query<'static, 'static, Entity, Added<Replicate>>, Removed<Replicate>);
+pub(super) type Removed<T> = RemovedComponents<'static, 'static, T>;
+
+/// The state of queries that see disabled entities too, as those are still replicated.
+pub(super) fn watch<P: ReadOnlySystemParam>(world: &mut World) -> SystemState<P> {
+    world.resource_scope(|world, _: Mut<DefaultQueryFilters>| SystemState::new(world))
+}
+
+pub(super) struct Lives {
+    marks: SystemState<Marks>,
+    publishers: Vec<Box<dyn Publish>>,
+    /// How many of the app's listed components have been taken up.
+    listed: usize,
+    born: Vec<Entity>,
+    dead: Vec<(Entity, NetId)>,
+}
+
+impl Lives {
+    pub(super) fn new(world: &mut World) -> Self {
+        let built_in = [
+            publisher::<ChildOf>,
+            publisher::<ControlledBy>,
+            publisher::<Hidden>,
+            publisher::<InRooms>,
+        ];
+        let publishers = built_in.map(|make| make(world)).into();
+        Self { marks: watch(world), publishers, listed: 0, born: Vec::new(), dead: Vec::new() }
+    }
+
+    pub(super) fn copy(
+        &mut self,
+        world: &mut World,
+        net: &mut revenant::World,
+        map: &mut EntityMap,
+        errors: &mut Vec<BridgeError>,
+    ) {
+        let listed = Listing::<Copiers>::take(world, &mut self.listed, net, errors);
+        self.publishers.extend(listed.iter().map(|copiers| (copiers.publisher)(world)));
+
+        let (added, mut removed) = self.marks.get(world).expect("queries are always valid");
+        for entity in removed.read() {
+            if let Some(id) = map.id(entity) {
+                map.remove(id);
+                self.dead.push((entity, id));
+            }
+        }
+        for entity in &added {
+            match net.spawn(()) {
+                Ok(id) => {
+                    map.insert(entity, id);
+                    self.born.push(entity);
+                }
+                Err(cause) => errors.push(BridgeError::NotPublished { entity, cause }),
+            }
+        }
+
+        let mut pass = Pass { net, map, born: &self.born, dead: &self.dead, errors };
+        self.publishers.iter_mut().for_each(|publisher| publisher.publish(world, &mut pass));
+
+        self.born.clear();
+        for (_, id) in self.dead.drain(..) {
+            net.despawn(id);
+        }
+    }
+}

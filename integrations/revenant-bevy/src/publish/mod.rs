@@ -1,0 +1,89 @@
+//! Publish: a Bevy world copied into an Authority.
+//!
+//! `server` holds the match, `lives` copies spawns and despawns, and `values` one component type.
+
+mod lives;
+mod server;
+mod values;
+
+use std::{fmt, marker::PhantomData};
+
+use bevy_app::prelude::*;
+use bevy_ecs::prelude::*;
+use bevy_time::{Fixed, Real, Time, TimePlugin};
+use revenant::Game;
+pub use server::Server;
+pub(crate) use values::{Publish, publisher};
+
+use crate::{BridgeError, PlayerInput, Published, ServerNotice, error::report};
+
+/// Runs the [`Server<G>`] resource, while there is one. Add it after Bevy's own plugins.
+pub struct PublishPlugin<G = Published> {
+    fixed: bool,
+    game: PhantomData<G>,
+}
+
+/// The systems that copy and send, in `PostUpdate`, and in `FixedPostUpdate` with
+/// [`PublishPlugin::fixed`]. What changes after them is sent the next time.
+#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct PublishSystems;
+
+impl<G> PublishPlugin<G> {
+    /// Sends after each fixed step and on that clock, for a game that moves in `FixedUpdate`. With
+    /// [`frame_rate`](revenant::Settings::frame_rate) at the same rate, each step is exactly one
+    /// frame. Pausing virtual time then silences the server.
+    pub fn fixed() -> Self {
+        Self { fixed: true, game: PhantomData }
+    }
+}
+
+impl<G> Default for PublishPlugin<G> {
+    fn default() -> Self {
+        Self { fixed: false, game: PhantomData }
+    }
+}
+
+impl<G> fmt::Debug for PublishPlugin<G> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("PublishPlugin").field("fixed", &self.fixed).finish()
+    }
+}
+
+impl<G: Game<Input: Clone>> Plugin for PublishPlugin<G> {
+    fn build(&self, app: &mut App) {
+        if !app.is_plugin_added::<TimePlugin>() {
+            app.add_plugins(TimePlugin);
+        }
+        app.insert_resource(Installed::<G>(PhantomData));
+        app.add_message::<BridgeError>().add_message::<ServerNotice>();
+        app.add_message::<PlayerInput<G::Input>>();
+        if self.fixed {
+            app.add_systems(FixedPostUpdate, serve::<G, Fixed>.in_set(PublishSystems));
+            // Bevy forgets a removal after two updates, which may hold no fixed step.
+            app.add_systems(PostUpdate, copy::<G>.in_set(PublishSystems));
+        } else {
+            app.add_systems(PostUpdate, serve::<G, Real>.in_set(PublishSystems));
+        }
+    }
+}
+
+/// Shows that the plugin is there for this game.
+#[derive(Resource)]
+struct Installed<G: Game>(PhantomData<G>);
+
+fn copy<G: Game<Input: Clone>>(world: &mut World, mut errors: Local<Vec<BridgeError>>) {
+    world.try_resource_scope(|world, mut server: Mut<Server<G>>| server.copy(world, &mut errors));
+    report(world, &mut errors);
+}
+
+fn serve<G: Game<Input: Clone>, Clock: Default + Send + Sync + 'static>(
+    world: &mut World,
+    mut errors: Local<Vec<BridgeError>>,
+) {
+    let now = world.resource::<Time<Clock>>().elapsed();
+    world.try_resource_scope(|world, mut server: Mut<Server<G>>| {
+        server.copy(world, &mut errors);
+        server.update(world, now, &mut errors);
+    });
+    report(world, &mut errors);
+}

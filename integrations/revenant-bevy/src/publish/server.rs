@@ -1,0 +1,179 @@
+//! The resource that holds an Authority and its transport.
+
+use std::{
+    any::{Any, type_name},
+    fmt,
+    time::Duration,
+};
+
+use bevy_ecs::prelude::*;
+use revenant::{Authority, Game, OwnerId, Settings, Viewpoint, transport::Transport};
+
+use super::{Installed, PublishPlugin, lives::Lives};
+use crate::{
+    BridgeError, EntityMap, Published, ServerNotice,
+    link::Link,
+    listing::{self, Listing, MakeRoute},
+    published::Heard,
+    reference::to_entities,
+    routes::{Post, Route},
+};
+
+/// A running match. Insert it to serve every entity that has [`Replicate`](crate::Replicate), and
+/// remove it to stop.
+///
+/// ```
+/// # use bevy_app::App;
+/// use revenant::{Settings, transport::Memory};
+/// use revenant_bevy::{PublishPlugin, Published, Server};
+///
+/// let mut app = App::new();
+/// app.add_plugins(PublishPlugin::<Published>::default());
+/// let game: Published = Published::new(app.world());
+/// app.insert_resource(Server::new(app.world(), game, Settings::default(), Memory::new())?);
+/// # Ok::<(), revenant_bevy::BridgeError>(())
+/// ```
+#[derive(Resource)]
+pub struct Server<G: Game = Published> {
+    authority: Box<Authority<G>>,
+    link: Link,
+    map: EntityMap,
+    /// Made in the first update, which has the world to change.
+    lives: Option<Box<Lives>>,
+    routes: Vec<Box<dyn Route<G>>>,
+    routes_listed: usize,
+    /// These wait for the next copy, which gives a new entity its id.
+    choices: Vec<(OwnerId, Entity, Choice)>,
+}
+
+enum Choice {
+    Show,
+    Hide,
+    Reset,
+    ViewFrom,
+}
+
+impl<G: Game> fmt::Debug for Server<G> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Server").field("authority", &self.authority).finish_non_exhaustive()
+    }
+}
+
+impl<G: Game<Input: Clone>> Server<G> {
+    /// A match for the app of `world`, served over `transport`.
+    ///
+    /// Bevy cannot roll back, so for a [`Published`] game the [window](Settings::window) is zero,
+    /// whatever `settings` says.
+    pub fn new(
+        world: &World,
+        game: G,
+        settings: Settings,
+        transport: impl Transport + Send + 'static,
+    ) -> Result<Self, BridgeError> {
+        if !world.contains_resource::<Installed<G>>() {
+            return Err(BridgeError::MissingPlugin(type_name::<PublishPlugin<G>>()));
+        }
+        let is_published = (&game as &dyn Any).is::<Published<G::Input>>();
+        let settings = if is_published { settings.window(Duration::ZERO) } else { settings };
+        let mut authority = Box::new(Authority::new(game, settings)?);
+        listing::check::<G>(world, authority.world_mut())?;
+        if is_published {
+            authority.world_mut().insert_resource(Heard::<G::Input>(Vec::new()));
+        }
+        Ok(Self {
+            authority,
+            link: Link::new(transport),
+            map: EntityMap::default(),
+            lives: None,
+            routes: Vec::new(),
+            routes_listed: 0,
+            choices: Vec::new(),
+        })
+    }
+
+    /// The Authority, for its Owners and statistics.
+    pub fn authority(&self) -> &Authority<G> {
+        &self.authority
+    }
+
+    /// The Authority, for admission, rooms, budgets, kicking and recording. Change a published
+    /// entity in Bevy, since nothing is copied back.
+    pub fn authority_mut(&mut self) -> &mut Authority<G> {
+        &mut self.authority
+    }
+
+    /// The ids of the published entities. A new one has its id after
+    /// [`PublishSystems`](crate::PublishSystems).
+    pub fn entities(&self) -> &EntityMap {
+        &self.map
+    }
+
+    /// Shows an entity to one client, whatever the other rules say.
+    ///
+    /// This and the next three calls take an entity that has only just been spawned. They act in
+    /// [`PublishSystems`](crate::PublishSystems), where a bad one gives a [`BridgeError`] message.
+    pub fn show(&mut self, owner: OwnerId, entity: Entity) {
+        self.choices.push((owner, entity, Choice::Show));
+    }
+
+    /// Hides an entity from one client, even from its controller.
+    pub fn hide(&mut self, owner: OwnerId, entity: Entity) {
+        self.choices.push((owner, entity, Choice::Hide));
+    }
+
+    /// Takes back a [`show`](Self::show) or a [`hide`](Self::hide).
+    pub fn reset_visibility(&mut self, owner: OwnerId, entity: Entity) {
+        self.choices.push((owner, entity, Choice::Reset));
+    }
+
+    /// Has a client look from an entity, for the [`Grid`](revenant::Grid).
+    pub fn view_from(&mut self, owner: OwnerId, entity: Entity) {
+        self.choices.push((owner, entity, Choice::ViewFrom));
+    }
+
+    pub(super) fn copy(&mut self, world: &mut World, errors: &mut Vec<BridgeError>) {
+        let (authority, map) = (&mut *self.authority, &mut self.map);
+        let lives = self.lives.get_or_insert_with(|| Box::new(Lives::new(world)));
+        lives.copy(world, authority.world_mut(), map, errors);
+
+        for (owner, entity, choice) in self.choices.drain(..) {
+            let Some(id) = map.id(entity) else {
+                errors.push(BridgeError::NotReplicated(entity));
+                continue;
+            };
+            let chosen = match choice {
+                Choice::Show => authority.show(owner, id),
+                Choice::Hide => authority.hide(owner, id),
+                Choice::Reset => authority.reset_visibility(owner, id),
+                Choice::ViewFrom => authority.set_viewpoint(owner, Viewpoint::Entity(id)),
+            };
+            errors.extend(chosen.err().map(Into::into));
+        }
+
+        let (taken, net) = (&mut self.routes_listed, authority.world_mut());
+        let listed = Listing::<MakeRoute<G>>::take(world, taken, net, errors);
+        self.routes.extend(listed.iter().map(|make| make()));
+        let mut post = Post { world, map, errors, now: Duration::ZERO };
+        self.routes.iter_mut().for_each(|route| route.server_send(authority, &mut post));
+    }
+
+    pub(super) fn update(
+        &mut self,
+        world: &mut World,
+        now: Duration,
+        errors: &mut Vec<BridgeError>,
+    ) {
+        let (authority, map) = (&mut *self.authority, &self.map);
+        errors.extend(authority.update(now, self.link.transport()).err().map(Into::into));
+
+        world.write_message_batch(authority.notices().map(ServerNotice));
+        if let Some(Heard(heard)) = authority.world_mut().resource_mut::<Heard<G::Input>>() {
+            world.write_message_batch(heard.drain(..).map(|mut heard| {
+                to_entities(&mut heard.input, |id| map.entity(id));
+                heard
+            }));
+        }
+        let mut post = Post { world, map, errors, now };
+        self.routes.iter_mut().for_each(|route| route.server_receive(authority, &mut post));
+    }
+}

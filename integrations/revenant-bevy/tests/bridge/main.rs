@@ -1,0 +1,12 @@
+//! Headless Bevy apps on a simulated network, in virtual time.
+
+mod agreement;
+mod bad_input;
+mod connection;
+mod hierarchy;
+mod messages;
+mod prediction;
+mod references;
+mod rig;
+mod values;
+mod visibility;
