@@ -1,0 +1,15 @@
+#![doc = include_str!("../README.md")]
+
+mod error;
+mod game_server;
+mod reporter;
+mod settings;
+#[cfg(feature = "stand-in")]
+mod stand_in;
+mod worker;
+
+pub use error::Error;
+pub use game_server::Agones;
+pub use settings::Settings;
+#[cfg(feature = "stand-in")]
+pub use stand_in::StandIn;

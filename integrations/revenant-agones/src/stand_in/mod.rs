@@ -1,0 +1,127 @@
+//! A sidecar for tests: the state of one GameServer, and the controls that a cluster would have.
+
+mod service;
+
+use std::{collections::BTreeMap, fmt, io, net::Ipv4Addr};
+
+use agones::{GameServer, Port, Status};
+use tokio::{net::TcpListener, sync::watch};
+use tonic::transport::{Server, server::TcpIncoming};
+
+use crate::worker::Worker;
+use service::Sidecar;
+
+#[derive(Clone, Default)]
+struct Record {
+    status: Status,
+    annotations: BTreeMap<String, String>,
+    /// Each Counter's count and capacity.
+    counters: BTreeMap<String, (i64, i64)>,
+    health_pings: u64,
+    is_down: bool,
+}
+
+impl Record {
+    fn game_server(&self) -> GameServer {
+        GameServer { status: Some(self.status.clone()), ..GameServer::default() }
+    }
+}
+
+/// A stand-in for the Agones sidecar, which answers the calls that [`Agones`](crate::Agones) makes.
+///
+/// It speaks the SDK's gRPC on a free loopback port. It does not judge health or delete anything.
+///
+/// ```
+/// use revenant_agones::{Agones, Settings, StandIn};
+///
+/// let sidecar = StandIn::start()?;
+/// sidecar.add_counter("players", 8);
+///
+/// let agones = Agones::connect_with(Settings::default().port(sidecar.port()))?;
+/// agones.ready()?;
+/// assert_eq!(sidecar.state(), "Ready");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct StandIn {
+    port: u16,
+    record: watch::Sender<Record>,
+    _worker: Worker,
+}
+
+impl StandIn {
+    /// The sidecar of a Scheduled GameServer at 127.0.0.1, with no ports and no Counters.
+    pub fn start() -> io::Result<Self> {
+        let (state, address) = ("Scheduled".into(), Ipv4Addr::LOCALHOST.to_string());
+        let status = Status { state, address, ..Status::default() };
+        let record = watch::Sender::new(Record { status, ..Record::default() });
+        let (stable, beta) = (Sidecar::<false>(record.clone()), Sidecar::<true>(record.clone()));
+        let worker = Worker::start("agones-stand-in")?;
+        let port = worker.run(async {
+            let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
+            let port = listener.local_addr()?.port();
+            let clients =
+                TcpIncoming::from_listener(listener, true, None).map_err(io::Error::other)?;
+            let router = Server::builder().add_service(stable).add_service(beta);
+            tokio::spawn(router.serve_with_incoming(clients));
+            io::Result::Ok(port)
+        })?;
+        Ok(Self { port, record, _worker: worker })
+    }
+
+    /// Its gRPC port, for [`Settings::port`](crate::Settings::port) or `AGONES_SDK_GRPC_PORT`.
+    pub fn port(&self) -> u16 {
+        self.port
+    }
+
+    /// Sets the address of the GameServer's node. An empty one means that it has none yet.
+    pub fn set_address(&self, address: &str) {
+        self.record.send_modify(|record| record.status.address = address.into());
+    }
+
+    /// Gives the GameServer a port on its node.
+    pub fn add_port(&self, name: &str, port: u16) {
+        let port = Port { name: name.into(), port: port.into() };
+        self.record.send_modify(|record| record.status.ports.push(port));
+    }
+
+    /// Declares a Counter, as a GameServer's manifest does.
+    pub fn add_counter(&self, name: &str, capacity: i64) {
+        self.record.send_modify(|record| _ = record.counters.insert(name.into(), (0, capacity)));
+    }
+
+    /// Sets the GameServer's state, as an allocation does with `Allocated`.
+    pub fn set_state(&self, state: &str) {
+        self.record.send_modify(|record| record.status.state = state.into());
+    }
+
+    /// While down, it breaks its streams and refuses every call.
+    pub fn set_down(&self, is_down: bool) {
+        self.record.send_modify(|record| record.is_down = is_down);
+    }
+
+    /// The GameServer's state, such as `Ready` or `Shutdown`.
+    pub fn state(&self) -> String {
+        self.record.borrow().status.state.clone()
+    }
+
+    /// How many health pings have arrived.
+    pub fn health_pings(&self) -> u64 {
+        self.record.borrow().health_pings
+    }
+
+    /// A Counter's count.
+    pub fn counter(&self, name: &str) -> Option<i64> {
+        self.record.borrow().counters.get(name).map(|&(count, _)| count)
+    }
+
+    /// What the server has set with [`Agones::annotate`](crate::Agones::annotate).
+    pub fn annotation(&self, key: &str) -> Option<String> {
+        self.record.borrow().annotations.get(key).cloned()
+    }
+}
+
+impl fmt::Debug for StandIn {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("StandIn").field("port", &self.port).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,8 @@
+//! Real flecs worlds on both ends of a simulated network.
+
+mod harness;
+mod hierarchy;
+mod ids;
+mod predicted;
+mod refusals;
+mod values;
