@@ -3,7 +3,10 @@
 use std::{any::type_name, fmt, time::Duration};
 
 use bevy_ecs::{prelude::*, world::CommandQueue};
-use revenant::{Error, Game, Net, Owner, OwnerId, OwnerSettings, Status, transport::Transport};
+use revenant::{
+    Error, Game, Net, Owner, OwnerId, OwnerSettings, Status,
+    transport::{Offline, Transport},
+};
 
 use super::{ConnectionState, Installed, MirrorPlugin, lives::Lives};
 use crate::{
@@ -33,8 +36,7 @@ use crate::{
 pub struct Client<G: Game = Published> {
     owner: Box<Owner<G>>,
     link: Link,
-    /// Whether the transport is new and has not been heard from.
-    is_reconnecting: bool,
+    intent: Intent,
     /// Bevy's time at the first update.
     started: Option<Duration>,
     input: G::Input,
@@ -42,6 +44,17 @@ pub struct Client<G: Game = Published> {
     components_listed: usize,
     routes: Vec<Box<dyn Route<G>>>,
     routes_listed: usize,
+}
+
+/// What the game has last asked for, which the Owner's status may not show yet.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Intent {
+    /// To join, until the connection ends.
+    Join,
+    /// Nothing since the connection ended.
+    None,
+    /// To leave, even if the link has yet to open.
+    Leave,
 }
 
 impl<G: Game> fmt::Debug for Client<G> {
@@ -66,7 +79,7 @@ impl<G: Game<Input: Clone>> Client<G> {
         Ok(Self {
             owner,
             link: Link::new(transport),
-            is_reconnecting: false,
+            intent: Intent::Join,
             started: None,
             input: G::Input::default(),
             lives: Box::new(Lives::new()),
@@ -112,13 +125,13 @@ impl<G: Game<Input: Clone>> Client<G> {
     /// entities, and all that you have put on them.
     pub fn reconnect(&mut self, transport: impl Transport + Send + 'static) {
         self.link = Link::new(transport);
-        self.is_reconnecting = true;
+        self.intent = Intent::Join;
     }
 
     /// Gives up the seat and closes the link. The entities stay until this resource is removed.
     pub fn leave(&mut self) {
         self.owner.leave(self.link.transport());
-        self.is_reconnecting = false;
+        self.intent = Intent::Leave;
     }
 
     pub(super) fn has_started(&self) -> bool {
@@ -127,9 +140,10 @@ impl<G: Game<Input: Clone>> Client<G> {
 
     pub(super) fn state(&self) -> ConnectionState {
         match self.owner.status() {
+            _ if self.intent == Intent::Leave => ConnectionState::Disconnected,
+            Status::Disconnected if self.intent == Intent::None => ConnectionState::Disconnected,
             Status::Playing => ConnectionState::Playing,
             Status::Loading => ConnectionState::Loading,
-            Status::Disconnected if !self.is_reconnecting => ConnectionState::Disconnected,
             _ => ConnectionState::Connecting,
         }
     }
@@ -150,10 +164,14 @@ impl<G: Game<Input: Clone>> Client<G> {
         let mut input = self.input.clone();
         self.input.release();
         to_ids(&mut input, |entity| lives.map.id(entity));
-        match owner.update(now, self.link.transport(), input) {
+        let updated = match self.intent {
+            Intent::Leave => owner.update(now, &mut Offline, input),
+            _ => owner.update(now, self.link.transport(), input),
+        };
+        match updated {
             Ok(()) => {}
             Err(Error::Disconnected(reason)) => {
-                self.is_reconnecting = false;
+                self.intent = Intent::None;
                 world.write_message(Disconnected { reason });
             }
             Err(error) => errors.push(error.into()),

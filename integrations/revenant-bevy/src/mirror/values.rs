@@ -79,6 +79,10 @@ impl<P: Pairing> Reflect for Values<P> {
             let Some(&(id, entity)) = shown.get(index) else { return false };
             self.write(id, entity, pass) || time <= until || !self.is_newest(id, entity, pass)
         });
+        // Going through the map takes time in proportion to the most that it has held.
+        if moving.capacity() > 8 * moving.len() + 1024 {
+            moving.shrink_to(2 * moving.len());
+        }
         self.moving = moving;
     }
 }

@@ -15,7 +15,11 @@ use crate::{
     listing::{Copiers, Listing},
 };
 
-type Marks = (Query<'static, 'static, Entity, Added<Replicate>>, Removed<Replicate>);
+type Marks = (
+    Query<'static, 'static, Entity, Added<Replicate>>,
+    Query<'static, 'static, (), With<Replicate>>,
+    Removed<Replicate>,
+);
 pub(super) type Removed<T> = RemovedComponents<'static, 'static, T>;
 
 /// The state of queries that see disabled entities too, as those are still replicated.
@@ -23,11 +27,25 @@ pub(super) fn watch<P: ReadOnlySystemParam>(world: &mut World) -> SystemState<P>
     world.resource_scope(|world, _: Mut<DefaultQueryFilters>| SystemState::new(world))
 }
 
+/// Lists the entities that may have lost their `T`. Bevy forgets a removal after two updates, so
+/// after a longer gap that is every published one.
+pub(super) fn suspects<T: Component>(
+    removed: &mut RemovedComponents<'_, '_, T>,
+    map: &EntityMap,
+    list: &mut Vec<Entity>,
+) {
+    if removed.messages().is_some_and(|messages| removed.reader().missed_messages(messages) > 0) {
+        list.extend(map.iter().map(|(entity, _)| entity));
+    }
+    list.extend(removed.read());
+}
+
 pub(super) struct Lives {
     marks: SystemState<Marks>,
     publishers: Vec<Box<dyn Publish>>,
     /// How many of the app's listed components have been taken up.
     listed: usize,
+    suspects: Vec<Entity>,
     born: Vec<Entity>,
     dead: Vec<(Entity, NetId)>,
 }
@@ -41,7 +59,8 @@ impl Lives {
             publisher::<InRooms>,
         ];
         let publishers = built_in.map(|make| make(world)).into();
-        Self { marks: watch(world), publishers, listed: 0, born: Vec::new(), dead: Vec::new() }
+        let (suspects, born, dead) = Default::default();
+        Self { marks: watch(world), publishers, listed: 0, suspects, born, dead }
     }
 
     pub(super) fn copy(
@@ -54,9 +73,11 @@ impl Lives {
         let listed = Listing::<Copiers>::take(world, &mut self.listed, net, errors);
         self.publishers.extend(listed.iter().map(|copiers| (copiers.publisher)(world)));
 
-        let (added, mut removed) = self.marks.get(world).expect("queries are always valid");
-        for entity in removed.read() {
-            if let Some(id) = map.id(entity) {
+        let (added, marked, mut removed) = self.marks.get(world).expect("queries are always valid");
+        suspects(&mut removed, map, &mut self.suspects);
+        for entity in self.suspects.drain(..) {
+            let has_ended = !marked.contains(entity) || added.contains(entity);
+            if let Some(id) = map.id(entity).filter(|_| has_ended) {
                 map.remove(id);
                 self.dead.push((entity, id));
             }

@@ -59,7 +59,8 @@ impl<G: Game<Input: Clone>> Plugin for PublishPlugin<G> {
         app.add_message::<PlayerInput<G::Input>>();
         if self.fixed {
             app.add_systems(FixedPostUpdate, serve::<G, Fixed>.in_set(PublishSystems));
-            // Bevy forgets a removal after two updates, which may hold no fixed step.
+            // Several updates may pass without a fixed step, and a removal that Bevy has forgotten
+            // by then takes a look at every entity to find.
             app.add_systems(PostUpdate, copy::<G>.in_set(PublishSystems));
         } else {
             app.add_systems(PostUpdate, serve::<G, Real>.in_set(PublishSystems));

@@ -3,7 +3,7 @@
 use bevy_ecs::{prelude::*, system::SystemState};
 use revenant::Net;
 
-use super::lives::{Removed, watch};
+use super::lives::{Removed, suspects, watch};
 use crate::{BridgeError, EntityMap, NetId, Replicate, pairing::Pairing, referrers::Referrers};
 
 /// One round of copying. The map has the newborn already, and no longer the dead.
@@ -28,7 +28,7 @@ type Watched<B> = (
 struct Values<P: Pairing> {
     watched: SystemState<Watched<P::Bevy>>,
     referrers: Referrers<Entity>,
-    /// Entities whose value is owed though Bevy may not count it as changed.
+    /// Entities whose value, or lack of one, is owed though Bevy may not count it as changed.
     owed: Vec<Entity>,
 }
 
@@ -43,9 +43,10 @@ impl<P: Pairing> Publish for Values<P> {
         let (changed, all, mut removed) = watched.get(world).expect("queries are always valid");
         let map = pass.map;
 
-        for entity in removed.read() {
-            referrers.forget(entity);
+        suspects(&mut removed, map, owed);
+        for entity in owed.drain(..) {
             if let Some(id) = map.id(entity).filter(|_| !all.contains(entity)) {
+                referrers.forget(entity);
                 pass.net.remove::<P::Net>(id);
             }
         }

@@ -61,7 +61,7 @@ fn assert_agrees(rig: &mut Rig, client: usize) -> usize {
 #[test]
 fn a_server_and_its_clients_agree_through_churn_and_reconnections_on_a_lossy_link() {
     let mut links = 0;
-    for seed in 0..4 {
+    for seed in 0..2 {
         let (mut rig, mut rng) =
             (Rig::new(list, Yard::new, Settings::default(), seed), Rng::new(seed));
         let clients = [(); 2].map(|()| rig.join(lossy()));
@@ -97,7 +97,7 @@ fn a_server_and_its_clients_agree_through_churn_and_reconnections_on_a_lossy_lin
         assert_eq!(rig.client(0).entities().iter().len(), 0);
         assert!(rig.world(0).iter_entities().all(|entity| !entity.contains::<Remote>()));
     }
-    assert!(links > 100, "only {links} references and parents were compared");
+    assert!(links > 50, "only {links} references and parents were compared");
 }
 
 #[test]

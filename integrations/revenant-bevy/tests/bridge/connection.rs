@@ -91,3 +91,13 @@ fn removing_the_client_despawns_what_it_mirrored() {
     assert_eq!(rig.remote(0), []);
     assert_eq!(rig.state(0), Disconnected);
 }
+
+#[test]
+fn a_client_that_leaves_before_its_link_opens_never_joins() {
+    let mut rig = Rig::new(list, Yard::new, Settings::default(), 1);
+    rig.add(list, slow());
+    rig.client(0).leave();
+    rig.settle();
+    assert_eq!(rig.state(0), Disconnected);
+    assert_eq!(rig.host().authority().owners().count(), 0);
+}

@@ -132,3 +132,24 @@ fn a_transform_arrives_within_its_precision() {
     assert!(seen.scale.abs_diff_eq(sent.scale, 0.0005), "{seen:?}");
     assert!(seen.rotation.angle_between(sent.rotation) < 0.1_f32.to_radians(), "{seen:?}");
 }
+
+#[test]
+fn removals_that_bevy_forgot_while_publishing_was_paused_are_found() {
+    let mut rig = Rig::yard();
+    rig.server.configure_sets(PostUpdate, PublishSystems.run_if(not(resource_exists::<Count>)));
+    let [gone, healed, reborn, same] = [(); 4].map(|()| rig.spawn(Health(1)));
+    rig.settle();
+    let twins = [healed, same].map(|entity| rig.twin(0, entity));
+
+    rig.truth().init_resource::<Count>();
+    rig.truth().despawn(gone);
+    rig.truth().entity_mut(healed).remove::<Health>();
+    rig.truth().entity_mut(reborn).remove::<Replicate>().insert(Replicate);
+    rig.run(5);
+    rig.truth().remove_resource::<Count>();
+    rig.settle();
+    assert_eq!(rig.remote(0).len(), 3);
+    assert_eq!([healed, same].map(|entity| rig.twin(0, entity)), twins);
+    let health = [healed, reborn, same].map(|entity| rig.seen(0, entity).copied());
+    assert_eq!(health, [None, Some(Health(1)), Some(Health(1))]);
+}
