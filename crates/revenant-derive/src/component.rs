@@ -10,11 +10,11 @@ use crate::model::Model;
 pub(crate) fn implement(model: &Model<'_>) -> TokenStream {
     let TypeOptions { frequent, every, local, immutable, .. } = model.options;
     let (every, mutable, hash) = (every.unwrap_or(1), !immutable, name_hash(&model.name()));
+    // This span makes a missing `Clone` point at the type's name.
+    let this = quote_spanned!(model.ident.span()=> Self);
     let (bound, duplicate) = if local {
         (quote!(), quote!(__derived::None))
     } else {
-        // This span makes a missing `Clone` point at the type's name.
-        let this = quote_spanned!(model.ident.span()=> Self);
         let clone = quote!(__derived::Some(<#this as __derived::Clone>::clone(self)));
         (quote!(Self: __derived::Clone), clone)
     };
@@ -22,7 +22,7 @@ pub(crate) fn implement(model: &Model<'_>) -> TokenStream {
         quote! {
             #[inline]
             fn duplicate_all(from: &[__derived::Option<Self>], to: &mut [__derived::Option<Self>]) {
-                to.clone_from_slice(from);
+                __derived::clone_all::<#this>(from, to);
             }
         }
     });

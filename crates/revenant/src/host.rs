@@ -37,6 +37,10 @@ pub struct Host<G: Game> {
     owner: Owner<G>,
     listener: Memory,
     client: Memory,
+    last_update: Option<Duration>,
+    /// The time that the Authority has let go of after stalls. The Owner's clock leaves it out too,
+    /// or it would run that far ahead.
+    skipped: Duration,
 }
 
 impl<G: Game> Host<G> {
@@ -44,7 +48,8 @@ impl<G: Game> Host<G> {
     pub fn new(game: G, settings: Settings, owner_settings: OwnerSettings) -> Result<Self, Error> {
         let (game, (listener, client)) = (Arc::new(game), Memory::pair());
         let authority = Authority::sharing(Arc::clone(&game), settings)?;
-        Ok(Self { authority, owner: Owner::sharing(game, owner_settings)?, listener, client })
+        let owner = Owner::sharing(game, owner_settings)?;
+        Ok(Self { authority, owner, listener, client, last_update: None, skipped: Duration::ZERO })
     }
 
     /// Updates the Host's Owner with `input`, and then the Authority, which serves the other Owners
@@ -55,7 +60,10 @@ impl<G: Game> Host<G> {
         transport: &mut impl Transport,
         input: G::Input,
     ) -> Result<(), Error> {
-        let played = self.owner.update(now, &mut self.client, input);
+        let passed = now.saturating_sub(self.last_update.unwrap_or(now));
+        self.last_update = self.last_update.max(Some(now));
+        self.skipped += passed.saturating_sub(self.authority.catch_up_time());
+        let played = self.owner.update(now.saturating_sub(self.skipped), &mut self.client, input);
         self.authority.update(now, &mut Both::new(&mut self.listener, transport)).and(played)
     }
 

@@ -178,7 +178,7 @@ impl Rig {
             authority.world_mut().spawn(ship).unwrap();
             movers[..8].iter().for_each(|&mover| authority.set_priority(id, mover, 2.0).unwrap());
         }
-        rig.run(std::env::var("WARM").map_or(6000, |w| w.parse().unwrap()), [false; 2]);
+        rig.run(6000, [false; 2]);
         rig
     }
 

@@ -53,6 +53,15 @@ pub(crate) struct Witness {
     pub(crate) values: BTreeMap<Entity, Vec<u16>>,
 }
 
+impl Witness {
+    fn note_values(&mut self, world: &World) {
+        for (entity, rare) in world.read::<&Rare>() {
+            let values = self.values.entry(entity).or_default();
+            values.extend((values.last() != Some(&rare.0)).then_some(rare.0));
+        }
+    }
+}
+
 #[derive(Clone)]
 pub(crate) struct Stage {
     pub(crate) plot: &'static Plot,
@@ -92,18 +101,17 @@ impl Game for Stage {
         }
         let saved = step.owners().any(|owner| step.input(owner).save.pressed());
         let fired = step.owners().any(|owner| step.input(owner).fire.pressed());
+        let witness = &mut *self.witness.lock().unwrap();
         for (_, beat) in self.plot.beats.iter().filter(|(at, _)| START + at == frame as i64) {
             act(*beat, saved, world);
+            // An entity may die in the frame that gives it a value.
+            witness.note_values(world);
         }
 
-        let witness = &mut *self.witness.lock().unwrap();
         witness.earliest.get_or_insert(frame);
         witness.frames.truncate(frame as usize);
         witness.frames.push((world.entities().collect(), saved || fired));
-        for (entity, rare) in world.read::<&Rare>() {
-            let values = witness.values.entry(entity).or_default();
-            values.extend((values.last() != Some(&rare.0)).then_some(rare.0));
-        }
+        witness.note_values(world);
     }
 }
 

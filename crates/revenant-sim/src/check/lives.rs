@@ -205,7 +205,7 @@ impl Lives {
         ensure!(
             in_use == known,
             NO_LEAK,
-            "{in_use} slots are in use, and {known} entities and Constructs of known types have one"
+            "{in_use} slots are in use, and {known} entities and Constructs have one"
         );
         Ok(())
     }

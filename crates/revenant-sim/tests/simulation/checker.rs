@@ -46,13 +46,3 @@ fn a_world_that_stays_different_is_a_violation() {
     assert_eq!(violation.claim, "all worlds agree at rest");
     assert!(violation.detail.contains("Score"), "{violation}");
 }
-
-#[test]
-fn a_construct_of_an_unnamed_type_counts_as_a_leaked_slot() {
-    let mut checker = Checker::new();
-    let (mut game, _) = joined(&mut checker);
-
-    game.authority_mut().world_mut().create(Round(1)).unwrap();
-
-    assert_eq!(checker.run(&mut game, 30).unwrap_err().claim, "nothing has leaked");
-}

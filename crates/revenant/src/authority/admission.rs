@@ -133,6 +133,7 @@ impl Core {
             .filter(|&slot| !self.slots.occupant(slot).dead)
             .for_each(|slot| channel.tenancies.due.insert(slot));
 
+        let joined = self.timeline.seat(owner).map(|seat| seat.joined);
         let mut body: Vec<u8> = Vec::new();
         let welcome = Welcome {
             key: member.key,
@@ -143,7 +144,8 @@ impl Core {
             layout: self.settings.layout.clone(),
             send_interval: self.timing.send_interval,
             prediction_frames: self.timing.prediction_frames,
-            frame: self.timeline.present(),
+            // A returning Owner's first group is of the horizon, which may trail the present.
+            frame: joined.unwrap_or_default().max(self.timeline.horizon()),
             snapshot: self.snapshot,
         };
         welcome.write(&mut body);

@@ -139,6 +139,11 @@ impl<G: Game> Authority<G> {
         self.core.clock.next_frame_at()
     }
 
+    /// The most time that one update makes up for.
+    pub(crate) fn catch_up_time(&self) -> Duration {
+        self.core.timing.frame_time * self.core.timing.catch_up_frames as u32
+    }
+
     /// The game.
     pub fn game(&self) -> &G {
         &self.game

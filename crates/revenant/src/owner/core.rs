@@ -136,7 +136,9 @@ impl Core {
         self.receive(transport);
         self.retry_blocked();
         let newest = self.mirror.snapshots.newest.map(|(_, frame)| frame);
-        self.session.iter_mut().for_each(|session| session.clocks.advance(newest, &self.settings));
+        if let Some(session) = &mut self.session {
+            session.clocks.advance(self.mirror.snapshots.newest_begun.or(newest), &self.settings);
+        }
         self.reconcile();
         let new_inputs = self.predict(input);
         self.send(new_inputs, passed, transport);

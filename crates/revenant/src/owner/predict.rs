@@ -131,5 +131,13 @@ impl Core {
         let frame = self.timeline.present();
         self.timeline.advance(Some(&self.mirror));
         self.timeline.log_of(frame).events.iter().for_each(|event| self.events.predict(event));
+        // A spawn may take the index of an Echo that no group has told the allocator of yet. That
+        // Echo is then written afresh when the prediction lets go of the index.
+        let births = self.timeline.world.lives.tentative_births();
+        for (_, entity) in births.take_while(|(at, _)| *at == Epoch::step(frame)) {
+            if let Some(number) = self.mirror.by_index.get(entity.index()) {
+                self.mirror.rows[number as usize].in_world = false;
+            }
+        }
     }
 }

@@ -17,12 +17,41 @@ use crate::{
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Told {
     pub(super) shown: bool,
-    /// The birth that was shown, if the entity is Predicted.
-    pub(super) life: Option<Life>,
+    birth: Birth,
+}
+
+/// Which birth an id was shown for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Birth {
+    /// An Echo's.
+    Heard,
+    /// A Predicted entity's that a group has confirmed.
+    Confirmed(Life),
+    /// A predicted spawn's, whose frame has not committed.
+    Guessed(Life),
+    /// A guessed one whose id the Authority has given to an Echo.
+    Withdrawn,
+}
+
+impl Birth {
+    fn life(self) -> Option<Life> {
+        match self {
+            Self::Confirmed(life) | Self::Guessed(life) => Some(life),
+            Self::Heard | Self::Withdrawn => None,
+        }
+    }
+
+    /// Whether the id now stands for something other than it was shown for.
+    fn is_replaced_by(self, new: Self) -> bool {
+        match (self, new) {
+            (Self::Withdrawn, _) | (Self::Heard, Self::Guessed(_)) => true,
+            _ => self.life().zip(new.life()).is_some_and(|(old, new)| old != new),
+        }
+    }
 }
 
 enum Standing {
-    Shown(Option<Life>),
+    Shown(Birth),
     Hidden(Why),
     Gone(Why),
 }
@@ -59,17 +88,25 @@ impl Presence {
         // Entities sort by index first.
         let from = self.predicted.partition_point(|entity| entity.index() < index);
         let here = self.predicted[from..].iter().take_while(|entity| entity.index() == index);
-        let mut births = here.filter_map(|entity| self.told.get(entity)?.life);
-        births.any(|life| life.born.wrapping_sub(frame.number() as u32) as i32 >= 0)
+        let mut births = here.filter_map(|entity| self.told.get(entity)?.birth.life());
+        births.any(|life| life.is_born_since(frame))
+    }
+
+    /// Takes back a guessed birth if the Echo that has its id was born in another frame.
+    fn withdraw_guess(&mut self, entity: Entity, echo_from: Frame) {
+        let Some(told) = self.told.get_mut(&entity) else { return };
+        if matches!(told.birth, Birth::Guessed(life) if !life.is_born_in(echo_from)) {
+            self.changes.extend(told.shown.then_some(Change::Vanished(entity, Why::Mispredicted)));
+            *told = Told { shown: false, birth: Birth::Withdrawn };
+        }
     }
 
     fn tell(&mut self, entity: Entity, standing: Standing) {
         let told = self.told.get(&entity).copied();
         let shown = told.is_some_and(|told| told.shown);
         match standing {
-            Standing::Shown(life) => {
-                let reborn =
-                    told.and_then(|told| told.life).zip(life).is_some_and(|(old, new)| old != new);
+            Standing::Shown(birth) => {
+                let reborn = told.is_some_and(|told| told.birth.is_replaced_by(birth));
                 self.changes.extend(
                     (shown && reborn).then_some(Change::Vanished(entity, Why::Mispredicted)),
                 );
@@ -78,7 +115,7 @@ impl Presence {
                 } else if !shown {
                     self.changes.push(Change::Revived(entity));
                 }
-                self.told.insert(entity, Told { shown: true, life });
+                self.told.insert(entity, Told { shown: true, birth });
             }
             Standing::Hidden(why) => {
                 self.changes.extend(shown.then_some(Change::Vanished(entity, why)));
@@ -131,6 +168,12 @@ impl Core {
         due.sort_unstable();
         due.dedup();
         for entity in due.drain(..) {
+            let is_echo = !self.timeline.world.is_predicted_index(entity.index());
+            if let Some((_, row)) =
+                self.mirror.row_of(entity).filter(|(_, r)| is_echo && r.in_world)
+            {
+                self.presence.withdraw_guess(entity, row.from);
+            }
             let standing = self.standing(entity, view);
             if let Standing::Gone(_) = standing {
                 self.discard(entity);
@@ -152,26 +195,32 @@ impl Core {
             _ => Why::Despawned,
         };
         if world.is_predicted_index(entity.index()) && !is_succeeded {
-            return life.map_or(Standing::Hidden(why), |life| Standing::Shown(Some(life)));
+            return match life {
+                Some(life) if life.is_born_since(self.timeline.horizon()) => {
+                    Standing::Shown(Birth::Guessed(life))
+                }
+                Some(life) => Standing::Shown(Birth::Confirmed(life)),
+                None => Standing::Hidden(why),
+            };
         }
         let shown = self.presence.told.get(&entity).is_some_and(|told| told.shown);
         let Some(row) = row else {
             // After a reconnection, what was shown stays until the new world is known to lack it.
             let stays = self.is_resyncing && life.is_some();
             return match (stays, shown) {
-                (true, true) => Standing::Shown(None),
+                (true, true) => Standing::Shown(Birth::Heard),
                 (true, false) => Standing::Hidden(why),
                 (false, _) => Standing::Gone(why),
             };
         };
         let begun = shown || view >= row.from.number() as f64;
         match row.end {
-            None if begun && life.is_some() => Standing::Shown(None),
+            None if begun && life.is_some() => Standing::Shown(Birth::Heard),
             // It has returned to view before the view had lost it, and its new tenancy waits.
             None if why == Why::Despawned => Standing::Hidden(Why::OutOfView),
             None => Standing::Hidden(why),
             Some(end) if !row.in_world || view >= gone_from(end) => Standing::Gone(why),
-            Some(_) if begun => Standing::Shown(None),
+            Some(_) if begun => Standing::Shown(Birth::Heard),
             Some(_) => Standing::Hidden(why),
         }
     }

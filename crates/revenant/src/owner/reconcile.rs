@@ -206,7 +206,8 @@ impl Core {
             let kept = match group.records().find(|record| record.entity == entity) {
                 Some(record) => record.life == life,
                 None => {
-                    self.mirror.row_of(entity).is_some()
+                    let row = self.mirror.row_of(entity);
+                    row.is_some_and(|(_, row)| row.end.is_some() || life.is_born_in(row.from))
                         || group.resting.iter().any(|r| r.entity == entity)
                 }
             };

@@ -88,6 +88,8 @@ impl Core {
         self.mirror.extrapolation_frames = clocks.in_frames(self.settings.extrapolation_limit);
         self.mirror.snapshots.interval_frames = welcome.send_interval.into();
         (self.settings.key, self.status) = (Some(welcome.key), Status::Loading);
+        // A seat's key outweighs the setting.
+        self.settings.spectator = welcome.spectator;
         self.notices.push(OwnerNotice::Connected(welcome.key.owner));
         self.session = Some(Session {
             welcome,
@@ -107,7 +109,7 @@ impl Core {
     }
 
     /// Forgets all that the last connection said. Its entities stay in the world, and keep what is
-    /// attached to them if the new connection spawns them too.
+    /// attached to them if the new connection spawns them too. Predicted events wait for its groups.
     fn start_over(&mut self, welcome: &Welcome) {
         self.presence.review_all();
         let world = &mut self.timeline.world;
@@ -121,7 +123,6 @@ impl Core {
         unconfirmed.into_iter().for_each(|index| world.vacate(index));
         world.predicted = Some(IndexSet::default());
         self.mirror = Mirror::new(&self.catalog);
-        self.events.settle_before(Frame::new(u64::MAX));
         let commands = std::mem::take(&mut self.prediction).commands;
         self.prediction.commands = commands;
 

@@ -30,6 +30,9 @@ pub(super) struct Snapshots {
     ring: [Seen; RING as usize],
     /// The newest that any datagram was of.
     pub(super) newest: Option<(SnapshotNumber, Frame)>,
+    /// The newest frame whose first datagram has come. Any one Echo's values come about as early,
+    /// while the earliest of a snapshot's several datagrams is more punctual than most.
+    pub(super) newest_begun: Option<Frame>,
     /// How many frames apart they are taken.
     pub(super) interval_frames: f64,
 }
@@ -43,6 +46,7 @@ impl Snapshots {
         seen.first = seen.first.or(head.first.then_some(head.sequence));
         seen.last = seen.last.or(completes.then_some(head.sequence));
         seen.datagrams += 1;
+        self.newest_begun = self.newest_begun.max(head.first.then_some(head.frame));
         self.newest = self.newest.max(Some((head.snapshot, head.frame)));
     }
 

@@ -24,6 +24,12 @@ pub use crate::id::Entity;
 /// The most lanes that a frequent component may have.
 pub const LANES_MAX: usize = 64;
 
+/// For a `Copy` type this is one `memcpy`.
+#[inline]
+pub fn clone_all<T: Clone>(from: &[Option<T>], to: &mut [Option<T>]) {
+    to.clone_from_slice(from);
+}
+
 /// The lanes of parts laid side by side.
 pub const fn sum_lanes(mut parts: &[Option<usize>]) -> Option<usize> {
     let mut sum = 0;

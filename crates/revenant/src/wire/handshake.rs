@@ -106,6 +106,7 @@ pub(crate) struct Welcome {
     /// How many frames there are to a snapshot.
     pub(crate) send_interval: u32,
     pub(crate) prediction_frames: u64,
+    /// No group is of an earlier frame.
     pub(crate) frame: Frame,
     pub(crate) snapshot: SnapshotNumber,
 }

@@ -22,6 +22,8 @@ pub(crate) mod sealed {
         /// A hash of the component types.
         const KIND: u16;
         fn check(&self, checker: &mut Checker<'_>) -> Result<(), WorldError>;
+        /// Whether every type in it is tagged `Local`.
+        fn is_local(&self, world: &World) -> bool;
         fn put(self, world: &mut World, entity: Entity);
     }
 }
@@ -68,6 +70,10 @@ impl<T: Component> sealed::Bundle for T {
         Ok(())
     }
 
+    fn is_local(&self, world: &World) -> bool {
+        world.column_of::<T>().is_some_and(|column| world.is_local(column))
+    }
+
     fn put(self, world: &mut World, entity: Entity) {
         world.put(entity, self);
     }
@@ -87,6 +93,11 @@ macro_rules! tuples {
                 let ($($part,)*) = self;
                 $($part.check(checker)?;)*
                 Ok(())
+            }
+
+            fn is_local(&self, world: &World) -> bool {
+                let ($($part,)*) = self;
+                true $(&& $part.is_local(world))*
             }
 
             fn put(self, world: &mut World, entity: Entity) {

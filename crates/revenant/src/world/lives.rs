@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use super::{column::Column, erased::AnyColumn, journal::Recording};
 use crate::{
     bits::{PAGE, offset_of},
-    id::{Entity, Epoch},
+    id::{Entity, Epoch, Frame},
     schema::Component,
 };
 
@@ -18,6 +18,16 @@ pub(crate) struct Life {
     pub(crate) kind: u16,
     /// The low half of the frame of birth.
     pub(crate) born: u32,
+}
+
+impl Life {
+    pub(crate) fn is_born_in(self, frame: Frame) -> bool {
+        self.born == frame.number() as u32
+    }
+
+    pub(crate) fn is_born_since(self, frame: Frame) -> bool {
+        self.born.wrapping_sub(frame.number() as u32) as i32 >= 0
+    }
 }
 
 pub(crate) struct Lives {

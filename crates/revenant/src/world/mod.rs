@@ -200,9 +200,11 @@ impl World {
 
     /// Adds components to a living entity, or replaces them.
     ///
-    /// In an Owner's `step` this does nothing to an entity that is not Predicted.
+    /// [`Local`] ones can be added until the entity is released, since an Echo may be dead by the
+    /// time that it appears. In an Owner's `step` this does nothing to an entity that is not
+    /// Predicted.
     pub fn insert(&mut self, entity: Entity, bundle: impl Bundle) -> Result<(), WorldError> {
-        if !self.is_alive(entity) {
+        if !self.is_alive(entity) && !(bundle.is_local(self) && self.has_remains(entity)) {
             return Err(WorldError::NoSuchEntity(entity));
         }
         bundle.check(&mut self.checker(false))?;
@@ -235,6 +237,12 @@ impl World {
     #[inline(always)]
     fn may_read(&self, column: ColumnId, entity: Entity) -> bool {
         if self.is_local(column) { self.holds_locals(entity) } else { self.lives.is_alive(entity) }
+    }
+
+    /// Whether code outside `step` can still reach what a dead entity has left.
+    fn has_remains(&self, entity: Entity) -> bool {
+        let index = entity.index();
+        !self.in_step && !is_construct(index) && self.lives.holder(index) == Some(entity)
     }
 
     fn holds_locals(&self, entity: Entity) -> bool {

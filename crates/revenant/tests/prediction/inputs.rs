@@ -58,8 +58,8 @@ fn prediction_is_right_at_any_frame_rate() {
         game.run(120);
         let mut last = game.drawn_x(player, echo).unwrap();
         for tick in 0..300 {
-            let controls = if tick % 20 == 0 { Controls::fire(1, 9) } else { Controls::default() };
-            game.set_input(player, Controls { thrust: (tick % 7) as f32, ..controls });
+            let (thrust, fire) = ((tick % 7) as f32, Button::new(false, tick % 20 == 0));
+            game.set_input(player, Controls { thrust, fire, ..Controls::fire(1, 9) });
             game.tick();
             let drawn = game.drawn_x(player, echo).unwrap();
             assert!(drawn > last, "{frame_rate} Hz: from {last} to {drawn}");

@@ -129,6 +129,7 @@ fn an_id_that_a_replay_gives_to_another_birth_vanishes_and_appears_without_glidi
 
 #[test]
 fn an_id_that_the_authority_gave_to_an_echo_ends_as_that_echo() {
+    let mut mistakes = 0;
     // The shot comes before the Echo's birth, before its spawn arrives, or after that.
     for (shot_tick, silent_ticks) in (0..16).flat_map(|tick| [0, 16, 30].map(|gap| (tick, gap))) {
         let case = format!("a shot at tick {shot_tick}, with {silent_ticks} ticks of silence");
@@ -153,9 +154,10 @@ fn an_id_that_the_authority_gave_to_an_echo_ends_as_that_echo() {
         let (last, earlier) = story.split_last().unwrap();
         assert_eq!(*last, Appeared(gift), "{case}: {story:?}");
         let was_mistaken = game.owner(giver).stats().predicted_spawns_kept == 0;
-        assert!(!was_mistaken || !earlier.is_empty(), "{case}: {story:?}");
-        println!("{case}: {story:?} {was_mistaken}");
+        assert_eq!(was_mistaken, !earlier.is_empty(), "{case}: {story:?}");
+        mistakes += u32::from(was_mistaken);
     }
+    assert!(mistakes > 0);
 }
 
 #[test]

@@ -91,7 +91,7 @@ fn a_death_that_stands_is_sent_when_it_commits_and_then_frees_its_slot() {
 fn a_construct_is_revived_and_destroyed_like_an_entity() {
     let mut scene = Scene::new();
     let team = scene.edit().create(Team(3)).unwrap();
-    scene.plan_unless_vetoed(100, Deed::Despawn(team.id()));
+    scene.plan_unless_vetoed(100, Deed::Destroy(team));
     let player = scene.player();
 
     scene.give_late(player, 98, Controls::veto());

@@ -79,6 +79,7 @@ impl Controls {
 pub(crate) enum Deed {
     Spawn(Label),
     Despawn(Entity),
+    Destroy(revenant::Construct<Team>),
     Move(Entity, i32),
     Name(Entity, Label),
     Unname(Entity),
@@ -182,6 +183,7 @@ fn follow_plan(world: &mut World, step: &Step<'_, Yard>) {
         match deed.clone() {
             Deed::Spawn(label) => drop(step.spawn((Position(0), label)).unwrap()),
             Deed::Despawn(entity) => step.despawn(entity),
+            Deed::Destroy(team) => step.destroy(team),
             Deed::Move(entity, to) => step.insert(entity, Position(to)).unwrap(),
             Deed::Name(entity, label) => step.insert(entity, label).unwrap(),
             Deed::Unname(entity) => step.remove::<Label>(entity),

@@ -84,7 +84,8 @@ fn touches(rocks: u32) -> [u64; 2] {
 
 #[test]
 fn the_work_on_both_sides_follows_what_changed_and_not_what_there_is() {
-    let [idle, busy] = touches(2);
+    // History may save the whole page of a changed value, so both worlds fill that page.
+    let [idle, busy] = touches(100);
     assert!(idle == 0 && busy > 0, "{idle} and {busy}");
     assert_eq!(touches(5000), [idle, busy]);
 }

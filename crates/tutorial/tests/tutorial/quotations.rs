@@ -1,5 +1,8 @@
-const PAGES: [&str; 2] =
-    [include_str!("../../../../docs/tutorial.md"), include_str!("../../../../docs/server.md")];
+const PAGES: [&str; 3] = [
+    include_str!("../../../../README.md"),
+    include_str!("../../../../docs/tutorial.md"),
+    include_str!("../../../../docs/server.md"),
+];
 
 const SOURCES: [&str; 5] = [
     include_str!("../../../revenant-quic/examples/squares.rs"),
