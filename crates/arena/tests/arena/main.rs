@@ -169,3 +169,22 @@ fn headings_point_where_sine_and_cosine_do() {
         assert!(Heading(steps).direction().distance(Vec2::from_angle(angle)) < 0.003);
     }
 }
+
+#[test]
+fn a_flame_lit_in_the_frame_that_a_beam_destroys_its_ship_goes_with_it() {
+    let mut game = Match::new(Arena::default(), Settings::default(), 2);
+    let [shooter, victim] = [(); 2].map(|()| game.add(OwnerSettings::default(), link(20)));
+    (0..120).for_each(|_| tick_undisturbed(&mut game));
+    let (gunship, target) = (ship(&game, shooter), ship(&game, victim));
+    let world = game.authority_mut().world_mut();
+    world.insert(gunship, (Position(Vec2::ZERO), Heading(0))).unwrap();
+    world.insert(target, (Position(Vec2::new(10.0, 0.0)), Health(1))).unwrap();
+    (0..60).for_each(|_| tick_undisturbed(&mut game));
+
+    assert_eq!(game.owner(shooter).present(), game.owner(victim).present());
+    game.set_input(shooter, Controls { beam: Button::tap(), ..Controls::default() });
+    game.set_input(victim, Controls { boost: Button::tap(), ..Controls::default() });
+    game.run(30);
+    assert!(!game.authority().world().is_alive(target));
+    assert_eq!(game.authority().world().read::<&arena::Flame>().count(), 0);
+}
