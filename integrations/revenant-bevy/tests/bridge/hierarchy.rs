@@ -58,3 +58,27 @@ fn a_child_is_a_root_on_the_client_while_its_parent_is_not_replicated() {
     assert_eq!(rig.remote(0), [twin]);
     assert_eq!(rig.seen::<ChildOf>(0, rock), None);
 }
+
+#[test]
+fn a_child_keeps_its_parent_until_they_vanish_together() {
+    for frames_lived in [1, 2, 3, 30] {
+        let mut rig = Rig::new(list, Yard::new, revenant::Settings::default(), 1);
+        rig.join(lossy());
+        let ship = rig.spawn(Position(9.0));
+        rig.settle();
+        rig.spawn((Health(1), ChildOf(ship)));
+        let mut pictures = 0;
+        for frame in 0..90 {
+            if frame == frames_lived {
+                rig.truth().despawn(ship);
+            }
+            rig.run(1);
+            let world = rig.world(0);
+            for has_parent in world.query_filtered::<Has<ChildOf>, With<Health>>().iter(world) {
+                assert!(has_parent, "in frame {frame}, of a child that lives for {frames_lived}");
+                pictures += 1;
+            }
+        }
+        assert!(pictures > 0);
+    }
+}

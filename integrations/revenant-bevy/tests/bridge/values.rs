@@ -153,3 +153,20 @@ fn removals_that_bevy_forgot_while_publishing_was_paused_are_found() {
     let health = [healed, reborn, same].map(|entity| rig.seen(0, entity).copied());
     assert_eq!(health, [None, Some(Health(1)), Some(Health(1))]);
 }
+
+#[test]
+fn a_hop_that_is_over_before_the_view_reaches_it_is_still_shown() {
+    let mut rig = Rig::yard();
+    let (link, world) = (rig.network.connect(slow()), rig.world(0));
+    let settings = revenant::OwnerSettings::default().interpolation_margin(10.0);
+    world.insert_resource(Client::new(world, Yard::new(world), settings, link).unwrap());
+    let frog = rig.spawn(Position(0.0));
+    rig.run(120);
+    for height in [4.0, 0.0] {
+        rig.truth().entity_mut(frog).insert(Position(height));
+        rig.run(2);
+    }
+    let rise: f32 = strides(&mut rig, frog).iter().filter(|&&stride| stride > 0.0).sum();
+    assert!(rise > 3.9, "it rose by {rise}");
+    assert_eq!(rig.seen(0, frog), Some(&Position(0.0)));
+}
