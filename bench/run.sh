@@ -10,14 +10,14 @@ case "$part" in
 replicon)
     bin=bench-replicon-next
     cargo build --release --manifest-path replicon-next/Cargo.toml --ignore-rust-version ;;
-revenant | replicon-0.44 | naia | rollback | floors)
+revenant | bevy-publish | replicon-0.44 | naia | rollback | floors)
     bin="bench-${part%-0.44}"
     cargo build --release --package "$bin" ;;
 threads)
     bin=bench-threads
     cargo build --release --package bench-revenant --features parallel --bin "$bin" ;;
 *)
-    echo "parts: revenant threads replicon replicon-0.44 naia rollback floors" >&2
+    echo "parts: revenant threads bevy-publish replicon replicon-0.44 naia rollback floors" >&2
     exit 2 ;;
 esac
 shift
@@ -28,7 +28,7 @@ if [ $# -gt 0 ]; then
     exit
 fi
 case "$part" in
-revenant | threads)
+revenant | threads | bevy-publish)
     bench ;;
 replicon)
     bench workload=swarm,crowd,idle,churn
