@@ -6,6 +6,7 @@
 
 mod client;
 mod lives;
+mod moving;
 mod presence;
 mod values;
 

@@ -9,7 +9,7 @@ use bevy_ecs::{prelude::*, world::CommandQueue};
 use revenant::{Change, View};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::presence::edit;
+use super::{moving::Moving, presence::edit};
 use crate::{
     EntityChange, EntityMap, NetId,
     pairing::{Overwrite, Pairing},
@@ -35,8 +35,7 @@ pub(crate) trait Reflect: Send + Sync {
 }
 
 struct Values<P> {
-    /// The indexes to look at, each with the view time before which it cannot be at rest.
-    moving: FxHashMap<u32, f64>,
+    moving: Moving,
     /// The entities that were given the component. One that the game put there is left alone.
     given: FxHashSet<Entity>,
     referrers: Referrers<NetId>,
@@ -45,7 +44,7 @@ struct Values<P> {
 
 pub(crate) fn reflector<P: Pairing>() -> Box<dyn Reflect> {
     Box::new(Values::<P> {
-        moving: FxHashMap::default(),
+        moving: Moving::default(),
         given: FxHashSet::default(),
         referrers: Referrers::default(),
         pairing: PhantomData,
@@ -56,7 +55,7 @@ impl<P: Pairing> Reflect for Values<P> {
     fn reflect(&mut self, pass: &mut Pass<'_>) {
         let mut moving = std::mem::take(&mut self.moving);
         let until = if <P::Net as revenant::Component>::FREQUENT { pass.newest } else { 0.0 };
-        let mut look_at = |index: u32| _ = moving.insert(index, until);
+        let mut look_at = |index: u32| moving.add(index, until);
         for &EntityChange { entity, change } in pass.changes {
             let id = change.entity();
             look_at(id.index());
@@ -66,23 +65,16 @@ impl<P: Pairing> Reflect for Values<P> {
                 self.referrers.forget(id);
             }
         }
-        for (first, mut mask) in pass.net.changed_pages::<P::Net>() {
-            while mask != 0 {
-                look_at(first + mask.trailing_zeros());
-                mask &= mask - 1;
-            }
-        }
         pass.predicted.iter().for_each(|(id, _)| look_at(id.index()));
+        for (first, mask) in pass.net.changed_pages::<P::Net>() {
+            moving.add_page(first, mask, until);
+        }
 
         let (shown, time) = (pass.shown, pass.view.time());
-        moving.retain(|index, &mut until| {
-            let Some(&(id, entity)) = shown.get(index) else { return false };
+        moving.retain(|index, until| {
+            let Some(&(id, entity)) = shown.get(&index) else { return false };
             self.write(id, entity, pass) || time <= until || !self.is_newest(id, entity, pass)
         });
-        // Going through the map takes time in proportion to the most that it has held.
-        if moving.capacity() > 8 * moving.len() + 1024 {
-            moving.shrink_to(2 * moving.len());
-        }
         self.moving = moving;
     }
 }
