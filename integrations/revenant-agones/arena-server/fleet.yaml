@@ -30,7 +30,7 @@ spec:
               args: ["--seats", "8", "--round-seconds", "300"]
               resources:
                 requests:
-                  cpu: 50m
+                  cpu: 100m
                   memory: 32Mi
                 # A CPU limit would pause the server in the middle of a frame.
                 limits:
