@@ -3,9 +3,9 @@
 use std::{cell::Cell, rc::Rc};
 
 use flecs_ecs::prelude::*;
-use revenant::Button;
-use revenant_flecs::{FlecsGame, Replicate, from_flecs, to_flecs};
-use revenant_sim::{Conditions, Direction, Rng};
+use revenant::{Button, ControlledBy, ControllerOnly};
+use revenant_flecs::{FlecsGame, Mirror, Publisher, Replicate, from_flecs, to_flecs};
+use revenant_sim::{Conditions, Direction, Match, Rng};
 
 use crate::harness::*;
 
@@ -175,4 +175,32 @@ fn a_press_reaches_the_flecs_game_once() {
     assert_eq!(*owner, pair.game.id(pair.player));
     assert_eq!((first.turn, first.fire.pressed()), (3, true));
     assert_eq!((second.turn, second.fire.pressed()), (3, false));
+}
+
+#[test]
+fn a_controller_only_component_reaches_one_clients_flecs_world() {
+    let secret =
+        |net: &mut revenant::World| net.component::<Label>().add::<ControllerOnly>().map(drop);
+    let server = new_world();
+    let rules = FlecsGame::<()>::new(&server).unwrap().with(secret);
+    let mut game = Match::new(rules, FlecsGame::settings(), 0);
+    let mut publisher = Publisher::new(&server, game.authority_mut()).unwrap();
+    let mut clients = [(); 2].map(|()| {
+        let (player, world) = (game.join(lossy()), new_world());
+        (player, Mirror::new(&world, game.owner_mut(player)).unwrap(), world)
+    });
+
+    let ship = publisher.spawn(game.authority_mut()).unwrap().set(label("secret")).id();
+    let pilot = ControlledBy(game.id(clients[0].0));
+    game.authority_mut().world_mut().insert(from_flecs(ship), pilot).unwrap();
+    for _ in 0..120 {
+        publisher.publish(game.authority_mut()).unwrap();
+        game.tick();
+        for (player, mirror, _) in &mut clients {
+            mirror.apply(game.owner(*player)).unwrap();
+        }
+    }
+    let labels =
+        clients.each_ref().map(|(.., world)| world.entity_from_id(ship).try_cloned::<&Label>());
+    assert_eq!(labels, [Some(label("secret")), None]);
 }
