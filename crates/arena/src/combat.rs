@@ -3,7 +3,7 @@
 use glam::Vec2;
 use revenant::{Component, Entity, Frame, Net, Step, World};
 
-use crate::{Afterburner, Arena, Bullet, Position, Ship, players};
+use crate::{Arena, Bullet, Position, Ship, players};
 
 pub(crate) const TARGET_RADIUS: f32 = 1.0;
 /// Longer than a bullet takes to pass through, so that each hurts once.
@@ -95,9 +95,5 @@ pub(crate) fn hurt(world: &mut World, step: &Step<'_, Arena>, target: Entity, by
         players::award(world, killer, KILL_POINTS);
     }
     _ = step.emit(target, Destroyed { at, by });
-    // A flame that was lit in this frame is still queued, and so is not yet a child.
-    if let Some(&Afterburner::Lit { flame, .. }) = world.get(target) {
-        step.despawn(flame);
-    }
     world.despawn(target);
 }

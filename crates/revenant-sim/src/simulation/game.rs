@@ -214,6 +214,8 @@ impl Game for Churn {
                 let mut named = named.chain(cue.orders.iter().map(|(_, order)| order.target));
                 log.stale = log.stale.or(named.find(|&e| !e.is_none() && !world.is_alive(e)));
                 self.play(world, step, &cue);
+                // A bullet may move in the frame that it dies.
+                log.values.note(world);
                 log.cues.insert(frame, cue);
             }
             Self::Straight(_, log) => {

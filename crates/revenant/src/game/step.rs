@@ -246,7 +246,10 @@ impl<'a, G: Game> Step<'a, G> {
         self.check(&bundle, construct)?;
         let Some(range) = range else { return Ok(Entity::NONE) };
         let entity = self.ids.lock().take(range)?;
-        self.defer(move |world| world.spawn_as(entity, bundle));
+        self.defer(move |world| {
+            world.spawn_as(entity, bundle);
+            world.despawn_if_orphaned(entity);
+        });
         Ok(entity)
     }
 
@@ -263,7 +266,11 @@ impl<'a, G: Game> Step<'a, G> {
     /// Adds or replaces components, if the entity is alive by then.
     pub fn insert(&self, entity: Entity, bundle: impl Bundle) -> Result<(), WorldError> {
         self.check(&bundle, false)?;
-        self.defer(move |world| drop(world.insert(entity, bundle)));
+        self.defer(move |world| {
+            if world.insert(entity, bundle).is_ok() {
+                world.despawn_if_orphaned(entity);
+            }
+        });
         Ok(())
     }
 

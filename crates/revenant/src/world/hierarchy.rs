@@ -70,6 +70,17 @@ impl World {
         candidates.filter(move |&child| self.parent(child) == Some(parent))
     }
 
+    /// Despawns a child whose parent has died in this epoch, before a queued change linked the two.
+    pub(crate) fn despawn_if_orphaned(&mut self, child: Entity) {
+        let Some(parent) = self.parent(child).filter(|&parent| !self.is_alive(parent)) else {
+            return;
+        };
+        let mut recent = self.lives.deaths.iter().rev().take_while(|(at, _)| *at == self.epoch);
+        if recent.any(|&(_, dead)| dead == parent) {
+            self.despawn(child);
+        }
+    }
+
     /// The indexes of all that are children of `parent` anywhere in history, and perhaps more.
     pub(crate) fn possible_children(&self, parent: Entity) -> impl Iterator<Item = u32> {
         let span = (parent.index(), 0)..=(parent.index(), u32::MAX);

@@ -204,7 +204,8 @@ impl World {
     /// time that it appears. In an Owner's `step` this does nothing to an entity that is not
     /// Predicted.
     pub fn insert(&mut self, entity: Entity, bundle: impl Bundle) -> Result<(), WorldError> {
-        if !self.is_alive(entity) && !(bundle.is_local(self) && self.has_remains(entity)) {
+        let takes_it = self.is_alive(entity) || (bundle.is_local(self) && self.has_remains(entity));
+        if !takes_it {
             return Err(WorldError::NoSuchEntity(entity));
         }
         bundle.check(&mut self.checker(false))?;
