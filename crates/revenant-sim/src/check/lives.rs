@@ -1,7 +1,7 @@
 //! The record of the Authority's committed lives: each one's slot, death and audience.
 
 use revenant::{
-    Authority, ControlledBy, Entity, Frame, Game, NetHandle, Notice, OwnerId, Phase,
+    Authority, ChildOf, ControlledBy, Entity, Frame, Game, NetHandle, Notice, OwnerId, Phase,
     PredictedByAll, Spawner,
 };
 use rustc_hash::FxHashMap;
@@ -157,8 +157,9 @@ impl Lives {
         let only_spawns = self.only_spawns_die_predicted;
         let life = self.occupy(entity, handle)?;
         ensure!(life.died.is_none(), FINAL, "{entity} lives after its death has committed");
+        // A child dies with its parent, which may be such a spawn.
         life.foreseeable |= world.layout().is_some_and(|l| l.spawner(entity) != Spawner::Authority)
-            || (!only_spawns
+            || ((!only_spawns || world.has::<ChildOf>(entity))
                 && (world.has::<ControlledBy>(entity) || world.has::<PredictedByAll>(entity)));
         let entered =
             owners.iter().filter_map(|&id| life.note_visible(id, authority.is_visible(id, entity)));

@@ -34,6 +34,8 @@ pub(super) enum Edit {
     /// With an id, if it is chosen by hand.
     Spawn(Option<Entity>, Birth, Vec<Part>),
     Despawn(Entity),
+    DestroyTeam(Construct<Team>),
+    DestroyMeter(Construct<Meter>),
     Insert(Entity, Part),
     Remove(Entity, Part),
     Control(Entity, OwnerId),
@@ -161,7 +163,8 @@ impl Edit {
         let (team, meter) = (any_construct(rng, world), any_construct(rng, world));
         let salt = |id: Entity, rng: &mut Rng| id.index().wrapping_add(rng.below(3) as u32);
         match rng.below(30) {
-            0 => return Some(Self::Despawn(pick(rng, &[team.id(), meter.id()]))),
+            0 if rng.chance(0.5) => return Some(Self::DestroyTeam(team)),
+            0 => return Some(Self::DestroyMeter(meter)),
             1 | 2 => {
                 return Some(Self::Team(
                     team,
@@ -201,6 +204,8 @@ impl Edit {
                 parts.iter().try_for_each(|part| part.insert(world, entity)).map(|()| true)
             }
             Self::Despawn(entity) => Ok(world.despawn(*entity)),
+            Self::DestroyTeam(team) => Ok(world.destroy(*team)),
+            Self::DestroyMeter(meter) => Ok(world.destroy(*meter)),
             Self::Insert(entity, part) => Ok(part.insert(world, *entity).is_ok()),
             Self::Remove(entity, part) => Ok(part.remove(world, *entity)),
             Self::Control(entity, _) if world.has::<Fuse>(*entity) => Ok(false),

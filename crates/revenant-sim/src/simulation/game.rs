@@ -359,6 +359,8 @@ fn rule(world: &mut World, step: &Step<'_, Churn>, cue: &Cue, rates: &Rates) -> 
         match edit {
             // Deferred, so that the log sees the values that the entity dies with.
             Edit::Despawn(entity) => step.despawn(entity),
+            Edit::DestroyTeam(team) => step.destroy(team),
+            Edit::DestroyMeter(meter) => step.destroy(meter),
             edit => full += u64::from(edit.apply(world).is_err()),
         }
     }

@@ -219,7 +219,7 @@ impl Batches {
             if same.map_or(table.present.contains(handle), |same| {
                 !same || !table.present.contains(handle)
             }) {
-                table.touch(handle);
+                table.touch_newest(world.any_column(table.info.column), entity, handle);
             }
         }
         let entries = Entries {

@@ -305,6 +305,18 @@ impl Table {
         }
     }
 
+    /// Has a value sent to follow the one in a spawn. Between the snapshots that a component's rate
+    /// asks for, the table's own may be older than that, so it is taken from the world again.
+    pub(super) fn touch_newest(&mut self, column: &dyn AnyColumn, entity: Entity, handle: u32) {
+        if let Some(lanes) = self.info.lanes.as_ref().filter(|_| !self.due) {
+            let value = &mut self.quads[..lanes.quads()];
+            if self.present.contains(handle) && column.quantise(entity.index(), None, value) {
+                self.tracks.store(handle as usize, self.changes.now(), value);
+            }
+        }
+        self.touch(handle);
+    }
+
     /// Has every value that refers to `target` sent again, since who may see it has changed.
     pub(super) fn touch_referrers(&mut self, target: Entity, slots: &Slots) {
         let mut last = None;

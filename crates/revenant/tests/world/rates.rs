@@ -42,6 +42,32 @@ fn frequent_data_goes_at_every_send_or_at_its_own_rate() {
 }
 
 #[test]
+fn a_value_that_skips_snapshots_is_not_set_back_behind_its_spawn() {
+    for shown_at in 30..42 {
+        let mut game = Match::new(Sandbox, Settings::default().send_rate(20), 1);
+        let player = game.join(rtt(40));
+        let (id, comet) = (game.id(player), game.edit().spawn(()).unwrap());
+        game.authority_mut().hide(id, comet).unwrap();
+        for frame in 0..60 {
+            game.edit().insert(comet, (Position([frame as f32, 0.0]), Heat(frame))).unwrap();
+            // Births between two sends have their batch read from the world's history.
+            game.edit().spawn(()).unwrap();
+            if frame == shown_at {
+                game.authority_mut().show(id, comet).unwrap();
+            }
+            game.tick();
+            if game.seen_by(player).is_alive(comet) {
+                break;
+            }
+        }
+
+        let world = game.seen_by(player);
+        let frame = world.get::<Position>(comet).unwrap().0[0] as u32;
+        assert_eq!(world.get::<Heat>(comet).unwrap().0, frame, "shown at {shown_at}");
+    }
+}
+
+#[test]
 fn data_that_does_not_change_costs_no_bytes() {
     let idle_bytes = |count: u32| {
         let mut game = sandbox();
