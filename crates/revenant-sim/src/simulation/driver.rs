@@ -162,6 +162,8 @@ impl Driver {
         let is_committed = |entity: Entity| authority.handle(entity).is_some();
         match Edit::pick(&mut self.rng, now, rates, (&entities, &owners)) {
             Some(Edit::Insert(e, Part::Pose(_)) | Edit::Control(e, _)) if !is_committed(e) => {}
+            Some(Edit::DestroyTeam(team)) if !is_committed(team.id()) => {}
+            Some(Edit::DestroyMeter(meter)) if !is_committed(meter.id()) => {}
             Some(Edit::Spawn(id, birth, mut parts)) => {
                 parts
                     .retain(|part| !matches!(part, Part::Parent(parent) if !is_committed(*parent)));

@@ -5,8 +5,8 @@
 
 use super::{ColumnId, Encoded, World};
 use crate::{
-    bits::{DecodeError, Put, Reader},
-    id::{Entity, Epoch},
+    bits::{DecodeError, Put, Reader, bit_of, page_of},
+    id::{CONSTRUCTS, Entity, Epoch},
     schema::{Component, Precision, ValueError, encode_into},
 };
 
@@ -31,9 +31,10 @@ pub(super) struct TypedPatch<T>(pub(super) Vec<(Entity, Option<T>)>);
 
 impl<T: Component> Patch for TypedPatch<T> {
     fn apply(&self, world: &mut World) {
+        let Some(column) = world.registry.column_of::<T>() else { return };
         for (entity, value) in &self.0 {
             match value.as_ref().and_then(T::duplicate) {
-                Some(value) if world.lives.is_alive(*entity) => world.put(*entity, value),
+                Some(value) if world.takes_edit(*entity, column) => world.put(*entity, value),
                 Some(_) => {}
                 None => drop(world.remove::<T>(*entity)),
             }
@@ -83,7 +84,7 @@ impl BytePatch {
 impl Patch for BytePatch {
     fn apply(&self, world: &mut World) {
         for (entity, value) in &self.values {
-            if world.lives.is_alive(*entity) {
+            if world.takes_edit(*entity, self.column) {
                 let column = world.any_column_mut(self.column);
                 match value {
                     Some(bytes) => drop(column.put_bytes(entity.index(), bytes, Precision::Exact)),
@@ -171,6 +172,14 @@ impl Edits {
 }
 
 impl World {
+    /// Whether a value from outside `step` has a place in this timeline. A replay may have given the
+    /// id of a Construct that `step` created to one of another type.
+    fn takes_edit(&self, entity: Entity, column: ColumnId) -> bool {
+        let index = entity.index();
+        let has_one = || self.any_column(column).present(page_of(index)) & bit_of(index) != 0;
+        self.lives.is_alive(entity) && (!CONSTRUCTS.contains(&index) || has_one())
+    }
+
     /// Whether a change now is one that a replay will have to make again.
     pub(super) fn keeps_edits(&self) -> bool {
         !self.in_step && self.step_range().is_some()

@@ -5,7 +5,7 @@ use revenant_sim::{Conditions, Rng};
 
 use crate::{
     scene::Scene,
-    yard::{Controls, Deed, Heat, Label, Log, Position, Pushed, Velocity, label},
+    yard::{Controls, Deed, Heat, Label, Log, Position, Pushed, Round, Team, Velocity, label},
 };
 
 type Outcome = (Log, Vec<(Entity, i32, Option<Label>)>);
@@ -138,5 +138,25 @@ fn a_reused_index_inherits_nothing_through_rollbacks() {
         assert_eq!(heir.index(), before.index());
         assert!(!scene.truth().has::<Position>(heir) && !scene.truth().has::<Heat>(heir));
     }
+    scene.assert_agreed();
+}
+
+#[test]
+fn a_write_to_a_construct_is_passed_over_if_a_replay_gives_its_id_to_another_type() {
+    let mut scene = Scene::new();
+    scene.plan_unless_vetoed(100, Deed::CreateTeam);
+    scene.plan(101, Deed::CreateRound);
+    let player = scene.player();
+    scene.give_late(player, 98, Controls::veto());
+    scene.run_to(102);
+    let (team, _) = scene.truth().constructs::<Team>().next().unwrap();
+    scene.edit().resolve_mut(team).unwrap().0 = 7;
+    scene.run_to(103);
+
+    scene.release_inputs(player);
+    scene.run(20);
+
+    assert_eq!(scene.truth().constructs::<Round>().next().unwrap().0.id(), team.id());
+    assert_eq!(scene.truth().resolve(team), None);
     scene.assert_agreed();
 }

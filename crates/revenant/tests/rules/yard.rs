@@ -1,8 +1,8 @@
 //! The game that the rules are tested on. A test scripts it with a [`Plan`], which an input can veto.
 
 use revenant::{
-    Button, Component, ControlledBy, Entity, Game, Net, OwnerId, Replicated, Step, World,
-    WorldError,
+    Button, Component, Construct, ControlledBy, Entity, Game, Net, OwnerId, Replicated, Step,
+    World, WorldError,
 };
 
 pub(crate) const BULLET_FRAMES: u64 = 30;
@@ -42,6 +42,9 @@ pub(crate) struct Stamped;
 #[derive(Component, Clone, Debug, PartialEq)]
 pub(crate) struct Team(pub(crate) u8);
 
+#[derive(Component, Clone)]
+pub(crate) struct Round;
+
 /// A value that tells how old it is, and is unlikely to come out of a wrong decoding.
 pub(crate) fn stamp(entity: Entity, age: i32) -> i32 {
     let noise = (entity.to_bits() ^ (age as u64) << 48).wrapping_mul(0x9E37_79B9_7F4A_7C15);
@@ -79,7 +82,9 @@ impl Controls {
 pub(crate) enum Deed {
     Spawn(Label),
     Despawn(Entity),
-    Destroy(revenant::Construct<Team>),
+    CreateTeam,
+    CreateRound,
+    Destroy(Construct<Team>),
     Move(Entity, i32),
     Name(Entity, Label),
     Unname(Entity),
@@ -117,6 +122,7 @@ impl Game for Yard {
         world.component::<Stamped>();
         world.insert_resource(Plan::default());
         world.insert_resource(Log::default());
+        world.construct::<Round>()?;
         world.construct::<Team>()
     }
 
@@ -183,6 +189,8 @@ fn follow_plan(world: &mut World, step: &Step<'_, Yard>) {
         match deed.clone() {
             Deed::Spawn(label) => drop(step.spawn((Position(0), label)).unwrap()),
             Deed::Despawn(entity) => step.despawn(entity),
+            Deed::CreateTeam => drop(step.create(Team(0)).unwrap()),
+            Deed::CreateRound => drop(step.create(Round).unwrap()),
             Deed::Destroy(team) => step.destroy(team),
             Deed::Move(entity, to) => step.insert(entity, Position(to)).unwrap(),
             Deed::Name(entity, label) => step.insert(entity, label).unwrap(),
