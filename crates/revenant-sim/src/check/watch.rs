@@ -139,7 +139,7 @@ impl Watch {
         }
         let stats = owner.id().and_then(|id| Some((id, authority.owner_stats(id)?)));
         let Some((id, stats)) = stats.filter(|_| status == Status::Playing) else {
-            let detail = format!("{:?} is {status:?}, and is not being served", owner.id());
+            let detail = format!("{:?} is {status:?}, and is served with {stats:?}", owner.id());
             return Err(Violation { claim: AGREE, detail });
         };
         let (held, told) = (self.alive.len(), self.told.len());

@@ -92,6 +92,10 @@ impl Presence {
         births.any(|life| life.is_born_since(frame))
     }
 
+    pub(super) fn is_guessed(&self, entity: Entity) -> bool {
+        self.told.get(&entity).is_some_and(|told| matches!(told.birth, Birth::Guessed(_)))
+    }
+
     /// Takes back a guessed birth if the Echo that has its id was born in another frame.
     fn withdraw_guess(&mut self, entity: Entity, echo_from: Frame) {
         let Some(told) = self.told.get_mut(&entity) else { return };

@@ -104,7 +104,13 @@ impl Core {
         while let Some(index) = self.indexes.pop() {
             let Some(entity) = self.timeline.world.lives.entity_at(index) else { continue };
             match self.mirror.row_of(entity) {
-                Some(_) if self.stays_as_echo(entity) => self.stop_predicting(index),
+                Some(_) if self.stays_as_echo(entity) => {
+                    // A spawn that no group has confirmed has nothing that the Echo may keep.
+                    if self.presence.is_guessed(entity) {
+                        self.timeline.world.vacate(index);
+                    }
+                    self.stop_predicting(index);
+                }
                 Some(_) => self.timeline.world.bury(entity),
                 None => self.timeline.world.vacate(index),
             }
