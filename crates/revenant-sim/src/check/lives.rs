@@ -159,8 +159,11 @@ impl Lives {
         ensure!(life.died.is_none(), FINAL, "{entity} lives after its death has committed");
         // A child dies with its parent, which may be such a spawn.
         life.foreseeable |= world.layout().is_some_and(|l| l.spawner(entity) != Spawner::Authority)
-            || ((!only_spawns || world.has::<ChildOf>(entity))
-                && (world.has::<ControlledBy>(entity) || world.has::<PredictedByAll>(entity)));
+            || world.resident(entity).is_some_and(|held| {
+                (!only_spawns || held.get::<ChildOf>().is_some())
+                    && (held.get::<ControlledBy>().is_some()
+                        || held.get::<PredictedByAll>().is_some())
+            });
         let entered =
             owners.iter().filter_map(|&id| life.note_visible(id, authority.is_visible(id, entity)));
         let (entries, returns) =

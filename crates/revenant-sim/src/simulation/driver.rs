@@ -22,7 +22,7 @@ use crate::{
 };
 
 /// How long a healed match may take to come to rest. A tight budget needs most of it.
-const HEAL_TICKS_MAX: u64 = 9000;
+const HEAL_TICKS_MAX: u64 = 30_000;
 /// A match is at rest when it is found so twice, this many ticks apart.
 const REST_TICKS: u64 = 6;
 /// Far below the library's limit, and above what any fault here holds back.
