@@ -106,7 +106,11 @@ export function showDeaths(deaths) {
       return make("span", { class: `dot ${tint}`, title });
     });
     const slot = death.slot === null ? "no slot" : `slot ${death.slot}`;
-    const detail = make("span", { class: "detail" }, `${slot} · ${death.what}`);
+    const detail = make(
+      "span",
+      { class: "detail" },
+      [slot, death.what].filter(Boolean).join(" · "),
+    );
     return row(death.id, "", make("code", {}, death.id), detail, ...dots);
   });
   fill(byId("deaths"), rows);

@@ -6,6 +6,8 @@ import { begin, colour } from "./dom.js";
 const MARGIN = 10;
 const RADIUS_MIN = 1.6;
 const PICK_DISTANCE_MAX = 24;
+/** The highest baseline at which a label is whole. */
+const LABEL_TOP = 11;
 /** With more marks than this, labels would hide the picture. */
 const LABELLED_MARKS_MAX = 600;
 export const HALO_FRAMES = 60;
@@ -170,7 +172,7 @@ function drawMark(pen, mark, [x, y], radius, labelled) {
   if (filled) pen.fill();
   pen.restore();
   if (!labelled) return;
-  if (mark.label) pen.fillText(mark.label, x, y - radius - 7, 140);
+  if (mark.label) pen.fillText(mark.label, x, Math.max(y - radius - 7, LABEL_TOP), 140);
   if (mark.gauge !== undefined && !dead) {
     pen.fillRect(x - 9, y + radius + 6, 18 * mark.gauge, 2);
     pen.fillStyle = "#ffffff20";

@@ -87,7 +87,9 @@ impl fmt::Display for Correction {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let late =
             if self.input_differed { ", where this Owner's input had not arrived" } else { "" };
-        write!(f, "{} on the Authority{late}", self.difference)
+        let Difference { first, second, .. } = &self.difference;
+        self.difference.write_place(f)?;
+        write!(f, " was {first} in the prediction and {second} on the Authority{late}")
     }
 }
 

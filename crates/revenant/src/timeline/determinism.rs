@@ -52,16 +52,23 @@ impl Difference {
     }
 }
 
-impl fmt::Display for Difference {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { frame, entity, component, field, first, second } = self;
+impl Difference {
+    /// Writes when and where the values differ.
+    pub(crate) fn write_place(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { frame, entity, component, field, .. } = self;
         write!(f, "after frame {frame}, {entity}")?;
         match (component.is_empty(), field.is_empty()) {
-            (true, _) => {}
-            (false, true) => write!(f, " {component}")?,
-            (false, false) => write!(f, " {component}.{field}")?,
+            (true, _) => Ok(()),
+            (false, true) => write!(f, " {component}"),
+            (false, false) => write!(f, " {component}.{field}"),
         }
-        write!(f, " was {first} and then {second}")
+    }
+}
+
+impl fmt::Display for Difference {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.write_place(f)?;
+        write!(f, " was {} and then {}", self.first, self.second)
     }
 }
 
