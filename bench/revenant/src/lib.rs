@@ -140,11 +140,17 @@ impl<const GRID: bool> Peer for Revenant<GRID> {
 
     fn server_frame(&mut self, inbox: Vec<(usize, Packet)>, outbox: &mut Vec<(usize, Packet)>) {
         self.now += Duration::from_secs(1) / FPS;
-        self.authority.update(self.now, &mut Link::new(inbox.into_iter(), outbox, &mut self.spare)).unwrap();
+        self.authority
+            .update(self.now, &mut Link::new(inbox.into_iter(), outbox, &mut self.spare))
+            .unwrap();
     }
 
     fn client_frame(&mut self, client: usize, inbox: Vec<Packet>) -> Vec<Packet> {
-        let mut link = Link::new(inbox.into_iter().map(|packet| (0, packet)), &mut self.replies, &mut self.spare);
+        let mut link = Link::new(
+            inbox.into_iter().map(|packet| (0, packet)),
+            &mut self.replies,
+            &mut self.spare,
+        );
         self.owners[client].update(self.now, &mut link, 0).unwrap();
         self.replies.drain(..).map(|(_, packet)| packet).collect()
     }

@@ -33,7 +33,11 @@ pub struct Link<'a, I> {
 }
 
 impl<'a, I> Link<'a, I> {
-    pub fn new(inbox: I, outbox: &'a mut Vec<(usize, Packet)>, spare: &'a mut Vec<Vec<u8>>) -> Self {
+    pub fn new(
+        inbox: I,
+        outbox: &'a mut Vec<(usize, Packet)>,
+        spare: &'a mut Vec<Vec<u8>>,
+    ) -> Self {
         Self { inbox, current: None, outbox, spare }
     }
 }
