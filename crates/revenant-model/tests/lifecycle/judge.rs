@@ -193,7 +193,8 @@ impl Judge {
         // A replay has given an id to another birth.
         let reborn = self.witness.lock().unwrap().values.values().any(names);
         self.mark(Mark::BirthUndone, reborn);
-        self.mark(Mark::PredictedSpawnKept, owner.stats().predicted_spawns_kept > 0);
-        self.mark(Mark::PredictedSpawnCancelled, !sight.mispredicted.is_empty());
+        let (spawns, kept) = (owner.stats().predicted_spawns, owner.stats().predicted_spawns_kept);
+        self.mark(Mark::PredictedSpawnKept, kept > 0);
+        self.mark(Mark::PredictedSpawnCancelled, kept < spawns);
     }
 }
