@@ -42,6 +42,8 @@ pub(crate) enum Mark {
     SlotReused,
     ReturnedToView,
     SeenWhileTentativelyDead,
+    /// Its spawn has come without the datagram that has the values it died with.
+    SeenAsLastCommitted,
     PredictedSpawnKept,
     PredictedSpawnCancelled,
     DatagramOvertookWelcome,
@@ -151,12 +153,15 @@ impl Judge {
         for entity in world.entities().filter(|&entity| !owner.is_predicted(entity)) {
             let born = self.born.contains(&entity);
             self.require(Promise::OnlyCommittedBirthsAreSeen, born, || format!("{entity} came"));
+            let had = witness.values.get(&entity).map_or(&[][..], Vec::as_slice);
             if !sight.echoes.contains_key(&entity) {
                 let dying = authority.tentative_deaths().any(|(_, dead)| dead == entity);
                 self.mark(Mark::SeenWhileTentativelyDead, dying);
+                let is_older = |value: &Option<u16>| value.as_ref() != had.last();
+                let committed = dying && values(world, entity).iter().all(is_older);
+                self.mark(Mark::SeenAsLastCommitted, committed);
                 self.mark(Mark::ReturnedToView, !sight.seen.insert(entity));
             }
-            let had = witness.values.get(&entity).map_or(&[][..], Vec::as_slice);
             let places = sight.echoes.entry(entity).or_default();
             for (place, value) in places.iter_mut().zip(values(world, entity)) {
                 let how =

@@ -90,7 +90,8 @@ impl Model for Lifecycle {
             ]
             sometimes [
                 DeathRevived, BirthUndone, InputTooLate, SlotReused, ReturnedToView,
-                SeenWhileTentativelyDead, PredictedSpawnKept, PredictedSpawnCancelled,
+                SeenWhileTentativelyDead, SeenAsLastCommitted,
+                PredictedSpawnKept, PredictedSpawnCancelled,
                 DatagramOvertookWelcome, DatagramOvertookSpawn, DatagramOutlivedItsSlot,
                 DatagramRepeated, AcknowledgementOvertaken
             ]
