@@ -21,3 +21,11 @@ fn the_same_seeds_give_the_same_digest_in_any_order() {
     assert_eq!(backwards, simulate(0..10));
     assert_ne!(backwards.digest, simulate(1..11).digest);
 }
+
+#[test]
+fn an_echo_waits_for_its_large_value_though_a_mispredicted_spawn_had_its_id() {
+    // About one seed in ten thousand comes to this.
+    let summary = simulate(7305..7306);
+
+    assert_eq!(summary.failures.first().map(ToString::to_string), None);
+}
