@@ -35,12 +35,7 @@ impl Port {
 impl Transport for Port {
     fn receive(&mut self) -> Option<(LinkId, Incoming<'_>)> {
         let (client, packet) = self.inbox.try_recv().ok()?;
-        let incoming = match self.current.insert(packet) {
-            Packet::Opened => Incoming::Opened,
-            Packet::Datagram(bytes) => Incoming::Datagram(bytes),
-            Packet::Stream(bytes) => Incoming::Stream(bytes),
-        };
-        Some((LinkId::new(client as u64), incoming))
+        Some((LinkId::new(client as u64), self.current.insert(packet).incoming()))
     }
 
     fn send_datagram(&mut self, link: LinkId, bytes: &[u8]) {

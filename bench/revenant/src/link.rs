@@ -10,6 +10,16 @@ pub enum Packet {
     Stream(Vec<u8>),
 }
 
+impl Packet {
+    pub fn incoming(&self) -> Incoming<'_> {
+        match self {
+            Self::Opened => Incoming::Opened,
+            Self::Datagram(bytes) => Incoming::Datagram(bytes),
+            Self::Stream(bytes) => Incoming::Stream(bytes),
+        }
+    }
+}
+
 impl Message for Packet {
     fn size(&self) -> usize {
         match self {
@@ -48,12 +58,7 @@ impl<I: Iterator<Item = (usize, Packet)>> Transport for Link<'_, I> {
             self.spare.push(buffer);
         }
         let (client, packet) = self.inbox.next()?;
-        let incoming = match self.current.insert(packet) {
-            Packet::Opened => Incoming::Opened,
-            Packet::Datagram(bytes) => Incoming::Datagram(bytes),
-            Packet::Stream(bytes) => Incoming::Stream(bytes),
-        };
-        Some((LinkId::new(client as u64), incoming))
+        Some((LinkId::new(client as u64), self.current.insert(packet).incoming()))
     }
 
     fn send_datagram(&mut self, link: LinkId, bytes: &[u8]) {
