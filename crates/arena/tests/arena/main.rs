@@ -1,5 +1,7 @@
 //! The arena, played in virtual time.
 
+mod recorded;
+
 use std::time::Duration;
 
 use arena::{
