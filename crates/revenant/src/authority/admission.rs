@@ -116,7 +116,7 @@ impl Core {
             self.timeline.join(key.owner);
         }
         let member = Member { key, spectator, away_since: None, budget: self.settings.budget };
-        self.members.add(member, self.timeline.seat(key.owner).map(|seat| seat.range));
+        self.members.add(member, self.timeline.seat(key.owner).map(|seat| seat.range()));
         self.interest.add_viewer(key.owner);
         self.notices.push(Notice::Joined { owner: key.owner, spectator });
     }
@@ -133,7 +133,7 @@ impl Core {
             .filter(|&slot| !self.slots.occupant(slot).dead)
             .for_each(|slot| channel.tenancies.due.insert(slot));
 
-        let joined = self.timeline.seat(owner).map(|seat| seat.joined);
+        let joined = self.timeline.seat(owner).map(|seat| seat.joined());
         let mut body: Vec<u8> = Vec::new();
         let welcome = Welcome {
             key: member.key,

@@ -77,12 +77,10 @@ impl Core {
     // Phase 1, commit. The horizon has passed the frame. Every channel that had the entity clears
     // its bit and notes a pending despawn.
 
-    pub(super) fn commit_deaths(&mut self, horizon: Frame) {
+    pub(super) fn commit_deaths(&mut self) {
         let first = self.despawns.committed.len();
-        while let Some((at, entity)) =
-            self.timeline.world.lives.commit_death(Epoch::outside(horizon))
-        {
-            self.despawns.committed.push((at.frame(), entity, self.slots.of(entity)));
+        for &(died, entity) in &self.committed.lives.deaths {
+            self.despawns.committed.push((died, entity, self.slots.of(entity)));
         }
         let Despawns { committed, public, .. } = &mut self.despawns;
         for deaths in committed[first..].chunk_by(|a, b| a.0 == b.0) {

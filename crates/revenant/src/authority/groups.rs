@@ -55,15 +55,15 @@ impl GroupWriter {
     ) -> &[u8] {
         self.bytes.clear();
         let (world, frame, groups) = (&timeline.world, timeline.horizon(), &mut channel.groups);
-        let seat = timeline.seat(channel.owner).filter(|seat| seat.joined <= frame);
+        let seat = timeline.seat(channel.owner).filter(|seat| seat.joined() <= frame);
         let Some(seat) = seat.filter(|_| !groups.on_stream) else { return &[] };
         let oldest = (groups.sent.len() == GROUPS_KEPT).then(|| groups.sent.pop_front()).flatten();
         let mut group = oldest.or_else(|| groups.spare.pop()).unwrap_or_default();
 
         let at = Epoch::outside(frame);
         (group.snapshot, group.frame, group.gate) = (snapshot, frame, channel.gate);
-        group.fresh = world.ids.lock().state_at(seat.range, at, &mut group.resting);
-        group.input.clone_from(&seat.last_applied);
+        group.fresh = world.ids.lock().state_at(seat.range(), at, &mut group.resting);
+        group.input.clone_from(seat.last_applied());
         group.clear_records();
         for (entity, slot) in gaze.interest.roles.predicted_by(gaze.seat) {
             let life =

@@ -7,6 +7,7 @@ use super::{Core, Notice};
 use crate::{
     error::Error,
     id::{Epoch, Frame},
+    timeline::StaleReference,
     transport::Transport,
 };
 
@@ -82,17 +83,13 @@ impl Core {
     fn commit(&mut self, horizon: Frame) {
         self.record_until(horizon);
         let committed = (Epoch::outside(self.timeline.horizon()), Epoch::outside(horizon));
-        self.timeline.commit(horizon, |frame, log| {
-            self.events.append(&mut log.events);
-            let stale = log.stale.drain(..).map(|(owner, target)| Notice::StaleReference {
-                owner,
-                target,
-                frame,
-            });
-            self.notices.extend(stale);
-        });
-        self.commit_births(horizon);
-        self.commit_deaths(horizon);
+        self.timeline.commit(horizon, &mut self.committed);
+        self.events.append(&mut self.committed.events);
+        for &StaleReference { owner, target, frame } in &self.committed.stale_references {
+            self.notices.push(Notice::StaleReference { owner, target, frame });
+        }
+        self.commit_births();
+        self.commit_deaths();
         self.interest.note_commits(&self.timeline.world, &self.slots, committed);
     }
 }

@@ -95,7 +95,7 @@ impl Inputs {
     ) -> Option<Frame> {
         let present = timeline.present();
         let first =
-            timeline.seat(owner).map_or(present, |seat| seat.joined).max(timeline.horizon());
+            timeline.seat(owner).map_or(present, |seat| seat.joined()).max(timeline.horizon());
         let frame =
             if stamp < first { present } else { stamp.min(present + timing.lead_frames_max) };
         self.last_command = self.last_command.max(frame);

@@ -43,7 +43,11 @@ pub(super) struct Members {
 
 impl Members {
     pub(super) fn get(&self, owner: OwnerId) -> Option<&Member> {
-        self.places.get(usize::from(owner.seat()))?.member.as_ref().filter(|m| m.key.owner == owner)
+        self.places
+            .get(crate::id::Seat::of(owner).place())?
+            .member
+            .as_ref()
+            .filter(|m| m.key.owner == owner)
     }
 
     pub(super) fn get_mut(&mut self, owner: OwnerId) -> Option<&mut Member> {

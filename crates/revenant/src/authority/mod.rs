@@ -63,7 +63,7 @@ use crate::{
     timeline::Timeline,
     transport::Transport,
     wire::{Delivery, NetHandle, Slot},
-    world::{Role, World, WorldError},
+    world::{PayloadClass, Side, World, WorldError},
 };
 
 /// The server of a match. It runs the game, rolls it back when an input comes late, and keeps
@@ -120,9 +120,8 @@ impl<G: Game> Authority<G> {
     }
 
     pub(crate) fn sharing(game: Arc<G>, settings: Settings) -> Result<Self, Error> {
-        let (timing, mut world) = (settings.timing()?, World::new());
-        world.lay_out_authority(&settings.layout).map_err(WorldError::from)?;
-        let timeline = Timeline::new(Arc::clone(&game), world)?;
+        let timing = settings.timing()?;
+        let timeline = Timeline::new(Arc::clone(&game), Side::Authority, &settings.layout)?;
         Ok(Self { core: Core::new(settings, timing, timeline)?, game })
     }
 
@@ -177,7 +176,7 @@ impl<G: Game> Authority<G> {
 
     /// The events of one type that committed in the last update, each with its frame and source.
     pub fn events<E: Net>(&self) -> impl Iterator<Item = (Frame, Entity, E)> + use<G, E> {
-        let kind = self.world().registry.payload_of::<E>(Role::Event).ok();
+        let kind = self.world().registry.payload_of::<E>(PayloadClass::Event).ok();
         let events = self.core.events[self.core.events_new..].iter();
         Vec::from_iter(events.filter_map(|event| {
             Some((event.key.frame, event.key.source, event.payload.decode(kind)?))
@@ -187,7 +186,7 @@ impl<G: Game> Authority<G> {
 
     /// The messages of one type that arrived in the last update.
     pub fn messages<M: Net>(&self) -> impl Iterator<Item = (OwnerId, M)> + use<G, M> {
-        let kind = self.world().registry.payload_of::<M>(Role::Message).ok();
+        let kind = self.world().registry.payload_of::<M>(PayloadClass::Message).ok();
         let messages = self.core.messages.iter();
         let decoded = messages.filter_map(|(owner, message)| Some((*owner, message.decode(kind)?)));
         Vec::from_iter(decoded).into_iter()
@@ -203,7 +202,7 @@ impl<G: Game> Authority<G> {
         message: &M,
         delivery: Delivery,
     ) -> Result<(), Error> {
-        let payload = self.world().registry.encode_payload(Role::Message, message)?;
+        let payload = self.world().registry.encode_payload(PayloadClass::Message, message)?;
         delivery.check::<M>(&payload, usize::MAX)?;
         let ready =
             if payload.value.references.is_empty() { Frame::default() } else { self.present() + 1 };

@@ -12,7 +12,7 @@ use crate::{
         report::Upstream,
         stream::{Inbox, Kind},
     },
-    world::{Payload, Role},
+    world::{Payload, PayloadClass},
 };
 
 /// The most that one update takes from the transport, so that a flood cannot keep it from ending.
@@ -84,7 +84,8 @@ impl Core {
                     self.links.seat(id, owner, self.clock.now());
                 }
                 ((Kind::Message, body), Some(owner)) => {
-                    let message = self.read_payload(Role::Message, body).map_err(malformed)?;
+                    let message =
+                        self.read_payload(PayloadClass::Message, body).map_err(malformed)?;
                     self.take_message(owner, message);
                 }
                 ((Kind::Command, mut body), Some(owner)) => {
@@ -92,7 +93,7 @@ impl Core {
                     self.take_command(
                         owner,
                         stamp,
-                        self.read_payload(Role::Command, body).map_err(malformed)?,
+                        self.read_payload(PayloadClass::Command, body).map_err(malformed)?,
                     )?;
                 }
                 _ => return Err(malformed(DecodeError::Invalid("kind of message"))),
@@ -101,8 +102,12 @@ impl Core {
         Ok(())
     }
 
-    fn read_payload(&self, role: Role, mut body: Reader<'_>) -> Result<Payload, DecodeError> {
-        let payload = self.timeline.world.registry.read_payload(role, &mut body)?;
+    fn read_payload(
+        &self,
+        class: PayloadClass,
+        mut body: Reader<'_>,
+    ) -> Result<Payload, DecodeError> {
+        let payload = self.timeline.world.registry.read_payload(class, &mut body)?;
         body.finish().map(|()| payload)
     }
 
@@ -127,7 +132,7 @@ impl Core {
         command: Payload,
     ) -> Result<(), String> {
         let seat = self.timeline.seat(owner).ok_or("a spectator cannot give commands")?;
-        if seat.commands.len() >= COMMANDS_PENDING_MAX {
+        if seat.commands_pending() >= COMMANDS_PENDING_MAX {
             return Err(format!("the Owner has more than {COMMANDS_PENDING_MAX} commands pending"));
         }
         let Some(channel) = self.channels.get_mut(owner.seat()) else { return Ok(()) };
@@ -151,7 +156,7 @@ impl Core {
         if let Upstream::Message { number, payload } =
             report.read(bytes, channel.session, self.timeline.present())?
         {
-            let message = self.read_payload(Role::Message, payload)?;
+            let message = self.read_payload(PayloadClass::Message, payload)?;
             if self.links.get_mut(id).is_some_and(|link| link.is_new_message(number)) {
                 self.take_message(owner, message);
             }

@@ -23,7 +23,7 @@ impl<G: Game> Authority<G> {
             return Err(RecordingError::Late);
         }
         *recorder = Some(Recorder::start(Box::new(out), timeline, &settings.layout, catalog)?);
-        timeline.keeps_edit_values = true;
+        timeline.keep_edit_values(true);
         Ok(())
     }
 
@@ -44,7 +44,7 @@ impl Core {
     }
 
     fn take_recorder(&mut self) -> Option<Recorder> {
-        self.timeline.keeps_edit_values = false;
+        self.timeline.keep_edit_values(false);
         self.recorder.take()
     }
 }

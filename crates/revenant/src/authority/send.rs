@@ -13,7 +13,6 @@ use super::{
     workers::{spread, threads},
 };
 use crate::{
-    id::Epoch,
     transport::Transport,
     wire::{
         SnapshotNumber,
@@ -49,8 +48,7 @@ impl Core {
         self.pack(transport);
         self.events_sent = self.events.len();
         self.confirm_recycles();
-        let oldest_view = self.timeline.horizon() - self.timing.rules.lag_frames;
-        self.timeline.world.forget_before(Epoch::outside(oldest_view));
+        self.timeline.trim_history();
     }
 
     /// Brings the tables up to the newest frame.

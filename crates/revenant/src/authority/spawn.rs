@@ -10,7 +10,6 @@ use super::{
 };
 use crate::{
     bits::{PAGE, bit_of},
-    id::{Epoch, Frame},
     wire::Slot,
 };
 
@@ -18,17 +17,11 @@ use crate::{
 const BATCH_BYTES_MAX: usize = 16 << 10;
 
 impl Core {
-    pub(super) fn commit_births(&mut self, horizon: Frame) {
-        let world = &mut self.timeline.world;
-        while let Some((at, entity)) = world.lives.commit_birth(Epoch::outside(horizon)) {
+    pub(super) fn commit_births(&mut self) {
+        for &(born, entity) in &self.committed.lives.births {
             if self.settings.layout.replicates(entity.index()) {
                 let first_snapshot = self.snapshot + 1;
-                let slot = self.slots.give(Occupant {
-                    entity,
-                    born: at.frame(),
-                    first_snapshot,
-                    dead: false,
-                });
+                let slot = self.slots.give(Occupant { entity, born, first_snapshot, dead: false });
                 self.newborn.push(slot);
                 self.stats.spawns += 1;
             }

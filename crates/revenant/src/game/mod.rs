@@ -2,14 +2,14 @@
 
 mod events;
 mod random;
-mod sight;
+mod seen;
 mod step;
 
 pub(crate) use events::{Event, EventKey, Events};
 pub use random::Random;
-pub(crate) use sight::{Lag, Sample, Sight};
+pub(crate) use seen::{Lag, Pilot, ReceivedValues, Sample};
 pub use step::Step;
-pub(crate) use step::{Deferred, Player, Scene};
+pub(crate) use step::{Deferred, FrameContext, Player};
 
 use crate::{
     schema::Net,

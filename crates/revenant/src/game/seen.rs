@@ -2,7 +2,7 @@
 
 use crate::{
     bits::Quad,
-    id::{Entity, Epoch, Frame, OwnerId},
+    id::{Entity, Epoch, Frame, OwnerId, Seat},
     schema::{Component, Hints},
     world::{ColumnId, ControlledBy, PredictedByAll, World, dequantise},
 };
@@ -45,10 +45,34 @@ impl Sample<'_> {
 }
 
 /// An Owner's record of the values it has received.
-pub(crate) trait Sight {
+pub(crate) trait ReceivedValues {
     /// Whether an Echo is still to appear at a view time.
     fn is_to_come(&self, entity: Entity, time: f64) -> bool;
     fn sample(&self, entity: Entity, column: ColumnId, time: f64) -> Option<Sample<'_>>;
+}
+
+/// The one Owner who predicts an entity as its own: its controller, or else its spawner.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Pilot {
+    Controller(OwnerId),
+    /// Whoever has the seat whose range the id is from.
+    Spawner(Seat),
+}
+
+impl Pilot {
+    pub(crate) fn seat(self) -> Seat {
+        match self {
+            Self::Controller(owner) => Seat::of(owner),
+            Self::Spawner(seat) => seat,
+        }
+    }
+
+    pub(crate) fn is(self, owner: OwnerId) -> bool {
+        match self {
+            Self::Controller(controller) => controller == owner,
+            Self::Spawner(seat) => seat == Seat::of(owner),
+        }
+    }
 }
 
 impl World {
@@ -58,21 +82,17 @@ impl World {
         at.map_or_else(|| column.get(index), |epoch| column.get_at(index, epoch))
     }
 
-    /// The seat that predicts an entity for itself: its controller's, or else its spawner's.
-    /// A controller comes with it.
-    pub(crate) fn pilot_of(&self, index: u32, at: Option<Epoch>) -> Option<(u16, Option<OwnerId>)> {
+    /// Who predicts an entity as its own, now or as `at` began.
+    pub(crate) fn pilot_of(&self, index: u32, at: Option<Epoch>) -> Option<Pilot> {
         match self.value_at::<ControlledBy>(index, at) {
-            Some(&ControlledBy(owner)) => Some((owner.seat(), Some(owner))),
-            None => Some((self.layout()?.seat_of(index)?, None)),
+            Some(&ControlledBy(owner)) => Some(Pilot::Controller(owner)),
+            None => self.layout()?.seat_of(index).map(Pilot::Spawner),
         }
     }
 
     pub(super) fn is_predicted_by(&self, entity: Entity, owner: OwnerId) -> bool {
-        let is_owner = |(seat, controller): (u16, Option<OwnerId>)| {
-            controller.map_or(seat == owner.seat(), |controller| controller == owner)
-        };
         self.has::<PredictedByAll>(entity)
-            || self.pilot_of(entity.index(), None).is_some_and(is_owner)
+            || self.pilot_of(entity.index(), None).is_some_and(|pilot| pilot.is(owner))
     }
 
     /// A living entity's value at a time that history still holds, interpolated.

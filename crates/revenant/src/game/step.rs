@@ -8,11 +8,14 @@ use std::{
     sync::Arc,
 };
 
-use super::{Events, Game, Lag, Random, Sight};
+use super::{Events, Game, Lag, Random, ReceivedValues};
 use crate::{
     id::{Entity, Frame, OwnerId, RangeId, SharedAllocator},
     schema::{Component, Net},
-    world::{Bundle, Checker, Construct, Encoded, Payload, Registry, Role, World, WorldError},
+    world::{
+        Bundle, Checker, Construct, Encoded, Payload, PayloadClass, Registry, Side, World,
+        WorldError,
+    },
 };
 
 /// One Owner in one frame.
@@ -26,7 +29,8 @@ pub(crate) struct Player<I> {
 }
 
 /// All that goes into one frame but the inputs.
-pub(crate) struct Scene<'a> {
+pub(crate) struct FrameContext<'a> {
+    pub(crate) side: Side,
     pub(crate) frame: Frame,
     pub(crate) seconds: f32,
     pub(crate) seed: u64,
@@ -34,7 +38,7 @@ pub(crate) struct Scene<'a> {
     pub(crate) left: &'a [OwnerId],
     pub(crate) commands: &'a [(OwnerId, Payload)],
     /// What an Owner has received. The Authority has its history instead.
-    pub(crate) sight: Option<&'a dyn Sight>,
+    pub(crate) received: Option<&'a dyn ReceivedValues>,
 }
 
 enum Change {
@@ -74,7 +78,7 @@ pub(crate) struct Deferred {
 /// # }
 /// ```
 pub struct Step<'a, G: Game> {
-    scene: Scene<'a>,
+    context: FrameContext<'a>,
     /// Sorted by Owner.
     players: &'a [Player<G::Input>],
     idle: G::Input,
@@ -95,12 +99,12 @@ impl<'a, G: Game> Step<'a, G> {
     pub(crate) fn run(
         game: &G,
         world: &mut World,
-        scene: Scene<'a>,
+        context: FrameContext<'a>,
         players: &'a [Player<G::Input>],
         deferred: &'a mut Deferred,
     ) {
         let step = Self {
-            scene,
+            context,
             players,
             idle: G::Input::default(),
             registry: Arc::clone(&world.registry),
@@ -129,17 +133,17 @@ impl<'a, G: Game> Step<'a, G> {
 
     /// The frame being simulated.
     pub fn frame(&self) -> Frame {
-        self.scene.frame
+        self.context.frame
     }
 
     /// The length of a frame, in seconds.
     pub fn seconds(&self) -> f32 {
-        self.scene.seconds
+        self.context.seconds
     }
 
     /// Whether this is the Authority's simulation and no prediction.
     pub fn is_authority(&self) -> bool {
-        self.authority_range.is_some()
+        self.context.side == Side::Authority
     }
 
     fn player(&self, owner: OwnerId) -> Option<&Player<G::Input>> {
@@ -160,31 +164,31 @@ impl<'a, G: Game> Step<'a, G> {
 
     /// The Owners whose first frame this is. Only the Authority knows of them.
     pub fn joined(&self) -> impl Iterator<Item = OwnerId> {
-        self.scene.joined.iter().copied()
+        self.context.joined.iter().copied()
     }
 
     /// The Owners who are gone from this frame on. Their entities stay until you despawn them.
     pub fn left(&self) -> impl Iterator<Item = OwnerId> {
-        self.scene.left.iter().copied()
+        self.context.left.iter().copied()
     }
 
     /// This frame's commands of one type, by seat and then in the order they were given.
     /// A reference in one is to a living entity, or is none.
     pub fn commands<C: Net>(&self) -> impl Iterator<Item = (OwnerId, C)> {
-        let kind = self.registry.payload_of::<C>(Role::Command).ok();
-        let commands = self.scene.commands.iter();
+        let kind = self.registry.payload_of::<C>(PayloadClass::Command).ok();
+        let commands = self.context.commands.iter();
         commands.filter_map(move |(owner, command)| Some((*owner, command.decode(kind)?)))
     }
 
     /// Random numbers for an entity in this frame. A second call starts the same stream again.
     pub fn random(&self, entity: Entity) -> Random {
-        Random::new(self.scene.seed, self.scene.frame, entity)
+        Random::new(self.context.seed, self.context.frame, entity)
     }
 
     /// The time of the Echoes on an Owner's screen when it gave this frame's input, in frames.
     pub fn view_time(&self, owner: impl Into<OwnerId>) -> f64 {
         let player = self.player(owner.into()).inspect(|player| player.lag_read.set(true));
-        player.map_or(Lag::default(), |player| player.lag).view_time(self.scene.frame)
+        player.map_or(Lag::default(), |player| player.lag).view_time(self.context.frame)
     }
 
     /// Lag compensation: a living entity's component as an Owner saw it when it gave this frame's
@@ -204,11 +208,15 @@ impl<'a, G: Game> Step<'a, G> {
             return present.duplicate();
         }
         let (time, column) = (self.view_time(owner), self.registry.column_of::<T>()?);
-        let Some(sight) = self.scene.sight else { return world.value_in_history(entity, time) };
-        if sight.is_to_come(entity, time) {
+        let Some(received) = self.context.received else {
+            return world.value_in_history(entity, time);
+        };
+        if received.is_to_come(entity, time) {
             return None;
         }
-        sight.sample(entity, column, time).map_or_else(|| present.duplicate(), |seen| seen.value())
+        received
+            .sample(entity, column, time)
+            .map_or_else(|| present.duplicate(), |seen| seen.value())
     }
 
     /// Spawns an entity from the Authority's range. An Owner cannot know its id, so there this
@@ -282,8 +290,8 @@ impl<'a, G: Game> Step<'a, G> {
     /// Reports something that happened, for a sound or an effect. It reaches the Owners that see
     /// `source`, or all of them if that is [`Entity::NONE`], once however often it is replayed.
     pub fn emit<E: Net>(&self, source: Entity, event: E) -> Result<(), WorldError> {
-        let payload = self.registry.encode_payload(Role::Event, &event)?;
-        self.deferred.borrow_mut().events.push(self.scene.frame, source, payload);
+        let payload = self.registry.encode_payload(PayloadClass::Event, &event)?;
+        self.deferred.borrow_mut().events.push(self.context.frame, source, payload);
         Ok(())
     }
 

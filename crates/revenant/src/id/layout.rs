@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::{Entity, RangeError};
+use super::{Entity, RangeError, Seat};
 
 pub(crate) const COMPONENTS: RangeInclusive<u32> = 1..=1023;
 /// Constructs sit above every entity, so that no range of entities can reach them.
@@ -94,7 +94,7 @@ impl Layout {
         } else if self.local.contains(&index) {
             Spawner::Local
         } else {
-            self.seat_of(index).map_or(Spawner::Authority, Spawner::Seat)
+            self.seat_of(index).map_or(Spawner::Authority, |seat| Spawner::Seat(seat.0))
         }
     }
 
@@ -102,14 +102,14 @@ impl Layout {
         index > *COMPONENTS.end() && !self.local.contains(&index)
     }
 
-    pub(crate) fn seat_of(&self, index: u32) -> Option<u16> {
+    pub(crate) fn seat_of(&self, index: u32) -> Option<Seat> {
         let seat = index.checked_sub(self.seats_first)?.checked_div(self.ids_per_seat)?;
-        u16::try_from(seat).ok().filter(|&seat| seat < self.seats)
+        u16::try_from(seat).ok().filter(|&seat| seat < self.seats).map(Seat)
     }
 
     /// The ids of one seat, in a layout for which [`Layout::all_seats`] succeeds.
-    pub(crate) fn seat(&self, seat: u16) -> RangeInclusive<u32> {
-        let first = self.seats_first + u32::from(seat) * self.ids_per_seat;
+    pub(crate) fn seat(&self, seat: Seat) -> RangeInclusive<u32> {
+        let first = self.seats_first + u32::from(seat.0) * self.ids_per_seat;
         first..=first + (self.ids_per_seat - 1)
     }
 

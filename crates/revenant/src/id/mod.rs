@@ -6,6 +6,7 @@ mod frame;
 mod layout;
 mod owner_id;
 mod range;
+mod seat;
 
 pub(crate) use allocator::SharedAllocator;
 pub use allocator::{RangeError, RangeId};
@@ -16,3 +17,4 @@ pub(crate) use layout::{COMPONENTS, CONSTRUCTS, is_construct};
 pub use layout::{Layout, Spawner};
 pub use owner_id::OwnerId;
 pub(crate) use range::Resting;
+pub(crate) use seat::Seat;

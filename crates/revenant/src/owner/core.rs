@@ -18,7 +18,7 @@ use super::{
 use crate::{
     error::Error,
     id::{Entity, Resting},
-    timeline::Timeline,
+    timeline::{Committed, Timeline},
     transport::{LinkId, Transport},
     wire::{
         Catalog, Slot,
@@ -68,6 +68,7 @@ pub(super) struct Core {
     pub(super) stats: PredictionStats,
 
     // Kept for their capacity.
+    pub(super) committed: Committed,
     pub(super) report: Report,
     pub(super) bytes: Vec<u8>,
     pub(super) scratch: Encoded,
@@ -108,6 +109,7 @@ impl Core {
             notices: Vec::new(),
             failure: None,
             stats: PredictionStats::default(),
+            committed: Committed::default(),
             report: Report::default(),
             bytes: Vec::new(),
             scratch: Encoded::default(),

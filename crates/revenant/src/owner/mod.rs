@@ -48,7 +48,7 @@ use crate::{
         handshake::{LEAVING, SeatKey},
         limits::{COMMANDS_PENDING_MAX, UPSTREAM_BYTES_MAX},
     },
-    world::{Role, World, WorldError},
+    world::{PayloadClass, Side, World},
 };
 
 /// A player's end of a match, or a spectator's.
@@ -114,9 +114,7 @@ impl<G: Game> Owner<G> {
 
     pub(crate) fn sharing(game: Arc<G>, settings: OwnerSettings) -> Result<Self, Error> {
         settings.check()?;
-        let mut world = World::new();
-        world.lay_out_local(&Layout::default()).map_err(WorldError::from)?;
-        let timeline = Timeline::new(Arc::clone(&game), world)?;
+        let timeline = Timeline::new(Arc::clone(&game), Side::Owner, &Layout::default())?;
         Ok(Self {
             core: Core::new(settings, timeline)?,
             game,
@@ -236,7 +234,7 @@ impl<G: Game> Owner<G> {
     /// The events of one type whose status changed in the last update. One that was not predicted
     /// is reported when the view reaches its frame.
     pub fn events<E: Net>(&self) -> impl Iterator<Item = EventReport<E>> + use<G, E> {
-        let kind = self.world().registry.payload_of::<E>(Role::Event).ok();
+        let kind = self.world().registry.payload_of::<E>(PayloadClass::Event).ok();
         let reports = self.core.events.reports.iter().filter_map(|&(ref event, status, first)| {
             let (frame, source) = (event.key.frame, event.key.source);
             Some(EventReport { event: event.payload.decode(kind)?, frame, source, status, first })
@@ -246,7 +244,7 @@ impl<G: Game> Owner<G> {
 
     /// The messages of one type that arrived in the last update.
     pub fn messages<M: Net>(&self) -> impl Iterator<Item = M> + use<G, M> {
-        let kind = self.world().registry.payload_of::<M>(Role::Message).ok();
+        let kind = self.world().registry.payload_of::<M>(PayloadClass::Message).ok();
         let decoded = self.core.messages.iter().filter_map(|message| message.decode(kind));
         Vec::from_iter(decoded).into_iter()
     }
@@ -254,7 +252,7 @@ impl<G: Game> Owner<G> {
     /// Gives a command of up to 64 KiB, which [`Step::commands`](crate::Step::commands) has in this
     /// Owner's next frame on both sides. It is reliable, and waits until the Owner is playing.
     pub fn command<C: Net>(&mut self, command: &C) -> Result<(), Error> {
-        let payload = self.world().registry.encode_payload(Role::Command, command)?;
+        let payload = self.world().registry.encode_payload(PayloadClass::Command, command)?;
         Error::check_size::<C>(payload.value.bytes.len(), UPSTREAM_BYTES_MAX)?;
         if self.core.settings.spectator {
             return Err(Error::NotPlaying("a spectator cannot give commands; send a message"));
@@ -262,7 +260,7 @@ impl<G: Game> Owner<G> {
         let given = self
             .id()
             .and_then(|id| self.core.timeline.seat(id))
-            .map_or(0, |seat| seat.commands.len());
+            .map_or(0, |seat| seat.commands_pending());
         self.check_backlog(given + self.core.prediction.commands.len())?;
         self.pace.charge(0, self.core.now)?;
         self.core.prediction.commands.push_back(payload);
@@ -271,7 +269,7 @@ impl<G: Game> Owner<G> {
 
     /// Sends the Authority a message, of up to 64 KiB if it is reliable. It waits for a connection.
     pub fn send<M: Net>(&mut self, message: &M, delivery: Delivery) -> Result<(), Error> {
-        let payload = self.world().registry.encode_payload(Role::Message, message)?;
+        let payload = self.world().registry.encode_payload(PayloadClass::Message, message)?;
         delivery.check::<M>(&payload, UPSTREAM_BYTES_MAX)?;
         self.check_backlog(self.core.messages_out.len())?;
         let reliable = delivery == Delivery::Reliable;

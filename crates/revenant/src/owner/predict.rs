@@ -130,7 +130,7 @@ impl Core {
     pub(super) fn simulate_frame(&mut self) {
         let frame = self.timeline.present();
         self.timeline.advance(Some(&self.mirror));
-        self.timeline.log_of(frame).events.iter().for_each(|event| self.events.predict(event));
+        self.timeline.events_of(frame).iter().for_each(|event| self.events.predict(event));
         // A spawn may take the index of an Echo that no group has told the allocator of yet. That
         // Echo is then written afresh when the prediction lets go of the index.
         let births = self.timeline.world.lives.tentative_births();

@@ -5,6 +5,7 @@ use super::{Core, apply::Origin};
 use crate::{
     bits::{DecodeError, Reader},
     game::Event,
+    id::Seat,
     transport::{Incoming, LinkId, Transport},
     wire::{
         SnapshotNumber, Space,
@@ -13,7 +14,7 @@ use crate::{
         snapshot::Datagram,
         stream::Kind,
     },
-    world::Role,
+    world::PayloadClass,
 };
 
 /// The most that one update takes from the transport, so that a flood cannot keep it from ending.
@@ -110,14 +111,15 @@ impl Core {
     }
 
     fn read_user_message(&mut self, mut body: Reader<'_>) -> Result<(), DecodeError> {
-        let message = self.timeline.world.registry.read_payload(Role::Message, &mut body)?;
+        let message =
+            self.timeline.world.registry.read_payload(PayloadClass::Message, &mut body)?;
         body.finish().map(|()| self.messages.push(message))
     }
 
     fn read_group(&mut self, snapshot: SnapshotNumber, bytes: &[u8]) -> Result<(), DecodeError> {
         let session = self.session.as_mut().filter(|session| !session.welcome.spectator);
         let session = session.ok_or(DecodeError::Invalid("group"))?;
-        let (seat, world) = (session.welcome.key.owner.seat(), &self.timeline.world);
+        let (seat, world) = (Seat::of(session.welcome.key.owner), &self.timeline.world);
         let first_frame = session.welcome.frame;
         session.groups.decode(snapshot, bytes, |group, baseline| {
             let in_time = group.frame >= first_frame && group.frame.number() >> 45 == 0;

@@ -8,7 +8,7 @@ use super::{
     verdict::{Verdict, agrees},
 };
 use crate::{
-    id::{Entity, Epoch, Frame, OwnerId},
+    id::{Entity, OwnerId},
     schema::Precision,
     timeline::Difference,
     wire::group::{Group, Record},
@@ -42,7 +42,6 @@ impl Core {
     fn leap(&mut self, group: &Group, owner: OwnerId) {
         self.prediction.started = true;
         self.timeline.leap_to(group.frame);
-        self.forget_history_before(group.frame);
         self.overwrite(group, owner);
     }
 
@@ -52,8 +51,8 @@ impl Core {
         if let Err(difference) = verdict {
             self.report_correction(*difference, group, owner);
         }
-        self.timeline.commit(group.frame, |_, _| {});
-        self.forget_history_before(group.frame);
+        self.timeline.commit(group.frame, &mut self.committed);
+        self.timeline.trim_history();
         if is_right {
             self.note_control(group);
         } else {
@@ -61,18 +60,10 @@ impl Core {
         }
     }
 
-    pub(super) fn forget_history_before(&mut self, frame: Frame) {
-        let (world, epoch) = (&mut self.timeline.world, Epoch::outside(frame));
-        while world.lives.commit_birth(epoch).or_else(|| world.lives.commit_death(epoch)).is_some()
-        {
-        }
-        world.forget_before(epoch);
-    }
-
     fn report_correction(&mut self, difference: Difference, group: &Group, owner: OwnerId) {
         let seat = self.timeline.seat(owner);
         let applied = seat.map(|seat| {
-            seat.applied(group.frame - 1).map_or(&seat.last_applied, |input| &input.bytes)
+            seat.applied(group.frame - 1).map_or(seat.last_applied(), |input| &input.bytes)
         });
         let input_differed = applied.is_some_and(|applied| *applied != group.input);
         self.stats.corrections += 1;
@@ -128,7 +119,7 @@ impl Core {
         }
         self.note_control(group);
         if let Some(seat) = self.timeline.seat(owner) {
-            self.timeline.world.ids.lock().overwrite(seat.range, group.fresh, &group.resting);
+            self.timeline.world.ids.lock().overwrite(seat.range(), group.fresh, &group.resting);
         }
         self.timeline.run_corrected_hook();
     }

@@ -128,7 +128,6 @@ impl Core {
 
         // The old prediction may have run past the new present, and history only goes forward.
         self.timeline.leap_to(self.timeline.present() + 1);
-        self.forget_history_before(self.timeline.present());
         self.timeline.start(welcome.rules, welcome.frame);
         if !welcome.spectator {
             self.timeline.join(welcome.key.owner);

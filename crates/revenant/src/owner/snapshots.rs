@@ -2,7 +2,7 @@
 
 use super::{mirror::Mirror, store::Store};
 use crate::{
-    game::{Sample, Sight},
+    game::{ReceivedValues, Sample},
     id::{Entity, Frame},
     wire::{RING, SnapshotNumber, snapshot::Head},
     world::ColumnId,
@@ -114,7 +114,7 @@ impl Mirror {
     }
 }
 
-impl Sight for Mirror {
+impl ReceivedValues for Mirror {
     fn is_to_come(&self, entity: Entity, time: f64) -> bool {
         self.row_of(entity).is_some_and(|(_, row)| time < row.from.number() as f64)
     }

@@ -102,7 +102,7 @@ impl Core {
     fn judge_ids(&mut self, group: &Group, owner: OwnerId) -> Judged {
         let (world, at) = (&self.timeline.world, Epoch::outside(group.frame));
         let Some(seat) = self.timeline.seat(owner) else { return Ok(Verdict::Right) };
-        let fresh = world.ids.lock().state_at(seat.range, at, &mut self.resting);
+        let fresh = world.ids.lock().state_at(seat.range(), at, &mut self.resting);
         if fresh == group.fresh && self.resting == group.resting {
             return Ok(Verdict::Right);
         }

@@ -2,7 +2,7 @@
 
 use super::Core;
 use crate::{
-    game::Sight,
+    game::ReceivedValues,
     id::{Entity, Epoch, is_construct},
     schema::{Component, Hints},
 };

@@ -8,7 +8,7 @@ use crate::{
     id::{Epoch, Frame, OwnerId},
     schema::ValueError,
     timeline::{Input, InputBytes, Timeline},
-    world::{Edits, Payload, Role},
+    world::{Edits, Payload, PayloadClass},
 };
 
 const JOINED: u8 = 1;
@@ -32,8 +32,8 @@ impl Players {
         let world = &timeline.world;
         out.put(&world.checksum_at(Some(Epoch::outside(frame + 1))).to_le_bytes());
         for seat in timeline.seats() {
-            let number = seat.owner.seat();
-            if seat.left == Some(frame) {
+            let number = seat.owner().seat();
+            if seat.left() == Some(frame) {
                 self.0.remove(&number);
                 out.push(LEFT);
                 out.put_varint(number.into());
@@ -41,8 +41,8 @@ impl Players {
             let Some(input) = seat.applied(frame).filter(|_| seat.plays_in(frame)) else {
                 continue;
             };
-            let (_, last) = self.0.entry(number).or_insert((seat.owner, Input::default()));
-            let (joined, commands) = (seat.joined == frame, seat.commands_in(frame).count());
+            let (_, last) = self.0.entry(number).or_insert((seat.owner(), Input::default()));
+            let (joined, commands) = (seat.joined() == frame, seat.commands_in(frame).count());
             let flags = [
                 (JOINED, joined),
                 (INPUT, joined || last.bytes != input.bytes),
@@ -56,7 +56,7 @@ impl Players {
             out.push(flags);
             out.put_varint(number.into());
             if joined {
-                out.put_varint(seat.owner.generation().into());
+                out.put_varint(seat.owner().generation().into());
             }
             if flags & INPUT != 0 {
                 out.put_sized(&input.bytes);
@@ -115,7 +115,7 @@ impl Players {
             return Err(DecodeError::Invalid("input"));
         }
         let count = if flags & COMMANDS != 0 { reader.varint()? } else { 0 };
-        let command = |_| timeline.world.registry.read_payload(Role::Command, reader);
+        let command = |_| timeline.world.registry.read_payload(PayloadClass::Command, reader);
         let commands = (0..count).map(command).collect::<Result<_, _>>()?;
         Ok(Turn { owner, flags, input, commands })
     }

@@ -10,13 +10,13 @@ use super::{
 use crate::{
     bits::{DecodeError, Reader},
     game::Game,
-    id::{Epoch, Frame},
-    timeline::Timeline,
+    id::Frame,
+    timeline::{Committed, Timeline},
     wire::{
         Catalog,
         handshake::{read_frame, read_match},
     },
-    world::{World, WorldError},
+    world::{Side, World},
 };
 
 /// A recorded match, simulated again and checked against its checksums.
@@ -37,6 +37,7 @@ pub struct Replay<G: Game> {
     records: Records,
     timeline: Timeline,
     players: Players,
+    committed: Committed,
     first: Frame,
     /// The first frame whose checksum has never been compared.
     unchecked: Frame,
@@ -66,9 +67,7 @@ fn set_up<G: Game>(
     let (mut reader, malformed) = (Reader::new(&bytes[header.clone()]), malformed(header));
     let (rules, layout) = read_match(&mut reader).map_err(&malformed)?;
     let first = read_frame(&mut reader).map_err(&malformed)?;
-    let mut world = World::new();
-    world.lay_out_authority(&layout).map_err(WorldError::from)?;
-    let mut timeline = Timeline::new(Arc::clone(game), world)?;
+    let mut timeline = Timeline::new(Arc::clone(game), Side::Authority, &layout)?;
     let catalog = Catalog::new(&timeline.world.registry, &timeline.input_shape())?;
     let difference = catalog.difference(reader.rest(), ["this game", "the recording"]);
     if let Some(difference) = difference.map_err(&malformed)? {
@@ -84,9 +83,18 @@ impl<G: Game> Replay<G> {
         let (game, bytes) = (Arc::new(game), bytes.into());
         let records = Records::find(&bytes)?;
         let timeline = set_up(&game, &bytes, &records.header)?;
-        let (first, players) = (timeline.present(), Players::default());
-        let (unchecked, first_difference) = (first, None);
-        Ok(Self { game, bytes, records, timeline, players, first, unchecked, first_difference })
+        let first = timeline.present();
+        Ok(Self {
+            game,
+            bytes,
+            records,
+            timeline,
+            players: Players::default(),
+            committed: Committed::default(),
+            first,
+            unchecked: first,
+            first_difference: None,
+        })
     }
 
     /// The frames that the recording holds whole.
@@ -146,15 +154,12 @@ impl<G: Game> Replay<G> {
         let recorded = entry.checksum;
         self.players.feed(entry, timeline);
         timeline.advance(None);
-        timeline.commit(frame + 1, |_, log| log.stale.clear());
-
-        let oldest_view = frame + 1 - timeline.rules().lag_frames;
-        let (world, horizon) = (&mut timeline.world, Epoch::outside(frame + 1));
-        while world.lives.commit_birth(horizon).is_some() {}
-        while let Some((_, entity)) = world.lives.commit_death(horizon) {
-            world.release(entity);
+        timeline.commit(frame + 1, &mut self.committed);
+        for &(_, entity) in &self.committed.lives.deaths {
+            timeline.world.release(entity);
         }
-        world.forget_before(Epoch::outside(oldest_view));
+        timeline.trim_history();
+        let world = &mut timeline.world;
         world.flush_changes();
 
         if frame == self.unchecked && self.first_difference.is_none() {

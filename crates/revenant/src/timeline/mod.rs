@@ -2,23 +2,25 @@
 //!
 //! Both sides use it. The world after a frame depends only on the log up to that frame.
 
+mod commit;
 mod determinism;
 mod runner;
-mod seat;
+mod seat_log;
 
 use std::{collections::VecDeque, sync::Arc};
 
+pub(crate) use commit::{Committed, StaleReference};
 pub use determinism::Difference;
 pub(crate) use runner::encode_input;
-use runner::{Cast, GameRunner, Runner};
-use seat::Filler;
-pub(crate) use seat::{Input, InputBytes, Seat};
+use runner::{FrameInputs, GameRunner, Runner};
+use seat_log::InputGuesser;
+pub(crate) use seat_log::{Input, InputBytes, SeatLog};
 
 use crate::{
-    game::{Deferred, Event, Game, Lag, Scene, Sight},
-    id::{Entity, Epoch, Frame, OwnerId},
+    game::{Deferred, Event, FrameContext, Game, Lag, ReceivedValues},
+    id::{Epoch, Frame, Layout, OwnerId, Seat},
     schema::Shape,
-    world::{Edits, Encoded, Payload, Recording, World, WorldError},
+    world::{Edits, Encoded, HistoryMode, Payload, Side, World, WorldError},
 };
 
 /// The numbers that every machine in a match must share for its frames to agree.
@@ -36,20 +38,28 @@ pub(crate) struct Rules {
 
 /// What belongs to one frame that has not committed, beside the Owners' inputs.
 #[derive(Default)]
-pub(crate) struct FrameLog {
-    pub(crate) edits: Edits,
+struct FrameLog {
+    /// The changes from outside `step` that came before the frame.
+    edits: Edits,
     /// Whether `edits` has the values, which otherwise only the world's history knows.
     has_values: bool,
-    pub(crate) events: Vec<Event>,
-    /// The references from Owners that named no living entity.
-    pub(crate) stale: Vec<(OwnerId, Entity)>,
+    events: Vec<Event>,
+    stale_references: Vec<StaleReference>,
 }
 
+impl FrameLog {
+    fn clear(&mut self) {
+        self.edits.clear();
+        self.has_values = false;
+        self.events.clear();
+        self.stale_references.clear();
+    }
+}
+
+/// A world, and the log from which its frames since the horizon can be simulated again.
 pub(crate) struct Timeline {
     pub(crate) world: World,
-    /// Whether each frame's log gets the values changed from outside `step`, for a recording.
-    /// Otherwise only a rollback copies them out.
-    pub(crate) keeps_edit_values: bool,
+    side: Side,
     runner: Box<dyn Runner>,
     rules: Rules,
     /// The next frame to simulate.
@@ -58,10 +68,15 @@ pub(crate) struct Timeline {
     horizon: Frame,
     /// From the horizon to the present, both included.
     frames: VecDeque<FrameLog>,
-    spare: Vec<FrameLog>,
+    spare_logs: Vec<FrameLog>,
+    /// Whether each frame's log gets the values changed from outside `step`, for a recording.
+    /// Otherwise only a rollback copies them out.
+    keeps_edit_values: bool,
     /// Sorted by Owner.
-    seats: Vec<Seat>,
-    filler: Filler,
+    seats: Vec<SeatLog>,
+    guesser: InputGuesser,
+
+    // The working memory of one frame.
     deferred: Deferred,
     joined: Vec<OwnerId>,
     left: Vec<OwnerId>,
@@ -69,24 +84,35 @@ pub(crate) struct Timeline {
 }
 
 impl Timeline {
-    /// A timeline over a world that has its ranges. [`Timeline::start`] comes next.
-    pub(crate) fn new<G: Game>(game: Arc<G>, mut world: World) -> Result<Self, WorldError> {
+    /// A timeline over a new world with the game's types. [`Timeline::start`] comes next.
+    ///
+    /// An Owner takes only its local range from `layout`, until the Authority has told it the rest.
+    pub(crate) fn new<G: Game>(
+        game: Arc<G>,
+        side: Side,
+        layout: &Layout,
+    ) -> Result<Self, WorldError> {
+        let mut world = World::new();
+        match side {
+            Side::Authority => world.lay_out_authority(layout)?,
+            Side::Owner => world.lay_out_local(layout)?,
+        }
         G::register(&mut world)?;
         game.register_more(&mut world)?;
         world.seal();
         let idle = encode_input(&G::Input::default(), &mut Encoded::default())?;
-        let release = runner::release::<G::Input>;
         Ok(Self {
             world,
-            keeps_edit_values: false,
+            side,
             runner: Box::new(GameRunner::new(game)),
             rules: Rules { frame_rate: 1, seed: 0, hold_frames: 0, rest_frames: 0, lag_frames: 0 },
             present: Frame::default(),
             horizon: Frame::default(),
             frames: VecDeque::from([FrameLog::default()]),
-            spare: Vec::new(),
+            spare_logs: Vec::new(),
+            keeps_edit_values: false,
             seats: Vec::new(),
-            filler: Filler { hold_frames: 0, idle, release, scratch: Encoded::default() },
+            guesser: InputGuesser::new(idle, runner::release::<G::Input>),
             deferred: Deferred::default(),
             joined: Vec::new(),
             left: Vec::new(),
@@ -96,22 +122,30 @@ impl Timeline {
 
     /// Begins at `frame` with an empty log.
     pub(crate) fn start(&mut self, rules: Rules, frame: Frame) {
-        (self.rules, self.filler.hold_frames) = (rules, rules.hold_frames);
+        self.rules = rules;
+        self.guesser.hold_for(rules.hold_frames);
         self.world.ids.lock().rest_frames = rules.rest_frames;
         self.seats.clear();
-        self.leap_to(frame);
-        if self.is_authority() {
+        self.restart_log_at(frame);
+        if self.side == Side::Authority {
             self.world.list_first_births();
         }
     }
 
-    /// Takes the world as it is for the start of `frame`, with nothing before it to roll back.
-    pub(crate) fn leap_to(&mut self, frame: Frame) {
-        (self.present, self.horizon) = (frame, frame);
+    fn restart_log_at(&mut self, frame: Frame) {
+        self.present = frame;
+        self.horizon = frame;
         self.frames.clear();
         self.frames.push_back(FrameLog::default());
-        self.seats.iter_mut().for_each(|seat| seat.forget_before(frame));
+        for seat in &mut self.seats {
+            seat.forget_before(frame);
+        }
         self.open_frame();
+    }
+
+    /// Has each frame's log keep the values changed from outside `step`, as a recording needs.
+    pub(crate) fn keep_edit_values(&mut self, keep: bool) {
+        self.keeps_edit_values = keep;
     }
 
     pub(crate) fn rules(&self) -> Rules {
@@ -138,43 +172,51 @@ impl Timeline {
         self.runner.corrected(&mut self.world);
     }
 
-    fn is_authority(&self) -> bool {
-        self.world.step_range().is_some()
-    }
-
     /// Seats an Owner from the present on. The layout must have its seat.
     pub(crate) fn join(&mut self, owner: OwnerId) {
-        let Some(ids) = self.world.layout().map(|layout| layout.seat(owner.seat())) else { return };
+        let Some(ids) = self.world.layout().map(|layout| layout.seat(Seat::of(owner))) else {
+            return;
+        };
         let range = self.world.ids.lock().add_reserved_range(ids);
-        let position = self.seats.partition_point(|seat| seat.owner < owner);
-        self.seats.insert(position, Seat::new(owner, range, self.present));
+        let position = self.seats.partition_point(|seat| seat.owner() < owner);
+        self.seats.insert(position, SeatLog::new(owner, range, self.present));
     }
 
     /// Unseats an Owner from the present on, or after one frame if it has only just joined.
     pub(crate) fn leave(&mut self, owner: OwnerId) {
         if let Some(position) = self.position_of(owner) {
-            let seat = &mut self.seats[position];
-            seat.left = Some(self.present.max(seat.joined + 1));
+            self.seats[position].leave(self.present);
         }
     }
 
     fn position_of(&self, owner: OwnerId) -> Option<usize> {
-        self.seats.binary_search_by_key(&owner, |seat| seat.owner).ok()
+        self.seats.binary_search_by_key(&owner, SeatLog::owner).ok()
     }
 
     /// The log of an Owner, until its leave has committed.
-    pub(crate) fn seat(&self, owner: OwnerId) -> Option<&Seat> {
+    pub(crate) fn seat(&self, owner: OwnerId) -> Option<&SeatLog> {
         self.seats.get(self.position_of(owner)?)
     }
 
     /// The logs of all Owners whose leaves have not committed, by seat.
-    pub(crate) fn seats(&self) -> &[Seat] {
+    pub(crate) fn seats(&self) -> &[SeatLog] {
         &self.seats
     }
 
     /// The changes from outside `step` before a frame that has not committed.
     pub(crate) fn edits_of(&self, frame: Frame) -> &Edits {
-        &self.frames[frame.since(self.horizon) as usize].edits
+        &self.frames[self.place_of(frame)].edits
+    }
+
+    /// The events of a frame that has been simulated and has not committed.
+    pub(crate) fn events_of(&self, frame: Frame) -> &[Event] {
+        &self.frames[self.place_of(frame)].events
+    }
+
+    /// Where a frame's log is in `frames`.
+    fn place_of(&self, frame: Frame) -> usize {
+        debug_assert!(frame >= self.horizon, "the log of a committed frame is gone");
+        frame.since(self.horizon) as usize
     }
 
     /// Logs an input. Returns the frame to simulate again from, if it proves a prediction wrong.
@@ -185,13 +227,13 @@ impl Timeline {
         input: Input,
     ) -> Option<Frame> {
         let position = self.position_of(owner)?;
-        self.seats[position].put(frame, input, self.present, &mut self.filler)
+        self.seats[position].put(frame, input, self.present, &mut self.guesser)
     }
 
     /// Logs what would be predicted for a frame as its input.
     pub(crate) fn repeat_input(&mut self, owner: OwnerId, frame: Frame) {
         if let Some(position) = self.position_of(owner) {
-            let input = self.seats[position].apply(frame, &mut self.filler).clone();
+            let input = self.seats[position].apply(frame, &mut self.guesser).clone();
             self.put_input(owner, frame, input);
         }
     }
@@ -205,75 +247,94 @@ impl Timeline {
 
     /// The world, for changes from outside `step`. They belong to the present frame.
     pub(crate) fn edit(&mut self) -> &mut World {
-        self.log_of(self.present).has_values = false;
+        let place = self.place_of(self.present);
+        self.frames[place].has_values = false;
         &mut self.world
-    }
-
-    pub(crate) fn log_of(&mut self, frame: Frame) -> &mut FrameLog {
-        &mut self.frames[frame.since(self.horizon) as usize]
     }
 
     /// An Owner writes Echoes outside `step`, and a rollback must leave those alone.
     fn open_frame(&mut self) {
-        let recording =
-            if self.is_authority() { Recording::ValuesAndPages } else { Recording::Off };
-        self.world.begin(Epoch::outside(self.present), recording);
+        let mode = match self.side {
+            Side::Authority => HistoryMode::ValuesAndPages,
+            Side::Owner => HistoryMode::Off,
+        };
+        self.world.begin(Epoch::outside(self.present), mode);
     }
 
-    /// Simulates the present frame.
-    pub(crate) fn advance(&mut self, sight: Option<&dyn Sight>) {
+    /// Simulates the present frame. An Owner gives what it has received, for lag compensation.
+    pub(crate) fn advance(&mut self, received: Option<&dyn ReceivedValues>) {
         let frame = self.present;
-        let position = frame.since(self.horizon) as usize;
-        let log = &mut self.frames[position];
+        let place = self.place_of(frame);
+        let log = &mut self.frames[place];
         log.edits.take_lives(&mut self.world);
-        if self.keeps_edit_values && !std::mem::replace(&mut log.has_values, true) {
+        if self.keeps_edit_values && !log.has_values {
+            log.has_values = true;
             log.edits.take_values(&mut self.world, Epoch::outside(frame));
         }
-        let recording =
-            if self.is_authority() { Recording::ValuesAndPages } else { Recording::Values };
-        self.world.begin(Epoch::step(frame), recording);
+        let mode = match self.side {
+            Side::Authority => HistoryMode::ValuesAndPages,
+            Side::Owner => HistoryMode::Values,
+        };
+        self.world.begin(Epoch::step(frame), mode);
 
         self.gather(frame);
-        let (joined, left, commands) = (&self.joined[..], &self.left[..], &self.commands[..]);
-        let (seconds, seed) = (1.0 / self.rules.frame_rate as f32, self.rules.seed);
-        let scene = Scene { frame, seconds, seed, joined, left, commands, sight };
-        let log = &mut self.frames[position];
-        let (seats, filler, deferred) = (&mut self.seats[..], &mut self.filler, &mut self.deferred);
-        let lag_max = Lag::of_frames(self.rules.lag_frames as f64);
-        self.runner.step(
-            &mut self.world,
-            scene,
-            Cast { seats, filler, deferred, lag_max, stale: &mut log.stale },
-        );
+        let context = FrameContext {
+            side: self.side,
+            frame,
+            seconds: 1.0 / self.rules.frame_rate as f32,
+            seed: self.rules.seed,
+            joined: &self.joined,
+            left: &self.left,
+            commands: &self.commands,
+            received,
+        };
+        let log = &mut self.frames[place];
+        let inputs = FrameInputs {
+            seats: &mut self.seats,
+            guesser: &mut self.guesser,
+            lag_max: Lag::of_frames(self.rules.lag_frames as f64),
+            stale_references: &mut log.stale_references,
+        };
+        self.runner.step(&mut self.world, context, inputs, &mut self.deferred);
         log.events.clear();
         log.events.extend(self.deferred.events.drain());
 
         self.present = frame + 1;
-        if position + 1 == self.frames.len() {
-            self.frames.push_back(self.spare.pop().unwrap_or_default());
+        if place + 1 == self.frames.len() {
+            self.frames.push_back(self.spare_logs.pop().unwrap_or_default());
         }
         self.open_frame();
     }
 
     /// Collects the frame's joins, leaves and commands.
     fn gather(&mut self, frame: Frame) {
-        let is_authority = self.is_authority();
-        let stale = &mut self.frames[frame.since(self.horizon) as usize].stale;
-        stale.clear();
+        let place = self.place_of(frame);
+        let stale_references = &mut self.frames[place].stale_references;
+        stale_references.clear();
         self.joined.clear();
         self.left.clear();
         self.commands.clear();
         for seat in &self.seats {
-            self.joined.extend((is_authority && seat.joined == frame).then_some(seat.owner));
-            self.left.extend((seat.left == Some(frame)).then_some(seat.owner));
-            for command in seat.commands_in(frame).filter(|_| seat.plays_in(frame)) {
+            let owner = seat.owner();
+            if self.side == Side::Authority && seat.joined() == frame {
+                self.joined.push(owner);
+            }
+            if seat.left() == Some(frame) {
+                self.left.push(owner);
+            }
+            if !seat.plays_in(frame) {
+                continue;
+            }
+            for command in seat.commands_in(frame) {
                 let mut command = command.clone();
                 command.value.mask(|target| {
-                    let alive = self.world.may_be_named(target);
-                    stale.extend((!alive).then_some((seat.owner, target)));
-                    alive
+                    let is_alive = self.world.may_be_named(target);
+                    if !is_alive {
+                        stale_references.push(StaleReference { owner, target, frame });
+                    }
+                    is_alive
                 });
-                self.commands.push((seat.owner, command));
+                self.commands.push((owner, command));
             }
         }
     }
@@ -281,11 +342,16 @@ impl Timeline {
     /// Rolls the Authority back to just before the `step` of `from`, and simulates up to the
     /// present again, with the changes from outside `step` in their places.
     pub(crate) fn replay_from(&mut self, from: Frame) {
+        debug_assert_eq!(self.side, Side::Authority, "an Owner has no edits to make again");
+        debug_assert!(from >= self.horizon, "a committed frame is never simulated again");
         let present = self.present;
+        // Going back a frame at a time, each frame's edits are copied out before they are undone.
         for frame in (from.number() + 1..=present.number()).rev().map(Frame::new) {
-            let log = &mut self.frames[frame.since(self.horizon) as usize];
+            let place = self.place_of(frame);
+            let log = &mut self.frames[place];
             log.edits.take_lives(&mut self.world);
-            if !std::mem::replace(&mut log.has_values, true) {
+            if !log.has_values {
+                log.has_values = true;
                 self.world.undo_to(Epoch::step(frame));
                 log.edits.take_values(&mut self.world, Epoch::outside(frame));
             }
@@ -294,31 +360,18 @@ impl Timeline {
         self.present = from;
         while self.present < present {
             self.advance(None);
-            self.frames[self.present.since(self.horizon) as usize].edits.apply(&mut self.world);
+            let place = self.place_of(self.present);
+            self.frames[place].edits.apply(&mut self.world);
         }
         self.world.release_unborn();
     }
 
     /// Rolls an Owner back to the start of `frame`, where the Authority's state is then written.
     pub(crate) fn rewind_to(&mut self, frame: Frame) {
+        debug_assert_eq!(self.side, Side::Owner, "the Authority replays its edits too");
+        debug_assert!(frame >= self.horizon, "a committed frame is never simulated again");
         self.world.undo_to(Epoch::outside(frame));
         self.present = frame;
         self.open_frame();
-    }
-
-    /// Moves the horizon up to `horizon`, handing over the log of each frame that commits.
-    pub(crate) fn commit(&mut self, horizon: Frame, mut each: impl FnMut(Frame, &mut FrameLog)) {
-        while self.horizon < horizon.min(self.present) {
-            let Some(mut log) = self.frames.pop_front() else { break };
-            each(self.horizon, &mut log);
-            log.edits.clear();
-            log.events.clear();
-            log.has_values = false;
-            self.spare.push(log);
-            self.horizon = self.horizon + 1;
-        }
-        let horizon = self.horizon;
-        self.seats.retain(|seat| seat.left.is_none_or(|left| left >= horizon));
-        self.seats.iter_mut().for_each(|seat| seat.forget_before(horizon));
     }
 }

@@ -3,27 +3,35 @@
 
 use std::{cell::Cell, sync::Arc};
 
-use super::seat::{Filler, InputBytes, Seat};
+use super::{
+    StaleReference,
+    seat_log::{InputBytes, InputGuesser, SeatLog},
+};
 use crate::{
-    game::{Deferred, Game, Lag, Player, Scene, Step},
-    id::{Entity, OwnerId},
+    game::{Deferred, FrameContext, Game, Lag, Player, Step},
+    id::Entity,
     schema::{Hints, Net, Precision, Shape, ValueError, decode_from, encode_into},
     world::{Encoded, World},
 };
 
-/// What a frame works with, beside the world and the scene.
-pub(super) struct Cast<'a> {
-    pub(super) seats: &'a mut [Seat],
-    pub(super) filler: &'a mut Filler,
-    pub(super) deferred: &'a mut Deferred,
+/// Where a frame's inputs come from.
+pub(super) struct FrameInputs<'a> {
+    pub(super) seats: &'a mut [SeatLog],
+    pub(super) guesser: &'a mut InputGuesser,
     /// An Owner's log may hold more, and its prediction must clamp as the Authority does.
     pub(super) lag_max: Lag,
     /// Gains each reference in an input that named no living entity.
-    pub(super) stale: &'a mut Vec<(OwnerId, Entity)>,
+    pub(super) stale_references: &'a mut Vec<StaleReference>,
 }
 
 pub(super) trait Runner: Send + Sync {
-    fn step(&self, world: &mut World, scene: Scene<'_>, cast: Cast<'_>);
+    fn step(
+        &self,
+        world: &mut World,
+        context: FrameContext<'_>,
+        inputs: FrameInputs<'_>,
+        deferred: &mut Deferred,
+    );
     fn corrected(&self, world: &mut World);
     fn is_input(&self, bytes: &[u8]) -> bool;
     fn input_shape(&self) -> Shape;
@@ -50,40 +58,54 @@ pub(crate) fn encode_input<I: Net>(
     Ok(InputBytes::from_slice(&scratch.bytes))
 }
 
+/// Decodes an input from the log, where only checked ones are put.
+fn decode_input<I: Net + Default>(bytes: &[u8]) -> I {
+    decode_from(bytes, Precision::Declared).unwrap_or_else(|error| {
+        tracing::error!(%error, "a logged input cannot be decoded; the default stands in");
+        I::default()
+    })
+}
+
+/// The same input without its presses.
 pub(super) fn release<I: Net + Default>(bytes: &[u8], scratch: &mut Encoded) -> InputBytes {
-    let mut input: I = decode_from(bytes, Precision::Declared).unwrap_or_default();
+    let mut input: I = decode_input(bytes);
     input.release();
-    encode_input(&input, scratch).unwrap_or_else(|_| InputBytes::from_slice(bytes))
+    encode_input(&input, scratch).unwrap_or_else(|error| {
+        tracing::error!(%error, "a released input cannot be encoded; it repeats as it was");
+        InputBytes::from_slice(bytes)
+    })
 }
 
 impl<G: Game> Runner for GameRunner<G> {
-    fn step(&self, world: &mut World, scene: Scene<'_>, cast: Cast<'_>) {
+    fn step(
+        &self,
+        world: &mut World,
+        context: FrameContext<'_>,
+        inputs: FrameInputs<'_>,
+        deferred: &mut Deferred,
+    ) {
         let mut players = self.players.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
-        let frame = scene.frame;
+        let frame = context.frame;
         players.clear();
-        for seat in cast.seats.iter_mut().filter(|seat| seat.plays_in(frame)) {
-            let (owner, range) = (seat.owner, seat.range);
-            let applied = seat.apply(frame, cast.filler);
-            let mut input: G::Input =
-                decode_from(&applied.bytes, Precision::Declared).unwrap_or_default();
+        for seat in inputs.seats.iter_mut().filter(|seat| seat.plays_in(frame)) {
+            let owner = seat.owner();
+            let range = seat.range();
+            let applied = seat.apply(frame, inputs.guesser);
+            let mut input: G::Input = decode_input(&applied.bytes);
             input.visit_references(&mut |target| {
                 if !target.is_none() && !world.may_be_named(*target) {
-                    cast.stale.push((owner, std::mem::take(target)));
+                    let target = std::mem::take(target);
+                    inputs.stale_references.push(StaleReference { owner, target, frame });
                 }
             });
-            players.push(Player {
-                owner,
-                range,
-                input,
-                lag: applied.lag.min(cast.lag_max),
-                lag_read: Cell::new(false),
-            });
+            let lag = applied.lag.min(inputs.lag_max);
+            players.push(Player { owner, range, input, lag, lag_read: Cell::new(false) });
         }
-        Step::run(&*self.game, world, scene, &players, cast.deferred);
-        let seats = cast.seats.iter_mut().filter(|seat| seat.plays_in(frame));
-        seats
-            .zip(&*players)
-            .for_each(|(seat, player)| seat.note_lag_read(frame, player.lag_read.get()));
+        Step::run(&*self.game, world, context, &players, deferred);
+        let seats = inputs.seats.iter_mut().filter(|seat| seat.plays_in(frame));
+        for (seat, player) in seats.zip(&*players) {
+            seat.note_lag_read(frame, player.lag_read.get());
+        }
     }
 
     fn corrected(&self, world: &mut World) {

@@ -33,15 +33,24 @@ struct Entry {
 
 /// How a missing input is filled in.
 #[derive(Clone, Debug)]
-pub(crate) struct Filler {
-    pub(crate) hold_frames: u64,
-    pub(crate) idle: InputBytes,
+pub(super) struct InputGuesser {
+    hold_frames: u64,
+    idle: InputBytes,
     /// The same input without its presses.
-    pub(crate) release: fn(&[u8], &mut Encoded) -> InputBytes,
-    pub(crate) scratch: Encoded,
+    release: fn(&[u8], &mut Encoded) -> InputBytes,
+    scratch: Encoded,
 }
 
-impl Filler {
+impl InputGuesser {
+    pub(super) fn new(idle: InputBytes, release: fn(&[u8], &mut Encoded) -> InputBytes) -> Self {
+        Self { hold_frames: 0, idle, release, scratch: Encoded::default() }
+    }
+
+    /// Sets how long the last input repeats before the idle one takes over.
+    pub(super) fn hold_for(&mut self, frames: u64) {
+        self.hold_frames = frames;
+    }
+
     fn predict(&mut self, last: Option<(Frame, &Input)>, frame: Frame) -> Input {
         match last.filter(|(at, _)| frame.since(*at) <= self.hold_frames) {
             Some((_, last)) => {
@@ -52,24 +61,25 @@ impl Filler {
     }
 }
 
+/// The inputs and commands of one Owner, for the frames that have not committed.
 #[derive(Debug)]
-pub(crate) struct Seat {
-    pub(crate) owner: OwnerId,
-    pub(crate) range: RangeId,
-    pub(crate) joined: Frame,
-    pub(crate) left: Option<Frame>,
+pub(crate) struct SeatLog {
+    owner: OwnerId,
+    range: RangeId,
+    joined: Frame,
+    left: Option<Frame>,
     /// The frame of the first entry.
     first: Frame,
     entries: VecDeque<Entry>,
     /// The newest known input before `first`.
     last_known: Option<(Frame, Input)>,
     /// The input applied in the frame before `first`.
-    pub(crate) last_applied: InputBytes,
+    last_applied: InputBytes,
     /// Sorted by frame, and then in the order they were given.
-    pub(crate) commands: VecDeque<(Frame, Payload)>,
+    commands: VecDeque<(Frame, Payload)>,
 }
 
-impl Seat {
+impl SeatLog {
     pub(super) fn new(owner: OwnerId, range: RangeId, joined: Frame) -> Self {
         Self {
             owner,
@@ -82,6 +92,40 @@ impl Seat {
             last_applied: InputBytes::new(),
             commands: VecDeque::new(),
         }
+    }
+
+    pub(crate) fn owner(&self) -> OwnerId {
+        self.owner
+    }
+
+    /// The ids that this Owner's input spawns.
+    pub(crate) fn range(&self) -> RangeId {
+        self.range
+    }
+
+    /// The first frame that the Owner plays in.
+    pub(crate) fn joined(&self) -> Frame {
+        self.joined
+    }
+
+    /// The first frame that the Owner is gone from.
+    pub(crate) fn left(&self) -> Option<Frame> {
+        self.left
+    }
+
+    /// The input applied in the last committed frame.
+    pub(crate) fn last_applied(&self) -> &InputBytes {
+        &self.last_applied
+    }
+
+    /// How many commands wait for their frames to commit.
+    pub(crate) fn commands_pending(&self) -> usize {
+        self.commands.len()
+    }
+
+    /// Every Owner plays at least one frame, so that `step` sees its join before its leave.
+    pub(super) fn leave(&mut self, present: Frame) {
+        self.left = Some(present.max(self.joined + 1));
     }
 
     pub(crate) fn plays_in(&self, frame: Frame) -> bool {
@@ -116,7 +160,7 @@ impl Seat {
         frame: Frame,
         input: Input,
         present: Frame,
-        filler: &mut Filler,
+        guesser: &mut InputGuesser,
     ) -> Option<Frame> {
         if frame < self.first || self.entry(frame).known {
             return None;
@@ -126,11 +170,12 @@ impl Seat {
         };
         let entry = self.entry(frame);
         let mut wrong = (frame < present && differs(entry, &input)).then_some(frame);
-        (entry.known, entry.input) = (true, input);
+        entry.known = true;
+        entry.input = input;
         // The predictions that follow now start from this input, and last longer.
         let mut later = frame + 1;
         while later < present && !self.entry(later).known {
-            let predicted = filler.predict(self.known(frame).map(|input| (frame, input)), later);
+            let predicted = guesser.predict(self.known(frame).map(|input| (frame, input)), later);
             let entry = self.entry(later);
             wrong = wrong.or(differs(entry, &predicted).then_some(later));
             entry.input = predicted;
@@ -140,9 +185,9 @@ impl Seat {
     }
 
     /// The input to simulate `frame` with.
-    pub(super) fn apply(&mut self, frame: Frame, filler: &mut Filler) -> &Input {
+    pub(super) fn apply(&mut self, frame: Frame, guesser: &mut InputGuesser) -> &Input {
         if !self.entry(frame).known {
-            self.entry(frame).input = filler.predict(self.known_before(frame), frame);
+            self.entry(frame).input = guesser.predict(self.known_before(frame), frame);
         }
         &self.entry(frame).input
     }
@@ -178,5 +223,56 @@ impl Seat {
         }
         self.first = self.first.max(frame);
         while self.commands.pop_front_if(|(at, _)| *at < frame).is_some() {}
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const HOLD_FRAMES: u64 = 3;
+
+    /// An input is one byte, whose lowest bit is a press.
+    fn input(byte: u8) -> Input {
+        Input { bytes: InputBytes::from_slice(&[byte]), lag: Lag::default() }
+    }
+
+    fn new_log() -> (SeatLog, InputGuesser) {
+        let mut guesser = InputGuesser::new(input(0).bytes, |bytes, _| input(bytes[0] & !1).bytes);
+        guesser.hold_for(HOLD_FRAMES);
+        (SeatLog::new(OwnerId::default(), RangeId::DEFAULT, Frame::new(0)), guesser)
+    }
+
+    fn simulate(log: &mut SeatLog, guesser: &mut InputGuesser, frames: u64) -> Vec<u8> {
+        (0..frames).map(|frame| log.apply(Frame::new(frame), guesser).bytes[0]).collect()
+    }
+
+    #[test]
+    fn a_missing_input_repeats_without_its_press_and_then_goes_idle() {
+        let (mut log, mut guesser) = new_log();
+        log.put(Frame::new(0), input(5), Frame::new(0), &mut guesser);
+
+        assert_eq!(simulate(&mut log, &mut guesser, 6), [5, 4, 4, 4, 0, 0]);
+    }
+
+    #[test]
+    fn a_late_input_that_was_guessed_right_can_prove_a_later_guess_wrong() {
+        let (mut log, mut guesser) = new_log();
+        log.put(Frame::new(0), input(4), Frame::new(0), &mut guesser);
+        simulate(&mut log, &mut guesser, 6);
+
+        let wrong = log.put(Frame::new(1), input(4), Frame::new(6), &mut guesser);
+
+        assert_eq!(wrong, Some(Frame::new(4)));
+        assert_eq!(simulate(&mut log, &mut guesser, 6), [4, 4, 4, 4, 4, 0]);
+    }
+
+    #[test]
+    fn the_first_input_for_a_frame_stands() {
+        let (mut log, mut guesser) = new_log();
+        log.put(Frame::new(0), input(2), Frame::new(0), &mut guesser);
+
+        assert_eq!(log.put(Frame::new(0), input(8), Frame::new(1), &mut guesser), None);
+        assert_eq!(log.known(Frame::new(0)), Some(&input(2)));
     }
 }

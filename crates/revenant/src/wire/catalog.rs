@@ -61,10 +61,10 @@ impl Catalog {
 
         let components = sent.iter().map(|(_, info)| ("component", &info.name, describe(info)));
         let payloads =
-            registry.payloads.iter().map(|p| (p.role.word(), &p.name, p.shape.describe()));
+            registry.payloads.iter().map(|p| (p.class.word(), &p.name, p.shape.describe()));
         let mut listing = Listing::from([("the input".to_owned(), input.describe())]);
-        for (role, name, fields) in components.chain(payloads) {
-            if listing.insert(format!("{role} {name}"), fields).is_some() {
+        for (class, name, fields) in components.chain(payloads) {
+            if listing.insert(format!("{class} {name}"), fields).is_some() {
                 return Err(WorldError::NameClash(name.clone()));
             }
         }

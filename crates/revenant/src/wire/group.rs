@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     bits::{DecodeError, Put, Reader},
-    id::{Entity, Frame, Resting},
+    id::{Entity, Frame, Resting, Seat},
     schema::Precision,
     timeline::InputBytes,
     world::{Life, World},
@@ -257,7 +257,7 @@ impl Group {
     pub(crate) fn check(
         &self,
         baseline: &Self,
-        seat: u16,
+        seat: Seat,
         tables: &[TableInfo],
         world: &World,
     ) -> Result<(), DecodeError> {

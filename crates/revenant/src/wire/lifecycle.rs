@@ -10,7 +10,7 @@ use crate::{
     bits::{DecodeError, Put, Reader},
     game::{Event, EventKey},
     id::{Entity, Frame},
-    world::{Registry, Role},
+    world::{PayloadClass, Registry},
 };
 
 impl Space {
@@ -155,6 +155,7 @@ pub(crate) fn read_event(
 ) -> Result<Event, DecodeError> {
     let frame = read_frame(reader)?;
     let source = Entity::from_bits(reader.varint()?).ok_or(DecodeError::Invalid("entity"))?;
-    let (ordinal, payload) = (reader.narrow()?, registry.read_payload(Role::Event, reader)?);
+    let (ordinal, payload) =
+        (reader.narrow()?, registry.read_payload(PayloadClass::Event, reader)?);
     Ok(Event { key: EventKey { frame, source, kind: payload.kind, ordinal }, payload })
 }

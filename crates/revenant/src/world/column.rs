@@ -5,7 +5,7 @@
 use super::{
     directory::Directory,
     hierarchy::Links,
-    journal::{Journal, Recording, Saved, WholePage},
+    journal::{HistoryMode, Journal, Saved, WholePage},
     page::{Page, WriteCells},
 };
 use crate::{
@@ -208,7 +208,7 @@ impl<T: Component> Column<T> {
         });
     }
 
-    pub(super) fn begin(&mut self, epoch: Epoch, recording: Recording) {
+    pub(super) fn begin(&mut self, epoch: Epoch, recording: HistoryMode) {
         self.close_epoch();
         journal(&mut self.journal).begin(epoch, recording);
     }

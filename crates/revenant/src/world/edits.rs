@@ -3,7 +3,7 @@
 //! Making a change costs nothing extra. Only when a rollback is about to undo one is the new
 //! value copied out, as history already knows what was written.
 
-use super::{ColumnId, Encoded, World};
+use super::{ColumnId, Encoded, Side, World};
 use crate::{
     bits::{DecodeError, Put, Reader, bit_of, page_of},
     id::{CONSTRUCTS, Entity, Epoch},
@@ -182,6 +182,6 @@ impl World {
 
     /// Whether a change now is one that a replay will have to make again.
     pub(super) fn keeps_edits(&self) -> bool {
-        !self.in_step && self.step_range().is_some()
+        !self.in_step && self.side() == Some(Side::Authority)
     }
 }

@@ -9,7 +9,7 @@ use super::{
     column::Column,
     edits::{Patch, TypedPatch},
     encoded::Encoded,
-    journal::Recording,
+    journal::HistoryMode,
     lives::Lives,
 };
 use crate::{
@@ -24,7 +24,7 @@ pub(crate) trait AnyColumn: Any + Send + Sync {
     fn erase(&mut self, index: u32);
     fn discard(&mut self, index: u32);
 
-    fn begin(&mut self, epoch: Epoch, recording: Recording);
+    fn begin(&mut self, epoch: Epoch, recording: HistoryMode);
     fn rewind(&mut self, epoch: Epoch);
     fn forget_before(&mut self, epoch: Epoch);
     /// The present values of all that was written since `epoch` began.
@@ -100,7 +100,7 @@ impl<T: Component> AnyColumn for Column<T> {
         Column::discard(self, index);
     }
 
-    fn begin(&mut self, epoch: Epoch, recording: Recording) {
+    fn begin(&mut self, epoch: Epoch, recording: HistoryMode) {
         Column::begin(self, epoch, recording);
     }
 

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{Recording, World, WorldError};
+use super::{HistoryMode, World, WorldError};
 use crate::id::{Entity, Epoch, Frame};
 
 impl World {
@@ -22,10 +22,10 @@ impl World {
     pub fn checkpoint(&mut self) -> Result<Frame, WorldError> {
         self.check_unmanaged("checkpoint")?;
         let frame = self.epoch.frame() + 1;
-        if self.recording == Recording::Off {
+        if self.recording == HistoryMode::Off {
             self.oldest = Epoch::outside(frame);
         }
-        self.begin(Epoch::outside(frame), Recording::ValuesAndPages);
+        self.begin(Epoch::outside(frame), HistoryMode::ValuesAndPages);
         Ok(frame)
     }
 
@@ -42,21 +42,23 @@ impl World {
     /// Gives up the history before `frame`, and releases the entities that died in it.
     pub fn commit(&mut self, frame: Frame) -> Result<(), WorldError> {
         let epoch = self.check_in_history(frame, "commit")?;
-        while self.lives.commit_birth(epoch).is_some() {}
-        if self.lives.tentative_deaths().next().is_some_and(|(at, _)| at < epoch) {
-            self.release_dead_before(epoch);
+        let mut committed = std::mem::take(&mut self.committed);
+        self.lives.commit_before(epoch, &mut committed);
+        if !committed.deaths.is_empty() {
+            self.release_dead(&committed.deaths);
         }
+        self.committed = committed;
         self.forget_before(epoch);
         Ok(())
     }
 
     /// Here an index is reused at once, so it may have had another life since the death.
-    fn release_dead_before(&mut self, epoch: Epoch) {
-        let later = self.lives.tentative_deaths().filter(|(at, _)| *at >= epoch);
-        let died_again: FxHashSet<Entity> = later.map(|(_, entity)| entity).collect();
-        while let Some((_, entity)) = self.lives.commit_death(epoch) {
-            if !died_again.contains(&entity) {
-                self.release(entity);
+    fn release_dead(&mut self, deaths: &[(Frame, Entity)]) {
+        let died_again: FxHashSet<Entity> =
+            self.lives.tentative_deaths().map(|(_, entity)| entity).collect();
+        for (_, entity) in deaths {
+            if !died_again.contains(entity) {
+                self.release(*entity);
             }
         }
         // A page that has been saved whole still has the remains, so later writes need a new record.
@@ -66,7 +68,7 @@ impl World {
     fn check_in_history(&self, frame: Frame, call: &'static str) -> Result<Epoch, WorldError> {
         self.check_unmanaged(call)?;
         let held = (self.oldest.frame()..=self.epoch.frame()).contains(&frame);
-        if held && self.recording != Recording::Off {
+        if held && self.recording != HistoryMode::Off {
             Ok(Epoch::outside(frame))
         } else {
             Err(WorldError::NotInHistory(frame))
@@ -74,12 +76,12 @@ impl World {
     }
 
     /// Files the writes from here on under `epoch`.
-    pub(crate) fn begin(&mut self, epoch: Epoch, recording: Recording) {
+    pub(crate) fn begin(&mut self, epoch: Epoch, recording: HistoryMode) {
         (self.epoch, self.recording) = (epoch, recording);
-        self.ids.lock().begin(epoch, recording != Recording::Off);
+        self.ids.lock().begin(epoch, recording != HistoryMode::Off);
         self.lives.begin(epoch, recording);
         self.columns_mut(false).for_each(|column| column.begin(epoch, recording));
-        self.columns_mut(true).for_each(|column| column.begin(epoch, Recording::Off));
+        self.columns_mut(true).for_each(|column| column.begin(epoch, HistoryMode::Off));
     }
 
     /// Runs `step` under the rules of a step: no `Local` components, and on an Owner no writes to

@@ -2,7 +2,7 @@
 
 use std::ops::{Bound, RangeBounds};
 
-use super::{Life, Managed, World, WorldError};
+use super::{Life, Managed, Side, World, WorldError};
 use crate::id::{COMPONENTS, CONSTRUCTS, Entity, Layout, RangeError, RangeId, is_construct};
 
 /// What [`World::make_alive`] had to do.
@@ -63,10 +63,10 @@ impl World {
     fn check_choosable(&self, entity: Entity, call: &'static str) -> Result<(), WorldError> {
         let reserved = |why| Err(WorldError::Reserved { entity, why });
         let for_step = |managed: &Managed| {
-            let Managed { layout, step_range } = managed;
+            let Managed { side, layout, .. } = managed;
             let index = entity.index();
             layout.seat_of(index).is_some()
-                || (step_range.is_some() && layout.authority.contains(&index))
+                || (*side == Side::Authority && layout.authority.contains(&index))
         };
         if self.in_step {
             Err(WorldError::Managed(call))
@@ -141,14 +141,15 @@ impl World {
         self.active_range = ids.add_range(layout.outside.clone())?;
         ids.add_range(layout.local.clone())?;
         ids.reserve(layout.all_seats()?)?;
-        self.managed = Some(Managed { layout: layout.clone(), step_range });
+        self.managed = Some(Managed { side: Side::Authority, layout: layout.clone(), step_range });
         Ok(())
     }
 
     /// Gives the world an Owner's local range. The rest follows in [`World::lay_out_owner`].
     pub(crate) fn lay_out_local(&mut self, layout: &Layout) -> Result<(), RangeError> {
         self.active_range = self.ids.lock().add_range(layout.local.clone())?;
-        self.managed = Some(Managed { layout: layout.clone(), step_range: None });
+        self.managed =
+            Some(Managed { side: Side::Owner, layout: layout.clone(), step_range: None });
         self.predicted = Some(super::IndexSet::default());
         Ok(())
     }
@@ -164,8 +165,14 @@ impl World {
         ids.reserve(layout.outside.clone())?;
         ids.reserve(layout.all_seats()?)?;
         (*self.ids.lock(), self.active_range) = (ids, active_range);
-        self.managed = Some(Managed { layout: layout.clone(), step_range: None });
+        self.managed =
+            Some(Managed { side: Side::Owner, layout: layout.clone(), step_range: None });
         Ok(())
+    }
+
+    /// The end of the match that this world is, if it is part of one.
+    pub(crate) fn side(&self) -> Option<Side> {
+        self.managed.as_ref().map(|managed| managed.side)
     }
 
     /// The range that `step` spawns from, on the Authority.

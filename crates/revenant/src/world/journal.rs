@@ -48,7 +48,7 @@ impl<T> Undo<T> {
 
 /// What history does with writes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Recording {
+pub(crate) enum HistoryMode {
     Off,
     /// For a world where some writes go unrecorded, which restoring a whole page would undo.
     Values,
@@ -62,7 +62,7 @@ pub(super) struct Journal<T> {
     /// For each epoch with records, and for the current one: how many records came before it.
     starts: VecDeque<(Epoch, u64)>,
     start: u64,
-    recording: Recording,
+    recording: HistoryMode,
     /// The numbers of this epoch's whole-page records.
     open_pages: Vec<u64>,
     spare: Vec<Values<T>>,
@@ -76,7 +76,7 @@ impl<T: Component> Journal<T> {
             forgotten: 0,
             starts: VecDeque::new(),
             start: 0,
-            recording: Recording::Off,
+            recording: HistoryMode::Off,
             open_pages: Vec::new(),
             spare: Vec::new(),
             touched_pages: Vec::new(),
@@ -109,9 +109,9 @@ impl<T: Component> Journal<T> {
     fn open_first(&mut self, number: u32, page: &mut Page<T>) {
         let writes = page.writes.cells();
         let written_before = writes.written().replace(0);
-        writes.saved().set(if self.recording == Recording::Off { !0 } else { 0 });
+        writes.saved().set(if self.recording == HistoryMode::Off { !0 } else { 0 });
         // Cloning values that own memory costs too much to do for those that may not change.
-        let whole = self.recording == Recording::ValuesAndPages && !std::mem::needs_drop::<T>();
+        let whole = self.recording == HistoryMode::ValuesAndPages && !std::mem::needs_drop::<T>();
         if whole
             && written_before & written_before.wrapping_sub(1) != 0
             && written_before.count_ones() >= DENSE_MIN
@@ -179,7 +179,7 @@ impl<T: Component> Journal<T> {
         }
     }
 
-    pub(super) fn begin(&mut self, epoch: Epoch, recording: Recording) {
+    pub(super) fn begin(&mut self, epoch: Epoch, recording: HistoryMode) {
         let end = self.end();
         self.starts.pop_back_if(|(_, start)| *start == end);
         self.starts.push_back((epoch, end));

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::{column::Column, erased::AnyColumn, journal::Recording};
+use super::{column::Column, erased::AnyColumn, journal::HistoryMode};
 use crate::{
     bits::{PAGE, offset_of},
     id::{Entity, Epoch, Frame},
@@ -40,6 +40,13 @@ pub(crate) struct Lives {
     /// Births and deaths that have not committed, oldest first.
     pub(super) births: VecDeque<(Epoch, Entity)>,
     pub(super) deaths: VecDeque<(Epoch, Entity)>,
+}
+
+/// Births and deaths that have become final, each with its frame, oldest first.
+#[derive(Debug, Default)]
+pub(crate) struct CommittedLives {
+    pub(crate) births: Vec<(Frame, Entity)>,
+    pub(crate) deaths: Vec<(Frame, Entity)>,
 }
 
 /// The lives of one page.
@@ -134,21 +141,23 @@ impl Lives {
         self.alive.get_at(index, epoch).map(|life| Entity::new(index, life.version))
     }
 
-    /// Takes the oldest birth, if it came before `epoch`.
-    pub(crate) fn commit_birth(&mut self, epoch: Epoch) -> Option<(Epoch, Entity)> {
-        self.births.pop_front_if(|(at, _)| *at < epoch)
-    }
-
-    /// Takes the oldest death, if it came before `epoch`.
-    pub(crate) fn commit_death(&mut self, epoch: Epoch) -> Option<(Epoch, Entity)> {
-        self.deaths.pop_front_if(|(at, _)| *at < epoch)
+    /// Moves the births and deaths from before `epoch` into `committed`, in place of what it had.
+    pub(crate) fn commit_before(&mut self, epoch: Epoch, committed: &mut CommittedLives) {
+        let lists =
+            [(&mut self.births, &mut committed.births), (&mut self.deaths, &mut committed.deaths)];
+        for (tentative, committed) in lists {
+            committed.clear();
+            while let Some((at, entity)) = tentative.pop_front_if(|(at, _)| *at < epoch) {
+                committed.push((at.frame(), entity));
+            }
+        }
     }
 
     pub(super) fn columns(&mut self) -> [&mut dyn AnyColumn; 2] {
         [&mut self.alive, &mut self.buried]
     }
 
-    pub(super) fn begin(&mut self, epoch: Epoch, recording: Recording) {
+    pub(super) fn begin(&mut self, epoch: Epoch, recording: HistoryMode) {
         self.alive.begin(epoch, recording);
         self.buried.begin(epoch, recording);
     }

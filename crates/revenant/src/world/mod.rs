@@ -27,6 +27,7 @@ mod reflect;
 mod registry;
 mod resident;
 mod resources;
+mod side;
 mod spawn;
 mod tags;
 
@@ -46,13 +47,16 @@ pub use error::WorldError;
 pub use fetch::{Changed, Mut, With, Without};
 pub use hierarchy::ChildOf;
 pub use ids::MadeAlive;
-pub(crate) use journal::Recording;
-pub(crate) use lives::{Life, Lives};
+pub(crate) use journal::HistoryMode;
+pub(crate) use lives::{CommittedLives, Life, Lives};
 pub use query::{Query, QueryIter, ReadQuery};
 pub(crate) use reflect::mix;
-pub(crate) use registry::{Audience, ColumnId, ComponentInfo, Payload, PayloadId, Registry, Role};
+pub(crate) use registry::{
+    Audience, ColumnId, ComponentInfo, Payload, PayloadClass, PayloadId, Registry,
+};
 pub use resident::Resident;
 use resources::Resources;
+pub(crate) use side::Side;
 pub use tags::{ComponentEntry, ControllerOnly, Local, Replicated, Tag};
 
 use crate::{
@@ -96,7 +100,7 @@ pub struct World {
     epoch: Epoch,
     /// The oldest epoch that can be rewound to.
     oldest: Epoch,
-    recording: Recording,
+    recording: HistoryMode,
     in_step: bool,
     /// On an Owner, the indexes that `step` may write: those of Predicted entities.
     pub(crate) predicted: Option<IndexSet>,
@@ -104,10 +108,13 @@ pub struct World {
     made_here: IndexSet,
     /// The spawns and despawns from outside `step` in this epoch.
     life_edits: edits::LifeEdits,
+    /// What the last [`World::commit`] made final, kept for its capacity.
+    committed: CommittedLives,
     scratch: Encoded,
 }
 
 struct Managed {
+    side: Side,
     layout: Layout,
     /// The range that `step` spawns from, which only the Authority has.
     step_range: Option<RangeId>,
@@ -141,11 +148,12 @@ impl World {
             sealed: false,
             epoch: Epoch::default(),
             oldest: Epoch::default(),
-            recording: Recording::Off,
+            recording: HistoryMode::Off,
             in_step: false,
             predicted: None,
             made_here: IndexSet::default(),
             life_edits: edits::LifeEdits::default(),
+            committed: CommittedLives::default(),
             scratch: Encoded::default(),
         };
         world.add_built_ins().expect("a new world takes any tag");

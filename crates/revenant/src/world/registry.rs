@@ -67,13 +67,13 @@ impl ComponentInfo {
 
 /// What a type that is no component is registered as.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Role {
+pub(crate) enum PayloadClass {
     Event,
     Command,
     Message,
 }
 
-impl Role {
+impl PayloadClass {
     pub(crate) fn word(self) -> &'static str {
         match self {
             Self::Event => "event",
@@ -85,7 +85,7 @@ impl Role {
 
 #[derive(Clone, Debug)]
 pub(crate) struct PayloadInfo {
-    pub(crate) role: Role,
+    pub(crate) class: PayloadClass,
     pub(crate) name: String,
     pub(crate) shape: Shape,
     /// Decodes a value and encodes it again, which finds its references.
@@ -100,7 +100,7 @@ pub(crate) struct PayloadId(pub(crate) u16);
 #[derive(Clone, Debug, Default)]
 pub struct Registry {
     pub(crate) components: Vec<ComponentInfo>,
-    /// Sorted by role and name, so that the order of registration does not matter.
+    /// Sorted by class and name, so that the order of registration does not matter.
     pub(crate) payloads: Vec<PayloadInfo>,
     by_type: FxHashMap<TypeId, ColumnId>,
 }
@@ -130,41 +130,41 @@ impl Registry {
         column
     }
 
-    pub(super) fn add_payload<T: Net>(&mut self, role: Role) {
+    pub(super) fn add_payload<T: Net>(&mut self, class: PayloadClass) {
         let shape = T::shape(Hints::NONE);
         let recode = |bytes: &[u8]| {
             let value: T = decode_from(bytes, Precision::Declared)?;
             Encoded::of(&value).map_err(|_| DecodeError::Invalid("value"))
         };
         let type_id = TypeId::of::<T>();
-        self.payloads.push(PayloadInfo { role, name: shape.name(), shape, recode, type_id });
-        self.payloads.sort_by(|a, b| (a.role, &a.name).cmp(&(b.role, &b.name)));
+        self.payloads.push(PayloadInfo { class, name: shape.name(), shape, recode, type_id });
+        self.payloads.sort_by(|a, b| (a.class, &a.name).cmp(&(b.class, &b.name)));
     }
 
-    pub(crate) fn payload_of<T: Net>(&self, role: Role) -> Result<PayloadId, WorldError> {
-        let is_it = |info: &PayloadInfo| info.type_id == TypeId::of::<T>() && info.role == role;
+    pub(crate) fn payload_of<T: Net>(&self, class: PayloadClass) -> Result<PayloadId, WorldError> {
+        let is_it = |info: &PayloadInfo| info.type_id == TypeId::of::<T>() && info.class == class;
         let position = self.payloads.iter().position(is_it);
         position
             .map(|position| PayloadId(position as u16))
-            .ok_or(WorldError::Unregistered { name: type_name::<T>(), call: role.word() })
+            .ok_or(WorldError::Unregistered { name: type_name::<T>(), call: class.word() })
     }
 
     pub(crate) fn encode_payload<T: Net>(
         &self,
-        role: Role,
+        class: PayloadClass,
         value: &T,
     ) -> Result<Payload, WorldError> {
-        Ok(Payload { kind: self.payload_of::<T>(role)?, value: Encoded::of(value)? })
+        Ok(Payload { kind: self.payload_of::<T>(class)?, value: Encoded::of(value)? })
     }
 
-    /// Reads what [`Payload::write`] wrote, which must be a value of a type with this role.
+    /// Reads what [`Payload::write`] wrote, which must be a value of a type with this class.
     pub(crate) fn read_payload(
         &self,
-        role: Role,
+        class: PayloadClass,
         reader: &mut Reader<'_>,
     ) -> Result<Payload, DecodeError> {
         let kind = PayloadId(reader.narrow()?);
-        let info = self.payloads.get(usize::from(kind.0)).filter(|info| info.role == role);
+        let info = self.payloads.get(usize::from(kind.0)).filter(|info| info.class == class);
         let recode = info.ok_or(DecodeError::Invalid("type number"))?.recode;
         Ok(Payload { kind, value: recode(reader.sized()?)? })
     }

@@ -8,7 +8,7 @@ use std::{
 
 use rustc_hash::FxHashMap;
 
-use super::{Recording, World, edits::Patch};
+use super::{HistoryMode, World, edits::Patch};
 use crate::id::Epoch;
 
 struct Resource<T> {
@@ -103,7 +103,7 @@ impl World {
             &mut **self.resources.0.entry(TypeId::of::<T>()).or_insert_with(new);
         let resource: &mut Resource<T> = resource.downcast_mut().expect("it is filed by its type");
         let saved = resource.undo.back().is_some_and(|(at, _)| *at == self.epoch);
-        if self.recording != Recording::Off && !saved {
+        if self.recording != HistoryMode::Off && !saved {
             resource.undo.push_back((self.epoch, resource.value.clone()));
         }
         &mut resource.value

@@ -3,7 +3,7 @@
 //! A despawn only buries the entity: its values stay in the columns, so a rollback revives it by
 //! undoing one write. They go when the death is final and the entity is released.
 
-use super::{Bundle, Life, Recording, World, WorldError};
+use super::{Bundle, HistoryMode, Life, World, WorldError};
 use crate::id::{COMPONENTS, Entity, RangeId, is_construct};
 
 impl World {
@@ -42,7 +42,7 @@ impl World {
         if let Some(predicted) = &mut self.predicted {
             if self.in_step { predicted } else { &mut self.made_here }.insert(entity.index());
         }
-        if self.recording != Recording::Off {
+        if self.recording != HistoryMode::Off {
             self.lives.births.push_back((self.epoch, entity));
             if self.keeps_edits() {
                 self.life_edits.spawns.push((entity, kind));
@@ -122,7 +122,7 @@ impl World {
         self.ids.lock().give_back(entity);
         self.bury(entity);
         match self.recording {
-            Recording::Off => self.release(entity),
+            HistoryMode::Off => self.release(entity),
             _ => self.lives.deaths.push_back((self.epoch, entity)),
         }
     }

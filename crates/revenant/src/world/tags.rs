@@ -4,8 +4,8 @@ use std::{marker::PhantomData, sync::Arc};
 
 use super::{
     World, WorldError,
-    journal::Recording,
-    registry::{Audience, ColumnId, ComponentInfo, Role},
+    journal::HistoryMode,
+    registry::{Audience, ColumnId, ComponentInfo, PayloadClass},
 };
 use crate::{
     id::{Entity, RangeId},
@@ -130,17 +130,17 @@ impl World {
 
     /// Registers a type that `step` may [emit](crate::Step::emit).
     pub fn event<T: Net>(&mut self) -> Result<(), WorldError> {
-        self.add_payload::<T>(Role::Event)
+        self.add_payload::<T>(PayloadClass::Event)
     }
 
     /// Registers a type that an Owner may send as a [command](crate::Owner::command).
     pub fn command<T: Net>(&mut self) -> Result<(), WorldError> {
-        self.add_payload::<T>(Role::Command)
+        self.add_payload::<T>(PayloadClass::Command)
     }
 
     /// Registers a type that either side may send as a message.
     pub fn message<T: Net>(&mut self) -> Result<(), WorldError> {
-        self.add_payload::<T>(Role::Message)
+        self.add_payload::<T>(PayloadClass::Message)
     }
 
     /// The name of the component type that `component` stands for.
@@ -149,10 +149,10 @@ impl World {
         Some(&info.name)
     }
 
-    fn add_payload<T: Net>(&mut self, role: Role) -> Result<(), WorldError> {
-        if self.registry.payload_of::<T>(role).is_err() {
+    fn add_payload<T: Net>(&mut self, class: PayloadClass) -> Result<(), WorldError> {
+        if self.registry.payload_of::<T>(class).is_err() {
             self.check_unsealed(std::any::type_name::<T>())?;
-            Arc::make_mut(&mut self.registry).add_payload::<T>(role);
+            Arc::make_mut(&mut self.registry).add_payload::<T>(class);
         }
         Ok(())
     }
@@ -192,7 +192,7 @@ impl World {
     /// Registration is no part of any frame, so a rollback must not undo it.
     fn unrecorded<R>(&mut self, change: impl FnOnce(&mut Self) -> R) -> R {
         let (epoch, recording) = (self.epoch, self.recording);
-        self.begin(epoch, Recording::Off);
+        self.begin(epoch, HistoryMode::Off);
         let result = change(self);
         self.begin(epoch, recording);
         result

@@ -45,13 +45,12 @@ impl Interest {
         if entity.is_none() {
             return;
         }
-        let pilot = world.pilot_of(entity.index(), at).filter(|(seat, controller)| {
-            let viewer = self.viewers.get(seat);
-            viewer.is_some_and(|viewer| controller.is_none_or(|owner| owner == viewer.owner))
+        let pilot = world.pilot_of(entity.index(), at).filter(|pilot| {
+            self.viewers.get(&pilot.seat().0).is_some_and(|viewer| pilot.is(viewer.owner))
         });
         let role = Role {
-            pilot: pilot.map(|(seat, _)| seat),
-            controlled: pilot.is_some_and(|(_, controller)| controller.is_some()),
+            pilot: pilot.map(|pilot| pilot.seat().0),
+            controlled: matches!(pilot, Some(crate::game::Pilot::Controller(_))),
             predicted_by_all: world.value_at::<PredictedByAll>(entity.index(), at).is_some(),
         };
         self.roles.set(entity, slot, role);

@@ -1,0 +1,68 @@
+//! Moving the horizon. Whatever it passes can no longer be rolled back, and is handed over once.
+
+use super::Timeline;
+use crate::{
+    game::Event,
+    id::{Entity, Epoch, Frame, OwnerId},
+    world::{CommittedLives, Side},
+};
+
+/// A reference from an Owner that named no living entity. Game code saw `NONE` in its place.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct StaleReference {
+    pub(crate) owner: OwnerId,
+    pub(crate) target: Entity,
+    pub(crate) frame: Frame,
+}
+
+/// What became final in one move of the horizon, oldest first.
+#[derive(Debug, Default)]
+pub(crate) struct Committed {
+    pub(crate) events: Vec<Event>,
+    pub(crate) stale_references: Vec<StaleReference>,
+    pub(crate) lives: CommittedLives,
+}
+
+impl Timeline {
+    /// Moves the horizon up to `horizon`, and fills `committed` with what that makes final.
+    ///
+    /// The dead keep their values until the caller releases them.
+    pub(crate) fn commit(&mut self, horizon: Frame, committed: &mut Committed) {
+        debug_assert!(horizon <= self.present, "only a simulated frame can commit");
+        committed.events.clear();
+        committed.stale_references.clear();
+        while self.horizon < horizon.min(self.present) {
+            let mut log = self.frames.pop_front().expect("there is a log for each open frame");
+            committed.events.append(&mut log.events);
+            committed.stale_references.append(&mut log.stale_references);
+            log.clear();
+            self.spare_logs.push(log);
+            self.horizon = self.horizon + 1;
+        }
+        let horizon = self.horizon;
+        self.world.lives.commit_before(Epoch::outside(horizon), &mut committed.lives);
+        self.seats.retain(|seat| seat.left().is_none_or(|left| left >= horizon));
+        for seat in &mut self.seats {
+            seat.forget_before(horizon);
+        }
+    }
+
+    /// Gives up the history that nothing can ask for any more. Lag compensation on the Authority
+    /// reads further back than a rollback goes.
+    pub(crate) fn trim_history(&mut self) {
+        let oldest = match self.side {
+            Side::Authority => self.horizon - self.rules.lag_frames,
+            Side::Owner => self.horizon,
+        };
+        self.world.forget_before(Epoch::outside(oldest));
+    }
+
+    /// Takes an Owner's world as it is for the start of `frame`, with nothing before it to roll
+    /// back.
+    pub(crate) fn leap_to(&mut self, frame: Frame) {
+        debug_assert_eq!(self.side, Side::Owner, "the Authority simulates every frame");
+        self.restart_log_at(frame);
+        self.commit(frame, &mut Committed::default());
+        self.trim_history();
+    }
+}
