@@ -2,36 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use super::{Lanes, Space};
+use super::{Lanes, Space, TableId, TableInfo};
 use crate::{
     bits::{DecodeError, Put, Reader},
     schema::Shape,
     world::{Audience, ColumnId, ComponentInfo, Registry, WorldError},
 };
-
-/// A sent component's number on the wire.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct TableId(pub(crate) u16);
-
-impl TableId {
-    pub(crate) fn place(self) -> usize {
-        self.0.into()
-    }
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct TableInfo {
-    pub(crate) id: TableId,
-    pub(crate) column: ColumnId,
-    pub(crate) space: Space,
-    /// `ControllerOnly`, and so only ever in a group.
-    pub(crate) private: bool,
-    /// Present for frequent data.
-    pub(crate) lanes: Option<Lanes>,
-    pub(crate) every: u32,
-    pub(crate) interpolates: bool,
-    pub(crate) has_references: bool,
-}
 
 /// For each type, under a title such as "component Position": its fields and their types.
 type Listing = BTreeMap<String, Vec<(String, String)>>;

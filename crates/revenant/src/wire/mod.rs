@@ -2,23 +2,23 @@
 //!
 //! Every reader checks a whole message before its caller acts on any of it.
 
-pub(crate) mod block;
-mod catalog;
-mod delivery;
-pub(crate) mod group;
-pub(crate) mod handshake;
-mod lanes;
-pub(crate) mod lifecycle;
+// Each module imports only those above it.
 pub(crate) mod limits;
-mod numbers;
-pub(crate) mod report;
-pub(crate) mod snapshot;
-pub(crate) mod stream;
-mod tracks;
 
-pub(crate) use catalog::{Catalog, TableId, TableInfo};
-pub use delivery::Delivery;
-pub(crate) use lanes::{Baselines, LaneScratch, Lanes};
+mod numbers;
+
+mod codec;
+
+mod catalog;
+
+mod messages;
+
+pub(crate) use catalog::Catalog;
+pub(crate) use codec::{
+    BASELINE_AGE_MAX, Baselines, LaneScratch, Lanes, RING, TableId, TableInfo, Tracks, block,
+    copy_quads,
+};
+pub use messages::Delivery;
+pub(crate) use messages::{group, handshake, lifecycle, report, snapshot, stream};
 pub use numbers::NetHandle;
 pub(crate) use numbers::{Slot, SnapshotNumber, Space, widen};
-pub(crate) use tracks::{BASELINE_AGE_MAX, RING, Tracks, copy_quads};

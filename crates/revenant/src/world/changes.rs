@@ -3,7 +3,7 @@
 //! Every write, and every revert by a rollback, sets a bit. A flush turns the bits into the
 //! world's changes, so all three ways report the net effect once and never see a replay.
 
-use super::{Query, World, WorldError, bundle::refuse_tag, query::sealed::Access};
+use super::{Query, World, WorldError, entities::bundle::refuse_tag, query::sealed::Access};
 use crate::{bits::indexes, id::Entity, schema::Component};
 
 impl World {

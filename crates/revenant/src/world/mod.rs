@@ -3,61 +3,44 @@
 //! Each component type has a column of 64-entry pages, addressed by entity index. Queries
 //! intersect page masks and so run in id order on every machine, whatever happened before.
 
-mod batch;
-mod built_in;
-mod bundle;
 mod changes;
-mod column;
-mod columns;
-mod construct;
-mod directory;
-mod edits;
-mod encoded;
-mod erased;
+mod entities;
 mod error;
-mod fetch;
-mod hierarchy;
 mod history;
-mod ids;
-mod journal;
-mod lives;
-mod page;
 mod query;
 mod reflect;
-mod registry;
 mod resident;
-mod resources;
 mod side;
-mod spawn;
-mod tags;
+mod storage;
+mod types;
 
 use std::{collections::BTreeMap, fmt, sync::Arc};
 
-pub use built_in::{ControlledBy, Hidden, InRooms, PredictedByAll, Room};
-pub use bundle::Bundle;
-pub(crate) use bundle::Checker;
-use column::Column;
-use columns::Columns;
-pub use construct::Construct;
-pub(crate) use directory::{IndexMap, IndexSet};
-pub(crate) use edits::Edits;
-pub(crate) use encoded::{Encoded, mask_references, reference_at};
-pub(crate) use erased::{AnyColumn, dequantise};
+pub use entities::bundle::Bundle;
+pub(crate) use entities::bundle::Checker;
+pub use entities::construct::Construct;
+pub use entities::hierarchy::ChildOf;
+pub use entities::ids::MadeAlive;
 pub use error::WorldError;
-pub use fetch::{Changed, Mut, With, Without};
-pub use hierarchy::ChildOf;
-pub use ids::MadeAlive;
-pub(crate) use journal::HistoryMode;
-pub(crate) use lives::{CommittedLives, Life, Lives};
+pub(crate) use history::edits::Edits;
+pub use query::fetch::{Changed, Mut, With, Without};
 pub use query::{Query, QueryIter, ReadQuery};
 pub(crate) use reflect::mix;
-pub(crate) use registry::{
+pub use resident::Resident;
+pub(crate) use side::Side;
+use storage::column::Column;
+use storage::columns::Columns;
+pub(crate) use storage::directory::{IndexMap, IndexSet};
+pub(crate) use storage::encoded::{Encoded, mask_references, reference_at};
+pub(crate) use storage::erased::{AnyColumn, dequantise};
+pub(crate) use storage::journal::HistoryMode;
+pub(crate) use storage::lives::{CommittedLives, Life, Lives};
+use storage::resources::Resources;
+pub use types::built_in::{ControlledBy, Hidden, InRooms, PredictedByAll, Room};
+pub(crate) use types::registry::{
     Audience, ColumnId, ComponentInfo, Payload, PayloadClass, PayloadId, Registry,
 };
-pub use resident::Resident;
-use resources::Resources;
-pub(crate) use side::Side;
-pub use tags::{ComponentEntry, ControllerOnly, Local, Replicated, Tag};
+pub use types::tags::{ComponentEntry, ControllerOnly, Local, Replicated, Tag};
 
 use crate::{
     id::{Entity, Epoch, Layout, RangeId, SharedAllocator, is_construct},
@@ -107,7 +90,7 @@ pub struct World {
     /// On an Owner, the indexes that its user has made alive.
     made_here: IndexSet,
     /// The spawns and despawns from outside `step` in this epoch.
-    life_edits: edits::LifeEdits,
+    life_edits: history::edits::LifeEdits,
     /// What the last [`World::commit`] made final, kept for its capacity.
     committed: CommittedLives,
     scratch: Encoded,
@@ -152,7 +135,7 @@ impl World {
             in_step: false,
             predicted: None,
             made_here: IndexSet::default(),
-            life_edits: edits::LifeEdits::default(),
+            life_edits: history::edits::LifeEdits::default(),
             committed: CommittedLives::default(),
             scratch: Encoded::default(),
         };
@@ -225,7 +208,7 @@ impl World {
 
     /// Takes a component off an entity.
     pub fn remove<T: Component>(&mut self, entity: Entity) -> Option<T> {
-        bundle::refuse_tag::<T>().ok()?;
+        entities::bundle::refuse_tag::<T>().ok()?;
         let column = self.column_of::<T>().filter(|_| !is_construct(entity.index()))?;
         if !self.may_read(column, entity) || !self.may_write(entity) {
             return None;

@@ -1,0 +1,324 @@
+//! A block: up to 64 entries of one component. Snapshots and spawns are both made of blocks.
+//!
+//! A block starts and ends on a byte, so the same bytes can go into any Owner's datagram.
+
+use std::ops::Range;
+
+use super::{BASELINE_AGE_MAX, Baselines, LaneScratch, TableId, TableInfo, Tracks};
+use crate::{
+    bits::{
+        BitReader, BitWriter, DecodeError, PAGE, Put, Quad, Reader,
+        pack::{SMALL_BYTES_MAX, Small},
+    },
+    schema::Precision,
+    wire::{Slot, SnapshotNumber, Space},
+    world::World,
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    /// Frequent values, with no baseline, one or two.
+    Lanes = 0,
+    /// Rare values.
+    Bytes = 1,
+    /// The entities lack the component.
+    Removed = 2,
+    /// In a spawn: the values are large, and follow on the stream.
+    Awaited = 3,
+}
+
+const BASELINES_SHIFT: u8 = 2;
+const TAGGED: u8 = 1 << 4;
+/// The highest three bits hold the table's number, unless it is this or more.
+const TABLE_ESCAPE: u16 = 7;
+const CONTIGUOUS: u8 = 1 << 6;
+/// Holds the longest bit section: 64 gaps, or 64 values of 16 quads.
+const BITS_BYTES_MAX: usize = 16 * (PAGE + 1) * SMALL_BYTES_MAX + 16;
+
+/// The entries of a block, in ascending order of handle.
+#[derive(Clone, Copy)]
+pub(crate) struct Entries<'a> {
+    pub(crate) table: &'a TableInfo,
+    pub(crate) now: SnapshotNumber,
+    pub(crate) handles: &'a [u32],
+    /// For each entry, when its tenancy started, or `NONE` if the Owner is known to have it.
+    /// Empty if that holds for all.
+    pub(crate) starts: &'a [SnapshotNumber],
+}
+
+/// Appends blocks to `bytes`.
+#[derive(Debug)]
+pub(crate) struct BlockWriter {
+    pub(crate) bytes: Vec<u8>,
+    bits: Box<[u8]>,
+    scratch: Box<LaneScratch>,
+}
+
+impl Default for BlockWriter {
+    fn default() -> Self {
+        Self { bytes: Vec::new(), bits: vec![0; BITS_BYTES_MAX].into(), scratch: Box::default() }
+    }
+}
+
+impl BlockWriter {
+    fn with_bits(&mut self, write: impl FnOnce(&mut BitWriter<'_>, &mut LaneScratch)) {
+        let mut writer = BitWriter::new(&mut self.bits);
+        write(&mut writer, &mut self.scratch);
+        let used = writer.finish();
+        self.bytes.put(&self.bits[..used]);
+    }
+
+    /// Writes one to 64 ascending handles: the first, and the gaps as Rice codes.
+    pub(crate) fn handles(&mut self, handles: &[u32]) {
+        let gaps = handles.len() as u32 - 1;
+        let skipped = handles[gaps as usize] - handles[0] - gaps;
+        self.bytes.push(gaps as u8 | if skipped == 0 { CONTIGUOUS } else { 0 });
+        self.bytes.put_varint(handles[0].into());
+        if skipped != 0 {
+            let low_bits = (skipped / gaps).checked_ilog2().unwrap_or(0);
+            self.with_bits(|out, _| {
+                out.put(low_bits.into(), 5);
+                for pair in handles.windows(2) {
+                    let gap = pair[1] - pair[0] - 1;
+                    out.put_rice(gap, low_bits);
+                }
+            });
+        }
+    }
+
+    fn head(&mut self, kind: Kind, entries: Entries<'_>, baselines: Baselines) {
+        let Entries { table, now, handles, starts } = entries;
+        let named = [baselines.newer, baselines.older].map(|at| at != SnapshotNumber::NONE);
+        let count = u8::from(named[0]) + u8::from(named[1]);
+        let tagged = starts.iter().any(|&start| start != SnapshotNumber::NONE);
+        let flags = kind as u8 | count << BASELINES_SHIFT | if tagged { TAGGED } else { 0 };
+        self.bytes.push(flags | (table.id.0.min(TABLE_ESCAPE) as u8) << 5);
+        if table.id.0 >= TABLE_ESCAPE {
+            self.bytes.put_varint(table.id.0.into());
+        }
+        let ages = [now.since(baselines.newer) as u8, now.since(baselines.older) as u8];
+        self.bytes.put(&ages[..count.into()]);
+        self.handles(handles);
+        for run in starts.chunk_by(|a, b| a == b).filter(|_| tagged) {
+            let age = if run[0] == SnapshotNumber::NONE { 0 } else { now.since(run[0]) + 1 };
+            self.bytes.put_varint(age.into());
+            self.bytes.push(run.len() as u8);
+        }
+    }
+
+    /// A block with no values: `Removed` or `Awaited`.
+    pub(crate) fn bare(&mut self, kind: Kind, entries: Entries<'_>) {
+        self.head(kind, entries, Baselines::default());
+    }
+
+    /// Frequent values, which lie one after another, with no baseline.
+    pub(crate) fn absolute(&mut self, entries: Entries<'_>, values: &[Quad]) {
+        let Some(lanes) = &entries.table.lanes else { return };
+        self.head(Kind::Lanes, entries, Baselines::default());
+        self.with_bits(|out, _| lanes.pack_absolute(values, out));
+    }
+
+    /// The newest values in `tracks`, against one baseline or two.
+    pub(crate) fn relative(&mut self, entries: Entries<'_>, tracks: &Tracks, baselines: Baselines) {
+        let Some(lanes) = &entries.table.lanes else { return };
+        self.head(Kind::Lanes, entries, baselines);
+        self.with_bits(|out, scratch| {
+            lanes.pack_relative(
+                (tracks, entries.handles),
+                (entries.now, baselines),
+                (out, scratch),
+            );
+        });
+    }
+
+    /// Starts a block of rare values with these lengths. The caller appends the values.
+    pub(crate) fn rare(
+        &mut self,
+        entries: Entries<'_>,
+        lengths: impl Iterator<Item = usize> + Clone,
+    ) {
+        self.head(Kind::Bytes, entries, Baselines::default());
+        let first = lengths.clone().next().unwrap_or(0);
+        if lengths.clone().all(|length| length == first) {
+            self.bytes.put_varint(first as u64 + 1);
+        } else {
+            self.bytes.push(0);
+            lengths.for_each(|length| self.bytes.put_varint(length as u64));
+        }
+    }
+}
+
+pub(crate) fn read_slots(
+    reader: &mut Reader<'_>,
+    space: Space,
+    slots: &mut Vec<Slot>,
+) -> Result<(), DecodeError> {
+    let head = reader.u8()?;
+    let gaps = u32::from(head & !CONTIGUOUS);
+    if gaps as usize >= PAGE {
+        return Err(DecodeError::Invalid("count"));
+    }
+    let first = space.slot(reader.varint()?)?;
+    let mut handle = u64::from(first.handle().0);
+    if head & CONTIGUOUS != 0 {
+        space.slot(handle + u64::from(gaps))?;
+        slots.extend((first.0..first.0 + gaps + 1).map(Slot));
+        return Ok(());
+    }
+    slots.push(first);
+    let mut bits = BitReader::new(reader.rest());
+    let low_bits = bits.get(5) as u32;
+    for _ in 0..gaps {
+        handle += (u64::from(bits.get_unary()?) << low_bits | bits.get(low_bits)) + 1;
+        slots.push(space.slot(handle)?);
+    }
+    reader.take(bits.finish()?).map(drop)
+}
+
+/// One block of [`Blocks`].
+#[derive(Clone, Debug)]
+pub(crate) struct Block {
+    pub(crate) table: TableId,
+    pub(crate) kind: Kind,
+    pub(crate) baselines: Baselines,
+    /// Its part of the slots.
+    pub(crate) entries: Range<usize>,
+    /// Its part of the starts, which is empty if it has no tags.
+    pub(crate) starts: Range<usize>,
+    /// Its part of the residuals, or of the values.
+    pub(crate) data: Range<usize>,
+}
+
+/// The blocks of one message, read and checked but not yet applied.
+#[derive(Debug, Default)]
+pub(crate) struct Blocks {
+    pub(crate) blocks: Vec<Block>,
+    pub(crate) slots: Vec<Slot>,
+    pub(crate) starts: Vec<SnapshotNumber>,
+    pub(crate) residuals: Vec<Small>,
+    /// Where each rare value is in `bytes`.
+    pub(crate) values: Vec<Range<usize>>,
+    pub(crate) bytes: Vec<u8>,
+}
+
+/// The most quads that one message may unpack to. A few bytes can stand for many zeros.
+const RESIDUALS_MAX: usize = 1 << 20;
+
+impl Blocks {
+    /// Reads blocks to the end. `tables` are the `Replicated` ones.
+    pub(crate) fn read(
+        &mut self,
+        mut reader: Reader<'_>,
+        now: SnapshotNumber,
+        tables: &[TableInfo],
+        world: &World,
+    ) -> Result<(), DecodeError> {
+        self.blocks.clear();
+        self.slots.clear();
+        self.starts.clear();
+        self.residuals.clear();
+        self.values.clear();
+        self.bytes.clear();
+        while !reader.is_empty() {
+            if self.residuals.len() + self.slots.len() > RESIDUALS_MAX {
+                return Err(DecodeError::Invalid("count"));
+            }
+            let block = self.read_block(&mut reader, now, tables, world)?;
+            self.blocks.push(block);
+        }
+        Ok(())
+    }
+
+    fn read_block(
+        &mut self,
+        reader: &mut Reader<'_>,
+        now: SnapshotNumber,
+        tables: &[TableInfo],
+        world: &World,
+    ) -> Result<Block, DecodeError> {
+        let head = reader.u8()?;
+        let kind = [Kind::Lanes, Kind::Bytes, Kind::Removed, Kind::Awaited][usize::from(head & 3)];
+        let id = match u16::from(head >> 5) {
+            TABLE_ESCAPE => reader.narrow()?,
+            id => id,
+        };
+        let table = tables.get(usize::from(id)).ok_or(DecodeError::Invalid("component number"))?;
+        let baselines = read_baselines(reader, head >> BASELINES_SHIFT & 3, now)?;
+
+        let (first, first_start) = (self.slots.len(), self.starts.len());
+        read_slots(reader, table.space, &mut self.slots)?;
+        let count = self.slots.len() - first;
+        if head & TAGGED != 0 {
+            self.read_starts(reader, count, now)?;
+        }
+        let data = match (kind, &table.lanes) {
+            (Kind::Lanes, Some(lanes)) => {
+                let (start, mut bits) = (self.residuals.len(), BitReader::new(reader.rest()));
+                lanes.unpack(&mut bits, (count, baselines), &mut self.residuals)?;
+                reader.take(bits.finish()?)?;
+                start..self.residuals.len()
+            }
+            (Kind::Bytes, None) => self.read_values(reader, count, table, world)?,
+            (Kind::Removed, _) | (Kind::Awaited, None) => 0..0,
+            _ => return Err(DecodeError::Invalid("kind of block")),
+        };
+        let (entries, starts) = (first..first + count, first_start..self.starts.len());
+        Ok(Block { table: table.id, kind, baselines, entries, starts, data })
+    }
+
+    fn read_starts(
+        &mut self,
+        reader: &mut Reader<'_>,
+        mut left: usize,
+        now: SnapshotNumber,
+    ) -> Result<(), DecodeError> {
+        while left > 0 {
+            let (age, run): (u32, usize) = (reader.narrow()?, reader.u8()?.into());
+            if run == 0 || run > left || age > now.0 {
+                return Err(DecodeError::Invalid("tenancy"));
+            }
+            let start = if age == 0 { SnapshotNumber::NONE } else { now - (age - 1) };
+            self.starts.extend(std::iter::repeat_n(start, run));
+            left -= run;
+        }
+        Ok(())
+    }
+
+    fn read_values(
+        &mut self,
+        reader: &mut Reader<'_>,
+        count: usize,
+        table: &TableInfo,
+        world: &World,
+    ) -> Result<Range<usize>, DecodeError> {
+        let (first, start) = (self.values.len(), self.bytes.len());
+        let (uniform, mut end) = (reader.narrow::<u16>()?.checked_sub(1), start);
+        for _ in 0..count {
+            let length = uniform.map_or_else(|| reader.narrow(), Ok)?;
+            self.values.push(end..end + usize::from(length));
+            end += usize::from(length);
+        }
+        self.bytes.put(reader.take(end - start)?);
+        let column = world.any_column(table.column);
+        for value in &self.values[first..] {
+            column.check(&self.bytes[value.clone()], Precision::Declared)?;
+        }
+        Ok(first..first + count)
+    }
+}
+
+fn read_baselines(
+    reader: &mut Reader<'_>,
+    count: u8,
+    now: SnapshotNumber,
+) -> Result<Baselines, DecodeError> {
+    let (mut baselines, mut youngest) = ([SnapshotNumber::NONE; 2], 0);
+    for baseline in baselines.get_mut(..count.into()).ok_or(DecodeError::Invalid("baseline"))? {
+        let age = u32::from(reader.u8()?);
+        if age <= youngest || age > BASELINE_AGE_MAX || age >= now.0 {
+            return Err(DecodeError::Invalid("baseline"));
+        }
+        (*baseline, youngest) = (now - age, age);
+    }
+    Ok(Baselines { newer: baselines[0], older: baselines[1] })
+}

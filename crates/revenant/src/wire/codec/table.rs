@@ -1,0 +1,28 @@
+//! A table: one sent component, as both ends number and code it.
+
+use super::Lanes;
+use crate::{wire::Space, world::ColumnId};
+
+/// A sent component's number on the wire.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct TableId(pub(crate) u16);
+
+impl TableId {
+    pub(crate) fn place(self) -> usize {
+        self.0.into()
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct TableInfo {
+    pub(crate) id: TableId,
+    pub(crate) column: ColumnId,
+    pub(crate) space: Space,
+    /// `ControllerOnly`, and so only ever in a group.
+    pub(crate) private: bool,
+    /// Present for frequent data.
+    pub(crate) lanes: Option<Lanes>,
+    pub(crate) every: u32,
+    pub(crate) interpolates: bool,
+    pub(crate) has_references: bool,
+}

@@ -1,0 +1,317 @@
+//! The recent values of one frequent component, by snapshot number. Both ends keep these, and
+//! agree on every snapshot that the Owner has acknowledged: those are the baselines.
+//!
+//! A value that has never changed takes one place. On its first change it gets a track, a ring
+//! with a place for each recent snapshot. The tracks lie abreast, so one snapshot of neighbours
+//! is contiguous, and a block of them is read and written as a slice.
+
+use std::{cmp::Reverse, collections::BinaryHeap};
+
+use wide::i32x4;
+
+use crate::{
+    bits::{PAGE, Quad, indexes},
+    wire::SnapshotNumber,
+};
+
+/// How many snapshots a track holds.
+pub(crate) const RING: u32 = 32;
+/// The oldest baseline that is used. The rest of the ring is for datagrams that are overtaken.
+pub(crate) const BASELINE_AGE_MAX: u32 = 24;
+
+#[derive(Clone, Copy, Debug)]
+#[repr(C, align(16))]
+struct Head {
+    /// Where the track starts in the ring, in quads.
+    track: u32,
+    /// Before this snapshot the value is the base. `NEWEST` if there is no track.
+    first: SnapshotNumber,
+    newest: SnapshotNumber,
+    /// Bit `n` is set if the value `n` snapshots before the newest was stored, and not inferred.
+    stored: u32,
+}
+
+const UNCHANGED: Head =
+    Head { track: 0, first: SnapshotNumber::NEWEST, newest: SnapshotNumber::NONE, stored: 0 };
+
+#[derive(Debug)]
+pub(crate) struct Tracks {
+    quads: usize,
+    heads: Vec<Head>,
+    base: Vec<Quad>,
+    ring: Vec<Quad>,
+    /// How many quads one snapshot has room for in the ring, and how many of them are tracks.
+    row: usize,
+    made: usize,
+    /// The lowest is given first, which keeps neighbours together.
+    free: BinaryHeap<Reverse<u32>>,
+}
+
+/// Most values are one quad, for which a call to `memcpy` would cost more than all else.
+#[inline(always)]
+pub(crate) fn copy_quads(to: &mut [Quad], from: &[Quad]) {
+    match (to, from) {
+        ([to], [from]) => *to = *from,
+        (to, from) => to.copy_from_slice(from),
+    }
+}
+
+#[inline(always)]
+fn equal(a: &[Quad], b: &[Quad]) -> bool {
+    a.iter().zip(b).all(|(&a, &b)| i32x4::from_array(a) == i32x4::from_array(b))
+}
+
+impl Tracks {
+    pub(crate) fn new(quads: usize) -> Self {
+        let (heads, base, ring, free) = Default::default();
+        Self { quads, heads, base, ring, row: 0, made: 0, free }
+    }
+
+    /// Makes room for `key`. Until something is stored, its value is zero.
+    #[inline]
+    pub(crate) fn reach(&mut self, key: usize) {
+        if key >= self.heads.len() {
+            self.heads.resize(key + 1, UNCHANGED);
+            self.base.resize((key + 1) * self.quads, [0; 4]);
+        }
+    }
+
+    pub(crate) fn clear(&mut self, key: usize) {
+        let Some(head) = self.heads.get_mut(key) else { return };
+        if head.stored != 0 {
+            self.free.push(Reverse(head.track));
+        }
+        *head = UNCHANGED;
+        self.base[key * self.quads..][..self.quads].fill([0; 4]);
+    }
+
+    /// Sets the value from before any that is stored.
+    pub(crate) fn set_base(&mut self, key: usize, value: &[Quad]) {
+        self.reach(key);
+        copy_quads(&mut self.base[key * self.quads..][..self.quads], value);
+    }
+
+    #[inline(always)]
+    fn place(&self, track: u32, at: SnapshotNumber) -> usize {
+        track as usize + (at.0 % RING) as usize * self.row
+    }
+
+    /// The value as of snapshot `at`, which is no more than a ring older than the newest.
+    #[inline(always)]
+    pub(crate) fn value(&self, key: usize, at: SnapshotNumber) -> &[Quad] {
+        let head = &self.heads[key];
+        if at < head.first || head.stored == 0 {
+            return &self.base[key * self.quads..][..self.quads];
+        }
+        &self.ring[self.place(head.track, at.min(head.newest))..][..self.quads]
+    }
+
+    /// If the keys' values of one quad each lie side by side and have the same newest snapshot: a
+    /// head that stands for them all, with the first track and the latest first snapshot.
+    #[inline]
+    fn abreast(&self, keys: &[u32]) -> Option<Head> {
+        let (&start, &last) = keys.first().zip(keys.last()).filter(|_| self.quads == 1)?;
+        let heads = self
+            .heads
+            .get(start as usize..=last as usize)
+            .filter(|heads| heads.len() == keys.len())?;
+        let vector = |head: &Head| {
+            i32x4::from_array([
+                head.track as i32,
+                head.first.0 as i32,
+                head.newest.0 as i32,
+                head.stored as i32,
+            ])
+        };
+        let (mut expected, mut differences) = (vector(&heads[0]), i32x4::ZERO);
+        for head in heads {
+            differences |= vector(head) ^ expected;
+            expected += i32x4::from_array([1, 0, 0, 0]);
+        }
+        let skips = (start..).zip(keys).fold(0, |skips, (expected, key)| skips | (expected ^ key));
+        let [tracks, firsts, newests, _] = differences.to_array();
+        let first =
+            if firsts == 0 { heads[0].first } else { heads.iter().map(|head| head.first).max()? };
+        (skips == 0 && tracks | newests == 0 && first != SnapshotNumber::NEWEST)
+            .then_some(Head { first, ..heads[0] })
+    }
+
+    /// One quad of up to 64 keys' values as of some snapshots, which go from newest to oldest.
+    /// They are gathered into `scratch` unless they lie side by side already.
+    #[inline]
+    pub(crate) fn read<'a, const N: usize>(
+        &'a self,
+        (keys, quad): (&[u32], usize),
+        at: [SnapshotNumber; N],
+        scratch: &'a mut [[Quad; PAGE]; 3],
+    ) -> [&'a [Quad]; N] {
+        if let Some(head) = self.abreast(keys).filter(|head| head.first <= at[N - 1]) {
+            return at
+                .map(|at| &self.ring[self.place(head.track, at.min(head.newest))..][..keys.len()]);
+        }
+        self.gather(keys, quad, at, scratch);
+        std::array::from_fn(|i| &scratch[i][..keys.len()])
+    }
+
+    #[inline(never)]
+    fn gather<const N: usize>(
+        &self,
+        keys: &[u32],
+        quad: usize,
+        at: [SnapshotNumber; N],
+        out: &mut [[Quad; PAGE]; 3],
+    ) {
+        let length = self.row.saturating_sub(quad);
+        let rows: [&[Quad]; N] = std::array::from_fn(|i| {
+            self.ring.get(self.place(quad as u32, at[i])..).map_or(&[][..], |row| &row[..length])
+        });
+        // Short loops, one after another, let many of their cache misses overlap.
+        let (mut tracks, mut apart): ([u32; PAGE], u64) = ([0; PAGE], 0);
+        for (position, &key) in (0..PAGE).zip(keys) {
+            let head = &self.heads[key as usize];
+            tracks[position] = head.track;
+            apart |= u64::from((head.newest < at[0]) | (head.first > at[N - 1])) << position;
+        }
+        for (out, row) in out.iter_mut().zip(rows).filter(|(_, row)| !row.is_empty()) {
+            out.iter_mut()
+                .zip(&tracks[..keys.len()])
+                .for_each(|(out, &track)| *out = row[track as usize]);
+        }
+        for position in indexes(0, apart).map(|position| position as usize) {
+            (0..N)
+                .for_each(|i| out[i][position] = self.value(keys[position] as usize, at[i])[quad]);
+        }
+    }
+
+    /// Whether `value` is the newest value.
+    #[inline(always)]
+    pub(crate) fn holds(&self, key: usize, value: &[Quad]) -> bool {
+        equal(self.value(key, SnapshotNumber::NEWEST), value)
+    }
+
+    pub(crate) fn has_any(&self, key: usize) -> bool {
+        self.heads.get(key).is_some_and(|head| head.stored != 0)
+    }
+
+    /// Whether a value was stored for exactly this snapshot.
+    pub(crate) fn has(&self, key: usize, at: SnapshotNumber) -> bool {
+        let head = &self.heads[key];
+        at <= head.newest && head.stored.checked_shr(head.newest.since(at)).unwrap_or(0) & 1 == 1
+    }
+
+    /// Stores the values of snapshot `at` for up to 64 keys, and returns a bit for each that is its
+    /// key's newest. With `CHANGES`, a value that equals the one before gets no bit.
+    pub(crate) fn store_all<const CHANGES: bool>(
+        &mut self,
+        keys: &[u32],
+        at: SnapshotNumber,
+        values: &[Quad],
+    ) -> u64 {
+        if let Some(head) = self.abreast(keys).filter(|head| head.newest + 1 == at) {
+            let (values, all) = (&values[..keys.len()], u64::MAX >> (PAGE - keys.len()));
+            let old = self.ring[self.place(head.track, head.newest)..].iter().zip(values);
+            let is_same =
+                |(&old, &new): (&Quad, &Quad)| i32x4::from_array(old) == i32x4::from_array(new);
+            let same = if CHANGES {
+                old.rev().fold(0, |same, pair| same * 2 + u64::from(is_same(pair)))
+            } else {
+                0
+            };
+            let place = self.place(head.track, at);
+            self.ring[place..][..keys.len()].copy_from_slice(values);
+            for head in &mut self.heads[keys[0] as usize..][..keys.len()] {
+                (head.newest, head.stored) = (at, head.stored << 1 | 1);
+            }
+            return all & !same;
+        }
+        match self.quads {
+            1 => self.store_strided::<CHANGES>(keys, at, values, 1),
+            quads => self.store_strided::<CHANGES>(keys, at, values, quads),
+        }
+    }
+
+    #[inline(always)]
+    fn store_strided<const CHANGES: bool>(
+        &mut self,
+        keys: &[u32],
+        at: SnapshotNumber,
+        values: &[Quad],
+        quads: usize,
+    ) -> u64 {
+        let (here, before, previous) = (self.place(0, at), self.place(0, at - 1), at - 1);
+        let (heads, ring) = (&mut self.heads[..], &mut self.ring[..]);
+        let (mut same, mut apart): (u64, u64) = (0, 0);
+        for (position, (&key, value)) in keys.iter().zip(values.chunks_exact(quads)).enumerate() {
+            let head = &mut heads[key as usize];
+            let track = head.track as usize;
+            if head.newest != previous || head.stored == 0 {
+                apart |= 1 << position;
+            } else if CHANGES && equal(&ring[track + before..][..quads], value) {
+                same |= 1 << position;
+            } else {
+                (head.newest, head.stored) = (at, head.stored << 1 | 1);
+                ring[track + here..][..quads].copy_from_slice(value);
+            }
+        }
+        for position in indexes(0, apart).map(|position| position as usize) {
+            let (key, value) = (keys[position] as usize, &values[position * quads..][..quads]);
+            same |= u64::from((CHANGES && self.holds(key, value)) || !self.store(key, at, value))
+                << position;
+        }
+        !same & u64::MAX.checked_shr(64 - keys.len() as u32).unwrap_or(0)
+    }
+
+    #[inline(always)]
+    fn write(&mut self, track: u32, at: SnapshotNumber, value: &[Quad]) {
+        let place = self.place(track, at);
+        copy_quads(&mut self.ring[place..][..self.quads], value);
+    }
+
+    /// Stores the value of snapshot `at`, and returns whether it is the newest. It stands until the
+    /// next one that is stored.
+    pub(crate) fn store(&mut self, key: usize, at: SnapshotNumber, value: &[Quad]) -> bool {
+        let mut head = self.heads[key];
+        if head.stored == 0 {
+            head = Head { track: self.new_track(), first: at, newest: at, stored: 0 };
+        }
+        if at > head.newest {
+            let from = self.place(head.track, head.newest);
+            for between in (head.newest + 1).max(at - (RING - 1)).0..at.0 {
+                let to = self.place(head.track, SnapshotNumber(between));
+                (0..self.quads).for_each(|quad| self.ring[to + quad] = self.ring[from + quad]);
+            }
+            head.stored = head.stored.checked_shl(at.since(head.newest)).unwrap_or(0);
+            head.newest = at;
+        }
+        let age = head.newest.since(at);
+        if age < RING {
+            let standing = (0..age).rev().take_while(|later| head.stored >> later & 1 == 0);
+            for age in std::iter::once(age).chain(standing) {
+                self.write(head.track, head.newest - age, value);
+            }
+            head.stored |= 1 << age;
+            head.first = head.first.min(at);
+        }
+        self.heads[key] = head;
+        age == 0
+    }
+
+    fn new_track(&mut self) -> u32 {
+        if let Some(Reverse(track)) = self.free.pop() {
+            return track;
+        }
+        if self.made + self.quads > self.row {
+            // An odd number of cache lines keeps a track's places from competing for one set.
+            let row = (self.row * 2 + self.quads).next_multiple_of(8) + 4;
+            let mut ring: Vec<Quad> = vec![[0; 4]; row * RING as usize];
+            for (new, old) in
+                ring.chunks_exact_mut(row).zip(self.ring.chunks_exact(self.row.max(1)))
+            {
+                new[..old.len()].copy_from_slice(old);
+            }
+            (self.ring, self.row) = (ring, row);
+        }
+        self.made += self.quads;
+        (self.made - self.quads) as u32
+    }
+}

@@ -1,0 +1,189 @@
+//! The first message each way. A refusal is the link's close reason.
+
+use std::{fmt, ops::RangeInclusive};
+
+use crate::{
+    bits::{DecodeError, Put, Reader},
+    id::{Frame, Layout, OwnerId},
+    timeline::Rules,
+    wire::{
+        SnapshotNumber,
+        limits::{FRAME_RATE_MAX, FRAMES_APART_MAX, TOKEN_BYTES_MAX},
+    },
+};
+
+const MAGIC: [u8; 4] = *b"RVNT";
+pub(crate) const VERSION: u64 = 1;
+/// As in the settings. An Owner may have to simulate this many frames in one update.
+const PREDICTION_FRAMES_MAX: u64 = 10_000;
+/// The close reason by which an Owner gives up its seat at once.
+pub(crate) const LEAVING: &str = "the Owner left the match";
+
+/// The secret that lets an Owner take its seat again after a lost connection.
+///
+/// An [`Owner`](crate::Owner) keeps and uses its own. Save the bytes to come back in a new process.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct SeatKey {
+    pub(crate) owner: OwnerId,
+    pub(crate) secret: [u8; 16],
+}
+
+impl SeatKey {
+    /// The key as bytes. Whoever has them can take the seat.
+    pub fn to_bytes(self) -> [u8; 20] {
+        let mut bytes = [0; 20];
+        bytes[..2].copy_from_slice(&self.owner.seat().to_le_bytes());
+        bytes[2..4].copy_from_slice(&self.owner.generation().to_le_bytes());
+        bytes[4..].copy_from_slice(&self.secret);
+        bytes
+    }
+
+    /// The reverse of [`SeatKey::to_bytes`].
+    pub fn from_bytes(bytes: [u8; 20]) -> Self {
+        let [a, b, c, d, secret @ ..] = bytes;
+        Self { owner: OwnerId::new(u16::from_le_bytes([a, b]), u16::from_le_bytes([c, d])), secret }
+    }
+
+    /// Compares in a time that does not tell how much of a guess was right.
+    pub(crate) fn matches(&self, other: &Self) -> bool {
+        let wrong = self.secret.iter().zip(other.secret).fold(0, |wrong, (a, b)| wrong | (a ^ b));
+        self.owner == other.owner && std::hint::black_box(wrong) == 0
+    }
+}
+
+impl fmt::Debug for SeatKey {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("SeatKey").field("owner", &self.owner).finish_non_exhaustive()
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Hello<'a> {
+    pub(crate) spectator: bool,
+    pub(crate) key: Option<SeatKey>,
+    pub(crate) token: &'a [u8],
+    pub(crate) schema: &'a [u8],
+}
+
+impl<'a> Hello<'a> {
+    pub(crate) fn write(&self, out: &mut Vec<u8>) {
+        out.put(&MAGIC);
+        out.put_varint(VERSION);
+        out.push(u8::from(self.spectator) | u8::from(self.key.is_some()) << 1);
+        self.key.iter().for_each(|key| out.put(&key.to_bytes()));
+        out.put_sized(self.token);
+        out.put(self.schema);
+    }
+
+    /// The version of the protocol, which comes first in every version.
+    pub(crate) fn read_version(reader: &mut Reader<'_>) -> Result<u64, DecodeError> {
+        if reader.array()? != MAGIC {
+            return Err(DecodeError::Invalid("greeting"));
+        }
+        reader.varint()
+    }
+
+    pub(crate) fn read(mut reader: Reader<'a>) -> Result<Self, DecodeError> {
+        let flags = reader.u8()?;
+        let key = (flags & 2 != 0).then(|| reader.array().map(SeatKey::from_bytes)).transpose()?;
+        let token = reader.sized()?;
+        if token.len() > TOKEN_BYTES_MAX {
+            return Err(DecodeError::Invalid("token, which is too long"));
+        }
+        Ok(Self { spectator: flags & 1 != 0, key, token, schema: reader.rest() })
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Welcome {
+    pub(crate) key: SeatKey,
+    pub(crate) session: u8,
+    pub(crate) spectator: bool,
+    /// Whether the Authority waits for every input.
+    pub(crate) strict: bool,
+    pub(crate) rules: Rules,
+    pub(crate) layout: Layout,
+    /// How many frames there are to a snapshot.
+    pub(crate) send_interval: u32,
+    pub(crate) prediction_frames: u64,
+    /// No group is of an earlier frame.
+    pub(crate) frame: Frame,
+    pub(crate) snapshot: SnapshotNumber,
+}
+
+/// Writes all that is fixed for a match. A recording starts with the same.
+pub(crate) fn write_match(rules: &Rules, layout: &Layout, out: &mut Vec<u8>) {
+    out.put(&rules.seed.to_le_bytes());
+    let Layout { authority, outside, local, seats_first, ids_per_seat, seats } = layout;
+    let ends = [authority, outside, local].into_iter().flat_map(|ids| [*ids.start(), *ids.end()]);
+    let numbers = ends.chain([*seats_first, *ids_per_seat, (*seats).into(), rules.frame_rate]);
+    let frames = [rules.hold_frames, rules.rest_frames, rules.lag_frames];
+    numbers.map(u64::from).chain(frames).for_each(|number| out.put_varint(number));
+}
+
+pub(crate) fn read_match(reader: &mut Reader<'_>) -> Result<(Rules, Layout), DecodeError> {
+    let seed = reader.u64()?;
+    let mut range =
+        || -> Result<RangeInclusive<u32>, DecodeError> { Ok(reader.narrow()?..=reader.narrow()?) };
+    let (authority, outside, local) = (range()?, range()?, range()?);
+    let (seats_first, ids_per_seat, seats) = (reader.narrow()?, reader.narrow()?, reader.narrow()?);
+    let layout = Layout { authority, outside, local, seats_first, ids_per_seat, seats };
+    let frame_rate = read_rate(reader)?;
+    let mut frames = || read_frames(reader, FRAMES_APART_MAX * 4);
+    let (hold_frames, rest_frames, lag_frames) = (frames()?, frames()?, frames()?);
+    Ok((Rules { frame_rate, seed, hold_frames, rest_frames, lag_frames }, layout))
+}
+
+fn read_rate(reader: &mut Reader<'_>) -> Result<u32, DecodeError> {
+    let rate = Some(reader.narrow()?).filter(|rate| (1..=FRAME_RATE_MAX).contains(rate));
+    rate.ok_or(DecodeError::Invalid("rate"))
+}
+
+fn read_frames(reader: &mut Reader<'_>, most: u64) -> Result<u64, DecodeError> {
+    Some(reader.varint()?)
+        .filter(|&frames| frames <= most)
+        .ok_or(DecodeError::Invalid("number of frames"))
+}
+
+/// A frame that leaves room to count on, and to be exact as a float with its fraction.
+pub(crate) fn read_frame(reader: &mut Reader<'_>) -> Result<Frame, DecodeError> {
+    read_frames(reader, 1 << 44).map(Frame::new)
+}
+
+impl Welcome {
+    pub(crate) fn write(&self, out: &mut Vec<u8>) {
+        out.put(&self.key.to_bytes());
+        out.put(&[self.session, u8::from(self.spectator) | u8::from(self.strict) << 1]);
+        write_match(&self.rules, &self.layout, out);
+        let (frame, snapshot) = (self.frame.number(), self.snapshot.0.into());
+        for number in [self.send_interval.into(), self.prediction_frames, frame, snapshot] {
+            out.put_varint(number);
+        }
+    }
+
+    pub(crate) fn read(mut reader: Reader<'_>) -> Result<Self, DecodeError> {
+        let key = SeatKey::from_bytes(reader.array()?);
+        let [session, flags] = reader.array()?;
+        let (rules, layout) = read_match(&mut reader)?;
+        if key.owner.seat() >= layout.seats {
+            return Err(DecodeError::Invalid("seat"));
+        }
+        let send_interval = read_rate(&mut reader)?;
+        let prediction_frames = read_frames(&mut reader, PREDICTION_FRAMES_MAX)?;
+        let (frame, snapshot) = (read_frame(&mut reader)?, SnapshotNumber(reader.narrow()?));
+        reader.finish()?;
+
+        Ok(Self {
+            key,
+            session,
+            spectator: flags & 1 != 0,
+            strict: flags & 2 != 0,
+            rules,
+            layout,
+            send_interval,
+            prediction_frames,
+            frame,
+            snapshot,
+        })
+    }
+}

@@ -1,0 +1,18 @@
+//! What an Authority and an Owner say to each other: a writer and a reader for each message.
+
+// Each module imports only those above it.
+mod delivery;
+
+pub(crate) mod stream;
+
+pub(crate) mod handshake;
+
+pub(crate) mod snapshot;
+
+pub(crate) mod report;
+
+pub(crate) mod lifecycle;
+
+pub(crate) mod group;
+
+pub use delivery::Delivery;
