@@ -20,12 +20,12 @@ fn crc(previous: u32, body: &[u8]) -> u32 {
 }
 
 /// Gathers records, and hands them to a writer in one piece.
-pub(super) struct Sealer {
+pub(super) struct RecordWriter {
     pending: Vec<u8>,
     crc: u32,
 }
 
-impl Sealer {
+impl RecordWriter {
     pub(super) fn new() -> Self {
         Self { pending: [&SIGNATURE[..], &VERSION.to_le_bytes()].concat(), crc: 0 }
     }
@@ -66,7 +66,8 @@ impl Records {
             Ok(version) => return Err(RecordingError::Version(version)),
             Err(_) => return Err(RecordingError::NoHeader),
         }
-        let (mut bodies, mut previous) = (Vec::new(), 0);
+        let mut bodies = Vec::new();
+        let mut previous = 0;
         let truncated = loop {
             let offset = bytes.len() - reader.rest().len();
             // After a power cut, a file system may have grown the file without its data.

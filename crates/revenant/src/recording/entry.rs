@@ -42,14 +42,13 @@ impl Players {
                 continue;
             };
             let (_, last) = self.0.entry(number).or_insert((seat.owner(), Input::default()));
-            let (joined, commands) = (seat.joined() == frame, seat.commands_in(frame).count());
-            let flags = [
-                (JOINED, joined),
-                (INPUT, joined || last.bytes != input.bytes),
-                (LAG, last.lag != input.lag),
-                (COMMANDS, commands > 0),
-            ];
-            let flags: u8 = flags.iter().filter(|(_, set)| *set).map(|(flag, _)| flag).sum();
+            let joined = seat.joined() == frame;
+            let commands = seat.commands_in(frame).count();
+            let flag = |set: bool, flag: u8| if set { flag } else { 0 };
+            let flags = flag(joined, JOINED)
+                | flag(joined || last.bytes != input.bytes, INPUT)
+                | flag(last.lag != input.lag, LAG)
+                | flag(commands > 0, COMMANDS);
             if flags == 0 {
                 continue;
             }
@@ -66,7 +65,9 @@ impl Players {
             }
             if commands > 0 {
                 out.put_varint(commands as u64);
-                seat.commands_in(frame).for_each(|command| command.write(out, |_| true));
+                for command in seat.commands_in(frame) {
+                    command.write(out, |_| true);
+                }
             }
             last.clone_from(input);
         }
@@ -77,23 +78,24 @@ impl Players {
     /// Reads the record of the timeline's present frame, and changes nothing.
     pub(super) fn read(&self, timeline: &Timeline, body: &[u8]) -> Result<Entry, DecodeError> {
         let mut reader = Reader::new(body);
-        let (checksum, mut turns) = (reader.u64()?, Vec::<Turn>::new());
+        let checksum = reader.u64()?;
+        let mut changes: Vec<SeatChange> = Vec::new();
         while let flags @ 1.. = reader.u8()? {
-            let turn = self.read_turn(timeline, flags, &mut reader)?;
-            if turns.last().is_some_and(|last| last.owner.seat() >= turn.owner.seat()) {
+            let change = self.read_seat_change(timeline, flags, &mut reader)?;
+            if changes.last().is_some_and(|last| last.owner.seat() >= change.owner.seat()) {
                 return Err(DecodeError::Invalid("order of seats"));
             }
-            turns.push(turn);
+            changes.push(change);
         }
-        Ok(Entry { checksum, turns, edits: Edits::decode(reader.rest(), &timeline.world)? })
+        Ok(Entry { checksum, changes, edits: Edits::decode(reader.rest(), &timeline.world)? })
     }
 
-    fn read_turn(
+    fn read_seat_change(
         &self,
         timeline: &Timeline,
         flags: u8,
         reader: &mut Reader<'_>,
-    ) -> Result<Turn, DecodeError> {
+    ) -> Result<SeatChange, DecodeError> {
         if flags >= COMMANDS << 1 || (flags & LEFT != 0 && flags != LEFT) {
             return Err(DecodeError::Invalid("set of flags"));
         }
@@ -117,14 +119,14 @@ impl Players {
         let count = if flags & COMMANDS != 0 { reader.varint()? } else { 0 };
         let command = |_| timeline.world.registry.read_payload(PayloadClass::Command, reader);
         let commands = (0..count).map(command).collect::<Result<_, _>>()?;
-        Ok(Turn { owner, flags, input, commands })
+        Ok(SeatChange { owner, flags, input, commands })
     }
 
     /// Puts all that goes into the present frame in the timeline.
     pub(super) fn feed(&mut self, entry: Entry, timeline: &mut Timeline) {
         let frame = timeline.present();
         entry.edits.apply(timeline.edit());
-        for Turn { owner, flags, input, commands } in entry.turns {
+        for SeatChange { owner, flags, input, commands } in entry.changes {
             if flags == LEFT {
                 self.0.remove(&owner.seat());
                 timeline.leave(owner);
@@ -134,7 +136,9 @@ impl Players {
                 timeline.join(owner);
             }
             self.0.insert(owner.seat(), (owner, input));
-            commands.into_iter().for_each(|command| timeline.put_command(owner, frame, command));
+            for command in commands {
+                timeline.put_command(owner, frame, command);
+            }
         }
         for (owner, input) in self.0.values() {
             timeline.put_input(*owner, frame, input.clone());
@@ -145,12 +149,12 @@ impl Players {
 /// A record that has been read and checked.
 pub(super) struct Entry {
     pub(super) checksum: u64,
-    turns: Vec<Turn>,
+    changes: Vec<SeatChange>,
     edits: Edits,
 }
 
 /// What is new for one Owner.
-struct Turn {
+struct SeatChange {
     owner: OwnerId,
     flags: u8,
     input: Input,

@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use super::{RecordingError, container::Sealer, entry::Players};
+use super::{RecordingError, container::RecordWriter, entry::Players};
 use crate::{
     bits::Put,
     id::{Frame, Layout},
@@ -12,7 +12,7 @@ use crate::{
 
 pub(crate) struct Recorder {
     out: Box<dyn Write + Send + Sync>,
-    sealer: Sealer,
+    records: RecordWriter,
     players: Players,
     body: Vec<u8>,
 }
@@ -25,13 +25,14 @@ impl Recorder {
         layout: &Layout,
         catalog: &Catalog,
     ) -> Result<Self, RecordingError> {
-        let (mut sealer, mut body) = (Sealer::new(), Vec::new());
+        let mut records = RecordWriter::new();
+        let mut body = Vec::new();
         write_match(&timeline.rules(), layout, &mut body);
         body.put_varint(timeline.present().number());
         catalog.write(&mut body);
-        sealer.push(&body)?;
-        sealer.flush_to(&mut out)?;
-        Ok(Self { out, sealer, players: Players::default(), body })
+        records.push(&body)?;
+        records.flush_to(&mut out)?;
+        Ok(Self { out, records, players: Players::default(), body })
     }
 
     /// Writes the frames that commit when the timeline's horizon moves to `horizon`.
@@ -45,13 +46,13 @@ impl Recorder {
             self.players
                 .write(timeline, frame, &mut self.body)
                 .map_err(|error| RecordingError::Value { frame, error })?;
-            self.sealer.push(&self.body)?;
+            self.records.push(&self.body)?;
         }
-        Ok(self.sealer.flush_to(&mut self.out)?)
+        Ok(self.records.flush_to(&mut self.out)?)
     }
 
     pub(crate) fn finish(mut self) -> Result<(), RecordingError> {
-        self.sealer.push(&[])?;
-        Ok(self.sealer.flush_to(&mut self.out)?)
+        self.records.push(&[])?;
+        Ok(self.records.flush_to(&mut self.out)?)
     }
 }

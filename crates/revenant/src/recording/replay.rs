@@ -64,7 +64,8 @@ fn set_up<G: Game>(
     bytes: &[u8],
     header: &Range<usize>,
 ) -> Result<Timeline, RecordingError> {
-    let (mut reader, malformed) = (Reader::new(&bytes[header.clone()]), malformed(header));
+    let mut reader = Reader::new(&bytes[header.clone()]);
+    let malformed = malformed(header);
     let (rules, layout) = read_match(&mut reader).map_err(&malformed)?;
     let first = read_frame(&mut reader).map_err(&malformed)?;
     let mut timeline = Timeline::new(Arc::clone(game), Side::Authority, &layout)?;
@@ -80,7 +81,8 @@ fn set_up<G: Game>(
 impl<G: Game> Replay<G> {
     /// Checks the integrity of a whole recording and that it is of this game. It simulates nothing.
     pub fn new(game: G, bytes: impl Into<Vec<u8>>) -> Result<Self, RecordingError> {
-        let (game, bytes) = (Arc::new(game), bytes.into());
+        let game = Arc::new(game);
+        let bytes = bytes.into();
         let records = Records::find(&bytes)?;
         let timeline = set_up(&game, &bytes, &records.header)?;
         let first = timeline.present();
@@ -129,7 +131,8 @@ impl<G: Game> Replay<G> {
 
     /// Simulates to the end, and returns the first frame that differs, if one does.
     pub fn verify(&mut self) -> Result<Option<Frame>, RecordingError> {
-        self.seek(self.frames().end).map(|()| self.first_difference)
+        self.seek(self.frames().end)?;
+        Ok(self.first_difference)
     }
 
     /// Makes `frame` the present, or the nearest frame that can be. Going back simulates again
@@ -147,7 +150,8 @@ impl<G: Game> Replay<G> {
     }
 
     fn advance(&mut self) -> Result<(), RecordingError> {
-        let (frame, timeline) = (self.timeline.present(), &mut self.timeline);
+        let frame = self.timeline.present();
+        let timeline = &mut self.timeline;
         let body = &self.records.frames[frame.since(self.first) as usize];
         let entry =
             self.players.read(timeline, &self.bytes[body.clone()]).map_err(malformed(body))?;
@@ -164,7 +168,9 @@ impl<G: Game> Replay<G> {
 
         if frame == self.unchecked && self.first_difference.is_none() {
             self.unchecked = frame + 1;
-            self.first_difference = (world.checksum() != recorded).then_some(frame);
+            if world.checksum() != recorded {
+                self.first_difference = Some(frame);
+            }
         }
         Ok(())
     }

@@ -26,6 +26,11 @@ const RESTING_MAX: u64 = 1 << 19;
 /// A record with no values.
 const RECORD_BYTES_MIN: usize = 9;
 
+// How a record is written, in the two bits below the gap from the index before.
+const UNCHANGED: u64 = 0;
+const AS_DIFFERENCE: u64 = 1;
+const WHOLE: u64 = 2;
+
 const INVALID: DecodeError = DecodeError::Invalid("group");
 
 #[derive(Clone, Debug, Default)]
@@ -73,7 +78,8 @@ impl<'a> Record<'a> {
         mut self,
         tables: &'t [TableInfo],
     ) -> impl Iterator<Item = (&'t TableInfo, Option<&'a [u8]>)> {
-        let (mut next, controlled) = (self.next_value().ok(), self.controlled);
+        let mut next = self.next_value().ok();
+        let controlled = self.controlled;
         tables.iter().filter(move |table| controlled || !table.private).map(move |table| {
             let found = next.take_if(|(id, _)| *id == table.id);
             if found.is_some() {
@@ -154,13 +160,13 @@ impl Group {
             let gap = u64::from(index - std::mem::replace(&mut previous, *index)) << 2;
             let bytes = &self.bytes[range.clone()];
             match baseline.record_bytes(*index) {
-                Some(old) if old == bytes => out.put_varint(gap),
+                Some(old) if old == bytes => out.put_varint(gap | UNCHANGED),
                 Some(old) if old.len() == bytes.len() => {
-                    out.put_varint(gap | 1);
+                    out.put_varint(gap | AS_DIFFERENCE);
                     write_difference(old, bytes, out);
                 }
                 _ => {
-                    out.put_varint(gap | 2);
+                    out.put_varint(gap | WHOLE);
                     out.put_sized(bytes);
                 }
             }
@@ -218,14 +224,15 @@ impl Group {
         self.clear_records();
         let mut index: u32 = 0;
         for _ in 0..head >> 2 {
-            let (head, start) = (reader.varint()?, self.bytes.len());
+            let head = reader.varint()?;
+            let start = self.bytes.len();
             let gap = u32::try_from(head >> 2).ok().filter(|&gap| gap > 0);
             index = gap.and_then(|gap| index.checked_add(gap)).ok_or(INVALID)?;
             match head & 3 {
-                2 => self.bytes.put(reader.sized()?),
+                WHOLE => self.bytes.put(reader.sized()?),
                 _ => self.bytes.put(baseline.record_bytes(index).ok_or(INVALID)?),
             }
-            if head & 3 == 1 {
+            if head & 3 == AS_DIFFERENCE {
                 read_difference(&mut reader, &mut self.bytes[start..])?;
             }
             if self.bytes.len() > GROUP_BYTES_MAX || self.bytes.len() - start < RECORD_BYTES_MIN {
@@ -306,10 +313,10 @@ fn write_difference(old: &[u8], new: &[u8], out: &mut Vec<u8>) {
 fn read_difference(reader: &mut Reader<'_>, bytes: &mut [u8]) -> Result<(), DecodeError> {
     for chunk in bytes.chunks_mut(8) {
         let mask = reader.u8()?;
-        for (_, byte) in
-            chunk.iter_mut().enumerate().filter(|(position, _)| mask >> position & 1 == 1)
-        {
-            *byte = reader.u8()?;
+        for (position, byte) in chunk.iter_mut().enumerate() {
+            if mask >> position & 1 == 1 {
+                *byte = reader.u8()?;
+            }
         }
     }
     Ok(())

@@ -70,7 +70,9 @@ impl<'a> Hello<'a> {
         out.put(&MAGIC);
         out.put_varint(VERSION);
         out.push(u8::from(self.spectator) | u8::from(self.key.is_some()) << 1);
-        self.key.iter().for_each(|key| out.put(&key.to_bytes()));
+        if let Some(key) = self.key {
+            out.put(&key.to_bytes());
+        }
         out.put_sized(self.token);
         out.put(self.schema);
     }
@@ -85,7 +87,7 @@ impl<'a> Hello<'a> {
 
     pub(crate) fn read(mut reader: Reader<'a>) -> Result<Self, DecodeError> {
         let flags = reader.u8()?;
-        let key = (flags & 2 != 0).then(|| reader.array().map(SeatKey::from_bytes)).transpose()?;
+        let key = if flags & 2 != 0 { Some(SeatKey::from_bytes(reader.array()?)) } else { None };
         let token = reader.sized()?;
         if token.len() > TOKEN_BYTES_MAX {
             return Err(DecodeError::Invalid("token, which is too long"));
@@ -115,34 +117,53 @@ pub(crate) struct Welcome {
 pub(crate) fn write_match(rules: &Rules, layout: &Layout, out: &mut Vec<u8>) {
     out.put(&rules.seed.to_le_bytes());
     let Layout { authority, outside, local, seats_first, ids_per_seat, seats } = layout;
-    let ends = [authority, outside, local].into_iter().flat_map(|ids| [*ids.start(), *ids.end()]);
-    let numbers = ends.chain([*seats_first, *ids_per_seat, (*seats).into(), rules.frame_rate]);
-    let frames = [rules.hold_frames, rules.rest_frames, rules.lag_frames];
-    numbers.map(u64::from).chain(frames).for_each(|number| out.put_varint(number));
+    for ids in [authority, outside, local] {
+        out.put_varint((*ids.start()).into());
+        out.put_varint((*ids.end()).into());
+    }
+    for number in [*seats_first, *ids_per_seat, (*seats).into(), rules.frame_rate] {
+        out.put_varint(number.into());
+    }
+    for frames in [rules.hold_frames, rules.rest_frames, rules.lag_frames] {
+        out.put_varint(frames);
+    }
 }
 
 pub(crate) fn read_match(reader: &mut Reader<'_>) -> Result<(Rules, Layout), DecodeError> {
     let seed = reader.u64()?;
-    let mut range =
-        || -> Result<RangeInclusive<u32>, DecodeError> { Ok(reader.narrow()?..=reader.narrow()?) };
-    let (authority, outside, local) = (range()?, range()?, range()?);
-    let (seats_first, ids_per_seat, seats) = (reader.narrow()?, reader.narrow()?, reader.narrow()?);
-    let layout = Layout { authority, outside, local, seats_first, ids_per_seat, seats };
+    let layout = Layout {
+        authority: read_range(reader)?,
+        outside: read_range(reader)?,
+        local: read_range(reader)?,
+        seats_first: reader.narrow()?,
+        ids_per_seat: reader.narrow()?,
+        seats: reader.narrow()?,
+    };
     let frame_rate = read_rate(reader)?;
     let mut frames = || read_frames(reader, FRAMES_APART_MAX * 4);
-    let (hold_frames, rest_frames, lag_frames) = (frames()?, frames()?, frames()?);
+    let hold_frames = frames()?;
+    let rest_frames = frames()?;
+    let lag_frames = frames()?;
     Ok((Rules { frame_rate, seed, hold_frames, rest_frames, lag_frames }, layout))
 }
 
+fn read_range(reader: &mut Reader<'_>) -> Result<RangeInclusive<u32>, DecodeError> {
+    Ok(reader.narrow()?..=reader.narrow()?)
+}
+
 fn read_rate(reader: &mut Reader<'_>) -> Result<u32, DecodeError> {
-    let rate = Some(reader.narrow()?).filter(|rate| (1..=FRAME_RATE_MAX).contains(rate));
-    rate.ok_or(DecodeError::Invalid("rate"))
+    match reader.narrow()? {
+        rate @ 1..=FRAME_RATE_MAX => Ok(rate),
+        _ => Err(DecodeError::Invalid("rate")),
+    }
 }
 
 fn read_frames(reader: &mut Reader<'_>, most: u64) -> Result<u64, DecodeError> {
-    Some(reader.varint()?)
-        .filter(|&frames| frames <= most)
-        .ok_or(DecodeError::Invalid("number of frames"))
+    let frames = reader.varint()?;
+    if frames > most {
+        return Err(DecodeError::Invalid("number of frames"));
+    }
+    Ok(frames)
 }
 
 /// A frame that leaves room to count on, and to be exact as a float with its fraction.
@@ -155,7 +176,8 @@ impl Welcome {
         out.put(&self.key.to_bytes());
         out.put(&[self.session, u8::from(self.spectator) | u8::from(self.strict) << 1]);
         write_match(&self.rules, &self.layout, out);
-        let (frame, snapshot) = (self.frame.number(), self.snapshot.0.into());
+        let frame = self.frame.number();
+        let snapshot = self.snapshot.0.into();
         for number in [self.send_interval.into(), self.prediction_frames, frame, snapshot] {
             out.put_varint(number);
         }
@@ -170,7 +192,8 @@ impl Welcome {
         }
         let send_interval = read_rate(&mut reader)?;
         let prediction_frames = read_frames(&mut reader, PREDICTION_FRAMES_MAX)?;
-        let (frame, snapshot) = (read_frame(&mut reader)?, SnapshotNumber(reader.narrow()?));
+        let frame = read_frame(&mut reader)?;
+        let snapshot = SnapshotNumber(reader.narrow()?);
         reader.finish()?;
 
         Ok(Self {

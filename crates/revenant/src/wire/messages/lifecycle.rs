@@ -14,11 +14,17 @@ use crate::{
 
 impl Space {
     pub(crate) fn spawn_kind(self) -> Kind {
-        [Kind::EntitySpawn, Kind::ConstructSpawn][self as usize]
+        match self {
+            Self::Entities => Kind::EntitySpawn,
+            Self::Constructs => Kind::ConstructSpawn,
+        }
     }
 
     pub(crate) fn destroy_kind(self) -> Kind {
-        [Kind::EntityDestroy, Kind::ConstructDestroy][self as usize]
+        match self {
+            Self::Entities => Kind::EntityDestroy,
+            Self::Constructs => Kind::ConstructDestroy,
+        }
     }
 }
 
@@ -63,7 +69,8 @@ impl SpawnHead {
         arrivals: &mut Vec<Arrival>,
     ) -> Result<Self, DecodeError> {
         const INVALID: DecodeError = DecodeError::Invalid("spawn");
-        let (head, frame) = (reader.varint()?, read_frame(reader)?);
+        let head = reader.varint()?;
+        let frame = read_frame(reader)?;
         let snapshot = u32::try_from(head >> 1).ok().filter(|&number| number > 1).ok_or(INVALID)?;
         slots.clear();
         arrivals.clear();
@@ -74,8 +81,11 @@ impl SpawnHead {
             index = u32::try_from(i64::from(index) + (head >> 1)).map_err(|_| INVALID)?;
             let (version, age) =
                 if head & 1 == 1 { (reader.narrow()?, reader.varint()?) } else { (0, 0) };
-            let entity = Some(Entity::new(index, version)).filter(|&e| Space::of(e) == space);
-            arrivals.push(Arrival { entity: entity.ok_or(INVALID)?, from: frame - age });
+            let entity = Entity::new(index, version);
+            if Space::of(entity) != space {
+                return Err(INVALID);
+            }
+            arrivals.push(Arrival { entity, from: frame - age });
         }
         Ok(Self { snapshot: SnapshotNumber(snapshot), frame, predicted: head & 1 == 1 })
     }
@@ -101,7 +111,9 @@ impl DestroyHead {
         out.put_varint(self.snapshot.0.into());
         out.put_varint(self.frame.number());
         out.push(self.ending as u8);
-        slots.for_each(|slot| out.put(&slot.handle().0.to_le_bytes()));
+        for slot in slots {
+            out.put(&slot.handle().0.to_le_bytes());
+        }
     }
 
     pub(crate) fn read(
@@ -109,7 +121,8 @@ impl DestroyHead {
         space: Space,
         slots: &mut Vec<Slot>,
     ) -> Result<Self, DecodeError> {
-        let (snapshot, frame) = (SnapshotNumber(reader.narrow()?), read_frame(&mut reader)?);
+        let snapshot = SnapshotNumber(reader.narrow()?);
+        let frame = read_frame(&mut reader)?;
         let ending = [Ending::Despawned, Ending::OutOfView].get(usize::from(reader.u8()?)).copied();
         slots.clear();
         while !reader.is_empty() {
@@ -135,7 +148,8 @@ impl LargeHead {
     }
 
     pub(crate) fn read(reader: &mut Reader<'_>) -> Result<Self, DecodeError> {
-        let (table, handle) = (TableId(reader.narrow()?), reader.narrow()?);
+        let table = TableId(reader.narrow()?);
+        let handle = reader.narrow()?;
         Ok(Self { table, handle, snapshot: SnapshotNumber(reader.narrow()?) })
     }
 }
@@ -154,7 +168,7 @@ pub(crate) fn read_event(
 ) -> Result<Event, DecodeError> {
     let frame = read_frame(reader)?;
     let source = Entity::from_bits(reader.varint()?).ok_or(DecodeError::Invalid("entity"))?;
-    let (ordinal, payload) =
-        (reader.narrow()?, registry.read_payload(PayloadClass::Event, reader)?);
+    let ordinal = reader.narrow()?;
+    let payload = registry.read_payload(PayloadClass::Event, reader)?;
     Ok(Event { key: EventKey { frame, source, kind: payload.kind, ordinal }, payload })
 }

@@ -85,7 +85,8 @@ impl Report {
             }
             out.put_varint(above.map_or(range.end, |above: u64| above - range.end));
             out.put_varint(range.end - range.start);
-            (above, out[count_at]) = (Some(range.start), out[count_at] + 1);
+            above = Some(range.start);
+            out[count_at] += 1;
         }
         if self.inputs.is_empty() {
             return;
@@ -123,7 +124,8 @@ impl Report {
             (REPORT, number) => self.number = number,
             _ => return Err(DecodeError::Invalid("head")),
         }
-        (self.applied, self.group) = (reader.varint()?, SnapshotNumber(reader.narrow()?));
+        self.applied = reader.varint()?;
+        self.group = SnapshotNumber(reader.narrow()?);
         self.read_stored(&mut reader)?;
         self.inputs.clear();
         if !reader.is_empty() {
@@ -137,10 +139,13 @@ impl Report {
     fn read_stored(&mut self, reader: &mut Reader<'_>) -> Result<(), DecodeError> {
         const INVALID: DecodeError = DecodeError::Invalid("acknowledgement");
         self.stored.clear();
-        for _ in
-            0..Some(reader.u8()?).filter(|&n| usize::from(n) <= ACK_RANGES_MAX).ok_or(INVALID)?
-        {
-            let (gap, length) = (reader.varint()?, reader.varint()?);
+        let count = usize::from(reader.u8()?);
+        if count > ACK_RANGES_MAX {
+            return Err(INVALID);
+        }
+        for _ in 0..count {
+            let gap = reader.varint()?;
+            let length = reader.varint()?;
             let end = self.stored.last().map_or(Some(gap), |above| above.start.checked_sub(gap));
             let end = end.ok_or(INVALID)?;
             self.stored.push(end.checked_sub(length).ok_or(INVALID)?..end);
@@ -151,7 +156,8 @@ impl Report {
     fn read_inputs(&mut self, mut reader: Reader<'_>) -> Result<(), DecodeError> {
         const INVALID: DecodeError = DecodeError::Invalid("input");
         while !reader.is_empty() {
-            let (head, previous) = (reader.signed()?, self.inputs.last());
+            let head = reader.signed()?;
+            let previous = self.inputs.last();
             let lag = previous.map_or(0, |input| i64::from(input.lag.0)) + (head >> 1);
             let bytes = match head & 1 {
                 1 => Some(reader.sized()?)

@@ -110,7 +110,8 @@ impl<'a> Datagram<'a> {
         if reader.u8()? != session {
             return Err(DecodeError::Invalid("session"));
         }
-        let (flags, sequence) = (reader.u8()?, reader.varint()?);
+        let flags = reader.u8()?;
+        let sequence = reader.varint()?;
         if flags > MESSAGE || sequence >> 62 != 0 {
             return Err(DecodeError::Invalid("head"));
         }
@@ -121,8 +122,8 @@ impl<'a> Datagram<'a> {
         let snapshot = SnapshotNumber(snapshot.map_err(|_| DecodeError::Invalid("counter"))?);
         let frame = Frame::new(widen(reader.u16()?, frame.number())?);
         let feedback =
-            (flags & FEEDBACK != 0).then(|| read_feedback(&mut reader, frame)).transpose()?;
-        let fragment = (flags & GROUP != 0).then(|| read_fragment(&mut reader)).transpose()?;
+            if flags & FEEDBACK != 0 { Some(read_feedback(&mut reader, frame)?) } else { None };
+        let fragment = if flags & GROUP != 0 { Some(read_fragment(&mut reader)?) } else { None };
         let head = Head { session, sequence, snapshot, frame, first: flags & FIRST != 0, feedback };
         Ok(Self::State { head, completes: flags & COMPLETES != 0, fragment, blocks: reader })
     }
@@ -138,7 +139,8 @@ fn read_feedback(reader: &mut Reader<'_>, frame: Frame) -> Result<Feedback, Deco
 
 fn read_fragment<'a>(reader: &mut Reader<'a>) -> Result<Fragment<'a>, DecodeError> {
     let place = reader.u8()?;
-    let (index, count) = (place >> 4, (place & 15) + 1);
+    let index = place >> 4;
+    let count = (place & 15) + 1;
     if index >= count {
         return Err(DecodeError::Invalid("fragment"));
     }

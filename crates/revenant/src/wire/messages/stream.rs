@@ -102,7 +102,9 @@ impl Outbox {
         let before = self.bytes.len();
         self.bytes.put_varint(1 + parts.iter().map(|part| part.len() as u64).sum::<u64>());
         self.bytes.push(kind as u8);
-        parts.iter().for_each(|part| self.bytes.put(part));
+        for part in parts {
+            self.bytes.put(part);
+        }
         self.messages += 1;
         self.total_bytes += (self.bytes.len() - before) as u64;
     }
