@@ -1,4 +1,5 @@
-// The types of what the page asks and is told. `src/protocol.rs` has the same. This is not served.
+// The types of what the page asks and is told. `src/question.rs` and `src/answer/` have the same.
+// This is not served.
 
 /** @typedef {[number, number]} Point */
 /** @typedef {"predicted" | "echo" | "unseen" | "tentative" | "alive"} Role */

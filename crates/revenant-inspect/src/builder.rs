@@ -1,42 +1,18 @@
 //! Setting an inspector up.
 
-use std::{fmt, io, net::SocketAddr};
+use std::{fmt, net::SocketAddr};
 
 use revenant::{Authority, Component, Game, OwnerId, Replay, World};
 
-use crate::{Control, Inspector, Mark, Scrubber, Subject, controls::Controls, server::Server};
-
-/// Why an inspector could not start.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum Error {
-    /// The address is in use, or is not this machine's.
-    #[error("the inspector cannot listen on {address}: {cause}")]
-    Listen {
-        /// The address asked for.
-        address: SocketAddr,
-        /// What the system said.
-        cause: io::Error,
-    },
-}
-
-type Draw = Box<dyn Fn(Subject<'_>) -> Option<Mark> + Send>;
-type Bounds = Box<dyn Fn(&World) -> Option<[[f32; 2]; 2]> + Send>;
-type OwnerName = Box<dyn Fn(&World, OwnerId) -> Option<String> + Send>;
-
-/// What the game has told the inspector about itself.
-pub(crate) struct Hints {
-    pub(crate) title: String,
-    pub(crate) draw: Draw,
-    pub(crate) bounds: Bounds,
-    owner_name: OwnerName,
-}
-
-impl Hints {
-    pub(crate) fn name_of(&self, world: &World, owner: OwnerId) -> String {
-        (self.owner_name)(world, owner).unwrap_or_else(|| owner.to_string())
-    }
-}
+use crate::{
+    controls::{Control, Controls},
+    drawing::{Mark, Subject},
+    error::Error,
+    hints::Hints,
+    inspector::Inspector,
+    scrubber::Scrubber,
+    server::Server,
+};
 
 /// The settings of an [`Inspector`] or a [`Scrubber`]. All are optional.
 #[must_use]
@@ -52,17 +28,15 @@ impl fmt::Debug for Builder {
     }
 }
 
-impl Builder {
-    pub(crate) fn new() -> Self {
-        let hints = Hints {
-            title: "Inspector".to_owned(),
-            draw: Box::new(|_| None),
-            bounds: Box::new(|_| None),
-            owner_name: Box::new(|_, _| None),
-        };
-        Self { address: ([127, 0, 0, 1], 0).into(), hints, controls: Controls::default() }
+impl Inspector {
+    /// The default settings, which serve on a free port on loopback.
+    pub fn builder() -> Builder {
+        let address = ([127, 0, 0, 1], 0).into();
+        Builder { address, hints: Hints::default(), controls: Controls::default() }
     }
+}
 
+impl Builder {
     /// Where the page is served. Whoever can reach it sees the whole world, hidden state included.
     /// Default: a free port on loopback.
     pub fn listen(self, address: SocketAddr) -> Self {
@@ -71,7 +45,7 @@ impl Builder {
 
     /// The page's heading.
     pub fn title(mut self, title: impl Into<String>) -> Self {
-        self.hints.title = title.into();
+        self.hints.set_title(title.into());
         self
     }
 
@@ -82,13 +56,13 @@ impl Builder {
 
     /// Draws each entity as `draw` says, in place of [`Builder::position`].
     pub fn draw(mut self, draw: impl Fn(Subject<'_>) -> Option<Mark> + Send + 'static) -> Self {
-        self.hints.draw = Box::new(draw);
+        self.hints.set_draw(Box::new(draw));
         self
     }
 
     /// The least and the greatest corner of the area to show. Default: all that has been drawn.
     pub fn bounds(mut self, of: impl Fn(&World) -> Option<[[f32; 2]; 2]> + Send + 'static) -> Self {
-        self.hints.bounds = Box::new(of);
+        self.hints.set_bounds(Box::new(of));
         self
     }
 
@@ -97,7 +71,7 @@ impl Builder {
         mut self,
         name: impl Fn(&World, OwnerId) -> Option<String> + Send + 'static,
     ) -> Self {
-        self.hints.owner_name = Box::new(name);
+        self.hints.set_owner_name(Box::new(name));
         self
     }
 
@@ -115,11 +89,12 @@ impl Builder {
     }
 
     /// Starts serving the page for a recording.
-    pub fn scrub<G: Game>(self, replay: Replay<G>) -> Result<Scrubber<G>, Error> {
-        Scrubber::start(self, replay)
+    pub fn scrub<G: Game>(mut self, replay: Replay<G>) -> Result<Scrubber<G>, Error> {
+        Scrubber::add_controls(&mut self.controls, &replay);
+        Ok(Scrubber::new(self.start()?, replay))
     }
 
-    pub(crate) fn start(self) -> Result<Inspector, Error> {
+    fn start(self) -> Result<Inspector, Error> {
         let Self { address, hints, controls } = self;
         let server = Server::start(address).map_err(|cause| Error::Listen { address, cause })?;
         Ok(Inspector::new(server, hints, controls))

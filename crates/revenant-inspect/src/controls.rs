@@ -7,7 +7,7 @@ use std::{
 
 use serde::Serialize;
 
-use crate::protocol::Question;
+use crate::question::Question;
 
 /// A page repeats the keys that it holds. One that goes quiet for this long has let go of them.
 const HOLD_MAX: Duration = Duration::from_secs(1);
@@ -97,7 +97,9 @@ impl Controls {
     }
 
     pub(crate) fn set(&mut self, label: &str, value: u64) {
-        self.find_mut(label).into_iter().for_each(|control| control.set(value));
+        if let Some(control) = self.find_mut(label) {
+            control.set(value);
+        }
     }
 
     pub(crate) fn is_held(&self, label: &str) -> bool {
@@ -120,5 +122,38 @@ impl Controls {
                 control.set(value);
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn operate(controls: &mut Controls, question: serde_json::Value) {
+        controls.operate(&serde_json::from_value(question).unwrap());
+    }
+
+    #[test]
+    fn a_value_from_the_page_is_kept_within_its_control() {
+        let loss = Control::slider("Loss", 5..=50, "%", 0);
+        let mut controls = Controls(vec![loss, Control::switch("Pause")]);
+        assert_eq!(controls.value("Loss"), 5);
+
+        operate(&mut controls, json!({ "set": { "Loss": 99, "Pause": 9, "Other": 1 } }));
+
+        assert_eq!(["Loss", "Pause", "Other"].map(|label| controls.value(label)), [50, 1, 0]);
+    }
+
+    #[test]
+    fn a_press_outlasts_later_questions_and_is_taken_once() {
+        let mut controls = Controls(vec![Control::button("Step")]);
+
+        operate(&mut controls, json!({ "pressed": ["Step"] }));
+        operate(&mut controls, json!({}));
+
+        assert!(controls.take_press("Step"));
+        assert!(!controls.take_press("Step"));
     }
 }

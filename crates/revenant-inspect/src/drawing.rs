@@ -26,13 +26,13 @@ pub enum Shape {
 #[derive(Clone, Debug, Serialize)]
 #[must_use]
 pub struct Mark {
-    pub(crate) at: [f32; 2],
+    at: [f32; 2],
     shape: Shape,
     radius: f32,
     #[serde(skip_serializing_if = "Option::is_none")]
     facing: Option<[f32; 2]>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(crate) label: Option<String>,
+    label: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     gauge: Option<f32>,
 }
@@ -62,6 +62,15 @@ impl Mark {
     pub fn gauge(self, fraction: f32) -> Self {
         Self { gauge: Some(fraction), ..self }
     }
+
+    /// Whether its position is one that JSON can hold.
+    pub(crate) fn is_finite(&self) -> bool {
+        self.at.iter().all(|coordinate| coordinate.is_finite())
+    }
+
+    pub(crate) fn into_label(self) -> Option<String> {
+        self.label
+    }
 }
 
 /// Where the values of one of the page's two pictures come from.
@@ -71,12 +80,18 @@ pub(crate) enum Source<'a> {
     View(View<'a>),
 }
 
+impl<'a> Source<'a> {
+    pub(crate) fn subject(self, id: Entity) -> Subject<'a> {
+        Subject { source: self, id }
+    }
+}
+
 /// An entity to be drawn: as the Authority has it, alive or tentatively dead, or as an Owner's
 /// view shows it.
 #[derive(Clone, Copy, Debug)]
 pub struct Subject<'a> {
-    pub(crate) source: Source<'a>,
-    pub(crate) id: Entity,
+    source: Source<'a>,
+    id: Entity,
 }
 
 impl Subject<'_> {

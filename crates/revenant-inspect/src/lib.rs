@@ -23,22 +23,34 @@
 //!
 //! The page asks and the game's thread answers, with bounded work and without ever waiting.
 
-mod builder;
-mod controls;
-mod deaths;
-mod drawing;
-mod guard;
-mod history;
-mod inspector;
-mod listing;
-mod protocol;
-mod scene;
-mod scrubber;
-mod server;
-mod traffic;
+// Each module imports only those above it.
+mod error;
 
-pub use builder::{Builder, Error};
+mod id;
+
+mod question;
+
+mod controls;
+
+mod drawing;
+
+mod hints;
+
+mod history;
+
+mod answer;
+
+mod server;
+
+mod inspector;
+
+mod scrubber;
+
+mod builder;
+
+pub use builder::Builder;
 pub use controls::Control;
 pub use drawing::{Mark, Shape, Subject};
+pub use error::Error;
 pub use inspector::Inspector;
 pub use scrubber::Scrubber;

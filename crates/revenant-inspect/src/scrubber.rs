@@ -4,7 +4,11 @@ use std::{fmt, time::Duration};
 
 use revenant::{Frame, Game, RecordingError, Replay};
 
-use crate::{Builder, Control, Error, Inspector};
+use crate::{
+    answer::{Figures, Worlds},
+    controls::{Control, Controls},
+    inspector::Inspector,
+};
 
 const FRAME: &str = "Frame";
 const PLAY: &str = "Play";
@@ -29,17 +33,21 @@ impl<G: Game> fmt::Debug for Scrubber<G> {
 }
 
 impl<G: Game> Scrubber<G> {
-    pub(crate) fn start(builder: Builder, replay: Replay<G>) -> Result<Self, Error> {
-        let [first, end] = [replay.frames().start, replay.frames().end].map(Frame::number);
-        let mut builder = builder
-            .control(Control::slider(FRAME, first..=end, "", first + 1))
-            .control(Control::switch(PLAY))
-            .control(Control::button(BACK))
-            .control(Control::button(STEP));
+    /// Adds the controls that `update` reads.
+    pub(crate) fn add_controls(controls: &mut Controls, replay: &Replay<G>) {
+        let first = replay.frames().start.number();
+        let end = replay.frames().end.number();
+        controls.add(Control::slider(FRAME, first..=end, "", first + 1));
+        controls.add(Control::switch(PLAY));
+        controls.add(Control::button(BACK));
+        controls.add(Control::button(STEP));
         if replay.first_difference().is_some() {
-            builder = builder.control(Control::button(DIFFERENCE));
+            controls.add(Control::button(DIFFERENCE));
         }
-        Ok(Self { inspector: builder.start()?, replay, played_to: Duration::ZERO })
+    }
+
+    pub(crate) fn new(inspector: Inspector, replay: Replay<G>) -> Self {
+        Self { inspector, replay, played_to: Duration::ZERO }
     }
 
     /// The address of the page.
@@ -54,26 +62,20 @@ impl<G: Game> Scrubber<G> {
         let Self { inspector, replay, .. } = self;
         let from = if wanted < replay.present() { replay.frames().start } else { replay.present() };
         replay.seek(wanted.min(from + SEEK_FRAMES_MAX))?;
-        inspector.answer::<G>(replay.world(), replay.present(), None, || {
-            let difference = replay.first_difference().map(|frame| frame.to_string());
-            vec![
-                ("Present", replay.present().to_string()),
-                ("Frames", replay.frames().end.since(replay.frames().start).to_string()),
-                ("Ending", if replay.is_truncated() { "truncated" } else { "whole" }.to_owned()),
-                (DIFFERENCE, difference.unwrap_or_else(|| "none".to_owned())),
-            ]
-        });
+        inspector
+            .answer::<G>(|| (Worlds::recorded(replay.world(), replay.present()), figures(replay)));
         Ok(())
     }
 
     fn wanted_frame(&mut self, now: Duration) -> Frame {
-        let (page, frame_time) =
-            (&mut self.inspector, Duration::from_secs(1) / self.replay.frame_rate());
+        let page = &mut self.inspector;
+        let frame_time = Duration::from_secs(1) / self.replay.frame_rate();
         let due = now.saturating_sub(self.played_to).div_duration_f64(frame_time) as u32;
         self.played_to += frame_time * due;
         let mut wanted = Frame::new(page.value(FRAME)) + page.value(PLAY) * u64::from(due);
         wanted = wanted + u64::from(page.take_press(STEP)) - u64::from(page.take_press(BACK));
-        if let Some(frame) = self.replay.first_difference().filter(|_| page.take_press(DIFFERENCE))
+        if let Some(frame) = self.replay.first_difference()
+            && page.take_press(DIFFERENCE)
         {
             wanted = frame + 1;
         }
@@ -83,4 +85,15 @@ impl<G: Game> Scrubber<G> {
         page.set_value(FRAME, wanted.number());
         Frame::new(page.value(FRAME))
     }
+}
+
+fn figures<G: Game>(replay: &Replay<G>) -> Figures {
+    let ending = if replay.is_truncated() { "truncated" } else { "whole" };
+    let difference = replay.first_difference().map(|frame| frame.to_string());
+    vec![
+        ("Present", replay.present().to_string()),
+        ("Frames", replay.frames().end.since(replay.frames().start).to_string()),
+        ("Ending", ending.to_owned()),
+        (DIFFERENCE, difference.unwrap_or_else(|| "none".to_owned())),
+    ]
 }

@@ -2,7 +2,7 @@
 
 use web_transport_proto::ConnectRequest;
 
-use crate::{join_url::JoinUrl, native::webtransport};
+use crate::{join_url::JoinUrl, native};
 
 /// Reads a join URL. One that is accepted must read back as it is written.
 pub fn join_url(bytes: &[u8]) {
@@ -19,7 +19,7 @@ pub fn request(mut bytes: &[u8]) {
 /// Reads what follows the request, in pieces whose length the first byte gives.
 pub fn capsules(bytes: &[u8]) {
     let Some((&length, stream)) = bytes.split_first() else { return };
-    if let Err(reason) = webtransport::read_pieces(stream.chunks(usize::from(length) + 1)) {
+    if let Err(reason) = native::read_pieces(stream.chunks(usize::from(length) + 1)) {
         assert!(!reason.is_empty() && !reason.contains(char::is_control), "{reason:?}");
     }
 }

@@ -5,6 +5,7 @@ use std::mem;
 
 use bytes::Bytes;
 use revenant::transport::Incoming;
+use tracing::debug;
 
 /// Each may pin the packet it came in, so this also bounds the memory, at about 1.5 MB.
 const DATAGRAMS_MAX: usize = 1024;
@@ -12,10 +13,10 @@ const STREAM_BYTES_MAX: usize = 128 << 10;
 
 #[derive(Default)]
 pub(crate) struct Inbox {
-    pub(crate) opened: bool,
+    opened: bool,
     datagrams: VecDeque<Bytes>,
-    pub(crate) stream: Vec<u8>,
-    pub(crate) closed: Option<String>,
+    stream: Vec<u8>,
+    closed: Option<String>,
 }
 
 /// What the last `Incoming` borrows.
@@ -27,9 +28,23 @@ pub(crate) struct Lent {
 }
 
 impl Inbox {
+    pub(crate) fn open(&mut self) {
+        self.opened = true;
+    }
+
+    pub(crate) fn close(&mut self, reason: String) {
+        self.closed = Some(reason);
+    }
+
+    /// The caller waits for [`Inbox::stream_room`], since no byte of the stream may be dropped.
+    pub(crate) fn push_stream(&mut self, bytes: &[u8]) {
+        self.stream.extend_from_slice(bytes);
+    }
+
     /// When full, the oldest datagram gives way: the newest state is worth the most.
     pub(crate) fn push_datagram(&mut self, datagram: Bytes) {
         if self.datagrams.len() == DATAGRAMS_MAX {
+            debug!("dropped the oldest incoming datagram: {DATAGRAMS_MAX} are unread");
             self.datagrams.pop_front();
         }
         self.datagrams.push_back(datagram);
@@ -43,6 +58,18 @@ impl Inbox {
     #[cfg(not(target_family = "wasm"))]
     pub(crate) fn is_empty(&self) -> bool {
         !self.opened && self.datagrams.is_empty() && self.stream.is_empty() && self.closed.is_none()
+    }
+
+    /// Whether `Opened` is waiting to be taken.
+    #[cfg(not(target_family = "wasm"))]
+    pub(crate) fn has_opened(&self) -> bool {
+        self.opened
+    }
+
+    /// Whether `Closed` is waiting to be taken.
+    #[cfg(not(target_family = "wasm"))]
+    pub(crate) fn has_closed(&self) -> bool {
+        self.closed.is_some()
     }
 
     pub(crate) fn pop<'a>(&mut self, lent: &'a mut Lent) -> Option<Incoming<'a>> {
@@ -65,6 +92,22 @@ impl Inbox {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_opening_comes_first_and_the_close_last() {
+        let mut inbox = Inbox::default();
+        inbox.close("bye".into());
+        inbox.push_datagram(Bytes::from_static(b"datagram"));
+        inbox.push_stream(b"stream");
+        inbox.open();
+
+        let mut lent = Lent::default();
+        assert_eq!(inbox.pop(&mut lent), Some(Incoming::Opened));
+        assert_eq!(inbox.pop(&mut lent), Some(Incoming::Stream(b"stream")));
+        assert_eq!(inbox.pop(&mut lent), Some(Incoming::Datagram(b"datagram")));
+        assert_eq!(inbox.pop(&mut lent), Some(Incoming::Closed("bye")));
+        assert_eq!(inbox.pop(&mut lent), None);
+    }
 
     #[test]
     fn a_flood_keeps_only_the_newest_datagrams() {

@@ -60,7 +60,7 @@ impl Session {
         let mut state = self.state.borrow_mut();
         if !state.ended {
             (state.ended, state.writers) = (true, None);
-            state.inbox.closed = Some(tidy_reason(reason));
+            state.inbox.close(tidy_reason(reason));
         }
     }
 
@@ -111,8 +111,8 @@ impl Session {
         };
         self.deliver(|state| {
             state.writers = Some(writers);
-            state.inbox.opened = true;
-            state.inbox.stream.extend_from_slice(rest);
+            state.inbox.open();
+            state.inbox.push_stream(rest);
         })?;
 
         let session = Rc::clone(&self);
@@ -122,7 +122,7 @@ impl Session {
                 sleep(FULL_INBOX_POLL_MS).await;
             }
             let bytes = next_bytes(&reader).await?;
-            self.deliver(|state| state.inbox.stream.extend(bytes))?;
+            self.deliver(|state| state.inbox.push_stream(&bytes))?;
         }
     }
 

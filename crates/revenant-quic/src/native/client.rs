@@ -7,12 +7,11 @@ use std::{fmt, thread};
 
 use revenant::transport::{Incoming, LinkId, Transport};
 
-use super::driver::{Command, Driver};
-use super::mailbox::News;
-use super::node::Node;
-use super::port::{Port, transport_by_port};
-use super::socket::Socket;
-use super::trust::Trust;
+use super::network::{Endpoint, NetworkThread};
+use super::queues::ReadyLinks;
+use super::socket::{Socket, resolve};
+use super::tls::Trust;
+use super::transport::{QueuedTransport, delegate_transport};
 use crate::Error;
 use crate::join_url::JoinUrl;
 
@@ -20,7 +19,7 @@ use crate::join_url::JoinUrl;
 ///
 /// All the clients of a process share one thread. Dropping a client tells the server.
 pub struct Client {
-    port: Port,
+    transport: QueuedTransport,
 }
 
 impl Client {
@@ -39,7 +38,7 @@ impl Client {
     }
 }
 
-transport_by_port!(Client);
+delegate_transport!(Client);
 
 impl fmt::Debug for Client {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -70,13 +69,11 @@ impl ClientBuilder {
         };
         let may_block = url.host.parse::<IpAddr>().is_err() || matches!(trust, Trust::Platform);
 
-        let port = Port::new(Driver::for_clients().map_err(Error::system)?);
-        let (driver, token, news) = (Arc::clone(&port.driver), port.token, Arc::clone(&port.news));
-        let start = move || match dial(&url, trust, Arc::clone(&news)) {
-            Ok(node) => driver.send([Command::Add(token, node)]),
-            Err(cause) => {
-                news.post_failure(format!("cannot connect to {}: {cause}", url.authority()));
-            }
+        let transport = QueuedTransport::new(NetworkThread::for_clients().map_err(Error::system)?);
+        let starter = transport.starter();
+        let start = move || match dial(&url, trust, starter.ready()) {
+            Ok(endpoint) => starter.start(endpoint),
+            Err(cause) => starter.fail(format!("cannot connect to {}: {cause}", url.authority())),
         };
         if may_block {
             let builder = thread::Builder::new().name("revenant-lookup".into());
@@ -84,16 +81,16 @@ impl ClientBuilder {
         } else {
             start();
         }
-        Ok(Client { port })
+        Ok(Client { transport })
     }
 }
 
 fn dial(
     url: &JoinUrl,
     trust: Trust,
-    news: Arc<News>,
-) -> Result<Box<Node>, Box<dyn std::error::Error>> {
-    let server = super::resolve((url.host.as_str(), url.port))?;
+    ready: Arc<ReadyLinks>,
+) -> Result<Box<Endpoint>, Box<dyn std::error::Error>> {
+    let server = resolve((url.host.as_str(), url.port))?;
     let local: IpAddr = match (server, server.ip().is_loopback()) {
         (SocketAddr::V4(_), true) => Ipv4Addr::LOCALHOST.into(),
         (SocketAddr::V4(_), false) => Ipv4Addr::UNSPECIFIED.into(),
@@ -101,5 +98,5 @@ fn dial(
         (SocketAddr::V6(_), false) => Ipv6Addr::UNSPECIFIED.into(),
     };
     let socket = Socket::bind((local, 0).into())?;
-    Ok(Node::client(socket, trust.into_tls()?, server, url, news)?)
+    Ok(Endpoint::client(socket, trust.into_tls()?, server, url, ready)?)
 }

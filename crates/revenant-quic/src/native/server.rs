@@ -5,17 +5,13 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::{fmt, io};
 
-use quinn_proto::ServerConfig;
-use quinn_proto::crypto::rustls::QuicServerConfig;
 use revenant::transport::{Incoming, LinkId, Transport};
 
-use super::certificates::Certificates;
-use super::door::{Door, Limits};
-use super::driver::{Command, Driver};
-use super::node::Node;
-use super::port::{Port, transport_by_port};
-use super::settings::{self, ALPN_BROWSER, ALPN_NATIVE};
-use super::socket::Socket;
+use super::admission::{Admission, Limits};
+use super::network::{Endpoint, NetworkThread};
+use super::socket::{Socket, resolve};
+use super::tls::Certificates;
+use super::transport::{QueuedTransport, delegate_transport};
 use crate::Error;
 use crate::join_url::{JoinUrl, is_host};
 
@@ -24,7 +20,7 @@ use crate::join_url::{JoinUrl, is_host};
 /// A thread of its own keeps the links alive. Dropping the server tells every client, and frees
 /// the port before it returns.
 pub struct Server {
-    port: Port,
+    transport: QueuedTransport,
     address: SocketAddr,
     host: String,
     public_port: u16,
@@ -62,7 +58,7 @@ impl Server {
     }
 }
 
-transport_by_port!(Server);
+delegate_transport!(Server);
 
 impl fmt::Debug for Server {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -121,21 +117,24 @@ impl ServerBuilder {
             Some((chain, key)) => Certificates::from_pem_files(chain, key)?,
             None => Certificates::own()?,
         });
-        let config = quic_config(Arc::clone(&certificates))?;
+        let config = Arc::clone(&certificates).into_server_config()?;
 
-        let address = super::resolve(address).map_err(Error::Address)?;
+        let address = resolve(address).map_err(Error::Address)?;
         let socket = Socket::bind(address).map_err(|cause| match cause.kind() {
             io::ErrorKind::AddrInUse => Error::PortInUse(address),
             _ => Error::Bind { address, cause },
         })?;
         let address = socket.local_addr().map_err(Error::system)?;
 
-        let port = Port::new(Driver::spawn("revenant-server").map_err(Error::system)?);
-        let node = Node::server(socket, config, Door::new(Arc::clone(&port.news), self.limits));
-        port.driver.send([Command::Add(port.token, node)]);
+        let thread = NetworkThread::spawn("revenant-server").map_err(Error::system)?;
+        let transport = QueuedTransport::new(thread);
+        let starter = transport.starter();
+        let admission = Admission::new(starter.ready(), self.limits);
+        starter.start(Endpoint::server(socket, config, admission));
+
         let host = self.public_host.unwrap_or_else(|| reachable(address.ip()).to_string());
         let public_port = self.public_port.unwrap_or(address.port());
-        Ok(Server { port, address, host, public_port, certificates })
+        Ok(Server { transport, address, host, public_port, certificates })
     }
 }
 
@@ -145,17 +144,4 @@ fn reachable(listening: IpAddr) -> IpAddr {
         IpAddr::V6(Ipv6Addr::UNSPECIFIED) => Ipv6Addr::LOCALHOST.into(),
         specific => specific,
     }
-}
-
-fn quic_config(certificates: Arc<Certificates>) -> Result<ServerConfig, Error> {
-    let mut tls = rustls::ServerConfig::builder_with_provider(settings::crypto())
-        .with_protocol_versions(&[&rustls::version::TLS13])
-        .map_err(Error::system)?
-        .with_no_client_auth()
-        .with_cert_resolver(certificates);
-    tls.alpn_protocols = vec![ALPN_NATIVE.into(), ALPN_BROWSER.into()];
-    // No session is resumed, so every connection checks the certificate.
-    tls.send_tls13_tickets = 0;
-    let tls = QuicServerConfig::try_from(tls).map_err(Error::system)?;
-    Ok(ServerConfig::with_crypto(Arc::new(tls)))
 }

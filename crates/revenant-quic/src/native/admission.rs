@@ -1,0 +1,134 @@
+//! Who gets in: the limits on handshakes and links, and the naming of links.
+
+use std::sync::Arc;
+
+use quinn_proto::ConnectionHandle;
+use revenant::transport::LinkId;
+
+use super::queues::{LinkQueues, ReadyLinks};
+use crate::inbox::Inbox;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Limits {
+    pub(super) connections: usize,
+    pub(super) handshakes: usize,
+}
+
+impl Limits {
+    /// The limits of a client.
+    pub(super) const ONE_LINK: Self = Self { connections: 1, handshakes: 1 };
+}
+
+/// What to do with a connection's first packet.
+#[derive(Debug, PartialEq, Eq)]
+pub(super) enum Verdict {
+    Accept,
+    /// Ask the client to prove its address first. This holds no state.
+    Retry,
+    /// Say nothing. The client sends again, when there may be room.
+    Ignore,
+    Refuse,
+}
+
+pub(crate) struct Admission {
+    ready: Arc<ReadyLinks>,
+    limits: Limits,
+    open: usize,
+    links_made: u64,
+}
+
+impl Admission {
+    pub(super) fn new(ready: Arc<ReadyLinks>, limits: Limits) -> Self {
+        Self { ready, limits, open: 0, links_made: 0 }
+    }
+
+    pub(super) fn ready(&self) -> &ReadyLinks {
+        &self.ready
+    }
+
+    /// Judges a newcomer. Every connection that is not open counts as a handshake, also one that
+    /// is closing, so the two limits together bound the memory.
+    pub(super) fn judge(&self, connections: usize, address_proved: bool) -> Verdict {
+        let handshakes = connections.saturating_sub(self.open);
+        if self.is_full() {
+            Verdict::Refuse
+        } else if !address_proved && handshakes >= self.limits.handshakes / 4 {
+            Verdict::Retry
+        } else if handshakes >= self.limits.handshakes {
+            Verdict::Ignore
+        } else {
+            Verdict::Accept
+        }
+    }
+
+    /// Opens a link and tells the user, unless the last place has gone since its handshake began.
+    pub(super) fn admit(
+        &mut self,
+        handle: ConnectionHandle,
+        prefix: &'static [u8],
+    ) -> Option<Arc<LinkQueues>> {
+        if self.is_full() {
+            return None;
+        }
+        let queues = LinkQueues::new(LinkId::new(self.links_made), handle, prefix);
+        self.links_made += 1;
+        self.open += 1;
+        self.ready.deliver(&queues, Inbox::open);
+        Some(queues)
+    }
+
+    /// Frees the place of an open link, and tells the user why it ended.
+    pub(super) fn leave(&mut self, queues: &Arc<LinkQueues>, reason: &str) {
+        debug_assert!(self.open > 0, "only an admitted link leaves, and only once");
+        self.open -= 1;
+        self.ready.deliver(queues, |inbox| inbox.close(reason.into()));
+    }
+
+    fn is_full(&self) -> bool {
+        // Links that came and went still hold their queues until the user's loop looks.
+        let unread = self.ready.count();
+        self.open >= self.limits.connections || unread / 2 > self.limits.connections
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn admission() -> Admission {
+        Admission::new(Arc::default(), Limits { connections: 2, handshakes: 8 })
+    }
+
+    #[test]
+    fn unproved_addresses_get_only_a_quarter_of_the_handshakes() {
+        assert_eq!(admission().judge(1, false), Verdict::Accept);
+        assert_eq!(admission().judge(2, false), Verdict::Retry);
+        assert_eq!(admission().judge(7, true), Verdict::Accept);
+        assert_eq!(admission().judge(8, true), Verdict::Ignore);
+    }
+
+    #[test]
+    fn a_full_server_refuses_until_a_link_leaves() {
+        let mut admission = admission();
+        let first = admission.admit(ConnectionHandle(0), &[]).unwrap();
+        admission.admit(ConnectionHandle(1), &[]).unwrap();
+        assert_eq!(admission.judge(2, true), Verdict::Refuse);
+        assert!(admission.admit(ConnectionHandle(2), &[]).is_none());
+
+        admission.leave(&first, "gone");
+
+        let third = admission.admit(ConnectionHandle(0), &[]).unwrap();
+        assert_eq!(third.link(), LinkId::new(2), "no link's id is used twice");
+    }
+
+    #[test]
+    fn links_that_the_user_never_hears_of_do_not_pile_up() {
+        let mut admission = admission();
+        for _ in 0..100 {
+            if let Some(queues) = admission.admit(ConnectionHandle(0), &[]) {
+                admission.leave(&queues, "gone");
+            }
+        }
+        assert_eq!(admission.ready.count(), 6);
+    }
+}

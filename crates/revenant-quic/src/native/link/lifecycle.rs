@@ -1,0 +1,300 @@
+//! One connection's life on the network thread: opening, carrying, closing.
+//!
+//! The user hears of a link's end once, and only if they know of the link.
+
+use std::mem;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use bytes::Bytes;
+use quinn_proto::crypto::rustls::HandshakeData;
+use quinn_proto::{Connection, ConnectionEvent, ConnectionHandle, Dir, Endpoint, Event, StreamId};
+use tracing::debug;
+
+use super::reasons;
+use super::sender::Sender;
+use super::streams::{self, StreamEnded};
+use super::webtransport::{self, Session};
+use crate::join_url::JoinUrl;
+use crate::native::admission::Admission;
+use crate::native::congestion::SharedRate;
+use crate::native::queues::{LinkQueues, ReadyLinks};
+use crate::native::socket::Socket;
+use crate::native::tls::ALPN_BROWSER;
+use crate::protocol::{DATAGRAM_BYTES_MAX, GREETING, TIMEOUT_SECONDS};
+
+/// How long a reason may take: ours to reach a browser, or a peer's to follow its stream's end.
+const GRACE: Duration = Duration::from_secs(1);
+/// QUIC repeats a close only when asked, and a process that exits cannot be asked.
+const CLOSE_COPIES: usize = 3;
+
+enum Stage {
+    /// TLS is under way.
+    Securing,
+    /// Waiting for the stream, and for a browser's request.
+    Opening,
+    Open(Arc<LinkQueues>, StreamId),
+    /// Waiting for a browser to take our reason.
+    Leaving,
+    Closed,
+}
+
+pub(crate) struct Link {
+    connection: Connection,
+    handle: ConnectionHandle,
+    rate: Arc<SharedRate>,
+    stage: Stage,
+    /// When this stage has lasted too long.
+    deadline: Option<Instant>,
+    /// On a client, the server it is joining.
+    server: Option<JoinUrl>,
+    browser: Option<Session>,
+    sender: Sender,
+    /// The earliest timer that the thread holds for this link.
+    timer: Option<Instant>,
+    close_sent: bool,
+}
+
+impl Link {
+    pub(crate) fn new(
+        now: Instant,
+        handle: ConnectionHandle,
+        connection: Connection,
+        rate: Arc<SharedRate>,
+        server: Option<JoinUrl>,
+    ) -> Self {
+        Self {
+            connection,
+            handle,
+            rate,
+            stage: Stage::Securing,
+            // The idle timeout is no limit on this, since any packet renews it.
+            deadline: Some(now + Duration::from_secs(TIMEOUT_SECONDS.into())),
+            server,
+            browser: None,
+            sender: Sender::default(),
+            timer: None,
+            close_sent: false,
+        }
+    }
+
+    /// Takes a packet, which `receive` then acts on.
+    pub(crate) fn handle_event(&mut self, event: ConnectionEvent) {
+        self.connection.handle_event(event);
+    }
+
+    /// Lets the connection and quinn's endpoint settle what concerns both, such as connection ids.
+    pub(crate) fn exchange_events(&mut self, endpoint: &mut Endpoint) {
+        while let Some(event) = self.connection.poll_endpoint_events() {
+            if let Some(answer) = endpoint.handle_event(self.handle, event) {
+                self.connection.handle_event(answer);
+            }
+        }
+    }
+
+    /// Whether QUIC is done with the connection, so that the link can be forgotten.
+    pub(crate) fn is_drained(&self) -> bool {
+        self.connection.is_drained()
+    }
+
+    /// Acts on what has arrived. Data is delivered before a close that came with it.
+    pub(crate) fn receive(&mut self, now: Instant, admission: &mut Admission) {
+        self.connection.handle_timeout(now);
+        let mut end = None;
+        while let Some(event) = self.connection.poll() {
+            match event {
+                Event::Connected if matches!(self.stage, Stage::Securing) => self.secured(),
+                Event::ConnectionLost { reason } => {
+                    end = Some(reasons::explain(&reason, self.joining()));
+                }
+                _ => {}
+            }
+        }
+        if let Some(session) = &mut self.browser
+            && let Err(reason) = session.receive(&mut self.connection)
+        {
+            end = Some(reason);
+        }
+        if matches!(self.stage, Stage::Opening) {
+            self.try_to_open(now, admission);
+        }
+        self.deliver(now, admission.ready());
+        if self.deadline.is_some_and(|deadline| deadline <= now) {
+            end.get_or_insert_with(|| match self.stage {
+                Stage::Open(..) => "the other end ended the stream".into(),
+                _ => reasons::silence(self.joining()),
+            });
+        }
+        if let Some(reason) = end {
+            self.report_end(admission, &reason);
+            self.close_connection(now, &reason);
+        }
+    }
+
+    /// The server, while a client's link has yet to open.
+    fn joining(&self) -> Option<&JoinUrl> {
+        self.server.as_ref().filter(|_| matches!(self.stage, Stage::Securing | Stage::Opening))
+    }
+
+    fn secured(&mut self) {
+        let data = self.connection.crypto_session().handshake_data();
+        let protocol = data.and_then(|data| data.downcast::<HandshakeData>().ok()?.protocol);
+        if protocol.as_deref() == Some(ALPN_BROWSER) {
+            self.browser = Some(Session::new(&mut self.connection));
+        }
+        self.stage = Stage::Opening;
+    }
+
+    fn try_to_open(&mut self, now: Instant, admission: &mut Admission) {
+        if self.browser.as_ref().is_some_and(|session| !session.is_established()) {
+            return;
+        }
+        let (prefix, header) = match self.browser {
+            Some(_) => (webtransport::DATAGRAM_PREFIX, webtransport::STREAM_HEADER),
+            None => (&[][..], &[][..]),
+        };
+        if self.connection.datagrams().max_size() < Some(prefix.len() + DATAGRAM_BYTES_MAX) {
+            return self.close(now, admission, "the link cannot carry datagrams of 1,100 bytes");
+        }
+        let stream = if self.server.is_some() {
+            self.accept_greeting()
+        } else {
+            streams::open(&mut self.connection, Dir::Bi, &[header, &[GREETING]].concat())
+        };
+        let Some(stream) = stream else { return };
+        match admission.admit(self.handle, prefix) {
+            Some(queues) => {
+                debug!(link = ?queues.link(), peer = %self.connection.remote_address(), "a link opened");
+                self.stage = Stage::Open(queues, stream);
+                self.deadline = None;
+            }
+            None => self.close(now, admission, reasons::FULL),
+        }
+    }
+
+    fn accept_greeting(&mut self) -> Option<StreamId> {
+        // Later bytes may overtake the greeting, so the stream can be known before it is readable.
+        self.connection.streams().accept(Dir::Bi);
+        let stream = StreamId::new(quinn_proto::Side::Server, Dir::Bi, 0);
+        let mut greeting = Vec::new();
+        // Until the server has opened the stream, it reads as ended. The deadline bounds the wait.
+        let take = |bytes: &[u8]| greeting.extend_from_slice(bytes);
+        streams::read(&mut self.connection, stream, 1, take).ok()?;
+        (greeting == [GREETING]).then_some(stream)
+    }
+
+    /// Moves the datagrams and the stream that have arrived into the link's inbox.
+    fn deliver(&mut self, now: Instant, ready: &ReadyLinks) {
+        let Stage::Open(queues, stream) = &self.stage else { return };
+        ready.deliver(queues, |inbox| {
+            while let Some(datagram) = self.connection.datagrams().recv() {
+                if datagram.starts_with(queues.prefix()) {
+                    inbox.push_datagram(datagram.slice(queues.prefix().len()..));
+                } else {
+                    debug!(link = ?queues.link(), "dropped a datagram of another browser session");
+                }
+            }
+            let room = inbox.stream_room();
+            let take = |bytes: &[u8]| inbox.push_stream(bytes);
+            if let Err(StreamEnded) = streams::read(&mut self.connection, *stream, room, take) {
+                self.deadline.get_or_insert(now + GRACE);
+            }
+        });
+    }
+
+    /// Sends all that may go now.
+    pub(crate) fn send(&mut self, now: Instant, socket: &Socket, buffer: &mut Vec<u8>) {
+        if let Stage::Open(queues, stream) = &self.stage {
+            queues.drain_outbox(|outbox| {
+                outbox.set_rate(self.rate.bytes_per_second());
+                self.sender.collect(now, outbox, &mut self.connection, *stream);
+            });
+        }
+        let first_close = self.connection.is_closed() && !mem::replace(&mut self.close_sent, true);
+        loop {
+            self.sender.feed(&mut self.connection);
+            buffer.clear();
+            let Some(transmit) = self.connection.poll_transmit(now, socket.segments_max(), buffer)
+            else {
+                break;
+            };
+            // Copies go only to a peer that has finished the handshake and so proved its address.
+            let copies = if first_close && self.sender.has_begun() { CLOSE_COPIES } else { 1 };
+            for _ in 0..copies {
+                socket.send(&transmit, buffer);
+            }
+        }
+        if let Stage::Open(queues, _) = &self.stage {
+            queues.set_blocked(Sender::is_blocked(&mut self.connection));
+        }
+    }
+
+    /// Why this end wants the link closed, if it does. The user's own reason comes first.
+    pub(crate) fn take_close_reason(&self, shutting_down: bool) -> Option<String> {
+        if let Stage::Open(queues, _) = &self.stage
+            && let Some(reason) = queues.take_close_reason()
+        {
+            return Some(reason);
+        }
+        shutting_down.then(|| reasons::shut_down(self.connection.side()).into())
+    }
+
+    /// Closes from this end, and has the peer told why.
+    pub(crate) fn close(&mut self, now: Instant, admission: &mut Admission, reason: &str) {
+        if matches!(self.stage, Stage::Leaving | Stage::Closed) {
+            return;
+        }
+        self.report_end(admission, reason);
+        match &self.browser {
+            // A page never sees the reason of a QUIC close, only that of its session.
+            Some(session) if session.is_established() => {
+                session.close(&mut self.connection, reason);
+                self.stage = Stage::Leaving;
+                self.deadline = Some(now + GRACE);
+            }
+            _ => self.close_connection(now, reason),
+        }
+    }
+
+    /// Tells the user that the link has ended, if they know of it and have not been told.
+    pub(crate) fn report_end(&mut self, admission: &mut Admission, reason: &str) {
+        let peer = self.connection.remote_address();
+        match mem::replace(&mut self.stage, Stage::Closed) {
+            Stage::Open(queues, _) => {
+                debug!(link = ?queues.link(), %peer, reason, "a link closed");
+                admission.leave(&queues, reason);
+            }
+            Stage::Securing | Stage::Opening if self.server.is_some() => {
+                admission.ready().report_failure(reason.into());
+            }
+            Stage::Securing | Stage::Opening => {
+                debug!(%peer, reason, "a connection ended before it opened");
+            }
+            Stage::Leaving | Stage::Closed => {}
+        }
+        self.sender.clear();
+    }
+
+    fn close_connection(&mut self, now: Instant, reason: &str) {
+        debug_assert!(matches!(self.stage, Stage::Closed), "the user is told before the peer");
+        let code = if self.browser.take().is_some() { webtransport::NO_ERROR } else { 0 };
+        self.deadline = None;
+        self.rate.remove_window();
+        self.connection.close(now, code.into(), Bytes::copy_from_slice(reason.as_bytes()));
+    }
+
+    pub(crate) fn has_sent_close(&self) -> bool {
+        self.close_sent
+    }
+
+    /// When to serve the link next, unless the thread already holds a timer that early.
+    pub(crate) fn next_timer(&mut self, now: Instant) -> Option<Instant> {
+        let wanted = [self.connection.poll_timeout(), self.deadline, self.sender.resume_at()];
+        let wanted = wanted.into_iter().flatten().min()?;
+        if self.timer.is_some_and(|held| now < held && held <= wanted) {
+            return None;
+        }
+        self.timer = Some(wanted);
+        self.timer
+    }
+}

@@ -1,0 +1,74 @@
+//! The links of one server or client that have something for its user. Each is listed once.
+
+use std::collections::VecDeque;
+use std::mem;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::{Arc, Mutex};
+
+use quinn_proto::ConnectionHandle;
+use revenant::transport::LinkId;
+use tracing::debug;
+
+use super::link_queues::LinkQueues;
+use crate::inbox::Inbox;
+use crate::native::sync::lock;
+
+#[derive(Default)]
+pub(crate) struct ReadyLinks {
+    links: Mutex<VecDeque<Arc<LinkQueues>>>,
+    /// The user has dropped the server or client.
+    abandoned: AtomicBool,
+}
+
+impl ReadyLinks {
+    /// Lets `fill` add to a link's inbox, and lists the link if that then holds anything.
+    pub(crate) fn deliver(&self, queues: &Arc<LinkQueues>, fill: impl FnOnce(&mut Inbox)) {
+        if queues.fill_inbox(fill) {
+            lock(&self.links).push_back(Arc::clone(queues));
+        }
+    }
+
+    /// Tells the user that a link never opened.
+    pub(crate) fn report_failure(&self, reason: String) {
+        debug!(reason, "could not open a link");
+        let queues = LinkQueues::new(LinkId::new(0), ConnectionHandle(0), &[]);
+        self.deliver(&queues, |inbox| inbox.close(reason));
+    }
+
+    /// Swaps an emptied list for this one.
+    pub(crate) fn swap(&self, emptied: &mut VecDeque<Arc<LinkQueues>>) {
+        debug_assert!(emptied.is_empty(), "links are read in the order of their listing");
+        mem::swap(emptied, &mut lock(&self.links));
+    }
+
+    pub(crate) fn count(&self) -> usize {
+        lock(&self.links).len()
+    }
+
+    pub(crate) fn abandon(&self) {
+        self.abandoned.store(true, SeqCst);
+    }
+
+    pub(crate) fn is_abandoned(&self) -> bool {
+        self.abandoned.load(SeqCst)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_link_is_listed_once_and_only_when_it_has_something() {
+        let ready = ReadyLinks::default();
+        let queues = LinkQueues::new(LinkId::new(0), ConnectionHandle(0), &[]);
+
+        ready.deliver(&queues, |_| {});
+        assert_eq!(ready.count(), 0);
+
+        ready.deliver(&queues, Inbox::open);
+        ready.deliver(&queues, |inbox| inbox.push_stream(b"hello"));
+        assert_eq!(ready.count(), 1);
+    }
+}
