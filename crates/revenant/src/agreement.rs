@@ -7,7 +7,7 @@ use crate::{
     id::Entity,
     owner::Owner,
     timeline::Difference,
-    world::{Audience, ControlledBy, Encoded},
+    world::{Audience, ColumnId, ControlledBy, Encoded, World},
 };
 
 /// The first thing on which an Owner's world differs from what it should hold, with the Owner's
@@ -17,46 +17,43 @@ use crate::{
 /// precision, and Predicted entities bit for bit. This is for a match that has come to rest, since
 /// while things move an Echo is behind and a Predicted entity is ahead.
 pub fn disagreement<G: Game>(authority: &Authority<G>, owner: &Owner<G>) -> Option<Difference> {
-    let (truth, world, frame) = (authority.world(), owner.world(), authority.present() - 1);
-    let sees = |entity: Entity| owner.id().is_some_and(|id| authority.is_visible(id, entity));
-    let due = |entity: Entity| truth.lives.is_alive(entity) && sees(entity);
-    if let Some(surplus) =
-        world.shared_entities().find(|&entity| !due(entity) && !world.is_made_here(entity))
-    {
-        return Some(Difference::of_life(frame, surplus, "alive", "not alive, or not in view"));
+    let ends = Ends { authority, owner };
+    let frame = authority.present() - 1;
+    let truth = authority.world();
+    let world = owner.world();
+    for entity in world.shared_entities() {
+        if !ends.is_due(entity) && !world.is_made_here(entity) {
+            return Some(Difference::of_life(frame, entity, "alive", "not alive, or not in view"));
+        }
     }
-    let (mut held, mut exact) = (Encoded::default(), Encoded::default());
-    for entity in truth.shared_entities().filter(|&entity| sees(entity)) {
+    let mut scratch = Encoded::default();
+    for entity in truth.shared_entities().filter(|&entity| ends.is_due(entity)) {
         if !world.lives.is_alive(entity) {
             return Some(Difference::of_life(frame, entity, "not alive", "alive"));
         }
-        let controls = truth.get::<ControlledBy>(entity).map(|by| by.0) == owner.id()
-            && owner.is_predicted(entity);
+        let predicted = owner.is_predicted(entity);
+        let controlled =
+            predicted && truth.get::<ControlledBy>(entity).map(|by| by.0) == owner.id();
         for (column, info) in truth.registry.columns().filter(|(_, info)| info.is_sent()) {
             let (own_column, _) =
                 world.registry.columns().find(|(_, own)| own.type_id == info.type_id)?;
-            let expected =
-                match (info.audience == Audience::Everyone || controls, owner.is_predicted(entity))
-                {
-                    // An Owner may keep what its own `step` wrote to an entity that it only spawned.
-                    (false, true) => continue,
-                    (false, false) => None,
-                    (true, false) => truth
-                        .any_column(column)
-                        .as_received(entity.index(), &mut |target| due(target)),
-                    (true, true) => truth
-                        .exact_bytes(column, entity.index(), None, &mut exact)
-                        .is_some()
-                        .then(|| {
-                            exact.mask(due);
-                            exact.bytes.clone()
-                        }),
-                };
-            let found = world.exact_bytes(own_column, entity.index(), None, &mut held).is_some();
-            if owner.is_predicted(entity) {
-                held.mask(|target| world.lives.is_alive(target) || due(target));
-            }
-            let actual = found.then_some(&held.bytes[..]);
+            let is_sent = info.audience == Audience::Everyone || controlled;
+            let expected = match (is_sent, predicted) {
+                // An Owner may keep what its own `step` wrote to an entity that it only spawned.
+                (false, true) => continue,
+                (false, false) => None,
+                (true, false) => truth
+                    .any_column(column)
+                    .as_received(entity.index(), &mut |target| ends.is_due(target)),
+                (true, true) => {
+                    masked_bytes(truth, entity, column, &mut scratch, |target| ends.is_due(target))
+                        .map(<[u8]>::to_vec)
+                }
+            };
+            // A reference to a dead entity is sent as `NONE`, so a predicted one is compared so
+            // too.
+            let keep = |target| !predicted || world.lives.is_alive(target) || ends.is_due(target);
+            let actual = masked_bytes(world, entity, own_column, &mut scratch, keep);
             if actual != expected.as_deref() {
                 return Some(Difference::of_values(
                     truth,
@@ -68,4 +65,30 @@ pub fn disagreement<G: Game>(authority: &Authority<G>, owner: &Owner<G>) -> Opti
         }
     }
     None
+}
+
+struct Ends<'a, G: Game> {
+    authority: &'a Authority<G>,
+    owner: &'a Owner<G>,
+}
+
+impl<G: Game> Ends<'_, G> {
+    /// Whether the Owner should hold `entity`: it is alive on the Authority, and in view.
+    fn is_due(&self, entity: Entity) -> bool {
+        self.authority.world().lives.is_alive(entity)
+            && self.owner.id().is_some_and(|id| self.authority.is_visible(id, entity))
+    }
+}
+
+/// The exact bytes of a value, with `NONE` for each reference that `keep` refuses.
+fn masked_bytes<'a>(
+    world: &World,
+    entity: Entity,
+    column: ColumnId,
+    scratch: &'a mut Encoded,
+    keep: impl FnMut(Entity) -> bool,
+) -> Option<&'a [u8]> {
+    world.exact_bytes(column, entity.index(), None, scratch)?;
+    scratch.mask(keep);
+    Some(&scratch.bytes)
 }

@@ -46,7 +46,8 @@ pub struct Host<G: Game> {
 impl<G: Game> Host<G> {
     /// A match whose first Owner is the Host's own.
     pub fn new(game: G, settings: Settings, owner_settings: OwnerSettings) -> Result<Self, Error> {
-        let (game, (listener, client)) = (Arc::new(game), Memory::pair());
+        let game = Arc::new(game);
+        let (listener, client) = Memory::pair();
         let authority = Authority::sharing(Arc::clone(&game), settings)?;
         let owner = Owner::sharing(game, owner_settings)?;
         Ok(Self { authority, owner, listener, client, last_update: None, skipped: Duration::ZERO })

@@ -50,7 +50,8 @@ impl Wrap {
     /// The reverse of [`Wrap::residual`].
     #[inline(always)]
     pub(crate) fn restore(self, small: Small, predicted: i32x4) -> Quad {
-        let (half, small): (i32x4, i32x4) = (cast(u32x4::from_array(small) >> 1_u32), cast(small));
+        let half: i32x4 = cast(u32x4::from_array(small) >> 1_u32);
+        let small: i32x4 = cast(small);
         let sign: i32x4 = (small << 31_u32) >> 31_u32;
         ((predicted + (half ^ sign)) & self.mask).to_array()
     }
@@ -85,11 +86,19 @@ fn offsets(widths: [u32; 4]) -> ([u32; 4], u32) {
 /// Writes the first `lanes` lanes of a block. The others must be zero.
 #[inline]
 pub(crate) fn pack(block: &[Small], lanes: usize, out: &mut BitWriter<'_>) {
+    debug_assert_eq!(widths(block)[lanes..].iter().sum::<u32>(), 0);
     if block.len() <= GOLOMB_MAX {
-        return (0..lanes).for_each(|lane| pack_golomb(block, lane, out));
+        for lane in 0..lanes {
+            pack_golomb(block, lane, out);
+        }
+        return;
     }
     let widths = widths(block);
-    widths[..lanes].iter().for_each(|&width| out.put(width.into(), 6));
+    for &width in &widths[..lanes] {
+        out.put(width.into(), 6);
+    }
+    // The three branches write the same bits: each entry in turn, its lanes from the first. They
+    // differ only in how many go into one store.
     let (at, total) = offsets(widths);
     if total <= WIDTH_MAX {
         // Multiplying is faster than shifting by a variable, on x86-64 without BMI2.
@@ -109,11 +118,14 @@ pub(crate) fn pack(block: &[Small], lanes: usize, out: &mut BitWriter<'_>) {
         }
     } else {
         for small in block {
-            small.iter().zip(widths).for_each(|(&value, width)| out.put(value.into(), width));
+            for (&value, width) in small.iter().zip(widths) {
+                out.put(value.into(), width);
+            }
         }
     }
 }
 
+/// Reads what [`pack`] wrote. The length of `block` says which of the two forms that is.
 #[inline]
 pub(crate) fn unpack(
     input: &mut BitReader<'_>,
@@ -161,6 +173,7 @@ fn pack_golomb(block: &[Small], lane: usize, out: &mut BitWriter<'_>) {
         let extra = |value: u32| width_of(value).saturating_sub(order);
         values().map(|value| order + (2 * extra(value)).max(1)).sum()
     };
+    // The best order lies near the mean width, so only three are tried.
     let mean = values().map(width_of).sum::<u32>() / block.len() as u32;
     let orders = mean.saturating_sub(1).min(ALL_ZERO - 1)..=(mean + 1).min(ALL_ZERO - 1);
     let order = orders.min_by_key(|&order| bits(order)).unwrap_or(0);
@@ -179,7 +192,10 @@ fn unpack_golomb(
     block: &mut [Small],
 ) -> Result<(), DecodeError> {
     let order = input.get(5) as u32;
-    for small in block.iter_mut().filter(|_| order != ALL_ZERO) {
+    if order == ALL_ZERO {
+        return Ok(());
+    }
+    for small in block {
         let extra = input.get_unary()?;
         if extra > 32 - order {
             return Err(DecodeError::Invalid("width"));
@@ -188,4 +204,49 @@ fn unpack_golomb(
         small[lane] = (u64::from(extra > 0) << kept | input.get(kept)) as u32;
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::bits::PAGE;
+
+    #[test]
+    fn blocks_of_every_length_and_width_read_back_within_the_bound() {
+        for length in 1..=PAGE as u32 {
+            for (width, lanes) in [(0, 4), (3, 3), (7, 4), (13, 4), (32, 1), (32, 4)] {
+                let number =
+                    |seed: u32| seed.wrapping_mul(0x9E37_79B9).checked_shr(32 - width).unwrap_or(0);
+                let mut block = vec![[0; 4]; length as usize];
+                for (seed, small) in (0..).step_by(4).zip(&mut block) {
+                    for (lane, value) in (0..).zip(&mut small[..lanes]) {
+                        *value = number(seed + lane);
+                    }
+                }
+                let mut buffer = vec![0; block.len() * SMALL_BYTES_MAX + 8];
+                let mut writer = BitWriter::new(&mut buffer);
+                pack(&block, lanes, &mut writer);
+                let used = writer.finish();
+
+                let mut reader = BitReader::new(&buffer[..used]);
+                let mut read = vec![[9; 4]; block.len()];
+                unpack(&mut reader, lanes, &mut read).unwrap();
+
+                assert_eq!(read, block, "{length} entries of {width} bits");
+                assert_eq!(reader.finish(), Ok(used));
+            }
+        }
+    }
+
+    #[test]
+    fn a_residual_goes_the_short_way_round() {
+        let wrap = Wrap::new([8, 8, 8, 32]);
+        let predicted = i32x4::from_array([255, 0, 7, i32::MAX]);
+        let value = [0, 255, 7, i32::MIN];
+
+        let residual = wrap.residual(value.into(), predicted);
+
+        assert_eq!(residual, [2, 1, 0, 2]);
+        assert_eq!(wrap.restore(residual, predicted), value);
+    }
 }

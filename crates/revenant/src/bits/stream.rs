@@ -9,6 +9,7 @@ pub(crate) const WIDTH_MAX: u32 = 56;
 pub(crate) struct BitWriter<'a> {
     buffer: &'a mut [u8],
     position: usize,
+    /// The bits of the byte at `position`, of which there are `filled`, fewer than eight.
     pending: u64,
     filled: u32,
 }
@@ -21,6 +22,9 @@ impl<'a> BitWriter<'a> {
     /// Writes `value`, which has no bit set above `width`.
     #[inline(always)]
     pub(crate) fn put(&mut self, value: u64, width: u32) {
+        debug_assert!(width <= WIDTH_MAX && value >> width == 0);
+        // Seven pending bits and `WIDTH_MAX` new ones fit one word. All of it is stored, and the
+        // position moves past the whole bytes only, so the next store overwrites the rest.
         self.pending |= value << self.filled;
         self.filled += width;
         self.buffer[self.position..self.position + 8].copy_from_slice(&self.pending.to_le_bytes());
@@ -34,7 +38,9 @@ impl<'a> BitWriter<'a> {
     pub(crate) fn put_all(&mut self, values: impl Iterator<Item = u64>, width: u32) {
         let mut local = BitWriter { buffer: &mut *self.buffer, ..*self };
         values.for_each(|value| local.put(value, width));
-        (self.position, self.pending, self.filled) = (local.position, local.pending, local.filled);
+        self.position = local.position;
+        self.pending = local.pending;
+        self.filled = local.filled;
     }
 
     /// Writes `count` zeros and a one.
@@ -50,7 +56,8 @@ impl<'a> BitWriter<'a> {
     /// Writes the high bits of `value` in unary, and then its `low_bits`, which are at most 31.
     #[inline(always)]
     pub(crate) fn put_rice(&mut self, value: u32, low_bits: u32) {
-        let (high, low) = (value >> low_bits, u64::from(value) & ((1 << low_bits) - 1));
+        let high = value >> low_bits;
+        let low = u64::from(value) & ((1 << low_bits) - 1);
         if high < WIDTH_MAX - 32 {
             return self.put((low << 1 | 1) << high, high + 1 + low_bits);
         }
@@ -75,6 +82,7 @@ impl<'a> BitReader<'a> {
         Self { bytes, bit: 0 }
     }
 
+    /// A word whose lowest `WIDTH_MAX` bits, at least, are the next in the stream.
     #[inline(always)]
     fn peek(&self) -> u64 {
         let at = self.bit >> 3;
@@ -103,6 +111,7 @@ impl<'a> BitReader<'a> {
         self.bit = local.bit;
     }
 
+    /// Counts the zeros before the next one, and reads past both.
     #[inline]
     pub(crate) fn get_unary(&mut self) -> Result<u32, DecodeError> {
         let start = self.bit;
@@ -121,13 +130,45 @@ impl<'a> BitReader<'a> {
 
     /// How many bytes were read.
     pub(crate) fn finish(self) -> Result<usize, DecodeError> {
-        Some(self.bit.div_ceil(8))
-            .filter(|&used| used <= self.bytes.len())
-            .ok_or(DecodeError::Truncated)
+        let used = self.bit.div_ceil(8);
+        if used <= self.bytes.len() { Ok(used) } else { Err(DecodeError::Truncated) }
     }
 }
 
 #[cold]
 fn padded(rest: &[u8]) -> u64 {
     rest.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_of_every_width_read_back() {
+        let number = |width: u32| 0xA5C3_96F0_5A3C_69E1 & ((1 << width) - 1);
+        let mut buffer = [0; 256];
+        let mut writer = BitWriter::new(&mut buffer);
+        for width in 0..=WIDTH_MAX {
+            writer.put(number(width), width);
+        }
+        writer.put_unary(130);
+        let used = writer.finish();
+
+        let mut reader = BitReader::new(&buffer[..used]);
+        for width in 0..=WIDTH_MAX {
+            assert_eq!(reader.get(width), number(width));
+        }
+        assert_eq!(reader.get_unary(), Ok(130));
+        assert_eq!(reader.finish(), Ok(used));
+    }
+
+    #[test]
+    fn reading_past_the_end_gives_zeros_and_then_an_error() {
+        let mut reader = BitReader::new(&[0xFF]);
+
+        assert_eq!(reader.get(12), 0xFF);
+        assert_eq!(reader.finish(), Err(DecodeError::Truncated));
+        assert_eq!(BitReader::new(&[0; 20]).get_unary(), Err(DecodeError::Truncated));
+    }
 }

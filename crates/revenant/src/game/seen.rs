@@ -33,7 +33,8 @@ pub(crate) struct Sample<'a> {
 
 impl Sample<'_> {
     pub(crate) fn value<T: Component>(&self) -> Option<T> {
-        let (from, to): (T, T) = (dequantise(self.from)?, dequantise(self.to)?);
+        let from: T = dequantise(self.from)?;
+        let to: T = dequantise(self.to)?;
         // Past the second value, the fields that do not interpolate have reached it too.
         let (mut value, amount) = match self.amount {
             1.0.. => (to.duplicate()?, self.amount - 1.0),
@@ -78,8 +79,7 @@ impl Pilot {
 impl World {
     /// The value of `T` at an index, now or as `at` began, whether or not its entity is alive.
     pub(crate) fn value_at<T: Component>(&self, index: u32, at: Option<Epoch>) -> Option<&T> {
-        let column = self.column::<T>()?;
-        at.map_or_else(|| column.get(index), |epoch| column.get_at(index, epoch))
+        self.column::<T>()?.get_maybe_at(index, at)
     }
 
     /// Who predicts an entity as its own, now or as `at` began.
@@ -97,14 +97,17 @@ impl World {
 
     /// A living entity's value at a time that history still holds, interpolated.
     pub(super) fn value_in_history<T: Component>(&self, entity: Entity, time: f64) -> Option<T> {
-        let (frame, amount) = (Frame::new(time as u64), time.fract() as f32);
+        let frame = Frame::new(time as u64);
+        let amount = time.fract() as f32;
         let after = |frame: Frame| {
             let epoch = Epoch::outside(frame + 1);
             self.lives.life_at(entity, epoch).and(self.value_at::<T>(entity.index(), Some(epoch)))
         };
         let from = after(frame)?;
         let mut value = from.duplicate()?;
-        if let Some(to) = (amount > 0.0).then(|| after(frame + 1)).flatten() {
+        if amount > 0.0
+            && let Some(to) = after(frame + 1)
+        {
             value.nudge(Hints::NONE, from, to, amount);
         }
         Some(value)

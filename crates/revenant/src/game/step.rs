@@ -13,7 +13,7 @@ use crate::{
     id::{Entity, Frame, OwnerId, RangeId, SharedAllocator},
     schema::{Component, Net},
     world::{
-        Bundle, Checker, Construct, Encoded, Payload, PayloadClass, Registry, Side, World,
+        Bundle, Checker, Construct, Encoded, Payload, PayloadClass, Registry, Side, Target, World,
         WorldError,
     },
 };
@@ -41,7 +41,7 @@ pub(crate) struct FrameContext<'a> {
     pub(crate) received: Option<&'a dyn ReceivedValues>,
 }
 
-enum Change {
+enum QueuedChange {
     Despawn(Entity),
     Other(Box<dyn FnOnce(&mut World) + Send + Sync>),
 }
@@ -49,7 +49,7 @@ enum Change {
 /// What a step has queued.
 #[derive(Default)]
 pub(crate) struct Deferred {
-    changes: Vec<Change>,
+    changes: Vec<QueuedChange>,
     pub(crate) events: Events,
     scratch: Encoded,
 }
@@ -103,6 +103,7 @@ impl<'a, G: Game> Step<'a, G> {
         players: &'a [Player<G::Input>],
         deferred: &'a mut Deferred,
     ) {
+        debug_assert!(players.is_sorted_by_key(|player| player.owner));
         let step = Self {
             context,
             players,
@@ -125,8 +126,10 @@ impl<'a, G: Game> Step<'a, G> {
     fn apply(&self, world: &mut World) {
         for change in self.deferred.borrow_mut().changes.drain(..) {
             match change {
-                Change::Despawn(entity) => drop(world.despawn(entity)),
-                Change::Other(change) => change(world),
+                QueuedChange::Despawn(entity) => {
+                    world.despawn(entity);
+                }
+                QueuedChange::Other(change) => change(world),
             }
         }
     }
@@ -187,8 +190,12 @@ impl<'a, G: Game> Step<'a, G> {
 
     /// The time of the Echoes on an Owner's screen when it gave this frame's input, in frames.
     pub fn view_time(&self, owner: impl Into<OwnerId>) -> f64 {
-        let player = self.player(owner.into()).inspect(|player| player.lag_read.set(true));
-        player.map_or(Lag::default(), |player| player.lag).view_time(self.context.frame)
+        let mut lag = Lag::default();
+        if let Some(player) = self.player(owner.into()) {
+            player.lag_read.set(true);
+            lag = player.lag;
+        }
+        lag.view_time(self.context.frame)
     }
 
     /// Lag compensation: a living entity's component as an Owner saw it when it gave this frame's
@@ -203,26 +210,29 @@ impl<'a, G: Game> Step<'a, G> {
         owner: impl Into<OwnerId>,
         entity: Entity,
     ) -> Option<T> {
-        let (owner, present) = (owner.into(), world.get::<T>(entity)?);
+        let owner = owner.into();
+        let present = world.get::<T>(entity)?;
         if world.is_predicted_by(entity, owner) {
             return present.duplicate();
         }
-        let (time, column) = (self.view_time(owner), self.registry.column_of::<T>()?);
+        let time = self.view_time(owner);
+        let column = self.registry.column_of::<T>()?;
         let Some(received) = self.context.received else {
             return world.value_in_history(entity, time);
         };
         if received.is_to_come(entity, time) {
             return None;
         }
-        received
-            .sample(entity, column, time)
-            .map_or_else(|| present.duplicate(), |seen| seen.value())
+        match received.sample(entity, column, time) {
+            Some(seen) => seen.value(),
+            None => present.duplicate(),
+        }
     }
 
     /// Spawns an entity from the Authority's range. An Owner cannot know its id, so there this
     /// does nothing and returns [`Entity::NONE`].
     pub fn spawn(&self, bundle: impl Bundle) -> Result<Entity, WorldError> {
-        self.spawn_from(self.authority_range, bundle, false)
+        self.spawn_from(self.authority_range, bundle, Target::Entity)
     }
 
     /// Spawns an entity from an Owner's range, because of its input. That Owner predicts the
@@ -235,23 +245,23 @@ impl<'a, G: Game> Step<'a, G> {
         let owner = owner.into();
         match self.player(owner) {
             None if self.is_authority() => Err(WorldError::NoSuchOwner(owner)),
-            player => self.spawn_from(player.map(|player| player.range), bundle, false),
+            player => self.spawn_from(player.map(|player| player.range), bundle, Target::Entity),
         }
     }
 
     /// Creates a Construct. An Owner gets [`Construct::NONE`].
     pub fn create<T: Component>(&self, value: T) -> Result<Construct<T>, WorldError> {
         let range = self.authority_range.map(|_| RangeId::CONSTRUCTS);
-        self.spawn_from(range, value, true).map(Construct::new)
+        self.spawn_from(range, value, Target::Construct).map(Construct::new)
     }
 
     fn spawn_from(
         &self,
         range: Option<RangeId>,
         bundle: impl Bundle,
-        construct: bool,
+        target: Target,
     ) -> Result<Entity, WorldError> {
-        self.check(&bundle, construct)?;
+        self.check(&bundle, target)?;
         let Some(range) = range else { return Ok(Entity::NONE) };
         let entity = self.ids.lock().take(range)?;
         self.defer(move |world| {
@@ -263,18 +273,21 @@ impl<'a, G: Game> Step<'a, G> {
 
     /// Despawns an entity and its descendants. An Owner despawns only what it predicts.
     pub fn despawn(&self, entity: Entity) {
-        self.deferred.borrow_mut().changes.push(Change::Despawn(entity));
+        self.deferred.borrow_mut().changes.push(QueuedChange::Despawn(entity));
     }
 
     /// Destroys a Construct. On an Owner it does nothing.
     pub fn destroy<T: Component>(&self, construct: Construct<T>) {
-        self.defer(move |world| _ = world.destroy(construct));
+        self.defer(move |world| {
+            world.destroy(construct);
+        });
     }
 
     /// Adds or replaces components, if the entity is alive by then.
     pub fn insert(&self, entity: Entity, bundle: impl Bundle) -> Result<(), WorldError> {
-        self.check(&bundle, false)?;
+        self.check(&bundle, Target::Entity)?;
         self.defer(move |world| {
+            // The bundle has been checked, so this fails only if the entity has died since.
             if world.insert(entity, bundle).is_ok() {
                 world.despawn_if_orphaned(entity);
             }
@@ -284,7 +297,9 @@ impl<'a, G: Game> Step<'a, G> {
 
     /// Takes a component off an entity.
     pub fn remove<T: Component>(&self, entity: Entity) {
-        self.defer(move |world| drop(world.remove::<T>(entity)));
+        self.defer(move |world| {
+            world.remove::<T>(entity);
+        });
     }
 
     /// Reports something that happened, for a sound or an effect. It reaches the Owners that see
@@ -295,12 +310,12 @@ impl<'a, G: Game> Step<'a, G> {
         Ok(())
     }
 
-    fn check(&self, bundle: &impl Bundle, construct: bool) -> Result<(), WorldError> {
+    fn check(&self, bundle: &impl Bundle, target: Target) -> Result<(), WorldError> {
         let scratch = &mut self.deferred.borrow_mut().scratch;
-        bundle.check(&mut Checker { registry: &self.registry, scratch, in_step: true, construct })
+        bundle.check(&mut Checker::new(&self.registry, scratch, true, target))
     }
 
     fn defer(&self, change: impl FnOnce(&mut World) + Send + Sync + 'static) {
-        self.deferred.borrow_mut().changes.push(Change::Other(Box::new(change)));
+        self.deferred.borrow_mut().changes.push(QueuedChange::Other(Box::new(change)));
     }
 }

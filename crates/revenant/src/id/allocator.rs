@@ -1,4 +1,7 @@
 //! All the ranges of one world, and the log that rolls them back.
+//!
+//! No index belongs to two ranges. The next id of a range depends only on what was taken from it
+//! and given back, and in which frames, so a replay and a prediction draw the same ids.
 
 use std::{
     collections::VecDeque,
@@ -9,7 +12,7 @@ use std::{
 use super::{
     Entity, Epoch, Frame,
     layout::{COMPONENTS, CONSTRUCTS, CONSTRUCTS_OUTSIDE},
-    range::{Change, Range, Resting},
+    range::{Range, RangeChange, Resting},
 };
 
 /// The name of a range of ids in one world.
@@ -55,14 +58,15 @@ struct Span {
 
 #[derive(Clone, Debug)]
 pub(crate) struct Allocator {
+    /// By [`RangeId`].
     ranges: Vec<Range>,
-    /// Sorted, and without the default range.
+    /// Sorted and disjoint. The default range has whatever they leave.
     spans: Vec<Span>,
     /// How many frames a freed index rests.
     pub(crate) rest_frames: u64,
     epoch: Epoch,
-    recording: bool,
-    log: VecDeque<(Epoch, RangeId, Change)>,
+    keeps_history: bool,
+    log: VecDeque<(Epoch, RangeId, RangeChange)>,
 }
 
 /// A `Step` hands out ids while a query borrows the world, so both hold the allocator.
@@ -76,7 +80,7 @@ impl SharedAllocator {
             spans: vec![Span { first: 0, last: 0, range: None }],
             rest_frames: 0,
             epoch: Epoch::default(),
-            recording: false,
+            keeps_history: false,
             log: VecDeque::new(),
         };
         for indexes in [COMPONENTS, CONSTRUCTS, CONSTRUCTS_OUTSIDE] {
@@ -103,7 +107,8 @@ impl Allocator {
         self.add_span(ids, None)
     }
 
-    /// Makes a range of indexes that were reserved as part of a larger span.
+    /// Makes a range of indexes that were reserved as part of a larger span, which is cut around
+    /// it. A second call for the same indexes returns the same range.
     pub(crate) fn add_reserved_range(&mut self, ids: RangeInclusive<u32>) -> RangeId {
         let (first, last) = ids.into_inner();
         let position = self.spans.partition_point(|span| span.last < first);
@@ -123,8 +128,9 @@ impl Allocator {
     /// Frees the indexes of a range that has never handed out an id.
     pub(crate) fn withdraw_if_unused(&mut self, id: RangeId) {
         let range = &mut self.ranges[id.0 as usize];
-        if !range.has_used(range.first, range.last) {
-            range.fresh = u64::from(range.last) + 1;
+        let (first, last) = range.indexes().into_inner();
+        if !range.has_used(first, last) {
+            range.exhaust();
             self.spans.retain(|span| span.range != Some(id));
         }
     }
@@ -134,7 +140,8 @@ impl Allocator {
         ids: RangeInclusive<u32>,
         range: Option<RangeId>,
     ) -> Result<(), RangeError> {
-        let (first, last) = (*ids.start(), *ids.end());
+        let first = *ids.start();
+        let last = *ids.end();
         if first > last {
             return Err(RangeError::Empty(ids));
         }
@@ -142,17 +149,19 @@ impl Allocator {
         if let Some(other) = self.spans.get(position).filter(|other| other.first <= last) {
             return Err(RangeError::Overlap(ids, other.first..=other.last));
         }
+        // The default range has no span, and yields every index that it has not handed out.
         let default = &self.ranges[0];
         if default.has_used(first, last) {
-            let used = default.first..=((default.fresh - 1) as u32).max(first);
+            let used = *default.indexes().start()..=((default.fresh() - 1) as u32).max(first);
             return Err(RangeError::Overlap(ids, used));
         }
         self.spans.insert(position, Span { first, last, range });
         Ok(())
     }
 
-    pub(crate) fn range(&self, id: RangeId) -> Result<&Range, RangeError> {
-        self.ranges.get(id.0 as usize).ok_or(RangeError::Unknown(id))
+    pub(crate) fn first_index(&self, id: RangeId) -> Result<u32, RangeError> {
+        let range = self.ranges.get(id.0 as usize).ok_or(RangeError::Unknown(id))?;
+        Ok(*range.indexes().start())
     }
 
     /// The range that hands out `index` in this world, if one does.
@@ -160,18 +169,20 @@ impl Allocator {
         span_of(&self.spans, index).map_or(Some(RangeId::DEFAULT), |span| span.range)
     }
 
+    /// Hands out the next id of a range.
     pub(crate) fn take(&mut self, id: RangeId) -> Result<Entity, RangeError> {
         // What history does not record needs no rest, and a spectator's frame never advances.
-        let now = if self.recording { self.epoch.frame().number() } else { u64::MAX };
+        let now = if self.keeps_history { self.epoch.frame().number() } else { u64::MAX };
         let rested_by = now.checked_sub(self.rest_frames).map(Frame::new);
         let range = self.ranges.get_mut(id.0 as usize).ok_or(RangeError::Unknown(id))?;
         let foreign: &[Span] = if id == RangeId::DEFAULT { &self.spans } else { &[] };
         let taken = range.take(rested_by, |index| span_of(foreign, index).map(|span| span.last));
-        let (entity, change) = taken.ok_or(RangeError::Full(range.first..=range.last))?;
+        let (entity, change) = taken.ok_or(RangeError::Full(range.indexes()))?;
         self.note(id, change);
         Ok(entity)
     }
 
+    /// Takes an id that was chosen by name, if its index is in a range of this world.
     pub(crate) fn claim(&mut self, entity: Entity) {
         if let Some(id) = self.range_of(entity.index()) {
             let change = self.ranges[id.0 as usize].claim(entity.index());
@@ -179,6 +190,7 @@ impl Allocator {
         }
     }
 
+    /// Puts a dead id to rest, if its index is in a range of this world.
     pub(crate) fn give_back(&mut self, entity: Entity) {
         if let Some(id) = self.range_of(entity.index()) {
             let resting = Resting { died: self.epoch.frame(), entity };
@@ -187,8 +199,8 @@ impl Allocator {
         }
     }
 
-    fn note(&mut self, id: RangeId, change: Change) {
-        if self.recording {
+    fn note(&mut self, id: RangeId, change: RangeChange) {
+        if self.keeps_history {
             self.log.push_back((self.epoch, id, change));
         }
     }
@@ -200,33 +212,30 @@ impl Allocator {
         epoch: Epoch,
         resting: &mut VecDeque<Resting>,
     ) -> u64 {
-        let now = &self.ranges[id.0 as usize];
-        let mut then = Range::new(now.first, now.last);
-        then.fresh = now.fresh;
-        then.resting = std::mem::take(resting);
-        then.resting.clone_from(&now.resting);
-        let since = self.log.iter().rev().take_while(|(at, ..)| *at >= epoch);
-        since.filter(|(_, range, _)| *range == id).for_each(|(.., change)| then.undo(*change));
-        *resting = then.resting;
-        then.fresh
+        self.ranges[id.0 as usize].state_before(self.changes_since(id, epoch), resting)
+    }
+
+    /// What has happened to a range since `epoch` began, newest first.
+    fn changes_since(&self, id: RangeId, epoch: Epoch) -> impl Iterator<Item = RangeChange> {
+        let since = self.log.iter().rev().take_while(move |(at, ..)| *at >= epoch);
+        since.filter(move |(_, range, _)| *range == id).map(|&(.., change)| change)
     }
 
     /// Whether no id of the range has been alive since `epoch` began.
     pub(crate) fn is_empty_since(&self, id: RangeId, epoch: Epoch) -> bool {
-        let mut since = self.log.iter().rev().take_while(|(at, ..)| *at >= epoch);
-        self.ranges[id.0 as usize].alive == 0 && since.all(|(_, range, _)| *range != id)
+        self.ranges[id.0 as usize].has_none_alive()
+            && self.changes_since(id, epoch).next().is_none()
     }
 
     /// Replaces a range's state, and with it whatever the log says about the range.
     pub(crate) fn overwrite(&mut self, id: RangeId, fresh: u64, resting: &VecDeque<Resting>) {
         self.log.retain(|(_, range, _)| *range != id);
-        let range = &mut self.ranges[id.0 as usize];
-        range.fresh = fresh;
-        range.resting.clone_from(resting);
+        self.ranges[id.0 as usize].overwrite(fresh, resting);
     }
 
-    pub(crate) fn begin(&mut self, epoch: Epoch, recording: bool) {
-        (self.epoch, self.recording) = (epoch, recording);
+    pub(crate) fn begin(&mut self, epoch: Epoch, keeps_history: bool) {
+        self.epoch = epoch;
+        self.keeps_history = keeps_history;
     }
 
     pub(crate) fn rewind(&mut self, epoch: Epoch) {
@@ -242,4 +251,100 @@ impl Allocator {
 
 fn span_of(spans: &[Span], index: u32) -> Option<&Span> {
     spans.get(spans.partition_point(|span| span.last < index)).filter(|span| span.first <= index)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn epoch(frame: u64) -> Epoch {
+        Epoch::step(Frame::new(frame))
+    }
+
+    /// An allocator in frame 1, with history and a rest of 5 frames, and a range of `ids`.
+    fn with_range(ids: RangeInclusive<u32>) -> (Allocator, RangeId) {
+        let mut allocator = SharedAllocator::new().lock().clone();
+        allocator.rest_frames = 5;
+        allocator.begin(epoch(1), true);
+        let range = allocator.add_range(ids).unwrap();
+        (allocator, range)
+    }
+
+    #[test]
+    fn a_freed_index_rests_and_then_returns_with_a_higher_version() {
+        let (mut allocator, range) = with_range(5000..=5000);
+        let first = allocator.take(range).unwrap();
+        allocator.give_back(first);
+
+        allocator.begin(epoch(5), true);
+        assert_eq!(allocator.take(range), Err(RangeError::Full(5000..=5000)));
+        allocator.begin(epoch(6), true);
+        assert_eq!(allocator.take(range), Ok(Entity::new(5000, 1)));
+    }
+
+    #[test]
+    fn the_order_of_deaths_within_a_frame_does_not_affect_reuse() {
+        let (mut allocator, range) = with_range(5000..=5009);
+        let [a, b, c] = [(); 3].map(|()| allocator.take(range).unwrap());
+        for entity in [c, a, b] {
+            allocator.give_back(entity);
+        }
+
+        allocator.begin(epoch(6), true);
+
+        assert_eq!([(); 3].map(|()| allocator.take(range).unwrap().index()), [5000, 5001, 5002]);
+    }
+
+    #[test]
+    fn an_index_whose_version_would_wrap_is_retired() {
+        let (mut allocator, range) = with_range(5000..=5000);
+        let last = Entity::new(5000, u16::MAX);
+        allocator.claim(last);
+        allocator.give_back(last);
+
+        allocator.begin(epoch(100), true);
+
+        assert_eq!(allocator.take(range), Err(RangeError::Full(5000..=5000)));
+    }
+
+    #[test]
+    fn the_past_can_be_read_and_a_rewind_draws_the_same_ids_again() {
+        let (mut allocator, range) = with_range(5000..=5009);
+        let dead = allocator.take(range).unwrap();
+        allocator.give_back(dead);
+        allocator.begin(epoch(6), true);
+        let drawn = [(); 2].map(|()| allocator.take(range));
+
+        let mut resting = VecDeque::new();
+        assert_eq!(allocator.state_at(range, epoch(6), &mut resting), 5001);
+        assert_eq!(resting, [Resting { died: Frame::new(1), entity: dead }]);
+        allocator.rewind(epoch(6));
+        assert!(allocator.is_empty_since(range, epoch(6)));
+        assert_eq!([(); 2].map(|()| allocator.take(range)), drawn);
+    }
+
+    #[test]
+    fn the_default_range_steps_over_other_ranges_and_chosen_ids() {
+        let (mut allocator, _) = with_range(1025..=1030);
+        allocator.claim(Entity::new(1032, 0));
+
+        let indexes = [(); 3].map(|()| allocator.take(RangeId::DEFAULT).unwrap().index());
+
+        assert_eq!(indexes, [1024, 1031, 1033]);
+    }
+
+    #[test]
+    fn a_range_cut_from_a_reserved_span_leaves_the_rest_reserved() {
+        let (mut allocator, _) = with_range(5000..=5009);
+        allocator.reserve(6000..=6029).unwrap();
+
+        let seat = allocator.add_reserved_range(6010..=6019);
+
+        let ranges = [6009, 6010, 6019, 6020].map(|index| allocator.range_of(index));
+        assert_eq!(ranges, [None, Some(seat), Some(seat), None]);
+        assert_eq!(
+            allocator.add_range(6025..=6040),
+            Err(RangeError::Overlap(6025..=6040, 6020..=6029))
+        );
+    }
 }

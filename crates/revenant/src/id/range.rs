@@ -3,7 +3,10 @@
 //! The recycle list is sorted by frame of death and then by index, so two machines that saw the
 //! same deaths hand out the same ids, whatever order the deaths were noted in.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::{
+    collections::{BTreeSet, VecDeque},
+    ops::RangeInclusive,
+};
 
 use super::{Entity, Frame};
 
@@ -16,7 +19,7 @@ pub(crate) struct Resting {
 
 /// One change to a range, with what it takes to undo it.
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Change {
+pub(super) enum RangeChange {
     TookFresh { fresh_before: u64 },
     TookResting { position: usize, resting: Resting },
     TookAhead { index: u32 },
@@ -26,21 +29,68 @@ pub(super) enum Change {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Range {
-    pub(crate) first: u32,
-    pub(crate) last: u32,
+pub(super) struct Range {
+    first: u32,
+    last: u32,
     /// The least index that has never been handed out.
-    pub(crate) fresh: u64,
-    pub(crate) resting: VecDeque<Resting>,
-    pub(crate) alive: u32,
+    fresh: u64,
+    /// The recycle list, oldest first.
+    resting: VecDeque<Resting>,
+    /// How many ids are out. An Owner's count is a guess, since its seat's range gets overwritten.
+    alive: u32,
     /// Indexes past `fresh` that were made alive by name, which `fresh` must step over.
     ahead: BTreeSet<u32>,
 }
 
 impl Range {
     pub(super) fn new(first: u32, last: u32) -> Self {
-        let (resting, ahead) = (VecDeque::new(), BTreeSet::new());
-        Self { first, last, fresh: first.into(), resting, alive: 0, ahead }
+        Self {
+            first,
+            last,
+            fresh: first.into(),
+            resting: VecDeque::new(),
+            alive: 0,
+            ahead: BTreeSet::new(),
+        }
+    }
+
+    pub(super) fn indexes(&self) -> RangeInclusive<u32> {
+        self.first..=self.last
+    }
+
+    pub(super) fn fresh(&self) -> u64 {
+        self.fresh
+    }
+
+    pub(super) fn has_none_alive(&self) -> bool {
+        self.alive == 0
+    }
+
+    /// Has the range give no more fresh indexes.
+    pub(super) fn exhaust(&mut self) {
+        self.fresh = u64::from(self.last) + 1;
+    }
+
+    pub(super) fn overwrite(&mut self, fresh: u64, resting: &VecDeque<Resting>) {
+        self.fresh = fresh;
+        self.resting.clone_from(resting);
+    }
+
+    /// The first fresh index as it was before `changes`, which go from newest to oldest. The
+    /// recycle list of that time goes into `resting`, whose memory is used again.
+    pub(super) fn state_before(
+        &self,
+        changes: impl Iterator<Item = RangeChange>,
+        resting: &mut VecDeque<Resting>,
+    ) -> u64 {
+        let mut then = Self::new(self.first, self.last);
+        then.resting = std::mem::take(resting);
+        then.overwrite(self.fresh, &self.resting);
+        for change in changes {
+            then.undo(change);
+        }
+        *resting = then.resting;
+        then.fresh
     }
 
     /// Whether any index from `first` to `last` has been handed out.
@@ -55,12 +105,13 @@ impl Range {
         &mut self,
         rested_by: Option<Frame>,
         taken_until: impl Fn(u32) -> Option<u32>,
-    ) -> Option<(Entity, Change)> {
+    ) -> Option<(Entity, RangeChange)> {
         if let Some(resting) = self.resting.pop_front_if(|oldest| Some(oldest.died) <= rested_by) {
             self.alive += 1;
             let entity = Entity::new(resting.entity.index(), resting.entity.version() + 1);
-            return Some((entity, Change::TookResting { position: 0, resting }));
+            return Some((entity, RangeChange::TookResting { position: 0, resting }));
         }
+        // Steps over what another range covers, and over what was made alive by name.
         let mut fresh = self.fresh;
         let index = loop {
             let index = u32::try_from(fresh).ok().filter(|&index| index <= self.last)?;
@@ -71,53 +122,64 @@ impl Range {
         };
         let fresh_before = std::mem::replace(&mut self.fresh, fresh + 1);
         self.alive += 1;
-        Some((Entity::new(index, 0), Change::TookFresh { fresh_before }))
+        Some((Entity::new(index, 0), RangeChange::TookFresh { fresh_before }))
     }
 
     /// Takes one particular index, which must not be alive.
-    pub(super) fn claim(&mut self, index: u32) -> Change {
+    pub(super) fn claim(&mut self, index: u32) -> RangeChange {
+        debug_assert!(self.indexes().contains(&index));
         self.alive += 1;
         let ahead = u64::from(index) >= self.fresh && !self.ahead.contains(&index);
         if ahead && u64::from(index) == self.fresh {
             self.fresh += 1;
-            return Change::TookFresh { fresh_before: index.into() };
+            return RangeChange::TookFresh { fresh_before: index.into() };
         }
         if ahead {
             self.ahead.insert(index);
-            return Change::TookAhead { index };
+            return RangeChange::TookAhead { index };
         }
         let position = self.resting.iter().position(|resting| resting.entity.index() == index);
-        let found = position.and_then(|position| Some((position, self.resting.remove(position)?)));
-        found.map_or(Change::TookRetired, |(position, resting)| Change::TookResting {
-            position,
-            resting,
-        })
+        if let Some(position) = position
+            && let Some(resting) = self.resting.remove(position)
+        {
+            return RangeChange::TookResting { position, resting };
+        }
+        RangeChange::TookRetired
     }
 
     /// Takes back a dead id. An index whose version cannot rise is never handed out again.
-    pub(super) fn give_back(&mut self, resting: Resting) -> Change {
+    pub(super) fn give_back(&mut self, resting: Resting) -> RangeChange {
+        debug_assert!(self.indexes().contains(&resting.entity.index()));
         self.alive = self.alive.saturating_sub(1);
         if resting.entity.version() == u16::MAX {
-            return Change::Retired;
+            return RangeChange::Retired;
         }
+        // Deaths nearly always come in order, so the search is rarely needed.
         let position = match self.resting.back() {
             Some(last) if *last > resting => self.resting.partition_point(|other| *other < resting),
             _ => self.resting.len(),
         };
         self.resting.insert(position, resting);
-        Change::Rested { position }
+        RangeChange::Rested { position }
     }
 
-    pub(super) fn undo(&mut self, change: Change) {
+    /// Undoes the newest change that has not been undone. Positions are valid only in that order.
+    pub(super) fn undo(&mut self, change: RangeChange) {
         match change {
-            Change::TookFresh { fresh_before } => self.fresh = fresh_before,
-            Change::TookResting { position, resting } => self.resting.insert(position, resting),
-            Change::TookAhead { index } => drop(self.ahead.remove(&index)),
-            Change::Rested { position } => drop(self.resting.remove(position)),
-            Change::TookRetired | Change::Retired => {}
+            RangeChange::TookFresh { fresh_before } => self.fresh = fresh_before,
+            RangeChange::TookResting { position, resting } => {
+                self.resting.insert(position, resting)
+            }
+            RangeChange::TookAhead { index } => {
+                self.ahead.remove(&index);
+            }
+            RangeChange::Rested { position } => {
+                self.resting.remove(position);
+            }
+            RangeChange::TookRetired | RangeChange::Retired => {}
         }
         self.alive = match change {
-            Change::Rested { .. } | Change::Retired => self.alive + 1,
+            RangeChange::Rested { .. } | RangeChange::Retired => self.alive + 1,
             _ => self.alive.saturating_sub(1),
         };
     }

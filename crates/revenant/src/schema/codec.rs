@@ -199,7 +199,8 @@ pub(crate) fn encode_into<T: Net>(
     bytes: &mut Vec<u8>,
     references: &mut Vec<u32>,
 ) -> Result<(), ValueError> {
-    let (start, references_start) = (bytes.len(), references.len());
+    let start = bytes.len();
+    let references_start = references.len();
     let mut out = Encoder { bytes, references, precision, start, depth: 0, memory: 0 };
     value.encode(Hints::NONE, &mut out).and_then(|()| out.finish()).map_err(|error| {
         bytes.truncate(start);

@@ -111,9 +111,9 @@ pub trait Component: Net {
     /// Clones a page of values, which for a `Copy` type the derive turns into one `memcpy`.
     #[doc(hidden)]
     fn duplicate_all(from: &[Option<Self>], to: &mut [Option<Self>]) {
-        to.iter_mut()
-            .zip(from)
-            .for_each(|(to, from)| *to = from.as_ref().and_then(Self::duplicate));
+        for (to, from) in to.iter_mut().zip(from) {
+            *to = from.as_ref().and_then(Self::duplicate);
+        }
     }
 }
 

@@ -36,7 +36,8 @@ fn zeroing_the_listed_offsets_masks_every_reference_in_a_hash_map() {
 #[test]
 fn an_error_leaves_the_buffers_as_they_were() {
     let value = (Entity::new(1, 0), Route { points: vec![[0.0; 2]; 5], state: State::Idle });
-    let (mut bytes, mut references) = (vec![9], vec![77]);
+    let mut bytes = vec![9];
+    let mut references = vec![77];
     assert!(encode_into(&value, Precision::Declared, &mut bytes, &mut references).is_err());
     assert_eq!((bytes, references), (vec![9], vec![77]));
 }

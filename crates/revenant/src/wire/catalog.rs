@@ -37,7 +37,7 @@ impl Catalog {
 
         let components = sent.iter().map(|(_, info)| ("component", &info.name, describe(info)));
         let payloads =
-            registry.payloads.iter().map(|p| (p.class.word(), &p.name, p.shape.describe()));
+            registry.payloads().iter().map(|p| (p.class.word(), &p.name, p.shape.describe()));
         let mut listing = Listing::from([("the input".to_owned(), input.describe())]);
         for (class, name, fields) in components.chain(payloads) {
             if listing.insert(format!("{class} {name}"), fields).is_some() {
@@ -69,7 +69,8 @@ impl Catalog {
         other: &[u8],
         sides: [&str; 2],
     ) -> Result<Option<String>, DecodeError> {
-        let (mut reader, mut other) = (Reader::new(other), Listing::new());
+        let mut reader = Reader::new(other);
+        let mut other = Listing::new();
         while !reader.is_empty() {
             let title = reader.text()?.to_owned();
             let count = reader.varint()?;

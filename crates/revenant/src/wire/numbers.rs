@@ -52,8 +52,10 @@ impl Space {
 
     #[inline]
     pub(crate) fn slot(self, handle: u64) -> Result<Slot, DecodeError> {
-        let fits = handle < Self::SIZE.into();
-        fits.then(|| Slot(self.first().0 | handle as u32)).ok_or(DecodeError::Invalid("handle"))
+        if handle >= Self::SIZE.into() {
+            return Err(DecodeError::Invalid("handle"));
+        }
+        Ok(Slot(self.first().0 | handle as u32))
     }
 }
 

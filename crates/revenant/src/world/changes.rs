@@ -3,7 +3,7 @@
 //! Every write, and every revert by a rollback, sets a bit. A flush turns the bits into the
 //! world's changes, so all three ways report the net effect once and never see a replay.
 
-use super::{Query, World, WorldError, entities::bundle::refuse_tag, query::sealed::Access};
+use super::{World, error::WorldError, types::refuse_tag};
 use crate::{bits::indexes, id::Entity, schema::Component};
 
 impl World {
@@ -12,15 +12,14 @@ impl World {
     ///
     /// An Authority or Owner does this at the end of each update, and there the call does nothing.
     pub fn flush(&mut self) {
-        if !self.sealed {
+        if !self.management.is_sealed() {
             self.flush_changes();
         }
     }
 
     pub(crate) fn flush_changes(&mut self) {
-        self.lives.alive.flush();
-        self.lives.buried.flush();
-        self.columns.iter_mut().for_each(|column| column.flush(&self.lives));
+        self.lives.flush();
+        self.components.flush(&self.lives);
     }
 
     /// Calls `observer` at each flush, once for each living entity whose `T` was set or written.
@@ -29,8 +28,8 @@ impl World {
         observer: impl FnMut(Entity, &T) + Send + Sync + 'static,
     ) -> Result<(), WorldError> {
         let column = self.registry.require::<T>("component")?;
-        if let Some(column) = self.typed_mut(column) {
-            column.observers.push(Box::new(observer));
+        if let Some(column) = self.components.typed_mut(column) {
+            column.observe(Box::new(observer));
         }
         Ok(())
     }
@@ -41,31 +40,20 @@ impl World {
         self.get_mut::<T>(entity).is_some()
     }
 
-    /// Whether the last flush found a change to any component that the query names.
-    /// In `step`, which must not depend on when updates happen, it is always false.
-    pub fn changed<Q: Query>(&self) -> bool {
-        let mut changed = false;
-        Q::each_access(&self.registry, &mut |Access { column, .. }| {
-            changed |= self.any_column(column).has_changes();
-        });
-        changed && !self.in_step
-    }
-
     /// The pages of 64 indexes in which the last flush found `T` changed, ascending: the first
     /// index of each, and a bit for each index that changed.
     pub fn changed_pages<T: Component>(&self) -> impl Iterator<Item = (u32, u64)> {
-        let column = self.column::<T>().filter(|_| !self.in_step);
-        column
-            .into_iter()
-            .flat_map(|column| column.changes())
-            .map(|(at, page)| (at << 6, page.changed))
+        let column = self.column::<T>().filter(|_| !self.position.in_step());
+        let pages = column.into_iter().flat_map(|column| column.changes());
+        pages.map(|(number, page)| (number << 6, page.changed()))
     }
 
     /// The living entities whose `T` the last flush found changed and gone.
     pub fn removed<T: Component>(&self) -> impl Iterator<Item = Entity> {
-        let pages =
-            self.column::<T>().filter(|_| !self.in_step).into_iter().flat_map(|c| c.changes());
-        let gone = pages.flat_map(|(number, page)| indexes(number, page.changed & !page.present));
+        let column = self.column::<T>().filter(|_| !self.position.in_step());
+        let pages = column.into_iter().flat_map(|column| column.changes());
+        let gone =
+            pages.flat_map(|(number, page)| indexes(number, page.changed() & !page.present()));
         gone.filter_map(|index| self.entity_at(index))
     }
 

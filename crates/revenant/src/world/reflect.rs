@@ -2,9 +2,12 @@
 
 use serde_json::{Map, Value};
 
-use super::{Audience, ColumnId, ComponentInfo, Encoded, World};
+use super::{
+    World,
+    types::{ColumnId, ComponentInfo, Encoded},
+};
 use crate::{
-    id::{COMPONENTS, Entity, Epoch},
+    id::{Entity, Epoch},
     schema::Precision,
 };
 
@@ -16,11 +19,19 @@ impl World {
 
     pub(crate) fn json_at(&self, index: u32, at: Option<Epoch>) -> Map<String, Value> {
         let mut scratch = Encoded::default();
-        let json = |(column, info): (ColumnId, &ComponentInfo)| {
-            let bytes = self.exact_bytes(column, index, at, &mut scratch)?;
-            Some((info.name.clone(), info.shape.json(bytes).ok()?))
-        };
-        self.rolled_back_columns().filter_map(json).collect()
+        let mut components = Map::new();
+        for (column, info) in self.rolled_back_columns() {
+            let Some(bytes) = self.exact_bytes(column, index, at, &mut scratch) else { continue };
+            match info.shape.json(bytes) {
+                Ok(json) => {
+                    components.insert(info.name.clone(), json);
+                }
+                Err(error) => {
+                    tracing::warn!(%error, name = info.name, "a value does not fit its shape");
+                }
+            }
+        }
+        components
     }
 
     /// A hash of every entity and Construct, and of each component that rolls back. It is the
@@ -31,12 +42,15 @@ impl World {
 
     /// The checksum now, or as `at` began. No death since then may have been released.
     pub(crate) fn checksum_at(&self, at: Option<Epoch>) -> u64 {
-        let (mut sum, mut scratch): (u64, _) = (0, Encoded::default());
-        let held = self.lives.alive.iter().chain(self.lives.buried.iter());
-        let alive = held.filter(|(index, _)| self.is_shared(*index)).filter_map(|(index, _)| {
-            at.map_or_else(|| self.lives.entity_at(index), |at| self.lives.entity_then(index, at))
-        });
-        for entity in alive {
+        let mut sum: u64 = 0;
+        let mut scratch = Encoded::default();
+        for index in self.lives.holders().map(Entity::index).filter(|&index| self.is_shared(index))
+        {
+            let alive = match at {
+                None => self.lives.entity_at(index),
+                Some(epoch) => self.lives.entity_then(index, epoch),
+            };
+            let Some(entity) = alive else { continue };
             let id = hash(OFFSET_BASIS, &entity.to_bits().to_le_bytes());
             sum = sum.wrapping_add(mix(id));
             for (column, info) in self.rolled_back_columns() {
@@ -49,18 +63,8 @@ impl World {
         sum
     }
 
-    /// The living entities and Constructs that are neither local nor component types.
-    pub(crate) fn shared_entities(&self) -> impl Iterator<Item = Entity> {
-        let lives = self.lives.alive.iter().filter(|(index, _)| self.is_shared(*index));
-        lives.map(|(index, life)| Entity::new(index, life.version))
-    }
-
-    fn is_shared(&self, index: u32) -> bool {
-        !COMPONENTS.contains(&index) && self.layout().is_none_or(|l| l.replicates(index))
-    }
-
     pub(crate) fn rolled_back_columns(&self) -> impl Iterator<Item = (ColumnId, &ComponentInfo)> {
-        self.registry.columns().filter(|(_, info)| info.audience != Audience::Local)
+        self.registry.rolled_back_columns()
     }
 
     /// One value, bit for bit, if there is one and it is within its limits.
@@ -72,8 +76,15 @@ impl World {
         scratch: &'a mut Encoded,
     ) -> Option<&'a [u8]> {
         scratch.clear();
-        let found = self.any_column(column).encode(index, at, Precision::Exact, scratch);
-        (found == Ok(true)).then_some(&scratch.bytes)
+        match self.any_column(column).encode(index, at, Precision::Exact, scratch) {
+            Ok(true) => Some(&scratch.bytes),
+            Ok(false) => None,
+            // Game code can grow a value past its limits through `get_mut`.
+            Err(error) => {
+                tracing::debug!(%error, index, "a value cannot be encoded, so it counts as absent");
+                None
+            }
+        }
     }
 }
 

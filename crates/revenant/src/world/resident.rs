@@ -4,6 +4,7 @@ use serde_json::{Map, Value};
 
 use super::World;
 use crate::{
+    bits::{bit_of, page_of},
     id::{COMPONENTS, Entity, is_construct},
     schema::Component,
 };
@@ -40,9 +41,10 @@ impl<'a> Resident<'a> {
 
     /// The names of its components. `Local` ones are left out.
     pub fn component_names(self) -> impl Iterator<Item = &'a str> {
-        let (world, index) = (self.world, self.id.index());
+        let world = self.world;
+        let index = self.id.index();
         let columns = world.rolled_back_columns().filter(move |(column, _)| {
-            world.any_column(*column).present(index >> 6) >> (index & 63) & 1 == 1
+            world.any_column(*column).present(page_of(index)) & bit_of(index) != 0
         });
         columns.map(|(_, info)| info.name.as_str())
     }
@@ -56,14 +58,13 @@ impl<'a> Resident<'a> {
 impl World {
     /// The living entities and Constructs in id order, and then the dead that are still held.
     pub fn residents(&self) -> impl Iterator<Item = Resident<'_>> {
-        let lives = self.lives.alive.iter().chain(self.lives.buried.iter());
-        let lives = lives.filter(|(index, _)| !COMPONENTS.contains(index) && !self.in_step);
-        lives.map(|(index, life)| Resident { world: self, id: Entity::new(index, life.version) })
+        let shown = |id: &Entity| !COMPONENTS.contains(&id.index()) && !self.position.in_step();
+        self.lives.holders().filter(shown).map(|id| Resident { world: self, id })
     }
 
     /// The entity or Construct with this id, if its values are held.
     pub fn resident(&self, id: Entity) -> Option<Resident<'_>> {
-        let held = self.lives.holder(id.index()) == Some(id) && !self.in_step;
+        let held = self.lives.holder(id.index()) == Some(id) && !self.position.in_step();
         held.then_some(Resident { world: self, id })
     }
 }

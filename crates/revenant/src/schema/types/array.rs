@@ -71,16 +71,22 @@ impl<T: Net, const N: usize> Net for [T; N] {
 
     #[inline]
     fn visit_references(&mut self, visit: &mut dyn FnMut(&mut Entity)) {
-        self.iter_mut().for_each(|element| element.visit_references(visit));
+        for element in self {
+            element.visit_references(visit);
+        }
     }
 
     #[inline]
     fn latch(&mut self, earlier: &Self) {
-        self.iter_mut().zip(earlier).for_each(|(element, earlier)| element.latch(earlier));
+        for (element, earlier) in self.iter_mut().zip(earlier) {
+            element.latch(earlier);
+        }
     }
 
     #[inline]
     fn release(&mut self) {
-        self.iter_mut().for_each(T::release);
+        for element in self {
+            element.release();
+        }
     }
 }

@@ -26,11 +26,13 @@ fn encode_sorted<T, I: ExactSizeIterator>(
     let count = elements.len();
     out.length(hints, count)?;
     // A row for each element: where its bytes start and end, then where its references do.
-    let (start, table) = (out.bytes.len(), out.references.len());
+    let start = out.bytes.len();
+    let table = out.references.len();
     out.references.resize(table + 4 * count, 0);
     out.nested(count.saturating_mul(size_of::<T>()), |out| {
         elements.enumerate().try_for_each(|(index, element)| {
-            let (bytes, references) = (out.bytes.len(), out.references.len());
+            let bytes = out.bytes.len();
+            let references = out.references.len();
             out.element(|out| write(element, out)).map_err(|error| error.within("[]"))?;
             let row = [bytes, out.bytes.len(), references, out.references.len()];
             out.references[table + 4 * index..][..4].copy_from_slice(&row.map(|at| at as u32));
@@ -38,7 +40,8 @@ fn encode_sorted<T, I: ExactSizeIterator>(
         })
     })?;
 
-    let (end, references_end) = (out.bytes.len(), out.references.len());
+    let end = out.bytes.len();
+    let references_end = out.references.len();
     let (rows, _) = out.references[table..][..4 * count].as_chunks_mut::<4>();
     rows.sort_unstable_by_key(|row| &out.bytes[row[0] as usize..row[1] as usize]);
     for row in (table..).step_by(4).take(count) {
@@ -97,7 +100,10 @@ macro_rules! keyed {
 
             fn visit_references(&mut self, visit: &mut dyn FnMut(&mut Entity)) {
                 if !K::MAY_REFER {
-                    return self.values_mut().for_each(|value| value.visit_references(visit));
+                    for value in self.values_mut() {
+                        value.visit_references(visit);
+                    }
+                    return;
                 }
                 let mut entries = Vec::from_iter(mem::take(self));
                 if $hashed {
@@ -117,7 +123,9 @@ macro_rules! keyed {
             }
 
             fn release(&mut self) {
-                self.values_mut().for_each(V::release);
+                for value in self.values_mut() {
+                    value.release();
+                }
             }
         }
 

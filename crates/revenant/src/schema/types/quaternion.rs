@@ -29,7 +29,8 @@ fn compress(rotation: Quat, bits: u32) -> [i32; 4] {
     let [x, y, z, w] = rotation.to_array().map(f64::from);
     let length = (x * x + y * y + z * z + w * w).sqrt();
     let usable = (length > 0.0) & (length < f64::INFINITY);
-    let (mut index, mut largest) = (3, w);
+    let mut index = 3;
+    let mut largest = w;
     for (candidate, part) in [(2, z), (1, y), (0, x)] {
         let larger = usable & (part.abs() > largest.abs());
         index = if larger { candidate } else { index };
@@ -53,7 +54,9 @@ fn expand([index, a, b, c]: [i32; 4], bits: u32) -> Quat {
     let part = |lane: i32| {
         f64::from(lane.clamp(0, 2 * middle) - middle) * (1.0 / (SQRT_2 * f64::from(middle)))
     };
-    let (a, b, c) = (part(a), part(b), part(c));
+    let a = part(a);
+    let b = part(b);
+    let c = part(c);
     let others = a * a + b * b + c * c;
     let largest = (1.0 - others).max(0.0).sqrt();
     let scale = 1.0 / others.max(1.0).sqrt();

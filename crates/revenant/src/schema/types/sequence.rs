@@ -74,15 +74,21 @@ macro_rules! sequence {
             }
 
             fn visit_references(&mut self, visit: &mut dyn FnMut(&mut Entity)) {
-                self.iter_mut().for_each(|element| element.visit_references(visit));
+                for element in self {
+                    element.visit_references(visit);
+                }
             }
 
             fn latch(&mut self, earlier: &Self) {
-                self.iter_mut().zip(earlier).for_each(|(element, earlier)| element.latch(earlier));
+                for (element, earlier) in self.iter_mut().zip(earlier) {
+                    element.latch(earlier);
+                }
             }
 
             fn release(&mut self) {
-                self.iter_mut().for_each(T::release);
+                for element in self {
+                    element.release();
+                }
             }
         }
     };

@@ -67,14 +67,16 @@ macro_rules! tuple {
             #[inline(always)]
             fn quantise(&self, hints: Hints, lanes: &mut [i32]) {
                 if let Some(count) = Self::LANES {
-                    let (lanes, mut next) = (&mut lanes[..count], 0);
+                    let lanes = &mut lanes[..count];
+                    let mut next = 0;
                     $(self.$index.quantise(hints, &mut lanes[claim::<$member>(&mut next)..]);)+
                 }
             }
 
             #[inline(always)]
             fn dequantise(hints: Hints, lanes: &[i32]) -> Option<Self> {
-                let (lanes, mut next) = (lanes.get(..Self::LANES?)?, 0);
+                let lanes = lanes.get(..Self::LANES?)?;
+                let mut next = 0;
                 Some(($($member::dequantise(hints, &lanes[claim::<$member>(&mut next)..])?,)+))
             }
 

@@ -62,7 +62,9 @@ macro_rules! vectors {
 
             #[inline(always)]
             fn nudge(&mut self, hints: Hints, from: &Self, to: &Self, amount: f32) {
-                let (mut moved, from, to) = (self.to_array(), from.to_array(), to.to_array());
+                let mut moved = self.to_array();
+                let from = from.to_array();
+                let to = to.to_array();
                 if hints.glides(distance(hints, from, to)) {
                     moved.nudge(hints, &from, &to, amount);
                     *self = Self::from_array(moved);

@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use super::{BASELINE_AGE_MAX, Baselines, LaneScratch, TableId, TableInfo, Tracks};
+use super::{BASELINE_AGE_MAX, Baselines, LaneScratch, Lanes, TableId, TableInfo, Tracks};
 use crate::{
     bits::{
         BitReader, BitWriter, DecodeError, PAGE, Put, Quad, Reader,
@@ -46,6 +46,19 @@ pub(crate) struct Entries<'a> {
     pub(crate) starts: &'a [SnapshotNumber],
 }
 
+impl<'a> Entries<'a> {
+    /// The lanes of a table that the caller knows to be frequent.
+    #[inline]
+    fn lanes(self) -> Option<&'a Lanes> {
+        let lanes = self.table.lanes.as_ref();
+        if lanes.is_none() {
+            debug_assert!(false, "only a frequent component has blocks of lanes");
+            tracing::error!(table = self.table.id.0, "a rare component's block is left out");
+        }
+        lanes
+    }
+}
+
 /// Appends blocks to `bytes`.
 #[derive(Debug)]
 pub(crate) struct BlockWriter {
@@ -70,11 +83,13 @@ impl BlockWriter {
 
     /// Writes one to 64 ascending handles: the first, and the gaps as Rice codes.
     pub(crate) fn handles(&mut self, handles: &[u32]) {
+        debug_assert!((1..=PAGE).contains(&handles.len()) && handles.is_sorted_by(|a, b| a < b));
         let gaps = handles.len() as u32 - 1;
         let skipped = handles[gaps as usize] - handles[0] - gaps;
         self.bytes.push(gaps as u8 | if skipped == 0 { CONTIGUOUS } else { 0 });
         self.bytes.put_varint(handles[0].into());
         if skipped != 0 {
+            // A Rice code is shortest when its low bits hold about the mean gap.
             let low_bits = (skipped / gaps).checked_ilog2().unwrap_or(0);
             self.with_bits(|out, _| {
                 out.put(low_bits.into(), 5);
@@ -86,8 +101,11 @@ impl BlockWriter {
         }
     }
 
+    /// Writes all of a block but its values: the flags, the table, the ages of the baselines, the
+    /// handles, and the starts of the tenancies as runs.
     fn head(&mut self, kind: Kind, entries: Entries<'_>, baselines: Baselines) {
         let Entries { table, now, handles, starts } = entries;
+        debug_assert!(starts.is_empty() || starts.len() == handles.len());
         let named = [baselines.newer, baselines.older].map(|at| at != SnapshotNumber::NONE);
         let count = u8::from(named[0]) + u8::from(named[1]);
         let tagged = starts.iter().any(|&start| start != SnapshotNumber::NONE);
@@ -99,7 +117,10 @@ impl BlockWriter {
         let ages = [now.since(baselines.newer) as u8, now.since(baselines.older) as u8];
         self.bytes.put(&ages[..count.into()]);
         self.handles(handles);
-        for run in starts.chunk_by(|a, b| a == b).filter(|_| tagged) {
+        if !tagged {
+            return;
+        }
+        for run in starts.chunk_by(|a, b| a == b) {
             let age = if run[0] == SnapshotNumber::NONE { 0 } else { now.since(run[0]) + 1 };
             self.bytes.put_varint(age.into());
             self.bytes.push(run.len() as u8);
@@ -113,21 +134,17 @@ impl BlockWriter {
 
     /// Frequent values, which lie one after another, with no baseline.
     pub(crate) fn absolute(&mut self, entries: Entries<'_>, values: &[Quad]) {
-        let Some(lanes) = &entries.table.lanes else { return };
+        let Some(lanes) = entries.lanes() else { return };
         self.head(Kind::Lanes, entries, Baselines::default());
         self.with_bits(|out, _| lanes.pack_absolute(values, out));
     }
 
     /// The newest values in `tracks`, against one baseline or two.
     pub(crate) fn relative(&mut self, entries: Entries<'_>, tracks: &Tracks, baselines: Baselines) {
-        let Some(lanes) = &entries.table.lanes else { return };
+        let Some(lanes) = entries.lanes() else { return };
         self.head(Kind::Lanes, entries, baselines);
         self.with_bits(|out, scratch| {
-            lanes.pack_relative(
-                (tracks, entries.handles),
-                (entries.now, baselines),
-                (out, scratch),
-            );
+            lanes.pack_relative(tracks, entries.handles, entries.now, baselines, out, scratch);
         });
     }
 
@@ -143,11 +160,14 @@ impl BlockWriter {
             self.bytes.put_varint(first as u64 + 1);
         } else {
             self.bytes.push(0);
-            lengths.for_each(|length| self.bytes.put_varint(length as u64));
+            for length in lengths {
+                self.bytes.put_varint(length as u64);
+            }
         }
     }
 }
 
+/// Appends the slots whose handles [`BlockWriter::handles`] wrote.
 pub(crate) fn read_slots(
     reader: &mut Reader<'_>,
     space: Space,
@@ -172,7 +192,8 @@ pub(crate) fn read_slots(
         handle += (u64::from(bits.get_unary()?) << low_bits | bits.get(low_bits)) + 1;
         slots.push(space.slot(handle)?);
     }
-    reader.take(bits.finish()?).map(drop)
+    reader.take(bits.finish()?)?;
+    Ok(())
 }
 
 /// One block of [`Blocks`].
@@ -245,7 +266,8 @@ impl Blocks {
         let table = tables.get(usize::from(id)).ok_or(DecodeError::Invalid("component number"))?;
         let baselines = read_baselines(reader, head >> BASELINES_SHIFT & 3, now)?;
 
-        let (first, first_start) = (self.slots.len(), self.starts.len());
+        let first = self.slots.len();
+        let first_start = self.starts.len();
         read_slots(reader, table.space, &mut self.slots)?;
         let count = self.slots.len() - first;
         if head & TAGGED != 0 {
@@ -253,8 +275,9 @@ impl Blocks {
         }
         let data = match (kind, &table.lanes) {
             (Kind::Lanes, Some(lanes)) => {
-                let (start, mut bits) = (self.residuals.len(), BitReader::new(reader.rest()));
-                lanes.unpack(&mut bits, (count, baselines), &mut self.residuals)?;
+                let start = self.residuals.len();
+                let mut bits = BitReader::new(reader.rest());
+                lanes.unpack(&mut bits, count, baselines, &mut self.residuals)?;
                 reader.take(bits.finish()?)?;
                 start..self.residuals.len()
             }
@@ -262,7 +285,8 @@ impl Blocks {
             (Kind::Removed, _) | (Kind::Awaited, None) => 0..0,
             _ => return Err(DecodeError::Invalid("kind of block")),
         };
-        let (entries, starts) = (first..first + count, first_start..self.starts.len());
+        let entries = first..first + count;
+        let starts = first_start..self.starts.len();
         Ok(Block { table: table.id, kind, baselines, entries, starts, data })
     }
 
@@ -273,7 +297,8 @@ impl Blocks {
         now: SnapshotNumber,
     ) -> Result<(), DecodeError> {
         while left > 0 {
-            let (age, run): (u32, usize) = (reader.narrow()?, reader.u8()?.into());
+            let age: u32 = reader.narrow()?;
+            let run = usize::from(reader.u8()?);
             if run == 0 || run > left || age > now.0 {
                 return Err(DecodeError::Invalid("tenancy"));
             }
@@ -291,8 +316,10 @@ impl Blocks {
         table: &TableInfo,
         world: &World,
     ) -> Result<Range<usize>, DecodeError> {
-        let (first, start) = (self.values.len(), self.bytes.len());
-        let (uniform, mut end) = (reader.narrow::<u16>()?.checked_sub(1), start);
+        let first = self.values.len();
+        let start = self.bytes.len();
+        let uniform = reader.narrow::<u16>()?.checked_sub(1);
+        let mut end = start;
         for _ in 0..count {
             let length = uniform.map_or_else(|| reader.narrow(), Ok)?;
             self.values.push(end..end + usize::from(length));
@@ -312,13 +339,117 @@ fn read_baselines(
     count: u8,
     now: SnapshotNumber,
 ) -> Result<Baselines, DecodeError> {
-    let (mut baselines, mut youngest) = ([SnapshotNumber::NONE; 2], 0);
+    let mut baselines = [SnapshotNumber::NONE; 2];
+    let mut youngest = 0;
     for baseline in baselines.get_mut(..count.into()).ok_or(DecodeError::Invalid("baseline"))? {
         let age = u32::from(reader.u8()?);
         if age <= youngest || age > BASELINE_AGE_MAX || age >= now.0 {
             return Err(DecodeError::Invalid("baseline"));
         }
-        (*baseline, youngest) = (now - age, age);
+        *baseline = now - age;
+        youngest = age;
     }
     Ok(Baselines { newer: baselines[0], older: baselines[1] })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::world::ColumnId;
+
+    const NOW: SnapshotNumber = SnapshotNumber(9);
+    const HANDLES: [u32; 3] = [2, 3, 700];
+
+    /// A frequent component of five lanes, so that its second quad is partly used.
+    fn table() -> TableInfo {
+        TableInfo {
+            id: TableId(0),
+            column: ColumnId(0),
+            space: Space::Entities,
+            private: false,
+            lanes: Some(Lanes::new(&[16; 5], 2)),
+            every: 1,
+            interpolates: false,
+            has_references: false,
+        }
+    }
+
+    /// The value of each handle in a snapshot. Every lane but the second moves at a steady speed.
+    fn values(at: u32) -> Vec<Quad> {
+        let value = |handle: u32| {
+            let moving = (handle + at * 1000) as i32;
+            [[moving, 7, moving * 2, moving * 3], [moving * 4, 0, 0, 0]]
+        };
+        HANDLES.into_iter().flat_map(value).collect()
+    }
+
+    fn tracks_up_to(newest: u32) -> Tracks {
+        let mut tracks = Tracks::new(2);
+        tracks.reach(700);
+        for at in 1..=newest {
+            tracks.store_all::<false>(&HANDLES, SnapshotNumber(at), &values(at));
+        }
+        tracks
+    }
+
+    /// The block of `NOW` against two snapshots, of which zero is none.
+    fn write(newer: u32, older: u32, starts: &[SnapshotNumber]) -> Vec<u8> {
+        let entries = Entries { table: &table(), now: NOW, handles: &HANDLES, starts };
+        let baselines = Baselines { newer: SnapshotNumber(newer), older: SnapshotNumber(older) };
+        let mut writer = BlockWriter::default();
+        if newer == 0 {
+            writer.absolute(entries, &values(NOW.0));
+        } else {
+            writer.relative(entries, &tracks_up_to(NOW.0), baselines);
+        }
+        writer.bytes
+    }
+
+    fn read(bytes: &[u8]) -> Result<Blocks, DecodeError> {
+        let mut blocks = Blocks::default();
+        blocks.read(Reader::new(bytes), NOW, &[table()], &World::new())?;
+        Ok(blocks)
+    }
+
+    #[test]
+    fn values_come_back_exactly_from_no_baseline_one_or_two() {
+        for (newer, older) in [(0, 0), (6, 0), (6, 3), (6, 2)] {
+            let blocks = read(&write(newer, older, &[])).unwrap();
+
+            let mut restored = [[0; 4]; 6];
+            table().lanes.unwrap().restore(
+                &blocks.residuals,
+                (&tracks_up_to(newer), &HANDLES),
+                (NOW, blocks.blocks[0].baselines),
+                (&mut restored, &mut LaneScratch::default()),
+            );
+
+            assert_eq!(blocks.slots, HANDLES.map(Slot));
+            assert_eq!(restored[..], values(NOW.0), "against {newer} and {older}");
+        }
+    }
+
+    #[test]
+    fn steady_motion_leaves_no_residual_against_two_baselines() {
+        let blocks = read(&write(6, 2, &[])).unwrap();
+
+        // Each quad has its choice of lanes that follow the line, and then the three residuals.
+        assert_eq!(blocks.residuals[..4], [[!0, 0, !0, !0], [0; 4], [0; 4], [0; 4]]);
+    }
+
+    #[test]
+    fn the_starts_of_tenancies_read_back() {
+        let starts = [SnapshotNumber(4), SnapshotNumber::NONE, NOW];
+
+        assert_eq!(read(&write(0, 0, &starts)).unwrap().starts, starts);
+    }
+
+    #[test]
+    fn a_block_that_is_cut_short_is_refused() {
+        let bytes = write(6, 3, &[NOW; 3]);
+
+        for length in 1..bytes.len() {
+            assert!(read(&bytes[..length]).is_err(), "{length} bytes");
+        }
+    }
 }

@@ -3,6 +3,9 @@
 //! With one baseline the prediction is that value. With two, each lane of a block may instead
 //! follow the line through them, whichever leaves less. All arithmetic is on integers and wraps,
 //! so both ends get the same result from any input.
+//!
+//! A value comes back exactly as long as both ends hold the same baselines, because packing and
+//! restoring compute the same prediction. How good the prediction is affects only the size.
 
 use wide::{
     bytemuck::{cast, cast_slice_mut},
@@ -65,7 +68,8 @@ impl Line {
         let values = newest.iter().zip(newer).zip(older);
         for ((held, moving), ((&newest, &newer), &older)) in held.iter_mut().zip(moving).zip(values)
         {
-            let (newest, newer): (i32x4, i32x4) = (newest.into(), newer.into());
+            let newest: i32x4 = newest.into();
+            let newer: i32x4 = newer.into();
             *held = self.wrap.residual(newest, newer);
             *moving = self.wrap.residual(newest, newer + self.travel(newer, older.into()));
         }
@@ -76,7 +80,8 @@ impl Line {
     fn restore(
         self,
         [newer, older]: [&[Quad]; 2],
-        (linear, smalls): (i32x4, &[Small]),
+        linear: i32x4,
+        smalls: &[Small],
         out: &mut [Quad],
     ) {
         for ((out, &small), (&newer, &older)) in
@@ -140,35 +145,28 @@ impl Lanes {
     /// Packs the newest value of each key against the baselines.
     pub(super) fn pack_relative(
         &self,
-        (tracks, keys): (&Tracks, &[u32]),
-        (now, baselines): (SnapshotNumber, Baselines),
-        (out, scratch): (&mut BitWriter<'_>, &mut LaneScratch),
+        tracks: &Tracks,
+        keys: &[u32],
+        now: SnapshotNumber,
+        baselines: Baselines,
+        out: &mut BitWriter<'_>,
+        scratch: &mut LaneScratch,
     ) {
+        debug_assert_ne!(baselines.newer, SnapshotNumber::NONE);
         let LaneScratch { gathered, residuals: [held, moving] } = scratch;
-        let (held, moving) = (&mut held[..keys.len()], &mut moving[..keys.len()]);
+        let held = &mut held[..keys.len()];
+        let moving = &mut moving[..keys.len()];
         let Baselines { newer, older } = baselines;
         for (quad, wrap, lanes) in self.each() {
             if older == SnapshotNumber::NONE {
-                let [newest, newer] = tracks.read((keys, quad), [now, newer], gathered);
+                let [newest, newer] = tracks.read(keys, quad, [now, newer], gathered);
                 for ((held, &newest), &newer) in held.iter_mut().zip(newest).zip(newer) {
                     *held = wrap.residual(newest.into(), newer.into());
                 }
             } else {
-                let values = tracks.read((keys, quad), [now, newer, older], gathered);
+                let values = tracks.read(keys, quad, [now, newer, older], gathered);
                 Line::new(wrap, baselines.reach(now)).residuals(values, held, moving);
-                let (held_cost, moving_cost) = (pack::cost(held), pack::cost(moving));
-                let linear: [u32; 4] =
-                    std::array::from_fn(|i| u32::from(moving_cost[i] < held_cost[i]));
-                out.put(
-                    linear.iter().rev().fold(0, |bits, &bit| bits << 1 | u64::from(bit)),
-                    lanes as u32,
-                );
-                let pick = u32x4::ZERO - u32x4::from_array(linear);
-                for (held, &moving) in held.iter_mut().zip(&*moving) {
-                    *held = ((u32x4::from_array(*held) & !pick)
-                        | (u32x4::from_array(moving) & pick))
-                        .to_array();
-                }
+                choose_cheaper(held, moving, lanes, out);
             }
             pack::pack(held, lanes, out);
         }
@@ -178,7 +176,8 @@ impl Lanes {
     pub(super) fn unpack(
         &self,
         input: &mut BitReader<'_>,
-        (count, baselines): (usize, Baselines),
+        count: usize,
+        baselines: Baselines,
         residuals: &mut Vec<Small>,
     ) -> Result<(), DecodeError> {
         for (_, _, lanes) in self.each() {
@@ -203,30 +202,46 @@ impl Lanes {
         (values, scratch): (&mut [Quad], &mut LaneScratch),
     ) {
         let Baselines { newer, older } = baselines;
-        let LaneScratch { gathered, residuals: [apart, _] } = scratch;
+        let LaneScratch { gathered, residuals: [one_quad, _] } = scratch;
         for ((quad, wrap, _), read) in self.each().zip(residuals.chunks_exact(keys.len() + 1)) {
-            let apart: &mut [Quad] = cast_slice_mut(&mut apart[..keys.len()]);
-            let (out, smalls) =
-                (if self.quads() == 1 { &mut *values } else { &mut *apart }, &read[1..]);
+            // A value of several quads is restored a quad at a time, and then interleaved.
+            let one_quad: &mut [Quad] = cast_slice_mut(&mut one_quad[..keys.len()]);
+            let out = if self.quads() == 1 { &mut *values } else { &mut *one_quad };
+            let smalls = &read[1..];
             if newer == SnapshotNumber::NONE {
-                out.iter_mut()
-                    .zip(smalls)
-                    .for_each(|(out, &small)| *out = wrap.restore(small, i32x4::ZERO));
+                for (out, &small) in out.iter_mut().zip(smalls) {
+                    *out = wrap.restore(small, i32x4::ZERO);
+                }
             } else if older == SnapshotNumber::NONE {
-                let [newer] = tracks.read((keys, quad), [newer], gathered);
+                let [newer] = tracks.read(keys, quad, [newer], gathered);
                 for ((out, &small), &newer) in out.iter_mut().zip(smalls).zip(newer) {
                     *out = wrap.restore(small, newer.into());
                 }
             } else {
-                let values = tracks.read((keys, quad), [newer, older], gathered);
-                Line::new(wrap, baselines.reach(now)).restore(values, (cast(read[0]), smalls), out);
+                let values = tracks.read(keys, quad, [newer, older], gathered);
+                Line::new(wrap, baselines.reach(now)).restore(values, cast(read[0]), smalls, out);
             }
             if self.quads() > 1 {
-                values
-                    .chunks_exact_mut(self.quads())
-                    .zip(apart)
-                    .for_each(|(value, apart)| value[quad] = *apart);
+                for (value, restored) in values.chunks_exact_mut(self.quads()).zip(one_quad) {
+                    value[quad] = *restored;
+                }
             }
         }
+    }
+}
+
+/// Chooses for each lane between standing still and following the line, writes a bit for the
+/// choice, and leaves the chosen residuals in `held`. A tie stands still, as unused lanes must.
+#[inline(always)]
+fn choose_cheaper(held: &mut [Small], moving: &[Small], lanes: usize, out: &mut BitWriter<'_>) {
+    let held_cost = pack::cost(held);
+    let moving_cost = pack::cost(moving);
+    let linear: [u32; 4] = std::array::from_fn(|i| u32::from(moving_cost[i] < held_cost[i]));
+    let choices = linear.iter().rev().fold(0, |bits, &bit| bits << 1 | u64::from(bit));
+    out.put(choices, lanes as u32);
+    let pick = u32x4::ZERO - u32x4::from_array(linear);
+    for (held, &moving) in held.iter_mut().zip(moving) {
+        *held =
+            ((u32x4::from_array(*held) & !pick) | (u32x4::from_array(moving) & pick)).to_array();
     }
 }

@@ -2,8 +2,12 @@
 //! agree on every snapshot that the Owner has acknowledged: those are the baselines.
 //!
 //! A value that has never changed takes one place. On its first change it gets a track, a ring
-//! with a place for each recent snapshot. The tracks lie abreast, so one snapshot of neighbours
-//! is contiguous, and a block of them is read and written as a slice.
+//! with a place for each recent snapshot. The rings are stored a row to a snapshot, so one snapshot
+//! of neighbours is contiguous, and a block of them is read and written as a slice.
+//!
+//! Every place of a track from its first snapshot to its newest, as far back as the ring reaches,
+//! holds the value as of that snapshot. A snapshot that stored nothing has a copy of the value
+//! before it, so a read never searches. A key is a handle on the Authority, and a row on an Owner.
 
 use std::{cmp::Reverse, collections::BinaryHeap};
 
@@ -21,7 +25,7 @@ pub(crate) const BASELINE_AGE_MAX: u32 = 24;
 
 #[derive(Clone, Copy, Debug)]
 #[repr(C, align(16))]
-struct Head {
+struct TrackHead {
     /// Where the track starts in the ring, in quads.
     track: u32,
     /// Before this snapshot the value is the base. `NEWEST` if there is no track.
@@ -31,13 +35,16 @@ struct Head {
     stored: u32,
 }
 
-const UNCHANGED: Head =
-    Head { track: 0, first: SnapshotNumber::NEWEST, newest: SnapshotNumber::NONE, stored: 0 };
+const UNCHANGED: TrackHead =
+    TrackHead { track: 0, first: SnapshotNumber::NEWEST, newest: SnapshotNumber::NONE, stored: 0 };
 
 #[derive(Debug)]
 pub(crate) struct Tracks {
+    /// How many quads a value has.
     quads: usize,
-    heads: Vec<Head>,
+    /// By key.
+    heads: Vec<TrackHead>,
+    /// By key: the value from before any that is stored.
     base: Vec<Quad>,
     ring: Vec<Quad>,
     /// How many quads one snapshot has room for in the ring, and how many of them are tracks.
@@ -63,8 +70,15 @@ fn equal(a: &[Quad], b: &[Quad]) -> bool {
 
 impl Tracks {
     pub(crate) fn new(quads: usize) -> Self {
-        let (heads, base, ring, free) = Default::default();
-        Self { quads, heads, base, ring, row: 0, made: 0, free }
+        Self {
+            quads,
+            heads: Vec::new(),
+            base: Vec::new(),
+            ring: Vec::new(),
+            row: 0,
+            made: 0,
+            free: BinaryHeap::new(),
+        }
     }
 
     /// Makes room for `key`. Until something is stored, its value is zero.
@@ -76,6 +90,7 @@ impl Tracks {
         }
     }
 
+    /// Forgets all values of `key`, and frees its track.
     pub(crate) fn clear(&mut self, key: usize) {
         let Some(head) = self.heads.get_mut(key) else { return };
         if head.stored != 0 {
@@ -109,13 +124,15 @@ impl Tracks {
     /// If the keys' values of one quad each lie side by side and have the same newest snapshot: a
     /// head that stands for them all, with the first track and the latest first snapshot.
     #[inline]
-    fn abreast(&self, keys: &[u32]) -> Option<Head> {
+    fn shared_head(&self, keys: &[u32]) -> Option<TrackHead> {
         let (&start, &last) = keys.first().zip(keys.last()).filter(|_| self.quads == 1)?;
         let heads = self
             .heads
             .get(start as usize..=last as usize)
             .filter(|heads| heads.len() == keys.len())?;
-        let vector = |head: &Head| {
+        // Compares all heads with the first in one vector each. Only the track may differ, by one a
+        // key.
+        let vector = |head: &TrackHead| {
             i32x4::from_array([
                 head.track as i32,
                 head.first.0 as i32,
@@ -123,7 +140,8 @@ impl Tracks {
                 head.stored as i32,
             ])
         };
-        let (mut expected, mut differences) = (vector(&heads[0]), i32x4::ZERO);
+        let mut expected = vector(&heads[0]);
+        let mut differences = i32x4::ZERO;
         for head in heads {
             differences |= vector(head) ^ expected;
             expected += i32x4::from_array([1, 0, 0, 0]);
@@ -132,20 +150,24 @@ impl Tracks {
         let [tracks, firsts, newests, _] = differences.to_array();
         let first =
             if firsts == 0 { heads[0].first } else { heads.iter().map(|head| head.first).max()? };
-        (skips == 0 && tracks | newests == 0 && first != SnapshotNumber::NEWEST)
-            .then_some(Head { first, ..heads[0] })
+        if skips != 0 || tracks | newests != 0 || first == SnapshotNumber::NEWEST {
+            return None;
+        }
+        Some(TrackHead { first, ..heads[0] })
     }
 
     /// One quad of up to 64 keys' values as of some snapshots, which go from newest to oldest.
     /// They are gathered into `scratch` unless they lie side by side already.
     #[inline]
-    pub(crate) fn read<'a, const N: usize>(
+    pub(super) fn read<'a, const N: usize>(
         &'a self,
-        (keys, quad): (&[u32], usize),
+        keys: &[u32],
+        quad: usize,
         at: [SnapshotNumber; N],
         scratch: &'a mut [[Quad; PAGE]; 3],
     ) -> [&'a [Quad]; N] {
-        if let Some(head) = self.abreast(keys).filter(|head| head.first <= at[N - 1]) {
+        debug_assert!(keys.len() <= PAGE && quad < self.quads);
+        if let Some(head) = self.shared_head(keys).filter(|head| head.first <= at[N - 1]) {
             return at
                 .map(|at| &self.ring[self.place(head.track, at.min(head.newest))..][..keys.len()]);
         }
@@ -153,6 +175,8 @@ impl Tracks {
         std::array::from_fn(|i| &scratch[i][..keys.len()])
     }
 
+    /// Copies straight from the rows of the ring. That is wrong for a key whose track does not span
+    /// all of `at`, so those keys are noted as irregular and read again one by one.
     #[inline(never)]
     fn gather<const N: usize>(
         &self,
@@ -166,20 +190,22 @@ impl Tracks {
             self.ring.get(self.place(quad as u32, at[i])..).map_or(&[][..], |row| &row[..length])
         });
         // Short loops, one after another, let many of their cache misses overlap.
-        let (mut tracks, mut apart): ([u32; PAGE], u64) = ([0; PAGE], 0);
+        let mut tracks: [u32; PAGE] = [0; PAGE];
+        let mut irregular: u64 = 0;
         for (position, &key) in (0..PAGE).zip(keys) {
             let head = &self.heads[key as usize];
             tracks[position] = head.track;
-            apart |= u64::from((head.newest < at[0]) | (head.first > at[N - 1])) << position;
+            irregular |= u64::from((head.newest < at[0]) | (head.first > at[N - 1])) << position;
         }
         for (out, row) in out.iter_mut().zip(rows).filter(|(_, row)| !row.is_empty()) {
-            out.iter_mut()
-                .zip(&tracks[..keys.len()])
-                .for_each(|(out, &track)| *out = row[track as usize]);
+            for (out, &track) in out.iter_mut().zip(&tracks[..keys.len()]) {
+                *out = row[track as usize];
+            }
         }
-        for position in indexes(0, apart).map(|position| position as usize) {
-            (0..N)
-                .for_each(|i| out[i][position] = self.value(keys[position] as usize, at[i])[quad]);
+        for position in indexes(0, irregular).map(|position| position as usize) {
+            for (out, at) in out.iter_mut().zip(at) {
+                out[position] = self.value(keys[position] as usize, at)[quad];
+            }
         }
     }
 
@@ -207,8 +233,11 @@ impl Tracks {
         at: SnapshotNumber,
         values: &[Quad],
     ) -> u64 {
-        if let Some(head) = self.abreast(keys).filter(|head| head.newest + 1 == at) {
-            let (values, all) = (&values[..keys.len()], u64::MAX >> (PAGE - keys.len()));
+        debug_assert!(keys.len() <= PAGE && values.len() >= keys.len() * self.quads);
+        // Neighbours that were all stored in the snapshot before take one copy.
+        if let Some(head) = self.shared_head(keys).filter(|head| head.newest + 1 == at) {
+            let values = &values[..keys.len()];
+            let all = u64::MAX >> (PAGE - keys.len());
             let old = self.ring[self.place(head.track, head.newest)..].iter().zip(values);
             let is_same =
                 |(&old, &new): (&Quad, &Quad)| i32x4::from_array(old) == i32x4::from_array(new);
@@ -220,7 +249,8 @@ impl Tracks {
             let place = self.place(head.track, at);
             self.ring[place..][..keys.len()].copy_from_slice(values);
             for head in &mut self.heads[keys[0] as usize..][..keys.len()] {
-                (head.newest, head.stored) = (at, head.stored << 1 | 1);
+                head.newest = at;
+                head.stored = head.stored << 1 | 1;
             }
             return all & !same;
         }
@@ -230,6 +260,8 @@ impl Tracks {
         }
     }
 
+    /// Stores in place for each key whose newest snapshot is the one before `at`, where no gap
+    /// needs filling. The irregular rest go through [`Tracks::store`].
     #[inline(always)]
     fn store_strided<const CHANGES: bool>(
         &mut self,
@@ -238,25 +270,32 @@ impl Tracks {
         values: &[Quad],
         quads: usize,
     ) -> u64 {
-        let (here, before, previous) = (self.place(0, at), self.place(0, at - 1), at - 1);
-        let (heads, ring) = (&mut self.heads[..], &mut self.ring[..]);
-        let (mut same, mut apart): (u64, u64) = (0, 0);
+        let here = self.place(0, at);
+        let before = self.place(0, at - 1);
+        let previous = at - 1;
+        let heads = &mut self.heads[..];
+        let ring = &mut self.ring[..];
+        let mut same: u64 = 0;
+        let mut irregular: u64 = 0;
         for (position, (&key, value)) in keys.iter().zip(values.chunks_exact(quads)).enumerate() {
             let head = &mut heads[key as usize];
             let track = head.track as usize;
             if head.newest != previous || head.stored == 0 {
-                apart |= 1 << position;
+                irregular |= 1 << position;
             } else if CHANGES && equal(&ring[track + before..][..quads], value) {
                 same |= 1 << position;
             } else {
-                (head.newest, head.stored) = (at, head.stored << 1 | 1);
+                head.newest = at;
+                head.stored = head.stored << 1 | 1;
                 ring[track + here..][..quads].copy_from_slice(value);
             }
         }
-        for position in indexes(0, apart).map(|position| position as usize) {
-            let (key, value) = (keys[position] as usize, &values[position * quads..][..quads]);
-            same |= u64::from((CHANGES && self.holds(key, value)) || !self.store(key, at, value))
-                << position;
+        for position in indexes(0, irregular).map(|position| position as usize) {
+            let key = keys[position] as usize;
+            let value = &values[position * quads..][..quads];
+            let unchanged = CHANGES && self.holds(key, value);
+            let is_newest_change = !unchanged && self.store(key, at, value);
+            same |= u64::from(!is_newest_change) << position;
         }
         !same & u64::MAX.checked_shr(64 - keys.len() as u32).unwrap_or(0)
     }
@@ -272,19 +311,23 @@ impl Tracks {
     pub(crate) fn store(&mut self, key: usize, at: SnapshotNumber, value: &[Quad]) -> bool {
         let mut head = self.heads[key];
         if head.stored == 0 {
-            head = Head { track: self.new_track(), first: at, newest: at, stored: 0 };
+            head = TrackHead { track: self.new_track(), first: at, newest: at, stored: 0 };
         }
         if at > head.newest {
+            // The old value stood through the snapshots in between.
             let from = self.place(head.track, head.newest);
             for between in (head.newest + 1).max(at - (RING - 1)).0..at.0 {
                 let to = self.place(head.track, SnapshotNumber(between));
-                (0..self.quads).for_each(|quad| self.ring[to + quad] = self.ring[from + quad]);
+                for quad in 0..self.quads {
+                    self.ring[to + quad] = self.ring[from + quad];
+                }
             }
             head.stored = head.stored.checked_shl(at.since(head.newest)).unwrap_or(0);
             head.newest = at;
         }
         let age = head.newest.since(at);
         if age < RING {
+            // A value that arrives late replaces the copies after it, up to the next stored value.
             let standing = (0..age).rev().take_while(|later| head.stored >> later & 1 == 0);
             for age in std::iter::once(age).chain(standing) {
                 self.write(head.track, head.newest - age, value);
@@ -309,9 +352,87 @@ impl Tracks {
             {
                 new[..old.len()].copy_from_slice(old);
             }
-            (self.ring, self.row) = (ring, row);
+            self.ring = ring;
+            self.row = row;
         }
         self.made += self.quads;
         (self.made - self.quads) as u32
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn store(tracks: &mut Tracks, key: usize, at: u32, value: i32) -> bool {
+        tracks.reach(key);
+        tracks.store(key, SnapshotNumber(at), &[[value; 4]])
+    }
+
+    fn value(tracks: &Tracks, key: usize, at: u32) -> i32 {
+        tracks.value(key, SnapshotNumber(at))[0][0]
+    }
+
+    #[test]
+    fn a_value_stands_until_the_next_that_is_stored() {
+        let mut tracks = Tracks::new(1);
+        tracks.set_base(0, &[[1; 4]]);
+        store(&mut tracks, 0, 3, 30);
+        store(&mut tracks, 0, 6, 60);
+
+        assert_eq!([2, 3, 5, 6, 99].map(|at| value(&tracks, 0, at)), [1, 30, 30, 60, 60]);
+        assert_eq!([3, 5, 6].map(|at| tracks.has(0, SnapshotNumber(at))), [true, false, true]);
+    }
+
+    #[test]
+    fn a_late_value_fills_its_gap_and_leaves_newer_ones() {
+        let mut tracks = Tracks::new(1);
+        store(&mut tracks, 0, 2, 20);
+        store(&mut tracks, 0, 7, 70);
+
+        assert!(!store(&mut tracks, 0, 4, 40));
+
+        assert_eq!([3, 4, 6, 7].map(|at| value(&tracks, 0, at)), [20, 40, 40, 70]);
+    }
+
+    #[test]
+    fn a_value_older_than_the_ring_overwrites_nothing() {
+        let mut tracks = Tracks::new(1);
+        store(&mut tracks, 0, 1 + RING, 50);
+
+        assert!(!store(&mut tracks, 0, 1, 10));
+
+        assert_eq!(value(&tracks, 0, 1 + RING), 50);
+    }
+
+    #[test]
+    fn values_survive_the_growth_of_the_ring_and_the_reuse_of_a_track() {
+        let mut tracks = Tracks::new(1);
+        for key in 0..100 {
+            store(&mut tracks, key, 5, key as i32);
+        }
+
+        tracks.clear(7);
+        store(&mut tracks, 100, 6, -1);
+
+        assert_eq!(tracks.made, 100);
+        assert_eq!([1, 7, 99, 100].map(|key| value(&tracks, key, 5)), [1, 0, 99, 0]);
+    }
+
+    #[test]
+    fn storing_a_block_reports_the_changes_whether_or_not_its_keys_are_neighbours() {
+        for keys in [[0, 1, 2], [0, 2, 9]] {
+            let mut tracks = Tracks::new(1);
+            tracks.reach(9);
+            tracks.store_all::<true>(&keys, SnapshotNumber(1), &[[1; 4], [2; 4], [3; 4]]);
+
+            let newer = [[8; 4], [2; 4], [9; 4]];
+            let changed = tracks.store_all::<true>(&keys, SnapshotNumber(2), &newer);
+
+            assert_eq!(changed, 0b101);
+            let mut scratch = [[[0; 4]; PAGE]; 3];
+            let read = tracks.read(&keys, 0, [2, 1].map(SnapshotNumber), &mut scratch);
+            assert_eq!(read, [newer, [[1; 4], [2; 4], [3; 4]]]);
+        }
     }
 }

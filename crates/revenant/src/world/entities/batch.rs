@@ -2,12 +2,16 @@
 
 use smallvec::SmallVec;
 
-use super::bundle::sealed::Bundle;
+use super::{bundle::sealed::Bundle, checker::Target};
 use crate::{
     bits::page_of,
     id::{Entity, is_construct},
     schema::Component,
-    world::{Lives, World, WorldError, storage::column::Column},
+    world::{
+        World,
+        error::WorldError,
+        storage::{Column, Lives},
+    },
 };
 
 /// How many scattered entities are fetched into the cache together.
@@ -26,18 +30,20 @@ impl World {
     ) -> Result<(), WorldError> {
         let mut values = values.into_iter();
         let Some(first) = values.next() else { return Ok(()) };
-        first.1.check(&mut self.checker(false))?;
+        first.1.check(&mut self.checker(Target::Entity))?;
         let id = self.registry.require::<T>("component")?;
         // Each of these needs a look at every single pair.
-        let one_by_one = T::LANES.is_none() || self.is_local(id) || self.predicted.is_some();
-        let Some(column) = self.columns.typed_mut::<T>(id).filter(|_| !one_by_one) else {
+        let one_by_one =
+            T::LANES.is_none() || self.components.is_local(id) || self.predicted.is_some();
+        let Some(column) = self.components.typed_mut::<T>(id).filter(|_| !one_by_one) else {
             let mut values = [first].into_iter().chain(values);
             return values.try_for_each(|(entity, value)| self.insert(entity, value));
         };
-        let (mut next, mut chunk) = (Some(first), SmallVec::<[(Entity, T); CHUNK]>::new());
-        while let Some(first) = next {
+        let mut next = Some(first);
+        let mut chunk = SmallVec::<[(Entity, T); CHUNK]>::new();
+        while let Some((entity, value)) = next {
             let written;
-            (next, written) = write_page(&self.lives, column, first, &mut values)?;
+            (next, written) = write_page(&self.lives, column, entity, value, &mut values)?;
             if written < DENSE_MIN {
                 chunk.extend(next.into_iter().chain(values.by_ref()).take(CHUNK));
                 write_scattered(&self.lives, column, &mut chunk)?;
@@ -53,7 +59,8 @@ impl World {
 fn write_page<T: Component>(
     lives: &Lives,
     column: &mut Column<T>,
-    (first, value): (Entity, T),
+    first: Entity,
+    value: T,
     rest: &mut impl Iterator<Item = (Entity, T)>,
 ) -> Result<(Option<(Entity, T)>, usize), WorldError> {
     let page = page_of(first.index());
@@ -61,7 +68,8 @@ fn write_page<T: Component>(
     if is_construct(first.index()) || !lives.has(first) {
         return Err(WorldError::NoSuchEntity(first));
     }
-    let (mut writer, mut count) = (column.page_writer(page), 1);
+    let mut writer = column.page_writer(page);
+    let mut count = 1;
     writer.put(first.index(), value);
     loop {
         match rest.next() {
@@ -86,8 +94,8 @@ fn write_scattered<T: Component>(
     std::hint::black_box((alive, present));
     let mut values = chunk.drain(..);
     let mut next = values.next();
-    while let Some(first) = next {
-        next = write_page(lives, column, first, &mut values)?.0;
+    while let Some((entity, value)) = next {
+        next = write_page(lives, column, entity, value, &mut values)?.0;
     }
     Ok(())
 }

@@ -3,14 +3,14 @@
 //! They are stored in pages of their own, above every entity, which no query reaches. All else is
 //! an entity's: a versioned id, rollback, and the four phases of a despawn.
 
-use std::{cmp::Ordering, fmt, hash, marker::PhantomData, sync::Arc};
+use std::{cmp::Ordering, fmt, hash, marker::PhantomData};
 
-use super::bundle::sealed::Bundle;
+use super::{bundle::sealed::Bundle, checker::Target};
 use crate::{
     bits::DecodeError,
     id::{Entity, RangeId, is_construct},
     schema::{Component, Decoder, Encoder, Hints, Net, Shape, ValueError},
-    world::{Replicated, World, WorldError},
+    world::{World, error::WorldError},
 };
 
 /// A reference to a replicated object that is no entity, such as the state of a match or a team.
@@ -120,23 +120,15 @@ impl<T: 'static> Net for Construct<T> {
 }
 
 impl World {
-    /// Registers `T` as the value of a Construct. It is replicated, and no entity can have it.
-    pub fn construct<T: Component>(&mut self) -> Result<(), WorldError> {
-        let known = self.registry.column_of::<T>();
-        if !known.is_some_and(|column| self.registry.info(column).construct) {
-            self.check_unsealed(std::any::type_name::<T>())?;
-            self.component::<T>().add::<Replicated>()?;
-            let column = self.registry.require::<T>("construct")?;
-            Arc::make_mut(&mut self.registry).components[column.0 as usize].construct = true;
-        }
-        Ok(())
-    }
-
     /// Creates a Construct. Only the Authority can: an Owner gets [`Construct::NONE`].
     pub fn create<T: Component>(&mut self, value: T) -> Result<Construct<T>, WorldError> {
-        value.check(&mut self.checker(true))?;
-        let range = if self.in_step { RangeId::CONSTRUCTS } else { RangeId::CONSTRUCTS_OUTSIDE };
-        self.spawn_from(self.predicted.is_none().then_some(range), value).map(Construct::new)
+        value.check(&mut self.checker(Target::Construct))?;
+        if self.predicted.is_some() {
+            return Ok(Construct::NONE);
+        }
+        let range =
+            if self.position.in_step() { RangeId::CONSTRUCTS } else { RangeId::CONSTRUCTS_OUTSIDE };
+        self.spawn_from(Some(range), value).map(Construct::new)
     }
 
     /// Ends a Construct's life, and returns whether it did.
@@ -161,8 +153,10 @@ impl World {
     pub fn constructs<T: Component>(&self) -> impl Iterator<Item = (Construct<T>, &T)> {
         let of_constructs = |&column: &_| self.registry.info(column).construct;
         let column = self.registry.column_of::<T>().filter(of_constructs);
-        let values =
-            column.and_then(|column| self.typed(column)).into_iter().flat_map(|c| c.iter());
+        let values = column
+            .and_then(|column| self.components.typed(column))
+            .into_iter()
+            .flat_map(|c| c.iter());
         values.filter_map(|(index, value)| {
             Some((Construct::new(self.lives.entity_at(index)?), value))
         })

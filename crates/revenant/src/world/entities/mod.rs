@@ -1,8 +1,27 @@
-//! Spawning, despawning and ids.
+//! The calls on entities and Constructs: their ids, their lives and their components.
+//!
+//! Each checks what the caller may do, and then has the world's parts do it.
 
-pub(super) mod batch;
-pub(super) mod bundle;
-pub(super) mod construct;
-pub(super) mod hierarchy;
-pub(super) mod ids;
-pub(super) mod spawn;
+// Each module imports only those above it.
+mod checker;
+
+mod bundle;
+
+mod access;
+
+mod batch;
+
+mod ranges;
+
+mod hierarchy;
+
+mod spawn;
+
+mod ids;
+
+mod construct;
+
+pub use bundle::Bundle;
+pub(crate) use checker::{Checker, Target};
+pub use construct::Construct;
+pub use ids::MadeAlive;

@@ -3,9 +3,10 @@
 //! A despawn only buries the entity: its values stay in the columns, so a rollback revives it by
 //! undoing one write. They go when the death is final and the entity is released.
 
+use super::{bundle::Bundle, checker::Target};
 use crate::{
     id::{COMPONENTS, Entity, RangeId, is_construct},
-    world::{Bundle, HistoryMode, Life, World, WorldError},
+    world::{World, error::WorldError, storage::Life},
 };
 
 impl World {
@@ -14,15 +15,17 @@ impl World {
     /// In an Owner's `step` it creates nothing and returns [`Entity::NONE`], since only the
     /// Authority knows the id. [`Step::spawn_for`](crate::Step::spawn_for) is the predicted spawn.
     pub fn spawn<B: Bundle>(&mut self, bundle: B) -> Result<Entity, WorldError> {
-        bundle.check(&mut self.checker(false))?;
-        let range = match &self.managed {
-            Some(managed) if self.in_step => managed.step_range,
-            _ => Some(self.active_range),
+        bundle.check(&mut self.checker(Target::Entity))?;
+        let range = if self.position.in_step() && self.management.side().is_some() {
+            self.management.step_range()
+        } else {
+            Some(self.active_range)
         };
         self.spawn_from(range, bundle)
     }
 
-    pub(in crate::world) fn spawn_from<B: Bundle>(
+    /// Spawns a bundle that has been checked. Without a range it does nothing, and returns `NONE`.
+    pub(super) fn spawn_from<B: Bundle>(
         &mut self,
         range: Option<RangeId>,
         bundle: B,
@@ -39,43 +42,49 @@ impl World {
         bundle.put(self, entity);
     }
 
+    /// Makes an id alive with no components. `kind` is the hash of its bundle.
     pub(in crate::world) fn begin_life(&mut self, entity: Entity, kind: u16) {
-        let born = self.epoch.frame().number() as u32;
         if let Some(predicted) = &mut self.predicted {
-            if self.in_step { predicted } else { &mut self.made_here }.insert(entity.index());
+            if self.position.in_step() {
+                predicted.insert(entity.index());
+            } else {
+                self.management.note_made_here(entity.index());
+            }
         }
-        if self.recording != HistoryMode::Off {
-            self.lives.births.push_back((self.epoch, entity));
-            if self.keeps_edits() {
-                self.life_edits.spawns.push((entity, kind));
+        if let Some(epoch) = self.position.saving_in() {
+            self.lives.list_birth(epoch, entity);
+            if !self.position.in_step() {
+                self.management.note_outside_spawn(entity, kind);
             }
         }
         self.vacate(entity.index());
-        self.drop_locals_of_others(entity);
+        self.components.drop_locals_of_others(entity);
+        let born = self.position.epoch().frame().number() as u32;
         self.lives.start(entity.index(), Life { version: entity.version(), kind, born });
     }
 
     /// Counts what `Game::register` spawned, before there was a history, as born now.
     pub(crate) fn list_first_births(&mut self) {
-        self.lives.births = self.shared_entities().map(|entity| (self.epoch, entity)).collect();
+        let entities: Vec<Entity> = self.shared_entities().collect();
+        self.lives.relist_births(self.position.epoch(), &entities);
     }
 
     /// Clears what an earlier life has left at an index.
     pub(crate) fn vacate(&mut self, index: u32) {
-        if self.lives.buried.remove(index).or(self.lives.end(index)).is_some() {
-            self.columns_mut(false).for_each(|column| column.erase(index));
+        if self.lives.vacate(index) {
+            self.components.erase(index);
         }
     }
 
     /// Makes an entity alive without the allocator, as an Owner mirrors it. What the same id has
     /// left at the index stays.
     pub(crate) fn set_life(&mut self, index: u32, life: Life) {
-        if self.lives.holder(index) != Some(Entity::new(index, life.version)) {
+        let entity = Entity::new(index, life.version);
+        if self.lives.holder(index) != Some(entity) {
             self.vacate(index);
         }
-        self.drop_locals_of_others(Entity::new(index, life.version));
-        self.lives.buried.remove(index);
-        self.lives.start(index, life);
+        self.components.drop_locals_of_others(entity);
+        self.lives.start_over_buried(index, life);
     }
 
     /// Ends the life of an entity and of all its descendants. Returns whether it did.
@@ -88,8 +97,8 @@ impl World {
     /// Despawns an entity or destroys a Construct.
     pub(in crate::world) fn end(&mut self, entity: Entity) -> bool {
         // A tentative death may be undone, and this one must then stand in its place.
-        if self.keeps_edits() && self.lives.holder(entity.index()) == Some(entity) {
-            self.life_edits.despawns.push(entity);
+        if !self.position.in_step() && self.lives.holder(entity.index()) == Some(entity) {
+            self.management.note_outside_despawn(entity);
         }
         if !self.may_despawn(entity) {
             return false;
@@ -99,6 +108,7 @@ impl World {
         true
     }
 
+    /// Despawns every descendant of `parent` that this side may despawn.
     pub(crate) fn despawn_children(&mut self, parent: Entity) {
         let mut orphans: Vec<Entity> = self.children(parent).collect();
         while let Some(orphan) = orphans.pop() {
@@ -109,70 +119,61 @@ impl World {
         }
     }
 
+    /// Despawns a child whose parent has died in this epoch, before a queued change linked the two.
+    pub(crate) fn despawn_if_orphaned(&mut self, child: Entity) {
+        let Some(parent) = self.parent(child).filter(|&parent| !self.is_alive(parent)) else {
+            return;
+        };
+        if self.lives.has_died_in(self.position.epoch(), parent) {
+            self.despawn(child);
+        }
+    }
+
     fn may_despawn(&self, entity: Entity) -> bool {
-        let mirrored = !self.in_step && self.predicted.is_some() && !self.is_made_here(entity);
+        let mirrored =
+            !self.position.in_step() && self.predicted.is_some() && !self.is_made_here(entity);
         let ours = !COMPONENTS.contains(&entity.index()) && !mirrored && self.may_write(entity);
         ours && self.lives.is_alive(entity)
     }
 
     /// Whether an Owner's user made this entity, and the Authority did not.
     pub(crate) fn is_made_here(&self, entity: Entity) -> bool {
-        self.made_here.contains(entity.index())
+        self.management.is_made_here(entity.index())
     }
 
     fn end_life(&mut self, entity: Entity) {
+        debug_assert!(self.lives.is_alive(entity), "an id is given back once");
         self.ids.lock().give_back(entity);
         self.bury(entity);
-        match self.recording {
-            HistoryMode::Off => self.release(entity),
-            _ => self.lives.deaths.push_back((self.epoch, entity)),
+        match self.position.saving_in() {
+            Some(epoch) => self.lives.list_death(epoch, entity),
+            None => self.release(entity),
         }
     }
 
     /// Ends a life and keeps its values.
     pub(crate) fn bury(&mut self, entity: Entity) {
-        if let Some(life) = self.lives.life(entity) {
-            self.lives.end(entity.index());
-            self.lives.buried.put(entity.index(), life);
-        }
+        self.lives.bury(entity);
     }
 
     /// Drops all that is left of a dead entity.
     pub(crate) fn release(&mut self, entity: Entity) {
-        let index = entity.index();
-        if self.lives.buried.get(index).is_some_and(|life| life.version == entity.version()) {
-            self.lives.buried.discard(index);
-            self.made_here.remove(index);
-            self.columns_mut(false).for_each(|column| column.discard(index));
+        if self.lives.release(entity) {
+            self.management.note_released(entity.index());
+            self.components.discard(entity.index());
         }
         if !self.lives.is_alive(entity) {
             self.release_locals(entity);
         }
     }
 
+    /// Drops the `Local` components of an entity.
     pub(crate) fn release_locals(&mut self, entity: Entity) {
-        if self.local_holders.get(&entity.index()) == Some(&entity) {
-            self.drop_locals(entity.index());
-        }
-    }
-
-    /// Drops the `Local` components that another version has left at this entity's index.
-    fn drop_locals_of_others(&mut self, entity: Entity) {
-        if self.local_holders.get(&entity.index()).is_some_and(|&holder| holder != entity) {
-            self.drop_locals(entity.index());
-        }
-    }
-
-    pub(in crate::world) fn drop_locals(&mut self, index: u32) {
-        if self.local_holders.remove(&index).is_some() {
-            self.columns_mut(true).for_each(|column| column.discard(index));
-        }
+        self.components.drop_locals_of(entity);
     }
 
     /// Drops the `Local` components of entities whose births a rollback has undone.
     pub(crate) fn release_unborn(&mut self) {
-        let unborn = |entity: &Entity| self.lives.holder(entity.index()) != Some(*entity);
-        let holders: Vec<Entity> = self.local_holders.values().copied().filter(unborn).collect();
-        holders.into_iter().for_each(|entity| self.drop_locals(entity.index()));
+        self.components.drop_locals_of_unborn(&self.lives);
     }
 }

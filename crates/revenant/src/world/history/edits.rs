@@ -3,124 +3,43 @@
 //! Making a change costs nothing extra. Only when a rollback is about to undo one is the new
 //! value copied out, as history already knows what was written.
 
+use super::recorded::{RecordedValues, entity_from};
 use crate::{
-    bits::{DecodeError, Put, Reader, bit_of, page_of},
-    id::{CONSTRUCTS, Entity, Epoch},
-    schema::{Component, Precision, ValueError, encode_into},
-    world::{ColumnId, Encoded, Side, World},
+    bits::{DecodeError, Put, Reader},
+    id::Epoch,
+    schema::ValueError,
+    world::{
+        World,
+        management::LifeEdits,
+        storage::{ColumnEdits, ResourceEdit},
+        types::ColumnId,
+    },
 };
-
-#[derive(Debug, Default)]
-pub(crate) struct LifeEdits {
-    /// Each with the hash of its bundle.
-    pub(in crate::world) spawns: Vec<(Entity, u16)>,
-    pub(in crate::world) despawns: Vec<Entity>,
-}
-
-/// New values for one component or resource.
-pub(crate) trait Patch: Send + Sync {
-    fn apply(&self, world: &mut World);
-
-    /// Appends what [`BytePatch`] reads. A resource has no encoding and appends nothing.
-    fn encode(&self, _world: &World, _out: &mut Vec<u8>) -> Result<(), ValueError> {
-        Ok(())
-    }
-}
-
-pub(in crate::world) struct TypedPatch<T>(pub(in crate::world) Vec<(Entity, Option<T>)>);
-
-impl<T: Component> Patch for TypedPatch<T> {
-    fn apply(&self, world: &mut World) {
-        let Some(column) = world.registry.column_of::<T>() else { return };
-        for (entity, value) in &self.0 {
-            match value.as_ref().and_then(T::duplicate) {
-                Some(value) if world.takes_edit(*entity, column) => world.put(*entity, value),
-                Some(_) => {}
-                None => drop(world.remove::<T>(*entity)),
-            }
-        }
-    }
-
-    fn encode(&self, world: &World, out: &mut Vec<u8>) -> Result<(), ValueError> {
-        let Some(column) = world.registry.column_of::<T>() else { return Ok(()) };
-        out.put_sized(world.registry.info(column).name.as_bytes());
-        out.put_varint(self.0.len() as u64);
-        let mut scratch = Encoded::default();
-        for (entity, value) in &self.0 {
-            out.put_varint(entity.to_bits() << 1 | u64::from(value.is_some()));
-            if let Some(value) = value {
-                scratch.clear();
-                encode_into(value, Precision::Exact, &mut scratch.bytes, &mut scratch.references)?;
-                out.put_sized(&scratch.bytes);
-            }
-        }
-        Ok(())
-    }
-}
-
-/// A patch that was read from a recording.
-struct BytePatch {
-    column: ColumnId,
-    values: Vec<(Entity, Option<Vec<u8>>)>,
-}
-
-impl BytePatch {
-    fn read(reader: &mut Reader<'_>, world: &World) -> Result<Self, DecodeError> {
-        let name = reader.text()?;
-        let found = world.rolled_back_columns().find(|(_, info)| info.name == name);
-        let (column, _) = found.ok_or(DecodeError::Invalid("component name"))?;
-        let mut values = Vec::new();
-        for _ in 0..reader.varint()? {
-            let head = reader.varint()?;
-            let value = (head & 1 == 1).then(|| reader.sized()).transpose()?;
-            value
-                .map_or(Ok(()), |bytes| world.any_column(column).check(bytes, Precision::Exact))?;
-            values.push((entity_from(head >> 1)?, value.map(<[u8]>::to_vec)));
-        }
-        Ok(Self { column, values })
-    }
-}
-
-impl Patch for BytePatch {
-    fn apply(&self, world: &mut World) {
-        for (entity, value) in &self.values {
-            if world.takes_edit(*entity, self.column) {
-                let column = world.any_column_mut(self.column);
-                match value {
-                    Some(bytes) => drop(column.put_bytes(entity.index(), bytes, Precision::Exact)),
-                    None => column.erase(entity.index()),
-                }
-            }
-        }
-    }
-}
-
-fn entity_from(bits: u64) -> Result<Entity, DecodeError> {
-    Entity::from_bits(bits)
-        .filter(|entity| entity.index() > 0)
-        .ok_or(DecodeError::Invalid("entity"))
-}
 
 /// What was done to the world from outside `step`, before one frame.
 #[derive(Default)]
 pub(crate) struct Edits {
     lives: LifeEdits,
-    patches: Vec<Box<dyn Patch>>,
+    /// In the order they were copied out, so that a later value for an entity wins.
+    columns: Vec<(ColumnId, Box<dyn ColumnEdits>)>,
+    /// These have no encoding, so a recording lacks them.
+    resources: Vec<Box<dyn ResourceEdit>>,
 }
 
 impl Edits {
     /// Moves in the spawns and despawns that the world has noted.
     pub(crate) fn take_lives(&mut self, world: &mut World) {
-        self.lives.spawns.append(&mut world.life_edits.spawns);
-        self.lives.despawns.append(&mut world.life_edits.despawns);
+        world.management.take_life_edits(&mut self.lives);
     }
 
     /// Copies out the values written since `epoch` began. Nothing later may be in the world.
     pub(crate) fn take_values(&mut self, world: &mut World, epoch: Epoch) {
-        let patches =
-            world.columns.iter_mut().filter_map(|column| column.patch(epoch, &world.lives));
-        self.patches.extend(patches);
-        self.patches.extend(world.resources.patches(epoch));
+        for (id, column) in (0..).map(ColumnId).zip(world.components.iter_mut()) {
+            if let Some(edits) = column.edits_since(epoch, &world.lives) {
+                self.columns.push((id, edits));
+            }
+        }
+        self.resources.extend(world.resources.edits_since(epoch));
     }
 
     /// Makes the changes again. One to an entity that is dead in this timeline is passed over.
@@ -131,20 +50,28 @@ impl Edits {
                 world.begin_life(entity, kind);
             }
         }
-        self.patches.iter().for_each(|patch| patch.apply(world));
+        for (column, edits) in &self.columns {
+            debug_assert!(!world.components.is_local(*column), "a `Local` column has no history");
+            edits.apply(world.components.any_mut(*column), &world.lives);
+        }
+        for edit in &self.resources {
+            edit.apply(&mut world.resources, world.position.saving_in());
+        }
         for &entity in &self.lives.despawns {
             world.end(entity);
         }
-        world.life_edits.spawns.clear();
-        world.life_edits.despawns.clear();
+        // The world has noted these spawns and despawns again, and they are in this log already.
+        world.management.forget_life_edits();
     }
 
     pub(crate) fn clear(&mut self) {
-        self.lives.spawns.clear();
-        self.lives.despawns.clear();
-        self.patches.clear();
+        self.lives.clear();
+        self.columns.clear();
+        self.resources.clear();
     }
 
+    /// Appends the changes as a recording holds them. Columns go by name, since their ids differ
+    /// between builds.
     pub(crate) fn encode(&self, world: &World, out: &mut Vec<u8>) -> Result<(), ValueError> {
         out.put_varint(self.lives.spawns.len() as u64);
         for (entity, kind) in &self.lives.spawns {
@@ -152,12 +79,19 @@ impl Edits {
             out.put(&kind.to_le_bytes());
         }
         out.put_varint(self.lives.despawns.len() as u64);
-        self.lives.despawns.iter().for_each(|entity| out.put_varint(entity.to_bits()));
-        self.patches.iter().try_for_each(|patch| patch.encode(world, out))
+        for entity in &self.lives.despawns {
+            out.put_varint(entity.to_bits());
+        }
+        for (column, edits) in &self.columns {
+            out.put_sized(world.registry.info(*column).name.as_bytes());
+            edits.encode(out)?;
+        }
+        Ok(())
     }
 
     pub(crate) fn decode(bytes: &[u8], world: &World) -> Result<Self, DecodeError> {
-        let (mut reader, mut edits) = (Reader::new(bytes), Self::default());
+        let mut reader = Reader::new(bytes);
+        let mut edits = Self::default();
         for _ in 0..reader.varint()? {
             edits.lives.spawns.push((entity_from(reader.varint()?)?, reader.u16()?));
         }
@@ -165,23 +99,80 @@ impl Edits {
             edits.lives.despawns.push(entity_from(reader.varint()?)?);
         }
         while !reader.is_empty() {
-            edits.patches.push(Box::new(BytePatch::read(&mut reader, world)?));
+            let name = reader.text()?;
+            let found = world.registry.rolled_back_columns().find(|(_, info)| info.name == name);
+            let (column, _) = found.ok_or(DecodeError::Invalid("component name"))?;
+            let values = RecordedValues::read(&mut reader, world.any_column(column))?;
+            edits.columns.push((column, Box::new(values)));
         }
         Ok(edits)
     }
 }
 
-impl World {
-    /// Whether a value from outside `step` has a place in this timeline. A replay may have given the
-    /// id of a Construct that `step` created to one of another type.
-    fn takes_edit(&self, entity: Entity, column: ColumnId) -> bool {
-        let index = entity.index();
-        let has_one = || self.any_column(column).present(page_of(index)) & bit_of(index) != 0;
-        self.lives.is_alive(entity) && (!CONSTRUCTS.contains(&index) || has_one())
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{
+        id::{Entity, Frame, Layout},
+        schema::Component,
+        world::storage::HistoryMode,
+    };
+
+    #[derive(Component, Clone, Debug, PartialEq)]
+    struct Health(u16);
+
+    const EPOCH: Epoch = Epoch::outside(Frame::new(1));
+
+    /// An Authority's world as `EPOCH` begins, and its two entities.
+    fn authority_world() -> (World, [Entity; 2]) {
+        let mut world = World::new();
+        world.lay_out_authority(&Layout::default()).unwrap();
+        world.component::<Health>();
+        let entities = [1, 2].map(|health| world.spawn(Health(health)).unwrap());
+        world.begin(EPOCH, HistoryMode::ValuesAndPages);
+        (world, entities)
     }
 
-    /// Whether a change now is one that a replay will have to make again.
-    pub(in crate::world) fn keeps_edits(&self) -> bool {
-        !self.in_step && self.side() == Some(Side::Authority)
+    /// Spawns, despawns, removes a component and sets a resource, and returns all that as edits.
+    fn edit(world: &mut World, [stripped, doomed]: [Entity; 2]) -> Edits {
+        world.spawn(Health(3)).unwrap();
+        world.remove::<Health>(stripped);
+        world.despawn(doomed);
+        world.insert_resource(7u8);
+        let mut edits = Edits::default();
+        edits.take_lives(world);
+        edits.take_values(world, EPOCH);
+        edits
+    }
+
+    #[test]
+    fn edits_that_a_rollback_undid_are_made_again() {
+        let (mut world, entities) = authority_world();
+        let edits = edit(&mut world, entities);
+        let edited = world.checksum();
+        world.undo_to(EPOCH);
+        world.begin(EPOCH, HistoryMode::ValuesAndPages);
+        assert_ne!(world.checksum(), edited);
+
+        edits.apply(&mut world);
+
+        assert_eq!(world.checksum(), edited);
+        assert_eq!(world.resource::<u8>(), Some(&7));
+    }
+
+    #[test]
+    fn recorded_edits_have_the_same_effect_and_encode_alike() {
+        let (mut world, entities) = authority_world();
+        let mut bytes = Vec::new();
+        edit(&mut world, entities).encode(&world, &mut bytes).unwrap();
+        let (mut replayed, _) = authority_world();
+
+        let recorded = Edits::decode(&bytes, &replayed).unwrap();
+        recorded.apply(&mut replayed);
+
+        assert_eq!(replayed.checksum(), world.checksum());
+        let mut again = Vec::new();
+        recorded.encode(&replayed, &mut again).unwrap();
+        assert_eq!(again, bytes);
     }
 }

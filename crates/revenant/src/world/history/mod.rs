@@ -1,4 +1,10 @@
-//! Rolling a whole world back, and making changes from outside `step` again.
+//! Rolling a whole world back, and making the changes from outside `step` again.
 
-pub(super) mod edits;
-pub(super) mod rollback;
+// Each module imports only those above it.
+mod rollback;
+
+mod recorded;
+
+mod edits;
+
+pub(crate) use edits::Edits;

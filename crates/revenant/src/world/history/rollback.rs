@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use crate::{
     id::{Entity, Epoch, Frame},
-    world::{HistoryMode, World, WorldError},
+    world::{World, error::WorldError, storage::HistoryMode},
 };
 
 impl World {
@@ -22,10 +22,10 @@ impl World {
     /// # Ok::<(), revenant::WorldError>(())
     /// ```
     pub fn checkpoint(&mut self) -> Result<Frame, WorldError> {
-        self.check_unmanaged("checkpoint")?;
-        let frame = self.epoch.frame() + 1;
-        if self.recording == HistoryMode::Off {
-            self.oldest = Epoch::outside(frame);
+        self.management.check_unmanaged("checkpoint")?;
+        let frame = self.position.epoch().frame() + 1;
+        if self.position.mode() == HistoryMode::Off {
+            self.position.forget_before(Epoch::outside(frame));
         }
         self.begin(Epoch::outside(frame), HistoryMode::ValuesAndPages);
         Ok(frame)
@@ -36,7 +36,7 @@ impl World {
     pub fn rewind(&mut self, frame: Frame) -> Result<(), WorldError> {
         let epoch = self.check_in_history(frame, "rewind")?;
         self.undo_to(epoch);
-        self.begin(epoch, self.recording);
+        self.begin(epoch, self.position.mode());
         self.release_unborn();
         Ok(())
     }
@@ -63,14 +63,14 @@ impl World {
                 self.release(*entity);
             }
         }
-        // A page that has been saved whole still has the remains, so later writes need a new record.
-        self.begin(self.epoch, self.recording);
+        // A page that has been saved whole still has the remains, so later writes need a new
+        // record.
+        self.begin(self.position.epoch(), self.position.mode());
     }
 
     fn check_in_history(&self, frame: Frame, call: &'static str) -> Result<Epoch, WorldError> {
-        self.check_unmanaged(call)?;
-        let held = (self.oldest.frame()..=self.epoch.frame()).contains(&frame);
-        if held && self.recording != HistoryMode::Off {
+        self.management.check_unmanaged(call)?;
+        if self.position.holds(frame) {
             Ok(Epoch::outside(frame))
         } else {
             Err(WorldError::NotInHistory(frame))
@@ -78,20 +78,32 @@ impl World {
     }
 
     /// Files the writes from here on under `epoch`.
-    pub(crate) fn begin(&mut self, epoch: Epoch, recording: HistoryMode) {
-        (self.epoch, self.recording) = (epoch, recording);
-        self.ids.lock().begin(epoch, recording != HistoryMode::Off);
-        self.lives.begin(epoch, recording);
-        self.columns_mut(false).for_each(|column| column.begin(epoch, recording));
-        self.columns_mut(true).for_each(|column| column.begin(epoch, HistoryMode::Off));
+    pub(crate) fn begin(&mut self, epoch: Epoch, mode: HistoryMode) {
+        self.position.begin(epoch, mode);
+        self.ids.lock().begin(epoch, mode != HistoryMode::Off);
+        self.lives.begin(epoch, mode);
+        self.components.begin(epoch, mode);
+    }
+
+    /// Makes a change that is no part of any frame, so that no rollback undoes it.
+    pub(in crate::world) fn without_history<R>(
+        &mut self,
+        change: impl FnOnce(&mut Self) -> R,
+    ) -> R {
+        let epoch = self.position.epoch();
+        let mode = self.position.mode();
+        self.begin(epoch, HistoryMode::Off);
+        let result = change(self);
+        self.begin(epoch, mode);
+        result
     }
 
     /// Runs `step` under the rules of a step: no `Local` components, and on an Owner no writes to
     /// Echoes.
     pub(crate) fn stepping(&mut self, step: impl FnOnce(&mut Self)) {
-        self.in_step = true;
+        self.position.set_in_step(true);
         step(self);
-        self.in_step = false;
+        self.position.set_in_step(false);
     }
 
     /// Restores the world as `epoch` began. An epoch must begin before the next write.
@@ -99,14 +111,15 @@ impl World {
         self.ids.lock().rewind(epoch);
         self.lives.rewind(epoch);
         self.resources.rewind(epoch);
-        self.columns_mut(false).for_each(|column| column.rewind(epoch));
+        self.components.rewind(epoch);
     }
 
+    /// Gives up the history before `epoch`.
     pub(crate) fn forget_before(&mut self, epoch: Epoch) {
-        self.oldest = epoch;
+        self.position.forget_before(epoch);
         self.ids.lock().forget_before(epoch);
         self.resources.forget_before(epoch);
-        self.lives.columns().into_iter().for_each(|column| column.forget_before(epoch));
-        self.columns_mut(false).for_each(|column| column.forget_before(epoch));
+        self.lives.forget_before(epoch);
+        self.components.forget_before(epoch);
     }
 }

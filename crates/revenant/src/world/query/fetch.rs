@@ -2,26 +2,22 @@
 
 use std::{
     any::Any,
-    cell::Cell,
     fmt,
     marker::PhantomData,
     ops::{Deref, DerefMut},
     slice::IterMut,
 };
 
+use super::{
+    borrows::{Access, Borrows},
+    term::sealed::{Fetch, Query, ReadQuery},
+};
 use crate::{
     bits::{bit_of, offset_of},
     schema::Component,
     world::{
-        Registry,
-        query::{
-            Borrows,
-            sealed::{Access, Fetch, Query, ReadQuery},
-        },
-        storage::column::Column,
-        storage::directory::Group,
-        storage::journal::Journal,
-        storage::page::{Page, WriteCells},
+        storage::{Column, Page, Segment, SharedJournal, WriteCells},
+        types::Registry,
     },
 };
 
@@ -38,29 +34,12 @@ pub struct Without<T>(PhantomData<T>);
 #[derive(Debug)]
 pub struct Changed<T>(PhantomData<T>);
 
-type SharedJournal<'w, T> = &'w Cell<Option<Box<Journal<T>>>>;
-
 /// A component that a query may write. It counts as changed only if it is written.
 pub struct Mut<'w, T> {
     value: &'w mut T,
     index: u32,
     writes: WriteCells<'w>,
     journal: SharedJournal<'w, T>,
-}
-
-fn with_journal<T>(shared: SharedJournal<'_, T>, work: impl FnOnce(&mut Journal<T>)) {
-    /// Puts the journal back even if cloning a value panics.
-    struct Lent<'w, T>(SharedJournal<'w, T>, Option<Box<Journal<T>>>);
-
-    impl<T> Drop for Lent<'_, T> {
-        fn drop(&mut self) {
-            self.0.set(self.1.take());
-        }
-    }
-
-    if let Some(journal) = &mut Lent(shared, shared.take()).1 {
-        work(journal);
-    }
 }
 
 impl<T> Deref for Mut<'_, T> {
@@ -75,11 +54,7 @@ impl<T> Deref for Mut<'_, T> {
 impl<T: Component> DerefMut for Mut<'_, T> {
     #[inline]
     fn deref_mut(&mut self) -> &mut T {
-        if Journal::<T>::must_see(self.writes, self.index) {
-            let (writes, index, old) = (self.writes, self.index, &*self.value);
-            with_journal(self.journal, |journal| journal.before_write(writes, index, Some(old)));
-        }
-        Journal::<T>::mark(self.writes, self.index);
+        self.journal.note_write(self.writes, self.index, self.value);
         self.value
     }
 }
@@ -99,30 +74,34 @@ fn access<T: Component>(registry: &Registry, each: &mut dyn FnMut(Access), write
 /// Reads a column. `CHANGED` narrows it to what has changed.
 pub struct Read<'w, T, const CHANGED: bool> {
     column: Option<&'w Column<T>>,
-    group: Option<&'w Group<Page<T>>>,
+    segment: Option<&'w Segment<Page<T>>>,
     values: &'w [Option<T>],
 }
 
 impl<'w, T: Component, const CHANGED: bool> Read<'w, T, CHANGED> {
     fn new(borrows: &mut Borrows<'w>) -> Self {
         let column = borrows.shared::<T>().and_then(|column| (column as &dyn Any).downcast_ref());
-        Self { column: column.filter(|_| !(CHANGED && borrows.in_step)), group: None, values: &[] }
+        Self {
+            column: column.filter(|_| !(CHANGED && borrows.in_step())),
+            segment: None,
+            values: &[],
+        }
     }
 }
 
 impl<'w, T: Component, const CHANGED: bool> Fetch for Read<'w, T, CHANGED> {
     type Item = &'w T;
 
-    fn group(&mut self, number: u32) -> u64 {
-        self.group = self.column.and_then(|column| column.pages.group(number));
-        self.group.map_or(0, |group| group.used)
+    fn segment(&mut self, number: u32) -> u64 {
+        self.segment = self.column.and_then(|column| column.segment(number));
+        self.segment.map_or(0, |segment| segment.used())
     }
 
     #[inline]
     fn page(&mut self, number: u32) -> u64 {
-        let Some(page) = self.group.map(|group| &group.pages[offset_of(number)]) else { return 0 };
-        self.values = page.values.as_deref().map_or(&[], |values| values);
-        page.present & if CHANGED { page.changed } else { !0 }
+        let Some(page) = self.segment.map(|segment| segment.page(number)) else { return 0 };
+        self.values = page.values().map_or(&[], |values| values);
+        page.present() & if CHANGED { page.changed() } else { !0 }
     }
 
     #[inline]
@@ -149,9 +128,11 @@ impl<'w, T> Forward<'w, T> {
     }
 }
 
+/// Writes a column. Each segment, page and value is split off as the cursor passes it, so that the
+/// items can outlive the cursor's position.
 pub struct Write<'w, T> {
     journal: Option<SharedJournal<'w, T>>,
-    groups: &'w mut [Group<Page<T>>],
+    segments: &'w mut [Segment<Page<T>>],
     pages: Forward<'w, Page<T>>,
     page: Option<&'w mut Page<T>>,
     values: Forward<'w, Option<T>>,
@@ -161,31 +142,31 @@ pub struct Write<'w, T> {
 impl<'w, T: Component> Fetch for Write<'w, T> {
     type Item = Mut<'w, T>;
 
-    fn group(&mut self, number: u32) -> u64 {
-        let groups = std::mem::take(&mut self.groups);
-        let passed = groups.partition_point(|group| group.number < number);
-        self.groups = &mut groups[passed..];
-        let found = self.groups.first().is_some_and(|group| group.number == number);
-        let (used, pages): (u64, &mut [Page<T>]) =
-            match found.then(|| self.groups.split_off_first_mut()).flatten() {
-                Some(group) => (group.used, &mut *group.pages),
-                None => (0, &mut []),
-            };
-        self.pages = Forward::new(pages);
-        used
+    fn segment(&mut self, number: u32) -> u64 {
+        let segments = std::mem::take(&mut self.segments);
+        let passed = segments.partition_point(|segment| segment.number() < number);
+        self.segments = &mut segments[passed..];
+        let found = self.segments.first().is_some_and(|segment| segment.number() == number);
+        if found && let Some(segment) = self.segments.split_off_first_mut() {
+            let used = segment.used();
+            self.pages = Forward::new(segment.pages_mut());
+            return used;
+        }
+        self.pages = Forward::new(&mut []);
+        0
     }
 
     #[inline]
     fn page(&mut self, number: u32) -> u64 {
         self.page = self.pages.take(offset_of(number));
-        self.page.as_ref().map_or(0, |page| page.present)
+        self.page.as_ref().map_or(0, |page| page.present())
     }
 
     fn enter(&mut self, number: u32) {
         if let Some((page, journal)) = self.page.take().zip(self.journal) {
-            with_journal(journal, |journal| journal.open(number, page));
-            self.values = Forward::new(page.values.as_deref_mut().map_or(&mut [], |values| values));
-            self.writes = Some(page.writes.cells());
+            let (values, writes) = journal.open(number, page);
+            self.values = Forward::new(values);
+            self.writes = Some(writes);
         }
     }
 
@@ -202,8 +183,8 @@ pub struct Filter<F, const WITH: bool>(F);
 impl<F: Fetch, const WITH: bool> Fetch for Filter<F, WITH> {
     type Item = ();
 
-    fn group(&mut self, number: u32) -> u64 {
-        self.0.group(number) | if WITH { 0 } else { !0 }
+    fn segment(&mut self, number: u32) -> u64 {
+        self.0.segment(number) | if WITH { 0 } else { !0 }
     }
 
     fn page(&mut self, number: u32) -> u64 {
@@ -215,6 +196,7 @@ impl<F: Fetch, const WITH: bool> Fetch for Filter<F, WITH> {
     }
 }
 
+/// Matches everything, and fetches where the inner cursor matches.
 pub struct Maybe<F> {
     inner: F,
     matches: u64,
@@ -223,8 +205,8 @@ pub struct Maybe<F> {
 impl<F: Fetch> Fetch for Maybe<F> {
     type Item = Option<F::Item>;
 
-    fn group(&mut self, number: u32) -> u64 {
-        self.inner.group(number);
+    fn segment(&mut self, number: u32) -> u64 {
+        self.inner.segment(number);
         !0
     }
 
@@ -241,7 +223,8 @@ impl<F: Fetch> Fetch for Maybe<F> {
 
     #[inline]
     fn get(&mut self, index: u32) -> Option<Self::Item> {
-        Some((self.matches & bit_of(index) != 0).then(|| self.inner.get(index)).flatten())
+        let matches = self.matches & bit_of(index) != 0;
+        Some(if matches { self.inner.get(index) } else { None })
     }
 }
 
@@ -285,12 +268,15 @@ impl<T: Component> Query for &mut T {
         const { assert!(T::MUTABLE, "this component is only changed by inserting a new value") };
         let column: Option<&mut Column<T>> =
             borrows.unique::<T>().and_then(|column| (column as &mut dyn Any).downcast_mut());
-        let (groups, journal): (&mut [_], _) = match column {
-            Some(column) => (column.pages.groups_mut(), Some(Cell::from_mut(&mut column.journal))),
-            None => (&mut [], None),
-        };
-        let (pages, values) = (Forward::new(&mut []), Forward::new(&mut []));
-        Write { journal, groups, pages, page: None, values, writes: None }
+        let (segments, journal) = column.map(Column::split_for_writing).unzip();
+        Write {
+            journal,
+            segments: segments.unwrap_or_default(),
+            pages: Forward::new(&mut []),
+            page: None,
+            values: Forward::new(&mut []),
+            writes: None,
+        }
     }
 }
 
@@ -335,9 +321,9 @@ macro_rules! tuples {
         impl<$($term: Fetch),*> Fetch for ($($term,)*) {
             type Item = ($($term::Item,)*);
 
-            fn group(&mut self, number: u32) -> u64 {
+            fn segment(&mut self, number: u32) -> u64 {
                 let ($($term,)*) = self;
-                !0 $(& $term.group(number))*
+                !0 $(& $term.segment(number))*
             }
 
             #[inline]

@@ -1,37 +1,41 @@
 //! The values of one component type, addressed by entity index.
 //!
 //! A column knows nothing of lives: the values of a dead entity stay until its death commits.
+//! Every write but [`Column::discard`] goes through the journal, which is how it is undone and how
+//! a flush learns of it.
 
 use super::{
-    directory::Directory,
-    journal::{HistoryMode, Journal, Saved, WholePage},
+    directory::{Directory, Segment},
+    journal::{HistoryMode, Journal, Saved, SharedJournal, WholePage},
+    links::Links,
     page::{Page, WriteCells},
 };
 use crate::{
     bits::{PAGE, bit_of, indexes, offset_of, page_of},
     id::{Entity, Epoch},
     schema::Component,
-    world::entities::hierarchy::Links,
 };
 
-pub(in crate::world) type Observer<T> = Box<dyn FnMut(Entity, &T) + Send + Sync>;
+type Observer<T> = Box<dyn FnMut(Entity, &T) + Send + Sync>;
 
 pub(crate) struct Column<T> {
-    pub(in crate::world) pages: Directory<Page<T>>,
+    pages: Directory<Page<T>>,
     /// Always there, except while an item of a query borrows it for one write.
-    pub(in crate::world) journal: Option<Box<Journal<T>>>,
-    pub(in crate::world) changed_pages: Vec<u32>,
-    pub(in crate::world) unsent_pages: Vec<u32>,
+    journal: Option<Box<Journal<T>>>,
+    /// The pages with a `changed` mask, ascending.
+    changed_pages: Vec<u32>,
+    /// The pages with an `unsent` mask.
+    unsent_pages: Vec<u32>,
     /// Whether the snapshot path takes this column's changes.
-    pub(in crate::world) sent: bool,
-    pub(in crate::world) observers: Vec<Observer<T>>,
-    pub(in crate::world) links: Option<Links<T>>,
-    /// A group has been emptied and is not freed yet.
+    sent: bool,
+    observers: Vec<Observer<T>>,
+    links: Option<Links<T>>,
+    /// A segment has been emptied and is not freed yet.
     may_shrink: bool,
 }
 
 #[inline]
-pub(in crate::world) fn journal<T>(journal: &mut Option<Box<Journal<T>>>) -> &mut Journal<T> {
+fn journal<T>(journal: &mut Option<Box<Journal<T>>>) -> &mut Journal<T> {
     journal.as_mut().expect("only a write borrows the journal")
 }
 
@@ -49,6 +53,7 @@ pub(in crate::world) struct PageWriter<'a, T: Component> {
 impl<T: Component> PageWriter<'_, T> {
     #[inline(always)]
     pub(in crate::world) fn put(&mut self, index: u32, value: T) {
+        debug_assert_eq!(page_of(index), self.number);
         let place = &mut self.values[offset_of(index)];
         if self.saved & bit_of(index) == 0 {
             self.journal.before_write(self.writes, index, place.as_ref());
@@ -68,7 +73,7 @@ impl<T: Component> Drop for PageWriter<'_, T> {
 }
 
 impl<T: Component> Column<T> {
-    pub(in crate::world) fn new() -> Self {
+    pub(super) fn new() -> Self {
         Self {
             pages: Directory::default(),
             journal: Some(Box::new(Journal::new())),
@@ -81,8 +86,29 @@ impl<T: Component> Column<T> {
         }
     }
 
-    pub(in crate::world) fn history(&self) -> &Journal<T> {
+    fn history(&self) -> &Journal<T> {
         self.journal.as_ref().expect("only a write borrows the journal")
+    }
+
+    #[inline(always)]
+    pub(super) fn values_of(&self, page: u32) -> Option<&[Option<T>; PAGE]> {
+        self.pages.get(page)?.values()
+    }
+
+    #[inline(always)]
+    pub(in crate::world) fn segment(&self, number: u32) -> Option<&Segment<Page<T>>> {
+        self.pages.segment(number)
+    }
+
+    pub(super) fn segments(&self) -> &[Segment<Page<T>>] {
+        self.pages.segments()
+    }
+
+    /// The pages and the journal apart, for a query that hands out many values to write at once.
+    pub(in crate::world) fn split_for_writing(
+        &mut self,
+    ) -> (&mut [Segment<Page<T>>], SharedJournal<'_, T>) {
+        (self.pages.segments_mut(), SharedJournal::new(&mut self.journal))
     }
 
     #[inline(always)]
@@ -102,6 +128,16 @@ impl<T: Component> Column<T> {
         self.history().past(page, index, epoch).unwrap_or_else(now)
     }
 
+    /// The value now, or as `at` began.
+    #[inline]
+    pub(crate) fn get_maybe_at(&self, index: u32, at: Option<Epoch>) -> Option<&T> {
+        match at {
+            None => self.get(index),
+            Some(epoch) => self.get_at(index, epoch),
+        }
+    }
+
+    /// Every value with its index, ascending.
     pub(crate) fn iter(&self) -> impl Iterator<Item = (u32, &T)> {
         let pages =
             self.pages.iter().filter_map(|(at, page)| Some((at, page, page.values.as_ref()?)));
@@ -118,12 +154,26 @@ impl<T: Component> Column<T> {
             .flat_map(|undo| indexes(page_of(undo.index), undo.written()))
     }
 
+    /// A copy of the present value at each index written since `epoch` began, perhaps repeated.
+    /// `holder` names the entity at an index, and an index without one is left out.
+    pub(super) fn copy_written_since(
+        &mut self,
+        epoch: Epoch,
+        holder: impl Fn(u32) -> Option<Entity>,
+    ) -> Vec<(Entity, Option<T>)> {
+        self.close_epoch();
+        let records = self.history().since(epoch);
+        let written = records.flat_map(|undo| indexes(page_of(undo.index), undo.written()));
+        let copy = |index| Some((holder(index)?, self.get(index).and_then(T::duplicate)));
+        written.filter_map(copy).collect()
+    }
+
     #[inline(always)]
     fn before_write(journal: &mut Journal<T>, page: &mut Page<T>, index: u32) {
-        if !journal.is_open(page) || Journal::<T>::must_see(page.writes.cells(), index) {
+        if !journal.is_open(page) || page.writes.cells().needs_journal(index) {
             Self::before_first_write(journal, page, index);
         }
-        Journal::<T>::mark(page.writes.cells(), index);
+        page.writes.cells().mark(index);
     }
 
     #[inline(never)]
@@ -137,7 +187,9 @@ impl<T: Component> Column<T> {
     /// links up, so it is for types without references.
     #[inline(always)]
     pub(in crate::world) fn page_writer(&mut self, number: u32) -> PageWriter<'_, T> {
-        let (page, journal) = (self.pages.occupy(number), journal(&mut self.journal));
+        debug_assert!(self.links.is_none());
+        let page = self.pages.occupy(number);
+        let journal = journal(&mut self.journal);
         journal.open(number, page);
         let values = page.values.get_or_insert_with(|| journal.empty_values());
         let writes = page.writes.cells();
@@ -167,7 +219,8 @@ impl<T: Component> Column<T> {
         if let Some(links) = &mut self.links {
             links.note(index, &value);
         }
-        let (page, journal) = (self.pages.occupy(page_of(index)), journal(&mut self.journal));
+        let page = self.pages.occupy(page_of(index));
+        let journal = journal(&mut self.journal);
         Self::before_write(journal, page, index);
         page.present |= bit_of(index);
         page.values.get_or_insert_with(|| journal.empty_values())[offset_of(index)] = Some(value);
@@ -194,32 +247,35 @@ impl<T: Component> Column<T> {
     }
 
     fn free_page(&mut self, number: u32) {
+        debug_assert_eq!(self.present(number), 0);
         if let Some(values) = self.pages.get_mut(number).and_then(|page| page.values.take()) {
             journal(&mut self.journal).recycle_empty(values);
         }
         self.pages.vacate(number);
-        self.may_shrink |= self.pages.group(page_of(number)).is_some_and(|group| group.used == 0);
+        self.may_shrink |= self.pages.is_in_unused_segment(number);
     }
 
-    pub(in crate::world) fn close_epoch(&mut self) {
+    /// Tells the journal what was written to each page that it has saved whole.
+    fn close_epoch(&mut self) {
         let pages = &mut self.pages;
         journal(&mut self.journal).close(|page| {
             pages.get_mut(page).map_or(0, |page| page.writes.cells().written().get())
         });
     }
 
-    pub(in crate::world) fn begin(&mut self, epoch: Epoch, recording: HistoryMode) {
+    pub(super) fn begin(&mut self, epoch: Epoch, mode: HistoryMode) {
         self.close_epoch();
-        journal(&mut self.journal).begin(epoch, recording);
+        journal(&mut self.journal).begin(epoch, mode);
     }
 
     /// Restores the values as `epoch` began. An epoch must begin before the next write.
-    pub(in crate::world) fn rewind(&mut self, epoch: Epoch) {
+    pub(super) fn rewind(&mut self, epoch: Epoch) {
         self.close_epoch();
         for _ in 0..journal(&mut self.journal).unwind(epoch) {
             let journal = journal(&mut self.journal);
             let Some((undo, previous)) = journal.pop() else { break };
-            let (index, number) = (undo.index, page_of(undo.index));
+            let index = undo.index;
+            let number = page_of(undo.index);
             let page = self.pages.occupy(number);
             let writes = page.writes.cells();
             writes.newest_undo().set(previous);
@@ -251,29 +307,46 @@ impl<T: Component> Column<T> {
         }
     }
 
-    pub(in crate::world) fn forget_before(&mut self, epoch: Epoch) {
+    pub(super) fn forget_before(&mut self, epoch: Epoch) {
         journal(&mut self.journal).forget_before(epoch);
         self.shrink();
     }
 
-    pub(in crate::world) fn shrink(&mut self) {
+    /// Frees the empty segments that neither history nor a change mask refers to.
+    fn shrink(&mut self) {
         if self.may_shrink {
             let journal = journal(&mut self.journal);
             self.pages.shrink(|page| {
                 !journal.remembers(page) && page.writes.touched() | page.changed | page.unsent == 0
             });
-            self.may_shrink = self.pages.groups().iter().any(|group| group.used == 0);
+            self.may_shrink = self.pages.segments().iter().any(|segment| segment.used() == 0);
         }
     }
 
+    /// Turns the writes since the last flush into the column's changes, and tells the observers.
+    /// `living` gives the entity that is alive at an index.
+    pub(super) fn flush_and_notify(&mut self, living: impl Fn(u32) -> Option<Entity>) {
+        self.flush();
+        self.prune_links();
+        let mut observers = std::mem::take(&mut self.observers);
+        for observer in &mut observers {
+            for index in self.changes().flat_map(|(number, page)| indexes(number, page.changed)) {
+                if let Some((entity, value)) = living(index).zip(self.get(index)) {
+                    observer(entity, value);
+                }
+            }
+        }
+        self.observers = observers;
+    }
+
     /// Turns the writes since the last flush into the column's changes.
-    pub(in crate::world) fn flush(&mut self) {
+    pub(super) fn flush(&mut self) {
         for number in self.changed_pages.drain(..) {
             if let Some(page) = self.pages.get_mut(number) {
                 page.changed = 0;
             }
         }
-        self.changed_pages.append(&mut journal(&mut self.journal).touched_pages);
+        journal(&mut self.journal).take_touched(&mut self.changed_pages);
         if !self.changed_pages.is_sorted() {
             self.changed_pages.sort_unstable();
         }
@@ -293,5 +366,173 @@ impl<T: Component> Column<T> {
     /// The pages that the last flush found written, ascending.
     pub(in crate::world) fn changes(&self) -> impl Iterator<Item = (u32, &Page<T>)> {
         self.changed_pages.iter().filter_map(|&number| Some((number, self.pages.get(number)?)))
+    }
+
+    pub(super) fn has_changes(&self) -> bool {
+        !self.changed_pages.is_empty()
+    }
+
+    pub(in crate::world) fn observe(&mut self, observer: Observer<T>) {
+        self.observers.push(observer);
+    }
+
+    /// Has each flush from here on add its changes to those that [`Column::take_unsent`] gives.
+    pub(super) fn start_sending(&mut self) {
+        self.sent = true;
+    }
+
+    /// Moves out the pages and masks of what has been flushed since the last call.
+    pub(super) fn take_unsent(&mut self, pages: &mut Vec<(u32, u64)>) {
+        for number in self.unsent_pages.drain(..) {
+            if let Some(page) = self.pages.get_mut(number) {
+                pages.push((number, std::mem::take(&mut page.unsent)));
+            }
+        }
+    }
+
+    /// Has an empty column keep [`Links`] from each value's `target` back to the value.
+    pub(in crate::world) fn keep_links(&mut self, target: fn(&T) -> Entity) {
+        debug_assert!(self.iter().next().is_none());
+        self.links = Some(Links::new(target));
+    }
+
+    pub(in crate::world) fn links(&self) -> Option<&Links<T>> {
+        self.links.as_ref()
+    }
+
+    fn prune_links(&mut self) {
+        if let Some(mut links) = self.links.take_if(|links| links.needs_pruning()) {
+            links.rebuild(self.iter().chain(self.history().saved_values()));
+            self.links = Some(links);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::id::Frame;
+
+    #[derive(Component, Clone, Copy, Debug, PartialEq)]
+    struct Number(u32);
+
+    fn epoch(frame: u64) -> Epoch {
+        Epoch::outside(Frame::new(frame))
+    }
+
+    /// A full page whose values are the number of the last frame, after frames 1 to `last`. From
+    /// the second frame on, the mode decides whether the journal saves values or the whole page.
+    fn written_every_frame(last: u32, mode: HistoryMode) -> Column<Number> {
+        let mut column = Column::new();
+        for frame in 1..=last {
+            column.begin(epoch(frame.into()), mode);
+            for index in 0..PAGE as u32 {
+                column.put(index, Number(frame));
+            }
+        }
+        column
+    }
+
+    fn changed(column: &Column<Number>) -> Vec<u32> {
+        column.changes().flat_map(|(number, page)| indexes(number, page.changed)).collect()
+    }
+
+    #[test]
+    fn a_rewind_undoes_writes_additions_and_removals() {
+        let mut column = Column::new();
+        column.put(1, Number(10));
+        column.put(2, Number(20));
+        column.begin(epoch(1), HistoryMode::Values);
+        column.put(1, Number(11));
+        column.put(1, Number(12));
+        column.remove(2);
+        column.put(5000, Number(30));
+
+        column.rewind(epoch(1));
+
+        assert_eq!(column.iter().collect::<Vec<_>>(), [(1, &Number(10)), (2, &Number(20))]);
+    }
+
+    #[test]
+    fn the_past_is_the_same_whether_values_or_pages_are_saved() {
+        for (mode, records) in [(HistoryMode::Values, 3 * PAGE), (HistoryMode::ValuesAndPages, 3)] {
+            let mut column = written_every_frame(4, mode);
+            assert_eq!(column.history().since(epoch(2)).count(), records);
+
+            let past = [1, 2, 3, 4, 5].map(|frame| column.get_at(7, epoch(frame)).map(|n| n.0));
+            assert_eq!(past, [None, Some(1), Some(2), Some(3), Some(4)]);
+            column.rewind(epoch(3));
+            assert_eq!(column.get(7), Some(&Number(2)));
+        }
+    }
+
+    #[test]
+    fn a_page_saved_whole_does_not_bring_back_a_discarded_value() {
+        let mut column = written_every_frame(2, HistoryMode::ValuesAndPages);
+        column.begin(epoch(3), HistoryMode::ValuesAndPages);
+        column.put(0, Number(3));
+        column.discard(7);
+
+        column.rewind(epoch(3));
+
+        assert_eq!((column.get(0), column.get(7)), (Some(&Number(2)), None));
+    }
+
+    #[test]
+    fn forgetting_keeps_the_later_epochs_and_the_current_one() {
+        let mut column = written_every_frame(4, HistoryMode::ValuesAndPages);
+
+        column.forget_before(epoch(3));
+        assert_eq!(column.get_at(7, epoch(3)), Some(&Number(2)));
+        column.forget_before(epoch(9));
+        column.rewind(epoch(4));
+
+        assert_eq!(column.get(7), Some(&Number(3)));
+    }
+
+    #[test]
+    fn a_flush_reports_a_write_once_and_again_when_it_is_undone() {
+        let mut column = Column::new();
+        column.begin(epoch(1), HistoryMode::Values);
+        column.put(200, Number(1));
+        column.put(3, Number(1));
+
+        column.flush();
+        assert_eq!(changed(&column), [3, 200]);
+        column.flush();
+        assert!(!column.has_changes());
+        column.rewind(epoch(1));
+        column.flush();
+        assert_eq!(changed(&column), [3, 200]);
+    }
+
+    #[test]
+    fn an_emptied_segment_is_freed_only_once_history_forgets_it() {
+        let mut column = Column::new();
+        column.put(1, Number(1));
+        column.begin(epoch(1), HistoryMode::Values);
+        column.remove(1);
+        column.begin(epoch(2), HistoryMode::Values);
+
+        column.flush();
+        column.flush();
+        assert_eq!(column.segments().len(), 1);
+        column.forget_before(epoch(2));
+        assert_eq!(column.segments().len(), 0);
+    }
+
+    #[test]
+    fn pruning_keeps_the_links_that_a_rewind_could_bring_back() {
+        let mut column = Column::new();
+        column.keep_links(|number: &Number| Entity::new(number.0, 0));
+        column.put(1, Number(100));
+        column.put(1, Number(200));
+        column.begin(epoch(1), HistoryMode::Values);
+        column.put(1, Number(300));
+
+        column.flush_and_notify(|_| None);
+
+        let links = column.links().unwrap();
+        assert_eq!([100, 200, 300].map(|target| links.referrers(target).count()), [0, 1, 1]);
     }
 }

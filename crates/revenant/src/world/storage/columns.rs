@@ -11,17 +11,14 @@ use std::{
 
 use rustc_hash::FxBuildHasher;
 
-use super::column::Column;
-use crate::{
-    schema::Component,
-    world::{AnyColumn, ColumnId},
-};
+use super::{column::Column, erased::AnyColumn};
+use crate::{schema::Component, world::types::ColumnId};
 
 const SHORTCUTS: usize = 128;
 
 /// Columns are only ever added, and none is replaced: callers get `&mut dyn AnyColumn`, never the
 /// box. So a shortcut, once made, always names a `Column<T>` of its type.
-pub(in crate::world) struct Columns {
+pub(super) struct Columns {
     all: Vec<Box<dyn AnyColumn>>,
     /// The column of each type that was first to hash here. A known type's place is a constant.
     shortcuts: Box<[(TypeId, ColumnId); SHORTCUTS]>,
@@ -36,14 +33,14 @@ fn place<T: 'static>() -> usize {
 }
 
 impl Columns {
-    pub(in crate::world) fn new() -> Self {
+    pub(super) fn new() -> Self {
         Self {
             all: Vec::new(),
             shortcuts: Box::new([(TypeId::of::<Vacant>(), ColumnId(0)); SHORTCUTS]),
         }
     }
 
-    pub(in crate::world) fn add<T: Component>(&mut self) {
+    pub(super) fn add<T: Component>(&mut self) {
         let shortcut = &mut self.shortcuts[place::<T>()];
         if shortcut.0 == TypeId::of::<Vacant>() {
             *shortcut = (TypeId::of::<T>(), ColumnId(self.all.len() as u32));
@@ -53,7 +50,7 @@ impl Columns {
 
     /// The id of `T`'s column, if it has a shortcut.
     #[inline(always)]
-    pub(in crate::world) fn shortcut<T: Component>(&self) -> Option<ColumnId> {
+    pub(super) fn shortcut<T: Component>(&self) -> Option<ColumnId> {
         let (type_id, id) = self.shortcuts[place::<T>()];
         (type_id == TypeId::of::<T>()).then_some(id)
     }
@@ -61,7 +58,7 @@ impl Columns {
     /// The column `id`, if it is one of `T`.
     #[inline(always)]
     #[allow(unsafe_code)]
-    pub(in crate::world) fn typed<T: Component>(&self, id: ColumnId) -> Option<&Column<T>> {
+    pub(super) fn typed<T: Component>(&self, id: ColumnId) -> Option<&Column<T>> {
         let column: &dyn AnyColumn = &**self.all.get(id.0 as usize)?;
         if self.shortcut::<T>() != Some(id) {
             return (column as &dyn Any).downcast_ref();
@@ -72,10 +69,7 @@ impl Columns {
 
     #[inline(always)]
     #[allow(unsafe_code)]
-    pub(in crate::world) fn typed_mut<T: Component>(
-        &mut self,
-        id: ColumnId,
-    ) -> Option<&mut Column<T>> {
+    pub(super) fn typed_mut<T: Component>(&mut self, id: ColumnId) -> Option<&mut Column<T>> {
         let has_shortcut = self.shortcut::<T>() == Some(id);
         let column: &mut dyn AnyColumn = &mut **self.all.get_mut(id.0 as usize)?;
         if !has_shortcut {
@@ -86,16 +80,16 @@ impl Columns {
     }
 
     #[inline]
-    pub(in crate::world) fn get(&self, id: ColumnId) -> &dyn AnyColumn {
+    pub(super) fn get(&self, id: ColumnId) -> &dyn AnyColumn {
         &*self.all[id.0 as usize]
     }
 
     #[inline]
-    pub(in crate::world) fn get_mut(&mut self, id: ColumnId) -> &mut dyn AnyColumn {
+    pub(super) fn get_mut(&mut self, id: ColumnId) -> &mut dyn AnyColumn {
         &mut *self.all[id.0 as usize]
     }
 
-    pub(in crate::world) fn iter_mut(&mut self) -> ColumnsMut<'_> {
+    pub(super) fn iter_mut(&mut self) -> ColumnsMut<'_> {
         ColumnsMut(self.all.iter_mut())
     }
 }

@@ -1,41 +1,66 @@
 //! A sparse map from page number to page, which iterates in order.
 //!
-//! Pages come in groups of 64. Memory follows the groups in use and not the size of their
-//! numbers, so any 32-bit index is as cheap as any other.
+//! Pages are allocated 64 at a time, as a segment. Memory follows the segments in use and not the
+//! size of their numbers, so any 32-bit index is as cheap as any other.
 
 use crate::bits::{PAGE, bit_of, indexes, offset_of, page_of};
 
+/// Sixty-four neighbouring pages.
 #[derive(Debug)]
-pub(crate) struct Group<P> {
-    pub(crate) number: u32,
-    /// The pages that hold something, as their user defines it.
-    pub(crate) used: u64,
-    pub(crate) pages: Box<[P; PAGE]>,
+pub(in crate::world) struct Segment<P> {
+    number: u32,
+    used: u64,
+    pages: Box<[P; PAGE]>,
+}
+
+impl<P> Segment<P> {
+    #[inline(always)]
+    pub(in crate::world) fn number(&self) -> u32 {
+        self.number
+    }
+
+    /// A bit for each page that has been occupied and not vacated.
+    #[inline(always)]
+    pub(in crate::world) fn used(&self) -> u64 {
+        self.used
+    }
+
+    /// The page with this number, which lies in this segment.
+    #[inline(always)]
+    pub(in crate::world) fn page(&self, page: u32) -> &P {
+        &self.pages[offset_of(page)]
+    }
+
+    #[inline(always)]
+    pub(in crate::world) fn pages_mut(&mut self) -> &mut [P] {
+        &mut *self.pages
+    }
 }
 
 #[derive(Debug)]
-pub(crate) struct Directory<P> {
+pub(super) struct Directory<P> {
     /// Sorted by number.
-    groups: Vec<Group<P>>,
-    /// The position in `groups` of each number below `DIRECT`. Higher ones are searched for.
+    segments: Vec<Segment<P>>,
+    /// The position in `segments` of each number below `DIRECT`. Higher ones are searched for.
     table: Vec<i16>,
 }
 
-/// This many groups cover the first 2²⁶ indexes, where every default range lies.
+/// This many segments cover the first 2²⁶ indexes, where every default range lies.
 const DIRECT: u32 = 1 << 14;
 const VACANT: i16 = -1;
 
 impl<P> Default for Directory<P> {
     fn default() -> Self {
-        Self { groups: Vec::new(), table: Vec::new() }
+        Self { segments: Vec::new(), table: Vec::new() }
     }
 }
 
 impl<P> Directory<P> {
-    /// Where a group is. Any position past the end means that it is not there.
+    /// Where a segment is. Any position past the end means that it is not there.
     #[inline(always)]
     fn position(&self, number: u32) -> usize {
         match self.table.get(number as usize) {
+            // `VACANT` widens to `usize::MAX`.
             Some(&position) => position as usize,
             None if number < DIRECT => usize::MAX,
             None => self.search(number),
@@ -44,49 +69,54 @@ impl<P> Directory<P> {
 
     #[inline(never)]
     fn search(&self, number: u32) -> usize {
-        self.groups.binary_search_by_key(&number, |group| group.number).unwrap_or(usize::MAX)
+        self.segments.binary_search_by_key(&number, |segment| segment.number).unwrap_or(usize::MAX)
     }
 
     #[inline(always)]
-    pub(crate) fn group(&self, number: u32) -> Option<&Group<P>> {
-        self.groups.get(self.position(number))
+    pub(super) fn segment(&self, number: u32) -> Option<&Segment<P>> {
+        self.segments.get(self.position(number))
     }
 
     #[inline(always)]
-    pub(crate) fn group_mut(&mut self, number: u32) -> Option<&mut Group<P>> {
+    fn segment_mut(&mut self, number: u32) -> Option<&mut Segment<P>> {
         let position = self.position(number);
-        self.groups.get_mut(position)
+        self.segments.get_mut(position)
     }
 
     #[inline(always)]
-    pub(crate) fn get(&self, page: u32) -> Option<&P> {
-        Some(&self.group(page_of(page))?.pages[offset_of(page)])
+    pub(super) fn get(&self, page: u32) -> Option<&P> {
+        Some(&self.segment(page_of(page))?.pages[offset_of(page)])
     }
 
     #[inline(always)]
-    pub(crate) fn get_mut(&mut self, page: u32) -> Option<&mut P> {
-        Some(&mut self.group_mut(page_of(page))?.pages[offset_of(page)])
+    pub(super) fn get_mut(&mut self, page: u32) -> Option<&mut P> {
+        Some(&mut self.segment_mut(page_of(page))?.pages[offset_of(page)])
     }
 
     /// The page, made if need be and marked as used.
     #[inline]
-    pub(crate) fn occupy(&mut self, page: u32) -> &mut P
+    pub(super) fn occupy(&mut self, page: u32) -> &mut P
     where
         P: Default,
     {
         let position = self.position(page_of(page));
         let position =
-            if position < self.groups.len() { position } else { self.grow(page_of(page)) };
-        let group = &mut self.groups[position];
-        group.used |= bit_of(page);
-        &mut group.pages[offset_of(page)]
+            if position < self.segments.len() { position } else { self.grow(page_of(page)) };
+        let segment = &mut self.segments[position];
+        segment.used |= bit_of(page);
+        &mut segment.pages[offset_of(page)]
     }
 
     /// Marks the page as unused.
-    pub(crate) fn vacate(&mut self, page: u32) {
-        if let Some(group) = self.group_mut(page_of(page)) {
-            group.used &= !bit_of(page);
+    pub(super) fn vacate(&mut self, page: u32) {
+        if let Some(segment) = self.segment_mut(page_of(page)) {
+            segment.used &= !bit_of(page);
         }
+    }
+
+    /// Whether the page's segment is allocated though none of its pages is used.
+    pub(super) fn is_in_unused_segment(&self, page: u32) -> bool {
+        self.segment(page_of(page)).is_some_and(|segment| segment.used == 0)
     }
 
     #[cold]
@@ -94,144 +124,89 @@ impl<P> Directory<P> {
     where
         P: Default,
     {
-        let position = self.groups.partition_point(|group| group.number < number);
+        let position = self.segments.partition_point(|segment| segment.number < number);
         let pages = Box::new(std::array::from_fn(|_| P::default()));
-        self.groups.insert(position, Group { number, used: 0, pages });
-        self.index();
+        self.segments.insert(position, Segment { number, used: 0, pages });
+        self.rebuild_table();
         position
     }
 
-    /// Frees each group whose pages are all unused and all `idle`.
-    pub(crate) fn shrink(&mut self, idle: impl Fn(&P) -> bool) {
-        let before = self.groups.len();
-        self.groups.retain(|group| group.used != 0 || !group.pages.iter().all(&idle));
-        if self.groups.len() < before {
-            self.index();
+    /// Frees each segment whose pages are all unused and all `idle`.
+    pub(super) fn shrink(&mut self, idle: impl Fn(&P) -> bool) {
+        let before = self.segments.len();
+        self.segments.retain(|segment| segment.used != 0 || !segment.pages.iter().all(&idle));
+        if self.segments.len() < before {
+            self.rebuild_table();
         }
     }
 
-    fn index(&mut self) {
-        let direct = &self.groups[..self.groups.partition_point(|group| group.number < DIRECT)];
+    fn rebuild_table(&mut self) {
+        debug_assert!(self.segments.is_sorted_by(|a, b| a.number < b.number));
+        let direct =
+            &self.segments[..self.segments.partition_point(|segment| segment.number < DIRECT)];
         self.table.clear();
-        self.table.resize(direct.last().map_or(0, |group| group.number as usize + 1), VACANT);
-        for (position, group) in (0..).zip(direct) {
-            self.table[group.number as usize] = position;
+        self.table.resize(direct.last().map_or(0, |segment| segment.number as usize + 1), VACANT);
+        for (position, segment) in (0..).zip(direct) {
+            self.table[segment.number as usize] = position;
         }
     }
 
-    pub(crate) fn groups(&self) -> &[Group<P>] {
-        &self.groups
+    pub(super) fn segments(&self) -> &[Segment<P>] {
+        &self.segments
     }
 
-    pub(crate) fn groups_mut(&mut self) -> &mut [Group<P>] {
-        &mut self.groups
+    pub(super) fn segments_mut(&mut self) -> &mut [Segment<P>] {
+        &mut self.segments
     }
 
     /// The used pages, ascending.
-    pub(crate) fn iter(&self) -> impl Iterator<Item = (u32, &P)> {
-        self.groups.iter().flat_map(|group| {
-            indexes(group.number, group.used).map(|page| (page, &group.pages[offset_of(page)]))
+    pub(super) fn iter(&self) -> impl Iterator<Item = (u32, &P)> {
+        self.segments.iter().flat_map(|segment| {
+            indexes(segment.number, segment.used)
+                .map(|page| (page, &segment.pages[offset_of(page)]))
         })
     }
 }
 
-/// A sparse set of indexes.
-pub(crate) type IndexSet = Directory<u64>;
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-impl IndexSet {
-    #[inline]
-    pub(crate) fn mask(&self, page: u32) -> u64 {
-        self.get(page).copied().unwrap_or(0)
+    /// Beyond the table, so that it is found by searching.
+    const FAR_PAGE: u32 = (DIRECT + 5) * PAGE as u32;
+
+    fn with_pages(pages: &[u32]) -> Directory<u32> {
+        let mut directory = Directory::default();
+        for &page in pages {
+            *directory.occupy(page) = page;
+        }
+        directory
     }
 
-    #[inline]
-    pub(crate) fn contains(&self, index: u32) -> bool {
-        self.mask(page_of(index)) & bit_of(index) != 0
-    }
+    #[test]
+    fn pages_are_found_and_listed_in_order_however_they_were_added() {
+        let directory = with_pages(&[FAR_PAGE, 700, 3, 64]);
 
-    pub(crate) fn insert(&mut self, index: u32) {
-        *self.occupy(page_of(index)) |= bit_of(index);
-    }
-
-    pub(crate) fn remove(&mut self, index: u32) {
-        if let Some(mask) = self.get_mut(page_of(index)) {
-            *mask &= !bit_of(index);
-            if *mask == 0 {
-                self.vacate(page_of(index));
-            }
+        let listed: Vec<u32> = directory.iter().map(|(number, _)| number).collect();
+        assert_eq!(listed, [3, 64, 700, FAR_PAGE]);
+        for page in listed {
+            assert_eq!(directory.get(page), Some(&page));
+        }
+        for absent in [200, 5000, FAR_PAGE + 64] {
+            assert_eq!(directory.get(absent), None);
         }
     }
 
-    pub(crate) fn indexes(&self) -> impl Iterator<Item = u32> {
-        self.iter().flat_map(|(page, &mask)| indexes(page, mask))
-    }
-}
+    #[test]
+    fn shrinking_frees_only_segments_that_are_unused_and_idle() {
+        let mut directory = with_pages(&[3, 64, 700]);
+        directory.vacate(3);
+        directory.vacate(64);
 
-/// A sparse map from index to a number.
-#[derive(Debug, Default)]
-pub(crate) struct IndexMap(Directory<NumberPage>);
+        directory.shrink(|&page| page != 64);
 
-#[derive(Debug, Default)]
-pub(crate) struct NumberPage {
-    present: u64,
-    numbers: Option<Box<[u32; PAGE]>>,
-}
-
-impl NumberPage {
-    #[inline(always)]
-    pub(crate) fn get(&self, index: u32) -> Option<u32> {
-        let numbers = self.numbers.as_ref().filter(|_| self.present & bit_of(index) != 0)?;
-        Some(numbers[offset_of(index)])
-    }
-
-    /// The numbers, if every entry has one.
-    pub(crate) fn whole(&self) -> Option<&[u32; PAGE]> {
-        self.numbers.as_deref().filter(|_| self.present == !0)
-    }
-
-    /// Appends the numbers of the entries in `mask`, all of which are present.
-    #[inline]
-    pub(crate) fn append(&self, mask: u64, out: &mut Vec<u32>) {
-        match &self.numbers {
-            Some(numbers) if mask == !0 => out.extend_from_slice(&**numbers),
-            Some(numbers) => indexes(0, mask).for_each(|index| out.push(numbers[offset_of(index)])),
-            None => {}
-        }
-    }
-
-    pub(crate) fn present(&self) -> u64 {
-        self.present
-    }
-}
-
-impl IndexMap {
-    #[inline]
-    pub(crate) fn page(&self, page: u32) -> Option<&NumberPage> {
-        self.0.get(page)
-    }
-
-    #[inline(always)]
-    pub(crate) fn get(&self, index: u32) -> Option<u32> {
-        self.page(page_of(index))?.get(index)
-    }
-
-    pub(crate) fn insert(&mut self, index: u32, number: u32) {
-        let page = self.0.occupy(page_of(index));
-        page.present |= bit_of(index);
-        page.numbers.get_or_insert_with(|| Box::new([0; PAGE]))[offset_of(index)] = number;
-    }
-
-    pub(crate) fn remove(&mut self, index: u32) -> Option<u32> {
-        let page = self.0.get_mut(page_of(index))?;
-        let number = page.get(index)?;
-        page.present &= !bit_of(index);
-        if page.present == 0 {
-            page.numbers = None;
-            self.0.vacate(page_of(index));
-            if self.0.group(page_of(page_of(index))).is_some_and(|group| group.used == 0) {
-                self.0.shrink(|_| true);
-            }
-        }
-        Some(number)
+        assert_eq!(directory.get(3), None);
+        assert_eq!(directory.get(64), Some(&64));
+        assert_eq!(directory.get(700), Some(&700));
     }
 }

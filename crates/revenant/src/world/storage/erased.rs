@@ -3,27 +3,29 @@
 //! The calls on the snapshot path take a page or a block at a time, so that the loop over values
 //! is compiled for the type and pays for one dynamic call.
 
-use std::any::Any;
+use std::any::{Any, type_name};
 
-use super::{column::Column, encoded::Encoded, journal::HistoryMode, lives::Lives};
+use super::{column::Column, journal::HistoryMode, lives::Lives};
 use crate::{
-    bits::{DecodeError, Quad, indexes, offset_of, page_of},
-    id::{Entity, Epoch},
-    schema::{Component, Hints, Precision, ValueError, decode_from, encode_into, to_bytes},
-    world::history::edits::{Patch, TypedPatch},
+    bits::{DecodeError, Put, Quad, bit_of, indexes, offset_of, page_of},
+    id::{CONSTRUCTS, Entity, Epoch, is_construct},
+    schema::{Component, Hints, Precision, ValueError, decode_from, to_bytes},
+    world::types::{Encoded, quads_of},
 };
 
 /// An `at` of `None` reads the present.
 pub(crate) trait AnyColumn: Any + Send + Sync {
     fn present(&self, page: u32) -> u64;
+    /// Removes a value, as a write that history and the change masks see.
     fn erase(&mut self, index: u32);
+    /// Removes a value without a trace.
     fn discard(&mut self, index: u32);
 
-    fn begin(&mut self, epoch: Epoch, recording: HistoryMode);
+    fn begin(&mut self, epoch: Epoch, mode: HistoryMode);
     fn rewind(&mut self, epoch: Epoch);
     fn forget_before(&mut self, epoch: Epoch);
     /// The present values of all that was written since `epoch` began.
-    fn patch(&mut self, epoch: Epoch, lives: &Lives) -> Option<Box<dyn Patch>>;
+    fn edits_since(&mut self, epoch: Epoch, lives: &Lives) -> Option<Box<dyn ColumnEdits>>;
     fn flush(&mut self, lives: &Lives);
     fn has_changes(&self) -> bool;
 
@@ -56,15 +58,6 @@ pub(crate) trait AnyColumn: Any + Send + Sync {
     ) -> Result<(), DecodeError>;
 }
 
-/// How many quads hold one value of `T`. A type without lanes still takes one, to keep strides
-/// above zero.
-pub(crate) const fn quads_of<T: Component>() -> usize {
-    match T::LANES {
-        Some(lanes @ 1..) => lanes.div_ceil(4),
-        _ => 1,
-    }
-}
-
 #[inline]
 fn quantise<T: Component>(value: &T, quads: &mut [Quad]) {
     quads.fill([0; 4]);
@@ -76,10 +69,22 @@ pub(crate) fn dequantise<T: Component>(quads: &[Quad]) -> Option<T> {
     T::dequantise(Hints::NONE, quads.as_flattened().get(..T::LANES?)?)
 }
 
-impl<T: Component> Column<T> {
-    fn get_maybe_at(&self, index: u32, at: Option<Epoch>) -> Option<&T> {
-        at.map_or_else(|| self.get(index), |epoch| self.get_at(index, epoch))
-    }
+/// Takes a value through the encoding that an Echo gets, and returns the result's exact bytes.
+fn as_received<T: Component>(
+    value: &T,
+    keep: &mut dyn FnMut(Entity) -> bool,
+) -> Result<Option<Vec<u8>>, Box<dyn std::error::Error>> {
+    let received: T = if T::FREQUENT {
+        let mut quads: Vec<Quad> = vec![[0; 4]; quads_of::<T>()];
+        quantise(value, &mut quads);
+        let Some(received) = dequantise(&quads) else { return Ok(None) };
+        received
+    } else {
+        let mut encoded = Encoded::of(value)?;
+        encoded.mask(keep);
+        decode_from(&encoded.bytes, Precision::Declared)?
+    };
+    Ok(Some(to_bytes(&received)?))
 }
 
 impl<T: Component> AnyColumn for Column<T> {
@@ -95,8 +100,8 @@ impl<T: Component> AnyColumn for Column<T> {
         Column::discard(self, index);
     }
 
-    fn begin(&mut self, epoch: Epoch, recording: HistoryMode) {
-        Column::begin(self, epoch, recording);
+    fn begin(&mut self, epoch: Epoch, mode: HistoryMode) {
+        Column::begin(self, epoch, mode);
     }
 
     fn rewind(&mut self, epoch: Epoch) {
@@ -107,56 +112,34 @@ impl<T: Component> AnyColumn for Column<T> {
         Column::forget_before(self, epoch);
     }
 
-    fn patch(&mut self, epoch: Epoch, lives: &Lives) -> Option<Box<dyn Patch>> {
-        self.close_epoch();
-        let written = self
-            .history()
-            .since(epoch)
-            .flat_map(|undo| indexes(page_of(undo.index), undo.written()));
-        let values: Vec<_> = written
-            .filter_map(|index| {
-                Some((lives.holder(index)?, self.get(index).and_then(T::duplicate)))
-            })
-            .collect();
-        (!values.is_empty()).then(|| Box::new(TypedPatch(values)) as Box<dyn Patch>)
+    fn edits_since(&mut self, epoch: Epoch, lives: &Lives) -> Option<Box<dyn ColumnEdits>> {
+        let values = self.copy_written_since(epoch, |index| lives.holder(index));
+        if values.is_empty() { None } else { Some(Box::new(CopiedValues(values))) }
     }
 
     fn flush(&mut self, lives: &Lives) {
-        Column::flush(self);
-        self.prune_links();
-        let mut observers = std::mem::take(&mut self.observers);
-        for observer in &mut observers {
-            for index in self.changes().flat_map(|(number, page)| indexes(number, page.changed)) {
-                if let Some((entity, value)) = lives.entity_at(index).zip(self.get(index)) {
-                    observer(entity, value);
-                }
-            }
-        }
-        self.observers = observers;
+        self.flush_and_notify(|index| lives.entity_at(index));
     }
 
     fn has_changes(&self) -> bool {
-        !self.changed_pages.is_empty()
+        Column::has_changes(self)
     }
 
     fn start_sending(&mut self) {
-        self.sent = true;
+        Column::start_sending(self);
     }
 
     fn take_unsent(&mut self, pages: &mut Vec<(u32, u64)>) {
-        for number in self.unsent_pages.drain(..) {
-            if let Some(page) = self.pages.get_mut(number) {
-                pages.push((number, std::mem::take(&mut page.unsent)));
-            }
-        }
+        Column::take_unsent(self, pages);
     }
 
     fn quantise_page(&self, page: u32, mask: u64, quads: &mut [Quad]) {
-        let Some(values) = self.pages.get(page).and_then(|page| page.values.as_ref()) else {
-            return;
-        };
+        debug_assert_eq!(mask & !Column::present(self, page), 0, "only present values have lanes");
+        let Some(values) = self.values_of(page) else { return };
         let each = |(value, quads): (&Option<T>, &mut [Quad])| {
-            value.iter().for_each(|value| quantise(value, quads))
+            if let Some(value) = value {
+                quantise(value, quads);
+            }
         };
         let quads = quads.chunks_exact_mut(quads_of::<T>());
         match mask {
@@ -168,7 +151,9 @@ impl<T: Component> AnyColumn for Column<T> {
     }
 
     fn quantise(&self, index: u32, at: Option<Epoch>, quads: &mut [Quad]) -> bool {
-        self.get_maybe_at(index, at).map(|value| quantise(value, quads)).is_some()
+        let Some(value) = self.get_maybe_at(index, at) else { return false };
+        quantise(value, quads);
+        true
     }
 
     fn put_lanes(&mut self, indexes: &[u32], quads: &[Quad]) {
@@ -176,6 +161,7 @@ impl<T: Component> AnyColumn for Column<T> {
         let mut values =
             values.filter_map(|(&index, quads)| Some((index, dequantise::<T>(quads)?)));
         let mut next = values.next();
+        // Each run of indexes in one page shares a writer.
         while let Some((first, value)) = next {
             let mut writer = self.page_writer(page_of(first));
             writer.put(first, value);
@@ -198,25 +184,21 @@ impl<T: Component> AnyColumn for Column<T> {
         out: &mut Encoded,
     ) -> Result<bool, ValueError> {
         let Some(value) = self.get_maybe_at(index, at) else { return Ok(false) };
-        encode_into(value, precision, &mut out.bytes, &mut out.references).map(|()| true)
+        out.append(value, precision)?;
+        Ok(true)
     }
 
     fn as_received(&self, index: u32, keep: &mut dyn FnMut(Entity) -> bool) -> Option<Vec<u8>> {
-        let value = self.get(index)?;
-        let received: T = if T::FREQUENT {
-            let mut quads: Vec<Quad> = vec![[0; 4]; quads_of::<T>()];
-            quantise(value, &mut quads);
-            dequantise(&quads)?
-        } else {
-            let mut encoded = Encoded::of(value).ok()?;
-            encoded.mask(keep);
-            decode_from(&encoded.bytes, Precision::Declared).ok()?
-        };
-        to_bytes(&received).ok()
+        as_received(self.get(index)?, keep).unwrap_or_else(|error| {
+            let name = type_name::<T>();
+            tracing::warn!(%error, name, index, "a value cannot be sent, so it counts as absent");
+            None
+        })
     }
 
     fn check(&self, bytes: &[u8], precision: Precision) -> Result<(), DecodeError> {
-        decode_from::<T>(bytes, precision).map(drop)
+        decode_from::<T>(bytes, precision)?;
+        Ok(())
     }
 
     fn put_bytes(
@@ -225,6 +207,60 @@ impl<T: Component> AnyColumn for Column<T> {
         bytes: &[u8],
         precision: Precision,
     ) -> Result<(), DecodeError> {
-        decode_from(bytes, precision).map(|value| self.put(index, value))
+        self.put(index, decode_from(bytes, precision)?);
+        Ok(())
     }
+}
+
+/// New values for one column, to be written again after a rollback. `None` removes a value.
+pub(crate) trait ColumnEdits: Send + Sync {
+    /// Writes to the column that they were made for. Entities that are dead are passed over.
+    fn apply(&self, column: &mut dyn AnyColumn, lives: &Lives);
+
+    /// Appends them as a recording holds them: a count, and each entity with its exact value.
+    fn encode(&self, out: &mut Vec<u8>) -> Result<(), ValueError>;
+}
+
+/// Edits that were copied out of a column.
+struct CopiedValues<T>(Vec<(Entity, Option<T>)>);
+
+impl<T: Component> ColumnEdits for CopiedValues<T> {
+    fn apply(&self, column: &mut dyn AnyColumn, lives: &Lives) {
+        let column: &mut Column<T> =
+            (column as &mut dyn Any).downcast_mut().expect("edits go to their own column");
+        for (entity, value) in &self.0 {
+            match value.as_ref().and_then(T::duplicate) {
+                Some(value) if takes_edit(column, lives, *entity) => {
+                    column.put(entity.index(), value)
+                }
+                // A Construct never loses its value.
+                None if lives.is_alive(*entity) && !is_construct(entity.index()) => {
+                    column.remove(entity.index());
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn encode(&self, out: &mut Vec<u8>) -> Result<(), ValueError> {
+        out.put_varint(self.0.len() as u64);
+        let mut scratch = Encoded::default();
+        for (entity, value) in &self.0 {
+            out.put_varint(entity.to_bits() << 1 | u64::from(value.is_some()));
+            if let Some(value) = value {
+                scratch.clear();
+                scratch.append(value, Precision::Exact)?;
+                out.put_sized(&scratch.bytes);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Whether a value from outside `step` has a place in this timeline. A replay may have given the
+/// id of a Construct that `step` created to one of another type.
+pub(in crate::world) fn takes_edit(column: &dyn AnyColumn, lives: &Lives, entity: Entity) -> bool {
+    let index = entity.index();
+    let has_one = || column.present(page_of(index)) & bit_of(index) != 0;
+    lives.is_alive(entity) && (!CONSTRUCTS.contains(&index) || has_one())
 }

@@ -1,8 +1,11 @@
 //! Which ids are alive, and which have died in frames that can still be rolled back.
+//!
+//! An entity that dies is *buried*: its life moves to a second column, and its values stay where
+//! they are. It is *released*, and its values dropped, once the death is final.
 
 use std::collections::VecDeque;
 
-use super::{column::Column, erased::AnyColumn, journal::HistoryMode};
+use super::{column::Column, directory::Segment, journal::HistoryMode, page::Page};
 use crate::{
     bits::{PAGE, offset_of},
     id::{Entity, Epoch, Frame},
@@ -31,15 +34,15 @@ impl Life {
 }
 
 pub(crate) struct Lives {
-    /// Written only through `start` and `end`.
-    pub(in crate::world) alive: Column<Life>,
+    /// Written only through `start`, `end` and `rewind`, which keep `confirmed` true.
+    alive: Column<Life>,
     /// An entity that is known to be alive, for a caller who asks for one component after another.
     confirmed: Option<Entity>,
     /// The dead whose values are still in the columns.
-    pub(in crate::world) buried: Column<Life>,
+    buried: Column<Life>,
     /// Births and deaths that have not committed, oldest first.
-    pub(in crate::world) births: VecDeque<(Epoch, Entity)>,
-    pub(in crate::world) deaths: VecDeque<(Epoch, Entity)>,
+    births: VecDeque<(Epoch, Entity)>,
+    deaths: VecDeque<(Epoch, Entity)>,
 }
 
 /// Births and deaths that have become final, each with its frame, oldest first.
@@ -63,8 +66,13 @@ impl LifePage<'_> {
 
 impl Lives {
     pub(in crate::world) fn new() -> Self {
-        let (births, deaths) = (VecDeque::new(), VecDeque::new());
-        Self { alive: Column::new(), confirmed: None, buried: Column::new(), births, deaths }
+        Self {
+            alive: Column::new(),
+            confirmed: None,
+            buried: Column::new(),
+            births: VecDeque::new(),
+            deaths: VecDeque::new(),
+        }
     }
 
     pub(in crate::world) fn start(&mut self, index: u32, life: Life) {
@@ -75,6 +83,74 @@ impl Lives {
     pub(in crate::world) fn end(&mut self, index: u32) -> Option<Life> {
         self.confirmed = None;
         self.alive.remove(index)
+    }
+
+    /// Ends a life, and keeps it as the holder of its index. It does nothing to the dead.
+    pub(in crate::world) fn bury(&mut self, entity: Entity) {
+        if let Some(life) = self.life(entity) {
+            self.end(entity.index());
+            self.buried.put(entity.index(), life);
+        }
+    }
+
+    /// Makes an index alive, in place of any life that is buried there.
+    pub(in crate::world) fn start_over_buried(&mut self, index: u32, life: Life) {
+        self.buried.remove(index);
+        self.start(index, life);
+    }
+
+    /// Takes the holder off an index, in a way that a rewind undoes. Returns whether it had one.
+    pub(in crate::world) fn vacate(&mut self, index: u32) -> bool {
+        let was_buried = self.buried.remove(index).is_some();
+        let was_alive = self.end(index).is_some();
+        was_buried || was_alive
+    }
+
+    /// Forgets a buried entity for good. Returns whether it was buried.
+    pub(in crate::world) fn release(&mut self, entity: Entity) -> bool {
+        let life = self.buried.get(entity.index());
+        let is_buried = life.is_some_and(|life| life.version == entity.version());
+        if is_buried {
+            self.buried.discard(entity.index());
+        }
+        is_buried
+    }
+
+    /// Lists a birth as tentative.
+    pub(in crate::world) fn list_birth(&mut self, epoch: Epoch, entity: Entity) {
+        self.births.push_back((epoch, entity));
+    }
+
+    /// Lists these as the only tentative births.
+    pub(in crate::world) fn relist_births(&mut self, epoch: Epoch, entities: &[Entity]) {
+        self.births = entities.iter().map(|&entity| (epoch, entity)).collect();
+    }
+
+    /// Lists a death as tentative.
+    pub(in crate::world) fn list_death(&mut self, epoch: Epoch, entity: Entity) {
+        self.deaths.push_back((epoch, entity));
+    }
+
+    /// Whether `entity` has died in `epoch`, which is the current one.
+    pub(in crate::world) fn has_died_in(&self, epoch: Epoch, entity: Entity) -> bool {
+        let mut recent = self.deaths.iter().rev().take_while(|(at, _)| *at == epoch);
+        recent.any(|&(_, dead)| dead == entity)
+    }
+
+    /// The living, in id order.
+    pub(in crate::world) fn living(&self) -> impl Iterator<Item = Entity> {
+        self.alive.iter().map(|(index, life)| Entity::new(index, life.version))
+    }
+
+    /// The living in id order, and then the buried.
+    pub(in crate::world) fn holders(&self) -> impl Iterator<Item = Entity> {
+        let buried = self.buried.iter().map(|(index, life)| Entity::new(index, life.version));
+        self.living().chain(buried)
+    }
+
+    /// The pages of the living, for a query to walk.
+    pub(in crate::world) fn segments(&self) -> &[Segment<Page<Life>>] {
+        self.alive.segments()
     }
 
     /// [`Lives::is_alive`], which remembers its last yes.
@@ -91,13 +167,7 @@ impl Lives {
 
     #[inline(always)]
     pub(in crate::world) fn page(&self, page: u32) -> LifePage<'_> {
-        LifePage(
-            self.alive
-                .pages
-                .get(page)
-                .and_then(|page| page.values.as_deref())
-                .unwrap_or(&[None; PAGE]),
-        )
+        LifePage(self.alive.values_of(page).unwrap_or(&[None; PAGE]))
     }
 
     #[inline(always)]
@@ -153,13 +223,19 @@ impl Lives {
         }
     }
 
-    pub(in crate::world) fn columns(&mut self) -> [&mut dyn AnyColumn; 2] {
-        [&mut self.alive, &mut self.buried]
+    pub(in crate::world) fn flush(&mut self) {
+        self.alive.flush();
+        self.buried.flush();
     }
 
-    pub(in crate::world) fn begin(&mut self, epoch: Epoch, recording: HistoryMode) {
-        self.alive.begin(epoch, recording);
-        self.buried.begin(epoch, recording);
+    pub(in crate::world) fn forget_before(&mut self, epoch: Epoch) {
+        self.alive.forget_before(epoch);
+        self.buried.forget_before(epoch);
+    }
+
+    pub(in crate::world) fn begin(&mut self, epoch: Epoch, mode: HistoryMode) {
+        self.alive.begin(epoch, mode);
+        self.buried.begin(epoch, mode);
     }
 
     pub(in crate::world) fn rewind(&mut self, epoch: Epoch) {
@@ -168,5 +244,63 @@ impl Lives {
         self.buried.rewind(epoch);
         while self.births.pop_back_if(|(at, _)| *at >= epoch).is_some() {}
         while self.deaths.pop_back_if(|(at, _)| *at >= epoch).is_some() {}
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SHIP: Entity = Entity::new(5000, 3);
+
+    fn epoch(frame: u64) -> Epoch {
+        Epoch::step(Frame::new(frame))
+    }
+
+    /// The ship is born in frame 1 and dies in frame 2.
+    fn with_dead_ship() -> Lives {
+        let mut lives = Lives::new();
+        lives.begin(epoch(1), HistoryMode::Values);
+        lives.start(SHIP.index(), Life { version: SHIP.version(), kind: 0, born: 1 });
+        lives.list_birth(epoch(1), SHIP);
+        lives.begin(epoch(2), HistoryMode::Values);
+        lives.bury(SHIP);
+        lives.list_death(epoch(2), SHIP);
+        lives
+    }
+
+    #[test]
+    fn a_buried_entity_holds_its_index_until_it_is_released() {
+        let mut lives = with_dead_ship();
+
+        assert!(!lives.is_alive(SHIP));
+        assert!(!lives.release(Entity::new(SHIP.index(), 2)));
+        assert_eq!(lives.holder(SHIP.index()), Some(SHIP));
+        assert!(lives.release(SHIP));
+        assert_eq!(lives.holder(SHIP.index()), None);
+    }
+
+    #[test]
+    fn a_rewind_revives_the_dead_and_then_undoes_the_birth() {
+        let mut lives = with_dead_ship();
+
+        lives.rewind(epoch(2));
+        assert!(lives.confirm(SHIP));
+        assert_eq!(lives.tentative_deaths().count(), 0);
+        lives.rewind(epoch(1));
+        assert!(!lives.confirm(SHIP));
+        assert_eq!(lives.tentative_births().count(), 0);
+    }
+
+    #[test]
+    fn a_commit_takes_only_what_came_before_it() {
+        let mut lives = with_dead_ship();
+        let mut committed = CommittedLives::default();
+
+        lives.commit_before(epoch(2), &mut committed);
+
+        assert_eq!(committed.births, [(Frame::new(1), SHIP)]);
+        assert_eq!(committed.deaths, []);
+        assert_eq!(lives.tentative_deaths().collect::<Vec<_>>(), [(epoch(2), SHIP)]);
     }
 }

@@ -1,11 +1,40 @@
 //! Where values are kept: columns of pages, and the journals that undo writes to them.
+//!
+//! Nothing here knows of `step`, of a match or of `World`. Sixty-four indexes make a *page*,
+//! 64 pages make a *segment*, and a *column* holds the pages of one component type.
 
-pub(super) mod column;
-pub(super) mod columns;
-pub(super) mod directory;
-pub(super) mod encoded;
-pub(super) mod erased;
-pub(super) mod journal;
-pub(super) mod lives;
-pub(super) mod page;
-pub(super) mod resources;
+// Each module imports only those above it.
+mod directory;
+
+mod sparse;
+
+mod page;
+
+mod journal;
+
+mod links;
+
+mod column;
+
+mod lives;
+
+mod erased;
+
+mod columns;
+
+mod components;
+
+mod resources;
+
+pub(super) use column::Column;
+pub(super) use components::Components;
+pub(super) use directory::Segment;
+pub(crate) use erased::{AnyColumn, dequantise};
+pub(super) use erased::{ColumnEdits, takes_edit};
+pub(crate) use journal::HistoryMode;
+pub(super) use journal::SharedJournal;
+pub(super) use links::Links;
+pub(crate) use lives::{CommittedLives, Life, Lives};
+pub(super) use page::{Page, WriteCells};
+pub(super) use resources::{ResourceEdit, Resources};
+pub(crate) use sparse::{IndexMap, IndexSet};

@@ -8,20 +8,18 @@ use std::{
 
 use rustc_hash::FxHashMap;
 
-use crate::{
-    id::Epoch,
-    world::{HistoryMode, World, history::edits::Patch},
-};
+use crate::id::Epoch;
 
 struct Resource<T> {
     value: Option<T>,
+    /// The value as each epoch that wrote it began, oldest first.
     undo: VecDeque<(Epoch, Option<T>)>,
 }
 
 trait AnyResource: Any + Send + Sync {
     fn rewind(&mut self, epoch: Epoch);
     fn forget_before(&mut self, epoch: Epoch);
-    fn patch(&self, epoch: Epoch) -> Option<Box<dyn Patch>>;
+    fn edit_since(&self, epoch: Epoch) -> Option<Box<dyn ResourceEdit>>;
 }
 
 impl<T: Clone + Send + Sync + 'static> AnyResource for Resource<T> {
@@ -35,17 +33,23 @@ impl<T: Clone + Send + Sync + 'static> AnyResource for Resource<T> {
         while self.undo.pop_front_if(|(at, _)| *at < epoch).is_some() {}
     }
 
-    fn patch(&self, epoch: Epoch) -> Option<Box<dyn Patch>> {
+    fn edit_since(&self, epoch: Epoch) -> Option<Box<dyn ResourceEdit>> {
         self.undo.back().filter(|(at, _)| *at >= epoch)?;
-        Some(Box::new(ResourcePatch(self.value.clone())))
+        Some(Box::new(CopiedResource(self.value.clone())))
     }
 }
 
-struct ResourcePatch<T>(Option<T>);
+/// A new value for one resource, to be set again after a rollback.
+pub(in crate::world) trait ResourceEdit: Send + Sync {
+    /// `saving_in` is as for [`Resources::cell`].
+    fn apply(&self, resources: &mut Resources, saving_in: Option<Epoch>);
+}
 
-impl<T: Clone + Send + Sync + 'static> Patch for ResourcePatch<T> {
-    fn apply(&self, world: &mut World) {
-        world.resource_cell().clone_from(&self.0);
+struct CopiedResource<T>(Option<T>);
+
+impl<T: Clone + Send + Sync + 'static> ResourceEdit for CopiedResource<T> {
+    fn apply(&self, resources: &mut Resources, saving_in: Option<Epoch>) {
+        resources.cell(saving_in).clone_from(&self.0);
     }
 }
 
@@ -53,61 +57,45 @@ impl<T: Clone + Send + Sync + 'static> Patch for ResourcePatch<T> {
 pub(in crate::world) struct Resources(FxHashMap<TypeId, Box<dyn AnyResource>>);
 
 impl Resources {
-    pub(in crate::world) fn rewind(&mut self, epoch: Epoch) {
-        self.0.values_mut().for_each(|resource| resource.rewind(epoch));
-    }
-
-    pub(in crate::world) fn forget_before(&mut self, epoch: Epoch) {
-        self.0.values_mut().for_each(|resource| resource.forget_before(epoch));
-    }
-
-    pub(in crate::world) fn patches(&self, epoch: Epoch) -> impl Iterator<Item = Box<dyn Patch>> {
-        self.0.values().filter_map(move |resource| resource.patch(epoch))
-    }
-}
-
-impl World {
-    /// Sets the resource of this type, and returns the one it replaces.
-    pub fn insert_resource<T: Clone + Send + Sync + 'static>(&mut self, value: T) -> Option<T> {
-        self.resource_cell().replace(value)
-    }
-
-    /// Takes the resource of this type out of the world.
-    pub fn remove_resource<T: Clone + Send + Sync + 'static>(&mut self) -> Option<T> {
-        self.resource_cell().take()
-    }
-
-    /// The resource of this type.
-    pub fn resource<T: Clone + Send + Sync + 'static>(&self) -> Option<&T> {
-        let resource: &dyn Any = &**self.resources.0.get(&TypeId::of::<T>())?;
+    pub(in crate::world) fn get<T: 'static>(&self) -> Option<&T> {
+        let resource: &dyn Any = &**self.0.get(&TypeId::of::<T>())?;
         resource.downcast_ref::<Resource<T>>()?.value.as_ref()
     }
 
-    /// The resource of this type, to change.
-    pub fn resource_mut<T: Clone + Send + Sync + 'static>(&mut self) -> Option<&mut T> {
-        self.resource_cell().as_mut()
-    }
-
-    /// Lends out a resource beside the world, which lacks it for the length of the call.
-    pub fn with_resource<T: Clone + Send + Sync + 'static, R>(
+    /// The place of the resource of this type, to write. `saving_in` is the current epoch if
+    /// history is on, and the first call in that epoch saves the value.
+    pub(in crate::world) fn cell<T: Clone + Send + Sync + 'static>(
         &mut self,
-        work: impl FnOnce(&mut Self, &mut T) -> R,
-    ) -> Option<R> {
-        let mut resource = self.remove_resource::<T>()?;
-        let result = work(self, &mut resource);
-        self.insert_resource(resource);
-        Some(result)
-    }
-
-    fn resource_cell<T: Clone + Send + Sync + 'static>(&mut self) -> &mut Option<T> {
+        saving_in: Option<Epoch>,
+    ) -> &mut Option<T> {
         let new = || Box::new(Resource::<T> { value: None, undo: VecDeque::new() }) as Box<_>;
-        let resource: &mut dyn Any =
-            &mut **self.resources.0.entry(TypeId::of::<T>()).or_insert_with(new);
+        let resource: &mut dyn Any = &mut **self.0.entry(TypeId::of::<T>()).or_insert_with(new);
         let resource: &mut Resource<T> = resource.downcast_mut().expect("it is filed by its type");
-        let saved = resource.undo.back().is_some_and(|(at, _)| *at == self.epoch);
-        if self.recording != HistoryMode::Off && !saved {
-            resource.undo.push_back((self.epoch, resource.value.clone()));
+        if let Some(epoch) = saving_in
+            && resource.undo.back().is_none_or(|(at, _)| *at != epoch)
+        {
+            resource.undo.push_back((epoch, resource.value.clone()));
         }
         &mut resource.value
+    }
+
+    pub(in crate::world) fn rewind(&mut self, epoch: Epoch) {
+        for resource in self.0.values_mut() {
+            resource.rewind(epoch);
+        }
+    }
+
+    pub(in crate::world) fn forget_before(&mut self, epoch: Epoch) {
+        for resource in self.0.values_mut() {
+            resource.forget_before(epoch);
+        }
+    }
+
+    /// The present value of each resource that was written since `epoch` began.
+    pub(in crate::world) fn edits_since(
+        &self,
+        epoch: Epoch,
+    ) -> impl Iterator<Item = Box<dyn ResourceEdit>> {
+        self.0.values().filter_map(move |resource| resource.edit_since(epoch))
     }
 }

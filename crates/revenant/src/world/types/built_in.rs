@@ -3,7 +3,6 @@
 use crate::{
     id::{Entity, OwnerId},
     schema::{Component, Net},
-    world::World,
 };
 
 /// The Owner whose input drives this entity, and who predicts it. Change it to pass control.
@@ -13,14 +12,6 @@ pub struct ControlledBy(pub OwnerId);
 impl From<&ControlledBy> for OwnerId {
     fn from(controlled: &ControlledBy) -> Self {
         controlled.0
-    }
-}
-
-impl World {
-    /// The entities that are [`ControlledBy`] an Owner, in id order. It looks at every controlled
-    /// entity, which suits finding who gave a command.
-    pub fn controlled_by(&self, owner: OwnerId) -> impl Iterator<Item = Entity> {
-        self.read::<&ControlledBy>().filter(move |(_, by)| by.0 == owner).map(|(entity, _)| entity)
     }
 }
 
@@ -40,3 +31,11 @@ pub struct Room(pub u32);
 /// Shows an entity only to the Owners who are in one of these rooms.
 #[derive(Component, Clone, Debug, Default, PartialEq, Eq)]
 pub struct InRooms(pub Vec<Room>);
+
+/// Makes an entity the child of another. It is despawned with its parent, and an Owner sees it
+/// when it sees the parent. Insert a new one, or call [`World::set_parent`], to change parents.
+///
+/// [`World::set_parent`]: crate::World::set_parent
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
+#[net(immutable)]
+pub struct ChildOf(pub Entity);

@@ -1,5 +1,23 @@
-//! The types that a world knows, and who is sent each.
+//! The types that a world knows, and who is sent each. It holds no values of entities.
 
-pub(super) mod built_in;
-pub(super) mod registry;
-pub(super) mod tags;
+// Each module imports only those above it.
+mod encoded;
+
+mod component;
+
+mod payload;
+
+mod registry;
+
+mod built_in;
+
+mod tags;
+
+pub use built_in::{ChildOf, ControlledBy, Hidden, InRooms, PredictedByAll, Room};
+pub(super) use component::quads_of;
+pub(crate) use component::{Audience, ColumnId, ComponentInfo};
+pub(crate) use encoded::{Encoded, mask_references, reference_at};
+pub(crate) use payload::{Payload, PayloadClass, PayloadId};
+pub(crate) use registry::Registry;
+pub use tags::{ControllerOnly, Local, Replicated, Tag};
+pub(super) use tags::{audience_of, refuse_tag, tag_name};

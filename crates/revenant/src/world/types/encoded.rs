@@ -17,10 +17,21 @@ pub(crate) struct Encoded {
 }
 
 impl Encoded {
+    /// A value at its declared precision.
     pub(crate) fn of<T: Net>(value: &T) -> Result<Self, ValueError> {
         let mut encoded = Self::default();
-        encode_into(value, Precision::Declared, &mut encoded.bytes, &mut encoded.references)?;
+        encoded.append(value, Precision::Declared)?;
         Ok(encoded)
+    }
+
+    /// Adds a value after those that are there. An error adds nothing.
+    #[inline]
+    pub(in crate::world) fn append<T: Net>(
+        &mut self,
+        value: &T,
+        precision: Precision,
+    ) -> Result<(), ValueError> {
+        encode_into(value, precision, &mut self.bytes, &mut self.references)
     }
 
     pub(crate) fn clear(&mut self) {
@@ -34,6 +45,7 @@ impl Encoded {
     }
 }
 
+/// The reference that starts at `offset`, or `NONE` if `bytes` ends before it does.
 pub(crate) fn reference_at(bytes: &[u8], offset: u32) -> Entity {
     let mut bits = [0; 8];
     if let Some(found) = bytes.get(offset as usize..offset as usize + REFERENCE_BYTES) {
@@ -42,6 +54,7 @@ pub(crate) fn reference_at(bytes: &[u8], offset: u32) -> Entity {
     Entity::from_bits(u64::from_le_bytes(bits)).unwrap_or_default()
 }
 
+/// Zeroes each reference at `offsets` that `keep` refuses, so that it decodes as `NONE`.
 pub(crate) fn mask_references(
     bytes: &mut [u8],
     offsets: impl Iterator<Item = u32>,
@@ -57,7 +70,7 @@ pub(crate) fn mask_references(
 
 /// Appends a value behind its length, masked.
 #[inline]
-pub(crate) fn put_masked(
+pub(super) fn put_masked(
     out: &mut Vec<u8>,
     bytes: &[u8],
     offsets: impl Iterator<Item = u32>,
@@ -66,4 +79,22 @@ pub(crate) fn put_masked(
     out.put_sized(bytes);
     let start = out.len() - bytes.len();
     mask_references(&mut out[start..], offsets, keep);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::schema::decode_from;
+
+    #[test]
+    fn masking_turns_only_the_refused_references_into_none() {
+        let shown = Entity::new(5000, 1);
+        let secret = Entity::new(6000, 2);
+        let mut encoded = Encoded::of(&(7u8, shown, secret, 9u8)).unwrap();
+
+        encoded.mask(|target| target == shown);
+
+        let decoded = decode_from(&encoded.bytes, Precision::Declared);
+        assert_eq!(decoded, Ok((7u8, shown, Entity::NONE, 9u8)));
+    }
 }

@@ -1,0 +1,151 @@
+//! Reading and writing one component of one entity, and the rules for who may.
+//!
+//! `step` sees no `Local` component, and on an Owner it writes only Predicted entities.
+
+use super::{
+    bundle::Bundle,
+    checker::{Checker, Target},
+};
+use crate::{
+    id::{Entity, OwnerId, is_construct},
+    schema::Component,
+    world::{
+        World,
+        error::WorldError,
+        storage::{AnyColumn, Column},
+        types::{ColumnId, ControlledBy, refuse_tag},
+    },
+};
+
+impl World {
+    /// A component of a living entity. A [`Local`] one can be read until its entity is released.
+    ///
+    /// [`Local`]: crate::Local
+    #[inline(always)]
+    pub fn get<T: Component>(&self, entity: Entity) -> Option<&T> {
+        let column = self.column_of::<T>()?;
+        if !self.may_read(column, entity) {
+            return None;
+        }
+        self.components.typed(column)?.get(entity.index())
+    }
+
+    /// A component to change. It counts as changed whether or not it is then written.
+    ///
+    /// In an Owner's `step` this is `None` for an entity that is not Predicted.
+    #[inline(always)]
+    pub fn get_mut<T: Component>(&mut self, entity: Entity) -> Option<&mut T> {
+        const { assert!(T::MUTABLE, "this component is only changed by inserting a new value") };
+        let column = self.column_of::<T>()?;
+        let readable = if self.components.is_local(column) {
+            self.holds_locals(entity)
+        } else {
+            self.lives.confirm(entity)
+        };
+        if !readable || !self.may_write(entity) {
+            return None;
+        }
+        self.components.typed_mut(column)?.get_mut(entity.index())
+    }
+
+    /// Whether the entity has the component.
+    pub fn has<T: Component>(&self, entity: Entity) -> bool {
+        self.get::<T>(entity).is_some()
+    }
+
+    /// Adds components to a living entity, or replaces them.
+    ///
+    /// [`Local`] ones can be added until the entity is released, since an Echo may be dead by the
+    /// time that it appears. In an Owner's `step` this does nothing to an entity that is not
+    /// Predicted.
+    ///
+    /// [`Local`]: crate::Local
+    pub fn insert(&mut self, entity: Entity, bundle: impl Bundle) -> Result<(), WorldError> {
+        let takes_it = self.is_alive(entity) || (bundle.is_local(self) && self.has_remains(entity));
+        if !takes_it {
+            return Err(WorldError::NoSuchEntity(entity));
+        }
+        bundle.check(&mut self.checker(Target::Entity))?;
+        if self.may_write(entity) {
+            bundle.put(self, entity);
+        }
+        Ok(())
+    }
+
+    /// Takes a component off an entity.
+    pub fn remove<T: Component>(&mut self, entity: Entity) -> Option<T> {
+        refuse_tag::<T>().ok()?;
+        let column = self.column_of::<T>().filter(|_| !is_construct(entity.index()))?;
+        if !self.may_read(column, entity) || !self.may_write(entity) {
+            return None;
+        }
+        self.components.typed_mut(column)?.remove(entity.index())
+    }
+
+    /// The entities that are [`ControlledBy`] an Owner, in id order. It looks at every controlled
+    /// entity, which suits finding who gave a command.
+    pub fn controlled_by(&self, owner: OwnerId) -> impl Iterator<Item = Entity> {
+        self.read::<&ControlledBy>().filter(move |(_, by)| by.0 == owner).map(|(entity, _)| entity)
+    }
+
+    #[inline(always)]
+    pub(super) fn column_of<T: Component>(&self) -> Option<ColumnId> {
+        self.components.shortcut::<T>().or_else(|| self.registry.column_of::<T>())
+    }
+
+    #[inline(always)]
+    fn may_read(&self, column: ColumnId, entity: Entity) -> bool {
+        if self.components.is_local(column) {
+            self.holds_locals(entity)
+        } else {
+            self.lives.is_alive(entity)
+        }
+    }
+
+    /// Whether code outside `step` can still reach what a dead entity has left.
+    fn has_remains(&self, entity: Entity) -> bool {
+        let index = entity.index();
+        !self.position.in_step() && !is_construct(index) && self.lives.holder(index) == Some(entity)
+    }
+
+    fn holds_locals(&self, entity: Entity) -> bool {
+        !self.position.in_step() && self.components.has_locals_of(entity)
+    }
+
+    #[inline(always)]
+    pub(super) fn may_write(&self, entity: Entity) -> bool {
+        !self.position.in_step()
+            || self.predicted.as_ref().is_none_or(|set| set.contains(entity.index()))
+    }
+
+    pub(super) fn checker(&mut self, target: Target) -> Checker<'_> {
+        Checker::new(&self.registry, &mut self.scratch, self.position.in_step(), target)
+    }
+
+    /// Stores a value that has been checked.
+    pub(super) fn put<T: Component>(&mut self, entity: Entity, value: T) {
+        let column = self.column_of::<T>();
+        debug_assert!(column.is_some(), "a value that has been checked is of a registered type");
+        if let Some(column) = column {
+            self.components.put(column, entity, value);
+        }
+    }
+
+    pub(crate) fn column<T: Component>(&self) -> Option<&Column<T>> {
+        self.components.typed(self.column_of::<T>()?)
+    }
+
+    pub(in crate::world) fn column_mut<T: Component>(&mut self) -> Option<&mut Column<T>> {
+        self.components.typed_mut(self.column_of::<T>()?)
+    }
+
+    #[inline]
+    pub(crate) fn any_column(&self, column: ColumnId) -> &dyn AnyColumn {
+        self.components.any(column)
+    }
+
+    #[inline]
+    pub(crate) fn any_column_mut(&mut self, column: ColumnId) -> &mut dyn AnyColumn {
+        self.components.any_mut(column)
+    }
+}

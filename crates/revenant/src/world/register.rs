@@ -1,0 +1,181 @@
+//! Registering types and tagging them. No rollback undoes either.
+
+use std::{any::type_name, marker::PhantomData, sync::Arc};
+
+use super::{
+    World,
+    error::WorldError,
+    types::{
+        Audience, ChildOf, ColumnId, ControlledBy, ControllerOnly, Hidden, InRooms, Local,
+        PayloadClass, PredictedByAll, Replicated, Tag, audience_of, tag_name,
+    },
+};
+use crate::{
+    id::{Entity, RangeId},
+    schema::{Component, Net},
+};
+
+/// A registered component type, which is an entity that can be tagged.
+#[derive(Debug)]
+pub struct ComponentEntry<'w, T> {
+    world: &'w mut World,
+    column: ColumnId,
+    component: PhantomData<T>,
+}
+
+impl<T: Component> ComponentEntry<'_, T> {
+    /// The entity that stands for the type. It differs between machines.
+    pub fn entity(&self) -> Entity {
+        self.world.registry.info(self.column).entity
+    }
+
+    /// Whether the type has the tag.
+    pub fn has<G: Tag>(&self) -> bool {
+        self.world.registry.info(self.column).audience == audience_of::<G>()
+    }
+
+    /// Adds a tag. A type has at most one, and it is fixed once an Authority or Owner exists.
+    pub fn add<G: Tag>(self) -> Result<Self, WorldError> {
+        let info = self.world.registry.info(self.column);
+        let wanted = audience_of::<G>();
+        if info.audience != wanted {
+            if info.audience != Audience::NoOne {
+                return Err(WorldError::TagClash {
+                    name: info.name.clone(),
+                    has: tag_name(info.audience),
+                    wanted: tag_name(wanted),
+                });
+            }
+            self.world.management.check_unsealed(&info.name)?;
+            self.check_unused::<G>("Local")?;
+            self.world.set_audience::<G>(self.column, wanted);
+        }
+        Ok(self)
+    }
+
+    /// Takes a tag off again, which is an error once an Authority or Owner exists.
+    pub fn remove<G: Tag>(self) -> Result<Self, WorldError> {
+        if self.has::<G>() {
+            let name = &self.world.registry.info(self.column).name;
+            if T::LOCAL {
+                return Err(WorldError::TagClash {
+                    name: name.clone(),
+                    has: "declared `#[net(local)]`",
+                    wanted: "otherwise",
+                });
+            }
+            self.world.management.check_unsealed(name)?;
+            self.check_unused::<G>("otherwise")?;
+            self.world.set_audience::<G>(self.column, Audience::NoOne);
+        }
+        Ok(self)
+    }
+
+    /// `Local` values are kept in another way, so that tag cannot change under them.
+    fn check_unused<G: Tag>(&self, wanted: &'static str) -> Result<(), WorldError> {
+        let in_use = self.world.column::<T>().is_some_and(|column| column.iter().next().is_some());
+        if in_use && audience_of::<G>() == Audience::Local {
+            let name = self.world.registry.info(self.column).name.clone();
+            return Err(WorldError::TagClash { name, has: "on an entity already", wanted });
+        }
+        Ok(())
+    }
+}
+
+impl World {
+    /// Registers a component type, if it is new, and returns it for tagging.
+    ///
+    /// # Panics
+    /// If the world already has 1,023 component types.
+    pub fn component<T: Component>(&mut self) -> ComponentEntry<'_, T> {
+        let column = self.registry.column_of::<T>().unwrap_or_else(|| self.add_column::<T>());
+        ComponentEntry { world: self, column, component: PhantomData }
+    }
+
+    /// Registers `T` as the value of a Construct. It is replicated, and no entity can have it.
+    pub fn construct<T: Component>(&mut self) -> Result<(), WorldError> {
+        let known = self.registry.column_of::<T>();
+        if !known.is_some_and(|column| self.registry.info(column).construct) {
+            self.management.check_unsealed(type_name::<T>())?;
+            self.component::<T>().add::<Replicated>()?;
+            let column = self.registry.require::<T>("construct")?;
+            Arc::make_mut(&mut self.registry).set_construct(column);
+        }
+        Ok(())
+    }
+
+    /// Registers a type that `step` may [emit](crate::Step::emit).
+    pub fn event<T: Net>(&mut self) -> Result<(), WorldError> {
+        self.add_payload::<T>(PayloadClass::Event)
+    }
+
+    /// Registers a type that an Owner may send as a [command](crate::Owner::command).
+    pub fn command<T: Net>(&mut self) -> Result<(), WorldError> {
+        self.add_payload::<T>(PayloadClass::Command)
+    }
+
+    /// Registers a type that either side may send as a message.
+    pub fn message<T: Net>(&mut self) -> Result<(), WorldError> {
+        self.add_payload::<T>(PayloadClass::Message)
+    }
+
+    /// The name of the component type that `component` stands for.
+    pub fn component_name(&self, component: Entity) -> Option<&str> {
+        let (_, info) = self.registry.columns().find(|(_, info)| info.entity == component)?;
+        Some(&info.name)
+    }
+
+    fn add_payload<T: Net>(&mut self, class: PayloadClass) -> Result<(), WorldError> {
+        if self.registry.payload_of::<T>(class).is_err() {
+            self.management.check_unsealed(type_name::<T>())?;
+            Arc::make_mut(&mut self.registry).add_payload::<T>(class);
+        }
+        Ok(())
+    }
+
+    pub(super) fn add_built_ins(&mut self) -> Result<(), WorldError> {
+        self.component::<Replicated>();
+        self.component::<ControllerOnly>();
+        self.component::<Local>();
+        self.component::<Hidden>();
+        self.component::<InRooms>();
+        self.component::<ControlledBy>().add::<Replicated>()?;
+        self.component::<PredictedByAll>().add::<Replicated>()?;
+        self.component::<ChildOf>().add::<Replicated>()?;
+        if let Some(parents) = self.column_mut::<ChildOf>() {
+            parents.keep_links(|parent| parent.0);
+        }
+        Ok(())
+    }
+
+    fn add_column<T: Component>(&mut self) -> ColumnId {
+        let column = self.without_history(|world| {
+            let entity = world.ids.lock().take(RangeId::COMPONENTS);
+            let entity = entity.expect("a world holds at most 1,023 component types");
+            world.begin_life(entity, 0);
+            let stored = world.components.add::<T>();
+            let column = Arc::make_mut(&mut world.registry).add_component::<T>(entity);
+            debug_assert_eq!(stored, column, "the registry and the storage number columns alike");
+            column
+        });
+        if T::LOCAL {
+            self.set_audience::<Local>(column, Audience::Local);
+        }
+        column
+    }
+
+    fn set_audience<G: Tag>(&mut self, column: ColumnId, audience: Audience) {
+        self.without_history(|world| {
+            Arc::make_mut(&mut world.registry).set_audience(column, audience);
+            world.components.set_local(column, audience == Audience::Local);
+            // The type's entity carries the tag as a component, so that a query can find it.
+            let index = world.registry.info(column).entity.index();
+            let Some(tags) = world.column_mut::<G>() else { return };
+            if audience == Audience::NoOne {
+                tags.remove(index);
+            } else {
+                tags.put(index, G::default());
+            }
+        });
+    }
+}

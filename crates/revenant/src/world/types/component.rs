@@ -1,0 +1,73 @@
+//! What is known of one component type.
+
+use std::any::TypeId;
+
+use crate::{
+    id::Entity,
+    schema::{Component, Hints, Shape},
+};
+
+/// A component type's place among a world's columns. It differs between machines.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct ColumnId(pub(crate) u32);
+
+/// Who gets a component, as its tag says.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Audience {
+    NoOne,
+    Everyone,
+    Controller,
+    Local,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct ComponentInfo {
+    pub(crate) type_id: TypeId,
+    /// The entity that stands for the type, and carries its tag.
+    pub(crate) entity: Entity,
+    pub(crate) name: String,
+    pub(crate) shape: Shape,
+    pub(crate) audience: Audience,
+    /// Whether this is the value of a Construct, and no component of entities.
+    pub(crate) construct: bool,
+    /// For frequent data, the width of each lane.
+    pub(crate) lane_bits: Option<Vec<u8>>,
+    pub(crate) quads: usize,
+    /// Frequent data is sent in one snapshot out of this many.
+    pub(crate) every: u32,
+}
+
+impl ComponentInfo {
+    pub(super) fn of<T: Component>(entity: Entity) -> Self {
+        let shape = T::shape(Hints::NONE);
+        let lane_bits = T::LANES.filter(|_| T::FREQUENT).map(|lanes| {
+            let mut bits: Vec<u8> = vec![32; lanes];
+            T::lane_bits(Hints::NONE, &mut bits);
+            bits
+        });
+        Self {
+            type_id: TypeId::of::<T>(),
+            entity,
+            name: shape.name(),
+            shape,
+            audience: Audience::NoOne,
+            construct: false,
+            lane_bits,
+            quads: quads_of::<T>(),
+            every: T::EVERY,
+        }
+    }
+
+    pub(crate) fn is_sent(&self) -> bool {
+        matches!(self.audience, Audience::Everyone | Audience::Controller)
+    }
+}
+
+/// How many quads hold one value of `T`. A type without lanes still takes one, to keep strides
+/// above zero.
+pub(in crate::world) const fn quads_of<T: Component>() -> usize {
+    match T::LANES {
+        Some(lanes @ 1..) => lanes.div_ceil(4),
+        _ => 1,
+    }
+}
