@@ -2,10 +2,12 @@
 
 use metrics::{counter, gauge};
 
-use super::{Core, OwnerStats};
+use super::{Authority, stats::OwnerStats};
+use crate::{game::Game, id::Seat};
 
-impl Core {
-    pub(super) fn export_metrics(&self) {
+impl<G: Game> Authority<G> {
+    /// Reports the statistics to the `metrics` recorder, under names that start with `revenant_`.
+    pub fn export_metrics(&self) {
         let stats = self.stats();
         counter!("revenant_frames_total").absolute(stats.frames);
         counter!("revenant_rollbacks_total").absolute(stats.rollbacks);
@@ -16,22 +18,21 @@ impl Core {
         counter!("revenant_slots_reused_total").absolute(stats.slots_reused);
         gauge!("revenant_horizon_lag_frames").set(stats.horizon_lag_frames as f64);
         gauge!("revenant_slots_in_use").set(stats.slots_in_use as f64);
-        gauge!("revenant_owners").set(self.channels.iter().count() as f64);
+        gauge!("revenant_owners").set(self.parts.channels.iter().count() as f64);
         for (name, bytes) in self.component_bytes() {
             counter!("revenant_component_bytes_total", "component" => name.to_owned())
                 .absolute(bytes);
         }
         // A recorder keeps a gauge's last value, so a seat with no connection is set to zero.
-        for (seat, channel) in self.channels.0.iter().enumerate() {
-            let stats = channel.as_ref().map(|channel| channel.stats());
-            export_seat(seat, stats);
+        for seat in (0..=u16::MAX).map(Seat).take(self.parts.channels.seat_count()) {
+            export_seat(seat, self.parts.owner_stats(seat));
         }
     }
 }
 
 /// All are gauges, because the counts start again with each connection in the seat.
-fn export_seat(seat: usize, stats: Option<OwnerStats>) {
-    let seat = [("seat", seat.to_string())];
+fn export_seat(seat: Seat, stats: Option<OwnerStats>) {
+    let seat = [("seat", seat.0.to_string())];
     gauge!("revenant_owner_connected", &seat).set(u8::from(stats.is_some()));
     let stats = stats.unwrap_or_default();
     gauge!("revenant_owner_round_trip_seconds", &seat).set(stats.round_trip.as_secs_f64());

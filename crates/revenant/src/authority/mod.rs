@@ -1,64 +1,54 @@
 //! The Authority: the server, whose world is the truth.
 //!
-//! An update receives (`receive`), replays and advances (`horizon`), commits births and deaths
-//! (`spawn`, `despawn`), and sends (`send`).
+//! This file and `visibility` are its public face. `update` has its parts, and the order in which
+//! they run.
 
-mod admission;
-mod batches;
-mod budget;
-mod bulk;
-mod cache;
-mod changes;
-mod channel;
-mod clock;
-mod core;
-mod coverage;
-mod despawn;
-#[cfg(feature = "metrics")]
-mod export;
-mod grid;
-mod groups;
-mod horizon;
-mod inputs;
-mod interest;
-mod ledger;
-mod links;
-mod members;
+// Each module imports only those above it.
 mod notice;
-mod packer;
-mod priorities;
-mod receive;
-mod record;
-mod referrers;
-mod roles;
-mod seat_set;
-mod section;
-mod send;
-mod settings;
-mod slot_set;
-mod slots;
-mod spawn;
+
 mod stats;
-mod stream;
-mod sweep;
-mod table;
-mod tenancies;
-mod visibility;
+
+mod seats;
+
 mod workers;
 
-use std::{fmt, sync::Arc, time::Duration};
+mod lives;
 
-pub use admission::Applicant;
-pub use grid::{Grid, Viewpoint};
+mod interest;
+
+mod values;
+
+mod settings;
+
+mod time;
+
+mod channel;
+
+mod send;
+
+mod sessions;
+
+mod update;
+
+mod visibility;
+
+#[cfg(feature = "metrics")]
+mod export;
+
+use std::{fmt, io::Write, sync::Arc, time::Duration};
+
+pub use interest::{Grid, Viewpoint};
 pub use notice::{Notice, Phase};
+pub use sessions::Applicant;
 pub use settings::Settings;
 pub use stats::{OwnerStats, Stats};
+use update::Parts;
 
-use self::core::Core;
 use crate::{
     error::Error,
     game::Game,
-    id::{Entity, Frame, OwnerId},
+    id::{Entity, Frame, OwnerId, Seat},
+    recording::{Recorder, RecordingError},
     schema::Net,
     timeline::Timeline,
     transport::Transport,
@@ -99,7 +89,7 @@ use crate::{
 /// # Ok::<(), Error>(())
 /// ```
 pub struct Authority<G: Game> {
-    core: Core,
+    parts: Parts,
     game: Arc<G>,
 }
 
@@ -122,7 +112,7 @@ impl<G: Game> Authority<G> {
     pub(crate) fn sharing(game: Arc<G>, settings: Settings) -> Result<Self, Error> {
         let timing = settings.timing()?;
         let timeline = Timeline::new(Arc::clone(&game), Side::Authority, &settings.layout)?;
-        Ok(Self { core: Core::new(settings, timing, timeline)?, game })
+        Ok(Self { parts: Parts::new(settings, timing, timeline)?, game })
     }
 
     /// Reads the transport, simulates the frames that are due at `now`, and sends.
@@ -130,17 +120,18 @@ impl<G: Game> Authority<G> {
     /// `now` is the time since any fixed moment. Call this at least once a frame. No Owner can
     /// make it fail: one that misbehaves is dropped, with a [`Notice`].
     pub fn update(&mut self, now: Duration, transport: &mut impl Transport) -> Result<(), Error> {
-        self.core.update(now, transport)
+        self.parts.update(now, transport)
     }
 
     /// The time at which the next frame falls due, for a loop that sleeps until then.
     pub fn next_frame_at(&self) -> Duration {
-        self.core.clock.next_frame_at()
+        self.parts.simulation.next_frame_at()
     }
 
     /// The most time that one update makes up for.
     pub(crate) fn catch_up_time(&self) -> Duration {
-        self.core.timing.frame_time * self.core.timing.catch_up_frames as u32
+        let timing = self.parts.simulation.timing();
+        timing.frame_time * timing.catch_up_frames as u32
     }
 
     /// The game.
@@ -150,34 +141,34 @@ impl<G: Game> Authority<G> {
 
     /// The world after the newest frame, which a late input may still change.
     pub fn world(&self) -> &World {
-        &self.core.timeline.world
+        self.parts.simulation.world()
     }
 
     /// The world, for changes from outside `step`. They belong to the next frame, and a replay
     /// makes them again at that point: the same spawns and despawns, and the same values.
     pub fn world_mut(&mut self) -> &mut World {
-        self.core.timeline.edit()
+        self.parts.simulation.edit_world()
     }
 
     /// The next frame to be simulated.
     pub fn present(&self) -> Frame {
-        self.core.timeline.present()
+        self.parts.simulation.timeline().present()
     }
 
     /// The first frame that can still be rolled back.
     pub fn horizon(&self) -> Frame {
-        self.core.timeline.horizon()
+        self.parts.simulation.timeline().horizon()
     }
 
     /// What happened in the last update.
     pub fn notices(&self) -> impl Iterator<Item = Notice> + use<G> {
-        Vec::from(&self.core.notices[..self.core.notices_reported]).into_iter()
+        Vec::from(self.parts.notices.reported()).into_iter()
     }
 
     /// The events of one type that committed in the last update, each with its frame and source.
     pub fn events<E: Net>(&self) -> impl Iterator<Item = (Frame, Entity, E)> + use<G, E> {
         let kind = self.world().registry.payload_of::<E>(PayloadClass::Event).ok();
-        let events = self.core.events[self.core.events_new..].iter();
+        let events = self.parts.events.newest().iter();
         Vec::from_iter(events.filter_map(|event| {
             Some((event.key.frame, event.key.source, event.payload.decode(kind)?))
         }))
@@ -187,7 +178,7 @@ impl<G: Game> Authority<G> {
     /// The messages of one type that arrived in the last update.
     pub fn messages<M: Net>(&self) -> impl Iterator<Item = (OwnerId, M)> + use<G, M> {
         let kind = self.world().registry.payload_of::<M>(PayloadClass::Message).ok();
-        let messages = self.core.messages.iter();
+        let messages = self.parts.sessions.messages().iter();
         let decoded = messages.filter_map(|(owner, message)| Some((*owner, message.decode(kind)?)));
         Vec::from_iter(decoded).into_iter()
     }
@@ -207,15 +198,12 @@ impl<G: Game> Authority<G> {
         let ready =
             if payload.value.references.is_empty() { Frame::default() } else { self.present() + 1 };
         for owner in to {
-            let channel =
-                self.core.channels.get_mut(owner.seat()).filter(|channel| channel.owner == owner);
-            match (channel, delivery) {
-                (None, _) => {}
-                (Some(channel), Delivery::Unreliable) => channel.unreliable.push(payload.clone()),
-                (Some(channel), Delivery::Reliable) => {
-                    channel.reliable_bytes += payload.value.bytes.len();
-                    channel.reliable.push_back((ready, payload.clone()));
+            let Some(channel) = self.parts.channels.of_owner(owner) else { continue };
+            match delivery {
+                Delivery::Reliable => {
+                    channel.parts().messages.push_reliable(payload.clone(), ready)
                 }
+                Delivery::Unreliable => channel.parts().messages.push_unreliable(payload.clone()),
             }
         }
         Ok(())
@@ -229,7 +217,7 @@ impl<G: Game> Authority<G> {
 
     /// The Owners who have a seat, connected or not, players and spectators.
     pub fn owners(&self) -> impl Iterator<Item = OwnerId> {
-        self.core.members.iter().map(|member| member.key.owner)
+        self.parts.sessions.owners()
     }
 
     /// Has `hook` decide on each Owner who asks to join. Its error is the reason for the refusal.
@@ -237,59 +225,73 @@ impl<G: Game> Authority<G> {
         &mut self,
         hook: impl FnMut(&Applicant<'_>) -> Result<(), String> + Send + Sync + 'static,
     ) {
-        self.core.hook = Some(Box::new(hook));
+        self.parts.sessions.set_hook(Box::new(hook));
     }
 
     /// Takes an Owner's seat away. The next update closes its link with this reason.
     pub fn kick(&mut self, owner: OwnerId, reason: &str) -> Result<(), Error> {
         self.check_member(owner)?;
-        self.core.close_channel(owner, reason);
-        self.core.unseat(owner);
+        let (sessions, mut others) = self.parts.sessions_and_others();
+        sessions.kick(owner, reason, &mut others);
         Ok(())
     }
 
     fn check_member(&self, owner: OwnerId) -> Result<(), WorldError> {
-        self.core.members.get(owner).map(drop).ok_or(WorldError::NoSuchOwner(owner))
+        if self.parts.sessions.is_member(owner) {
+            Ok(())
+        } else {
+            Err(WorldError::NoSuchOwner(owner))
+        }
     }
 
     /// Figures for the whole match.
     pub fn stats(&self) -> Stats {
-        self.core.stats()
+        self.parts.stats()
     }
 
     /// Figures for one Owner, while it is connected.
     pub fn owner_stats(&self, owner: OwnerId) -> Option<OwnerStats> {
-        self.core
-            .channels
-            .get(owner.seat())
-            .filter(|channel| channel.owner == owner)
-            .map(|c| c.stats())
+        self.check_member(owner).ok()?;
+        self.parts.owner_stats(Seat::of(owner))
     }
 
     /// For each replicated component, the bytes that its changes have taken over all Owners.
     /// Spawns, Predicted entities and large values count only in [`OwnerStats::bytes_sent`].
     pub fn component_bytes(&self) -> impl Iterator<Item = (&str, u64)> {
-        self.core.component_bytes()
-    }
-
-    /// Reports the statistics to the `metrics` recorder, under names that start with `revenant_`.
-    #[cfg(feature = "metrics")]
-    pub fn export_metrics(&self) {
-        self.core.export_metrics();
+        self.parts.values.tables().iter().map(|table| {
+            let name = self.world().registry.info(table.info().column).name.as_str();
+            (name, self.parts.sender.bytes_of(table))
+        })
     }
 
     /// Turns [`Notice::Despawn`] on or off.
     pub fn watch_phases(&mut self, watch: bool) {
-        self.core.watch_phases = watch;
+        self.parts.lifecycle.watch_phases(watch);
     }
 
     /// The slot of an entity or Construct, from when its birth commits until its despawn is sent.
     pub fn handle(&self, entity: Entity) -> Option<NetHandle> {
-        self.core.slots.of(entity).map(Slot::handle)
+        self.parts.lifecycle.slots().of(entity).map(Slot::handle)
     }
 
     /// The deaths that a rollback could still undo, oldest first.
     pub fn tentative_deaths(&self) -> impl Iterator<Item = (Frame, Entity)> {
         self.world().lives.tentative_deaths().map(|(at, entity)| (at.frame(), entity))
+    }
+
+    /// Records the match for a [`Replay`](crate::Replay). Call it before the first update.
+    ///
+    /// Each update that commits frames writes them to `out` in one piece and flushes it. If that
+    /// fails, the recording stops with a [`Notice::RecordingStopped`].
+    pub fn record(
+        &mut self,
+        out: impl Write + Send + Sync + 'static,
+    ) -> Result<(), RecordingError> {
+        self.parts.simulation.start_recording(Box::new(out), &self.parts.catalog)
+    }
+
+    /// Ends the recording at the horizon, if one is running. Without this it reads as truncated.
+    pub fn finish_recording(&mut self) -> Result<(), RecordingError> {
+        self.parts.simulation.take_recorder().map_or(Ok(()), Recorder::finish)
     }
 }

@@ -48,7 +48,7 @@ pub enum Notice {
         died: Frame,
     },
     /// A death has reached a phase of the despawn protocol. Reported only after
-    /// [`Authority::watch_phases`](super::Authority::watch_phases).
+    /// [`Authority::watch_phases`](crate::Authority::watch_phases).
     Despawn {
         /// The entity or Construct.
         entity: Entity,
@@ -92,4 +92,31 @@ pub enum Phase {
     Committed,
     /// Phase 2: the despawn is in every outbox, and the slot is free.
     Sent,
+}
+
+/// The notices of the last update, and behind them those that calls have caused since.
+#[derive(Debug, Default)]
+pub(crate) struct Notices {
+    notices: Vec<Notice>,
+    /// How many of them the last update handed over.
+    reported: usize,
+}
+
+impl Notices {
+    pub(crate) fn push(&mut self, notice: Notice) {
+        self.notices.push(notice);
+    }
+
+    pub(crate) fn begin_update(&mut self) {
+        self.notices.drain(..self.reported);
+        self.reported = 0;
+    }
+
+    pub(crate) fn end_update(&mut self) {
+        self.reported = self.notices.len();
+    }
+
+    pub(crate) fn reported(&self) -> &[Notice] {
+        &self.notices[..self.reported]
+    }
 }

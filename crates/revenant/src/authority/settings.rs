@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::Grid;
+use super::interest::Grid;
 use crate::{
     error::Error,
     id::{Frame, Layout},
@@ -17,7 +17,7 @@ const OVERDUE_MAX: Duration = Duration::from_millis(500);
 /// After a longer stall the Authority lets the time go, and does not rush to catch up.
 const CATCH_UP_MAX: Duration = Duration::from_millis(250);
 
-/// The settings of an [`Authority`](super::Authority). Owners are told those that they need.
+/// The settings of an [`Authority`](crate::Authority). Owners are told those that they need.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Settings {
@@ -28,15 +28,15 @@ pub struct Settings {
     lag_compensation: Duration,
     prediction_limit: Duration,
     seed: u64,
-    pub(super) strict: bool,
-    pub(super) timeout: Duration,
-    pub(super) reconnect_time: Duration,
-    pub(super) budget: Option<u32>,
-    pub(super) layout: Layout,
-    pub(super) visible_by_default: bool,
-    pub(super) grid: Option<Grid>,
-    pub(super) first_frame: Frame,
-    pub(super) check_determinism: bool,
+    strict: bool,
+    timeout: Duration,
+    pub(crate) reconnect_time: Duration,
+    pub(crate) budget: Option<u32>,
+    pub(crate) layout: Layout,
+    pub(crate) visible_by_default: bool,
+    pub(crate) grid: Option<Grid>,
+    pub(crate) first_frame: Frame,
+    pub(crate) check_determinism: bool,
 }
 
 impl Default for Settings {
@@ -148,15 +148,10 @@ impl Settings {
         Self { check_determinism, ..self }
     }
 
-    pub(super) fn timing(&self) -> Result<Timing, Error> {
+    pub(crate) fn timing(&self) -> Result<Timing, Error> {
         let frames =
             |time: Duration| (time.as_secs_f64() * f64::from(self.frame_rate)).round() as u64;
         let within = |time: Duration, most: u64| frames(time) <= most;
-        let radius = |grid: &Grid| {
-            grid.radius > 0.0
-                && grid.hysteresis >= 0.0
-                && (grid.radius + grid.hysteresis).is_finite()
-        };
         let checks: [(bool, &'static str, &'static str); 10] = [
             ((1..=FRAME_RATE_MAX).contains(&self.frame_rate), "frame_rate", "from 1 to 1,000"),
             (
@@ -180,7 +175,7 @@ impl Settings {
             (self.budget != Some(0), "budget", "above zero"),
             (self.first_frame.number() >> 40 == 0, "first_frame", "below 2^40"),
             (
-                self.grid.as_ref().is_none_or(radius),
+                self.grid.as_ref().is_none_or(Grid::has_valid_reach),
                 "grid",
                 "of a positive radius, and a hysteresis that is not negative",
             ),
@@ -189,22 +184,23 @@ impl Settings {
             return Err(Error::Setting { name, allowed });
         }
         let send_interval = self.send_rate.map_or(1, |rate| (self.frame_rate + rate / 2) / rate);
-        let (window_frames, prediction_frames) =
-            (frames(self.window), frames(self.prediction_limit));
+        let window_frames = frames(self.window);
+        let prediction_frames = frames(self.prediction_limit);
         let rest_frames = window_frames
             + prediction_frames
             + frames(INTERPOLATION_MAX)
             + 4 * u64::from(send_interval);
-        let (hold_frames, lag_frames) = (frames(self.input_hold), frames(self.lag_compensation));
         Ok(Timing {
             rules: Rules {
                 frame_rate: self.frame_rate,
                 seed: self.seed,
-                hold_frames,
+                hold_frames: frames(self.input_hold),
                 rest_frames,
-                lag_frames,
+                lag_frames: frames(self.lag_compensation),
             },
             frame_time: Duration::from_secs(1) / self.frame_rate,
+            strict: self.strict,
+            timeout: self.timeout,
             send_interval,
             window_frames,
             prediction_frames,
@@ -215,22 +211,27 @@ impl Settings {
     }
 }
 
-/// The settings in frames.
+/// The settings that govern time, mostly in frames.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Timing {
-    pub(super) rules: Rules,
-    pub(super) frame_time: Duration,
-    pub(super) send_interval: u32,
-    pub(super) window_frames: u64,
-    pub(super) prediction_frames: u64,
+pub(crate) struct Timing {
+    pub(crate) rules: Rules,
+    pub(crate) frame_time: Duration,
+    pub(crate) strict: bool,
+    pub(crate) timeout: Duration,
+    /// How many frames there are to a snapshot.
+    pub(crate) send_interval: u32,
+    pub(crate) window_frames: u64,
+    pub(crate) prediction_frames: u64,
     /// How far past the present an input may be stamped.
-    pub(super) lead_frames_max: u64,
-    pub(super) overdue_frames_max: u64,
-    pub(super) catch_up_frames: u64,
+    pub(crate) lead_frames_max: u64,
+    /// How long an Owner may be too late for the window, and still hold the horizon back.
+    pub(crate) overdue_frames_max: u64,
+    /// The most frames that one update simulates.
+    pub(crate) catch_up_frames: u64,
 }
 
 impl Timing {
-    pub(super) fn bytes_per_send(&self, bytes_per_second: Option<u32>) -> Option<f64> {
+    pub(crate) fn bytes_per_send(&self, bytes_per_second: Option<u32>) -> Option<f64> {
         let sends = f64::from(self.rules.frame_rate) / f64::from(self.send_interval);
         bytes_per_second.map(|bytes| f64::from(bytes.max(1)) / sends)
     }

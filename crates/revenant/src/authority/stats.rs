@@ -2,8 +2,6 @@
 
 use std::time::Duration;
 
-use super::{Core, channel::Channel, table::Table};
-
 /// Figures for the whole match. Counts run from its start.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -62,37 +60,4 @@ pub struct OwnerStats {
     pub backlog_bytes: u64,
     /// Datagrams that are neither acknowledged nor given up.
     pub datagrams_in_flight: u64,
-}
-
-impl Core {
-    pub(super) fn stats(&self) -> Stats {
-        Stats {
-            horizon_lag_frames: self.timeline.present().since(self.timeline.horizon()),
-            slots_in_use: self.slots.in_use as u64,
-            slots_reused: self.slots.reused,
-            ..self.stats
-        }
-    }
-
-    pub(super) fn component_bytes(&self) -> impl Iterator<Item = (&str, u64)> {
-        let name =
-            |table: &Table| self.timeline.world.registry.info(table.info.column).name.as_str();
-        self.tables.iter().map(name).zip(self.table_bytes.iter().copied())
-    }
-}
-
-impl Channel {
-    pub(super) fn stats(&self) -> OwnerStats {
-        let stream_bytes = self.outbox.total_bytes - self.outbox.waiting_bytes() as u64;
-        OwnerStats {
-            round_trip: self.ledger.round_trip,
-            loss: self.ledger.loss,
-            bytes_sent: self.budget.datagram_bytes + stream_bytes,
-            entities: self.tenancies.held.len() as u64,
-            spawns_deferred: self.tenancies.due.len() as u64,
-            backlog_bytes: self.backlog_bytes() as u64,
-            datagrams_in_flight: self.ledger.len() as u64,
-            ..self.stats
-        }
-    }
 }

@@ -1,11 +1,11 @@
 //! The calls that say what each Owner gets. They take effect at the next send, and are not rolled
 //! back.
 
-use super::{Authority, Viewpoint, interest::Gaze};
+use super::{Authority, interest::Viewpoint};
 use crate::{
     error::Error,
     game::Game,
-    id::{Entity, OwnerId},
+    id::{Entity, OwnerId, Seat},
     world::{Room, WorldError},
 };
 
@@ -35,7 +35,7 @@ impl<G: Game> Authority<G> {
         visible: Option<bool>,
     ) -> Result<(), Error> {
         self.check_pair(owner, entity)?;
-        self.core.interest.choose(owner.seat(), entity, visible, &self.core.slots);
+        self.parts.interest.choose(Seat::of(owner), entity, visible, self.parts.lifecycle.slots());
         Ok(())
     }
 
@@ -49,18 +49,18 @@ impl<G: Game> Authority<G> {
     /// Lets an Owner see the entities that are [in](crate::InRooms) a room.
     pub fn enter_room(&mut self, owner: OwnerId, room: Room) -> Result<(), Error> {
         self.check_member(owner)?;
-        self.core.interest.set_room(owner.seat(), room, true);
+        self.parts.interest.set_room(Seat::of(owner), room, true);
         Ok(())
     }
 
     /// Takes an Owner out of a room.
     pub fn leave_room(&mut self, owner: OwnerId, room: Room) -> Result<(), Error> {
         self.check_member(owner)?;
-        self.core.interest.set_room(owner.seat(), room, false);
+        self.parts.interest.set_room(Seat::of(owner), room, false);
         Ok(())
     }
 
-    /// Says where an Owner looks from, for the [`Grid`](super::Grid).
+    /// Says where an Owner looks from, for the [`Grid`](crate::Grid).
     pub fn set_viewpoint(&mut self, owner: OwnerId, viewpoint: Viewpoint) -> Result<(), Error> {
         match viewpoint {
             Viewpoint::Entity(entity) => self.check_pair(owner, entity)?,
@@ -69,19 +69,19 @@ impl<G: Game> Authority<G> {
             }
             _ => self.check_member(owner)?,
         }
-        self.core.interest.set_viewpoint(owner.seat(), viewpoint);
+        self.parts.interest.set_viewpoint(Seat::of(owner), viewpoint);
         Ok(())
     }
 
     /// Whether an Owner could see a committed entity or Construct at the last send.
     pub fn is_visible(&self, owner: OwnerId, entity: Entity) -> bool {
-        let gaze =
-            Gaze { interest: &self.core.interest, slots: &self.core.slots, seat: owner.seat() };
-        self.check_member(owner).is_ok() && gaze.may_follow(entity)
+        let visibility =
+            self.parts.interest.visibility(Seat::of(owner), self.parts.lifecycle.slots());
+        self.check_member(owner).is_ok() && visibility.sees(entity)
     }
 
     /// Sets the most bytes a second for one Owner, in place of
-    /// [`Settings::budget`](super::Settings::budget). With `None` it gets what its link carries.
+    /// [`Settings::budget`](crate::Settings::budget). With `None` it gets what its link carries.
     pub fn set_budget(
         &mut self,
         owner: OwnerId,
@@ -90,11 +90,9 @@ impl<G: Game> Authority<G> {
         if bytes_per_second == Some(0) {
             return Err(Error::Setting { name: "set_budget", allowed: "above zero" });
         }
-        self.core.members.get_mut(owner).ok_or(WorldError::NoSuchOwner(owner))?.budget =
-            bytes_per_second;
-        if let Some(channel) = self.core.channels.get_mut(owner.seat()) {
-            channel.budget.set_rate(self.core.timing.bytes_per_send(bytes_per_second));
-        }
+        self.check_member(owner)?;
+        let (sessions, mut others) = self.parts.sessions_and_others();
+        sessions.set_budget(owner, bytes_per_second, &mut others);
         Ok(())
     }
 
@@ -113,11 +111,9 @@ impl<G: Game> Authority<G> {
         if !(0.0..=WEIGHT_MAX).contains(&weight) {
             return Err(Error::Setting { name: "set_priority", allowed: "from 0 to 1,000,000" });
         }
-        let (slot, core) = (self.core.slots.of(entity), &mut self.core);
-        core.members.set_priority(owner.seat(), entity, weight, slot.is_some());
-        if let Some((channel, slot)) = core.channels.get_mut(owner.seat()).zip(slot) {
-            channel.priorities.set(slot, weight);
-        }
+        let parts = &mut self.parts;
+        let slots = parts.lifecycle.slots();
+        parts.interest.set_priority(Seat::of(owner), entity, weight, slots, &mut parts.channels);
         Ok(())
     }
 }

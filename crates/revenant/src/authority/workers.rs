@@ -1,7 +1,7 @@
 //! Work that is done for each Owner apart, and so can be spread over threads.
 
 /// Splits `items` into runs, in order, and gives each run to a worker of its own.
-pub(super) fn spread<T: Send, W: Send + Default>(
+pub(crate) fn spread<T: Send, W: Send + Default>(
     items: &mut [T],
     workers: &mut Vec<W>,
     work: impl Fn(&mut W, &mut [T]) + Sync,
@@ -14,19 +14,20 @@ pub(super) fn spread<T: Send, W: Send + Default>(
     if threads > 1 {
         use rayon::prelude::*;
         let runs = items.par_chunks_mut(items.len().div_ceil(threads));
-        return runs.zip(workers).for_each(|(run, worker)| work(worker, run));
+        runs.zip(workers).for_each(|(run, worker)| work(worker, run));
+        return;
     }
     work(&mut workers[0], items);
 }
 
 #[cfg(feature = "parallel")]
-pub(super) fn threads(items: usize) -> usize {
+pub(crate) fn threads(items: usize) -> usize {
     /// With fewer Owners to a thread, waking it costs more than it saves.
     const ITEMS_MIN: usize = 8;
     rayon::current_num_threads().min(items / ITEMS_MIN).max(1)
 }
 
 #[cfg(not(feature = "parallel"))]
-pub(super) fn threads(_items: usize) -> usize {
+pub(crate) fn threads(_items: usize) -> usize {
     1
 }

@@ -1,191 +1,183 @@
-//! Who may see what. Each slot keeps its watchers, which are worked out again only when something
-//! that they depend on has changed.
+//! Who may see what, who predicts what, and what each Owner is sent first.
 //!
-//! This file notes what has changed, `review` catches up with it at each send, and `rules` decides.
+//! `policy` has the rules. Each slot keeps its watchers, which `review` works out again only when
+//! something that they depend on has changed. `visibility` answers for one Owner and one value.
 
-mod choices;
+mod grid;
+mod listener;
+mod per_entity;
+mod policy;
+mod predictors;
 mod review;
 mod rooms;
-mod rules;
+mod visibility;
 mod watchers;
 
-use std::collections::BTreeMap;
+use std::ops::Range;
 
-use choices::Choices;
-use rooms::Rooms;
-pub(super) use rules::was_born_apart;
-use rules::{rewritten, written};
-use watchers::Watchers;
+pub use grid::{Grid, Viewpoint};
+pub(crate) use listener::InterestListener;
+use per_entity::PerEntity;
+use policy::{Policy, placement_written, prediction_written};
+pub(crate) use policy::{WorldAtSend, was_born_elsewhere};
+pub(crate) use predictors::Predictors;
+use review::Review;
+pub(crate) use visibility::{OwnerVisibility, Unmasked};
+pub(crate) use watchers::WatcherTable;
 
-use super::{
-    grid::{Grid, Proximity, Viewpoint},
-    roles::{Role, Roles},
-    slot_set::SlotSet,
-    slots::{BySlot, Slots},
-};
+use super::lives::Slots;
 use crate::{
-    id::{Entity, Epoch, Frame, OwnerId},
+    id::{Entity, Epoch, Frame, OwnerId, Seat},
     wire::Slot,
-    world::{ControlledBy, PredictedByAll, Room, World},
+    world::{Room, World},
 };
 
-/// What one Owner may see.
-#[derive(Clone, Copy)]
-pub(super) struct Gaze<'a> {
-    pub(super) interest: &'a Interest,
-    pub(super) slots: &'a Slots,
-    pub(super) seat: u16,
-}
-
-impl Gaze<'_> {
-    pub(super) fn sees(self, slot: Slot) -> bool {
-        self.interest.watchers.get(slot).is_some_and(|watchers| watchers.contains(self.seat))
-    }
-
-    /// Whether a reference may go out: its target is committed, and this Owner may see it.
-    pub(super) fn may_follow(self, target: Entity) -> bool {
-        self.slots.of(target).is_some_and(|slot| self.sees(slot))
-    }
-}
-
-/// What the rules are applied to.
-#[derive(Clone, Copy)]
-pub(super) struct Scene<'a> {
-    pub(super) world: &'a World,
-    pub(super) slots: &'a Slots,
-    pub(super) horizon: Frame,
-    pub(super) present: Frame,
-}
-
-impl Scene<'_> {
-    fn committed(self) -> Epoch {
-        Epoch::outside(self.horizon)
-    }
-}
-
-#[derive(Clone, Copy, Debug)]
-struct Viewer {
-    owner: OwnerId,
-    viewpoint: Viewpoint,
-}
-
-/// How a slot's watchers stand during a review. Between reviews all are fresh.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-enum Mark {
-    #[default]
-    Fresh,
-    Stale,
-    /// Stale, and being worked out.
-    Waiting,
-}
-
-#[derive(Debug, Default)]
-pub(super) struct Interest {
-    visible_by_default: bool,
-    viewers: BTreeMap<u16, Viewer>,
-    choices: Choices,
-    rooms: Rooms,
-    pub(super) proximity: Option<Proximity>,
-    pub(super) roles: Roles,
-
-    pub(super) watchers: BySlot<Watchers>,
-    /// The slots that everyone sees.
-    pub(super) public: SlotSet,
-    /// Those that everyone would see but for an explicit hide.
-    excepted: SlotSet,
-    /// The entities whose watchers have changed, so that references to them go out again.
-    pub(super) retargeted: Vec<Entity>,
-
-    /// The slots whose watchers may have changed.
-    dirty: Vec<Slot>,
-    /// Those whose role or rooms may have changed too.
-    recast: Vec<Slot>,
-    /// Those with a `Hidden`, `InRooms` or `ChildOf` written in a frame that has not committed.
-    unsettled: SlotSet,
-
-    // The working memory of a review.
-    marks: BySlot<Mark>,
-    waiting: Vec<Slot>,
-    newly_public: SlotSet,
-    scratch: [Watchers; 2],
+#[derive(Debug)]
+pub(crate) struct Interest {
+    policy: Policy,
+    review: Review,
+    /// The weights that the game has given, which outlast a connection.
+    priorities: PerEntity<f32>,
 }
 
 impl Interest {
-    pub(super) fn new(visible_by_default: bool, grid: Option<Grid>) -> Self {
-        Self { visible_by_default, proximity: grid.map(Proximity::new), ..Self::default() }
+    pub(crate) fn new(visible_by_default: bool, grid: Option<Grid>) -> Self {
+        Self {
+            policy: Policy::new(visible_by_default, grid),
+            review: Review::default(),
+            priorities: PerEntity::default(),
+        }
     }
 
-    pub(super) fn add_viewer(&mut self, owner: OwnerId) {
-        self.viewers.insert(owner.seat(), Viewer { owner, viewpoint: Viewpoint::default() });
-        self.dirty.extend(self.excepted.iter());
+    /// What one Owner may see, as of the last send.
+    pub(crate) fn visibility<'a>(&'a self, seat: Seat, slots: &'a Slots) -> OwnerVisibility<'a> {
+        OwnerVisibility::new(seat, self.watchers(), self.predictors(), slots)
+    }
+
+    pub(crate) fn watchers(&self) -> &WatcherTable {
+        self.review.table()
+    }
+
+    pub(crate) fn predictors(&self) -> &Predictors {
+        self.policy.predictors()
+    }
+
+    pub(crate) fn add_viewer(&mut self, owner: OwnerId) {
+        self.policy.add_viewer(owner);
+        self.review.note_other_viewers();
     }
 
     /// Forgets all that was said of a seat, so that its next Owner inherits nothing.
-    pub(super) fn remove_viewer(&mut self, seat: u16) {
-        self.viewers.remove(&seat);
-        self.watchers.values_mut().for_each(|watchers| watchers.seats.set(seat, false));
-        self.rooms.remove_seat(seat);
-        self.choices.remove_seat(seat);
-        self.proximity.iter_mut().for_each(|proximity| proximity.close_eye(seat));
-        self.recast.extend(self.roles.piloted_by(seat).map(|(_, slot)| slot));
-        self.dirty.extend(self.excepted.iter());
+    pub(crate) fn remove_viewer(&mut self, seat: Seat) {
+        self.policy.remove_viewer(seat);
+        self.priorities.remove_seat(seat);
+        self.review.table_mut().remove_seat(seat);
+        let piloted = self.policy.predictors().piloted_by(seat);
+        self.review.ask_with_refiling(piloted.map(|(_, slot)| slot));
+        self.review.note_other_viewers();
     }
 
-    /// All that a seat may see, for a new channel.
-    pub(super) fn seen_by(&self, seat: u16) -> SlotSet {
-        let mut seen = self.public.clone();
-        let listed = self.watchers.iter().filter(|(_, watchers)| watchers.seats.contains(seat));
-        listed.for_each(|(slot, _)| seen.insert(slot));
-        seen
+    /// Tells `listener` all that a seat sees and favours, for a new connection.
+    pub(crate) fn introduce(
+        &self,
+        seat: Seat,
+        slots: &Slots,
+        listener: &mut impl InterestListener,
+    ) {
+        for slot in self.watchers().seen_by(seat).iter() {
+            if !slots.occupant(slot).is_dead {
+                listener.come_into_view(seat, slot);
+            }
+        }
+        for (entity, weight) in self.priorities.of_seat(seat) {
+            if let Some(slot) = slots.of(entity) {
+                listener.set_priority(seat, slot, weight);
+            }
+        }
     }
 
     /// Shows or hides an entity for one seat, or with `None` leaves it to the other rules.
-    pub(super) fn choose(
+    pub(crate) fn choose(&mut self, seat: Seat, entity: Entity, sees: Option<bool>, slots: &Slots) {
+        self.policy.choose(seat, entity, sees, slots);
+        self.review.ask(slots.of(entity));
+    }
+
+    pub(crate) fn set_room(&mut self, seat: Seat, room: Room, is_inside: bool) {
+        if self.policy.set_room(seat, room, is_inside) {
+            self.review.ask(self.policy.rooms().slots_in(room));
+        }
+    }
+
+    pub(crate) fn set_viewpoint(&mut self, seat: Seat, viewpoint: Viewpoint) {
+        self.policy.set_viewpoint(seat, viewpoint);
+    }
+
+    pub(crate) fn set_priority(
         &mut self,
-        seat: u16,
+        seat: Seat,
         entity: Entity,
-        visible: Option<bool>,
+        weight: f32,
         slots: &Slots,
+        listener: &mut impl InterestListener,
     ) {
-        let slot = slots.of(entity);
-        self.choices.set(seat, entity, visible, slot.is_some());
-        self.dirty.extend(slot);
-    }
-
-    pub(super) fn set_room(&mut self, seat: u16, room: Room, inside: bool) {
-        if self.rooms.set_seat(seat, room, inside) {
-            self.dirty.extend(self.rooms.slots_in(room));
+        self.priorities.set(seat, entity, Some(weight), slots);
+        if let Some(slot) = slots.of(entity) {
+            listener.set_priority(seat, slot, weight);
         }
     }
 
-    pub(super) fn set_viewpoint(&mut self, seat: u16, viewpoint: Viewpoint) {
-        self.viewers.entry(seat).and_modify(|viewer| viewer.viewpoint = viewpoint);
+    /// Takes in the moves that the world's last flush found.
+    pub(crate) fn follow_moves(&mut self, world: &World, slots: &Slots) {
+        self.policy.follow_moves(world, slots);
     }
 
-    pub(super) fn admit(&mut self, world: &World, entity: Entity, slot: Slot) {
-        self.recast.push(slot);
-        self.proximity.iter_mut().for_each(|proximity| proximity.admit(world, entity, slot));
+    /// Notes the entities whose built-in components were written in frames that have just committed.
+    pub(crate) fn note_commit(&mut self, frames: Range<Frame>, world: &World, slots: &Slots) {
+        let epochs = Epoch::outside(frames.start)..Epoch::outside(frames.end);
+        let written =
+            prediction_written(world, epochs.clone()).chain(placement_written(world, epochs));
+        self.review.ask_with_refiling(written.filter_map(|index| slots.at_index(index)));
     }
 
-    pub(super) fn evict(&mut self, entity: Entity, slot: Slot) {
-        let watchers = self.watchers.entry(slot);
-        if watchers.everyone {
-            self.public.remove(slot);
+    /// Catches up with all that has changed since the last send, and tells `listener`.
+    pub(crate) fn update(
+        &mut self,
+        newborn: &[Slot],
+        at_send: WorldAtSend<'_>,
+        listener: &mut impl InterestListener,
+    ) {
+        let WorldAtSend { world, slots, .. } = at_send;
+        for &slot in newborn {
+            let entity = slots.occupant(slot).entity;
+            self.policy.admit(world, entity, slot);
+            for &(seat, weight) in self.priorities.of(entity) {
+                listener.set_priority(seat, slot, weight);
+            }
         }
-        watchers.set_all(false);
-        self.excepted.remove(slot);
-        self.choices.remove_entity(entity);
-        self.rooms.set_slot(slot, &[]);
-        self.roles.set(entity, slot, Role::default());
-        self.proximity.iter_mut().for_each(|proximity| proximity.evict(slot));
-        self.retargeted.push(entity);
+        self.review.ask_with_refiling(newborn.iter().copied());
+        self.policy.forget_unborn(world, slots);
+        self.priorities.forget_unborn(world, slots);
+        self.review.run(&mut self.policy, at_send, listener);
     }
 
-    /// Notes the entities whose built-in components were written in frames that have committed.
-    pub(super) fn note_commits(&mut self, world: &World, slots: &Slots, span: (Epoch, Epoch)) {
-        let indexes = written::<ControlledBy>(world, span)
-            .chain(written::<PredictedByAll>(world, span))
-            .chain(rewritten(world, span));
-        self.recast.extend(indexes.filter_map(|index| slots.at_index(index)));
+    /// The entities that the last [`Interest::update`] found to have other watchers. References to
+    /// them must go out again, as they may be masked differently.
+    pub(crate) fn seen_differently(&self) -> &[Entity] {
+        self.review.changed()
+    }
+
+    /// Forgets the occupant of a slot that is being freed.
+    pub(crate) fn evict(
+        &mut self,
+        entity: Entity,
+        slot: Slot,
+        listener: &mut impl InterestListener,
+    ) {
+        self.review.evict(entity, slot);
+        self.policy.evict(entity, slot);
+        for &(seat, _) in self.priorities.of(entity) {
+            listener.set_priority(seat, slot, 0.0);
+        }
+        self.priorities.remove_entity(entity);
     }
 }

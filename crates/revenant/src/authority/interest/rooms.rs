@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
-use super::Watchers;
-use crate::{authority::seat_set::SeatSet, wire::Slot, world::Room};
+use super::watchers::Watchers;
+use crate::{authority::seats::SeatSet, id::Seat, wire::Slot, world::Room};
 
 #[derive(Debug, Default)]
 pub(super) struct Rooms {
@@ -17,19 +17,19 @@ pub(super) struct Rooms {
 
 impl Rooms {
     /// Puts a seat in a room or takes it out, and returns whether that is a change.
-    pub(super) fn set_seat(&mut self, seat: u16, room: Room, inside: bool) -> bool {
-        if self.seats.get(&room).is_some_and(|seats| seats.contains(seat)) == inside {
+    pub(super) fn set_seat(&mut self, seat: Seat, room: Room, is_inside: bool) -> bool {
+        if self.seats.get(&room).is_some_and(|seats| seats.contains(seat)) == is_inside {
             return false;
         }
         let seats = self.seats.entry(room).or_default();
-        seats.set(seat, inside);
+        seats.set(seat, is_inside);
         if seats.is_empty() {
             self.seats.remove(&room);
         }
         true
     }
 
-    pub(super) fn remove_seat(&mut self, seat: u16) {
+    pub(super) fn remove_seat(&mut self, seat: Seat) {
         self.seats.retain(|_, seats| {
             seats.set(seat, false);
             !seats.is_empty()
@@ -44,7 +44,9 @@ impl Rooms {
             self.slots.remove(&(room, slot));
         }
         self.slots.extend(rooms.iter().map(|&room| (room, slot)));
-        self.of_slot.extend((!rooms.is_empty()).then(|| (slot, rooms.to_vec())));
+        if !rooms.is_empty() {
+            self.of_slot.insert(slot, rooms.to_vec());
+        }
     }
 
     pub(super) fn slots_in(&self, room: Room) -> impl Iterator<Item = Slot> {
@@ -54,10 +56,10 @@ impl Rooms {
     /// Keeps only the watchers who are in one of these rooms.
     pub(super) fn narrow(&self, watchers: &mut Watchers, rooms: &[Room]) {
         let rooms = rooms.iter().filter_map(|room| self.seats.get(room));
-        if watchers.everyone {
+        if watchers.is_everyone() {
             watchers.set_seats(rooms.flat_map(SeatSet::iter));
         } else {
-            watchers.seats.retain(|seat| rooms.clone().any(|room| room.contains(seat)));
+            watchers.retain(|seat| rooms.clone().any(|room| room.contains(seat)));
         }
     }
 }

@@ -1,0 +1,65 @@
+//! From one Owner's acknowledgements to the snapshots that it is known to hold.
+
+use std::{ops::Range, time::Duration};
+
+use super::{coverage::Coverage, sent::SentDatagrams};
+use crate::{
+    authority::stats::OwnerStats,
+    wire::{Catalog, Slot, SnapshotNumber, TableId},
+};
+
+#[derive(Debug)]
+pub(crate) struct Acks {
+    sent: SentDatagrams,
+    /// By table.
+    coverage: Vec<Coverage>,
+}
+
+impl Acks {
+    pub(super) fn new(catalog: &Catalog) -> Self {
+        let coverage = catalog.public().iter().map(|table| Coverage::new(table.space)).collect();
+        Self { sent: SentDatagrams::default(), coverage }
+    }
+
+    #[inline]
+    pub(crate) fn coverage(&self, table: TableId) -> &Coverage {
+        &self.coverage[table.place()]
+    }
+
+    /// Opens the record of a datagram, and returns its sequence number.
+    pub(crate) fn open_datagram(&mut self, snapshot: SnapshotNumber, at: Duration) -> u64 {
+        self.sent.open(snapshot, at)
+    }
+
+    /// Notes that the open datagram has all that the Owner may lack of these slots.
+    #[inline]
+    pub(crate) fn cover(&mut self, table: TableId, slots: Range<Slot>) {
+        self.sent.cover(table, slots);
+    }
+
+    /// Notes that the Owner lacks nothing of these slots, so that it holds `now` without being told.
+    pub(crate) fn note_unchanged(
+        &mut self,
+        table: TableId,
+        slots: Range<Slot>,
+        now: SnapshotNumber,
+    ) {
+        self.coverage[table.place()].add(slots, now);
+    }
+
+    pub(super) fn has_sent(&self, sequences: &[Range<u64>]) -> bool {
+        self.sent.has_sent(sequences)
+    }
+
+    pub(super) fn acknowledge(&mut self, sequences: &[Range<u64>], now: Duration) {
+        self.sent.acknowledge(sequences, now, |covered| {
+            self.coverage[covered.table.place()].add(covered.slots, covered.snapshot);
+        });
+    }
+
+    pub(super) fn fill_stats(&self, stats: &mut OwnerStats) {
+        stats.round_trip = self.sent.round_trip();
+        stats.loss = self.sent.loss();
+        stats.datagrams_in_flight = self.sent.len() as u64;
+    }
+}

@@ -1,0 +1,156 @@
+//! Which snapshots one Owner is known to hold, for each run of slots of one component.
+//!
+//! A datagram carries every change since the baseline for some runs of slots. Its acknowledgement
+//! therefore says that the Owner holds that snapshot for the whole of those runs, sent or not, and
+//! the record stays as small as the number of recent losses.
+
+use std::ops::Range;
+
+use crate::wire::{BASELINE_AGE_MAX, Baselines, Slot, SnapshotNumber, Space};
+
+/// The snapshots that the Owner holds for one run of slots.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Held {
+    newest: SnapshotNumber,
+    /// Bit `n` is set if the snapshot `n` before the newest is held.
+    recent: u32,
+}
+
+impl Held {
+    /// Whatever has changed after this snapshot must be sent.
+    #[inline]
+    pub(crate) fn newest(self) -> SnapshotNumber {
+        self.newest
+    }
+
+    fn add(&mut self, snapshot: SnapshotNumber) {
+        if snapshot > self.newest {
+            self.recent = self.recent.checked_shl(snapshot.since(self.newest)).unwrap_or(0);
+            self.newest = snapshot;
+        }
+        self.recent |= 1u32.checked_shl(self.newest.since(snapshot)).unwrap_or(0);
+        self.recent &= (1 << BASELINE_AGE_MAX) - 1;
+    }
+
+    /// The newest snapshot held, and one about as far before it as `now` is after.
+    ///
+    /// The two predict the present value along a line, which errs least when the steps are equal.
+    /// Neither is older than [`BASELINE_AGE_MAX`], as the Owner may have written over such a one.
+    pub(crate) fn baselines(self, now: SnapshotNumber) -> Baselines {
+        let age = now.since(self.newest);
+        if self.recent == 0 || age > BASELINE_AGE_MAX {
+            return Baselines::default();
+        }
+        // Bit `n` is set if the snapshot `n` before the newest can be the older baseline.
+        let usable = self.recent & !1 & ((2 << (BASELINE_AGE_MAX - age)) - 1);
+        // The nearest that is at least `age` before the newest, or else the furthest.
+        let apart = match usable >> age {
+            0 => usable.checked_ilog2(),
+            far_enough => Some(age + far_enough.trailing_zeros()),
+        };
+        Baselines {
+            newer: self.newest,
+            older: apart.map_or(SnapshotNumber::NONE, |n| self.newest - n),
+        }
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Coverage {
+    /// Each run lasts until the next one starts. The first starts with the space.
+    runs: Vec<(Slot, Held)>,
+    end: Slot,
+}
+
+impl Coverage {
+    pub(super) fn new(space: Space) -> Self {
+        Self { runs: vec![(space.first(), Held::default())], end: space.end() }
+    }
+
+    /// The snapshot since which some slot's changes are not known to be held.
+    pub(crate) fn oldest(&self) -> SnapshotNumber {
+        self.runs.iter().map(|(_, held)| held.newest).min().unwrap_or_default()
+    }
+
+    /// A bit for the age of each run's newest snapshot.
+    pub(crate) fn ages(&self, now: SnapshotNumber) -> u32 {
+        let bit = |held: &Held| 1u32.checked_shl(now.since(held.newest)).unwrap_or(0);
+        self.runs.iter().fold(0, |ages, (_, held)| ages | bit(held))
+    }
+
+    /// What is held at `from`, and how far the same baselines serve.
+    pub(crate) fn run_at(&self, from: Slot, now: SnapshotNumber) -> (Held, Slot) {
+        let position = self.runs.partition_point(|(start, _)| *start <= from) - 1;
+        let held = self.runs[position].1;
+        let baselines = held.baselines(now);
+        let differs =
+            |other: &Held| other.newest != held.newest || other.baselines(now) != baselines;
+        let next = self.runs[position + 1..].iter().find(|(_, other)| differs(other));
+        (held, next.map_or(self.end, |(start, _)| *start))
+    }
+
+    /// Notes that the Owner holds `snapshot` for these slots.
+    pub(super) fn add(&mut self, slots: Range<Slot>, snapshot: SnapshotNumber) {
+        let first = self.cut(slots.start);
+        let end = if slots.end < self.end { self.cut(slots.end) } else { self.runs.len() };
+        for (_, held) in &mut self.runs[first..end] {
+            held.add(snapshot);
+        }
+        // Runs that have caught up with their neighbours join them, which keeps the list short.
+        self.runs.dedup_by_key(|(_, held)| *held);
+    }
+
+    /// Makes a run start at `slot`, and returns its position.
+    fn cut(&mut self, slot: Slot) -> usize {
+        self.runs.binary_search_by_key(&slot, |(start, _)| *start).unwrap_or_else(|position| {
+            self.runs.insert(position, (slot, self.runs[position - 1].1));
+            position
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn holding(snapshots: &[u32]) -> Held {
+        let mut held = Held::default();
+        for &snapshot in snapshots {
+            held.add(SnapshotNumber(snapshot));
+        }
+        held
+    }
+
+    fn baselines(held: Held, now: u32) -> (u32, u32) {
+        let Baselines { newer, older } = held.baselines(SnapshotNumber(now));
+        (newer.0, older.0)
+    }
+
+    #[test]
+    fn the_older_baseline_is_as_far_back_as_the_newer_is_old() {
+        assert_eq!(baselines(holding(&[100, 99, 98, 97, 96]), 103), (100, 97));
+        assert_eq!(baselines(holding(&[100, 99, 95]), 103), (100, 95));
+        assert_eq!(baselines(holding(&[99, 100]), 103), (100, 99));
+    }
+
+    #[test]
+    fn a_snapshot_that_is_too_old_is_no_baseline() {
+        assert_eq!(baselines(holding(&[99, 100]), 100 + BASELINE_AGE_MAX), (100, 0));
+        assert_eq!(baselines(holding(&[99, 100]), 101 + BASELINE_AGE_MAX), (0, 0));
+    }
+
+    #[test]
+    fn a_gap_from_a_loss_closes_when_it_is_filled() {
+        let space = Space::Entities;
+        let now = SnapshotNumber(101);
+        let mut coverage = Coverage::new(space);
+
+        coverage.add(space.first()..Slot(10), SnapshotNumber(100));
+        coverage.add(Slot(20)..space.end(), SnapshotNumber(100));
+        assert_eq!(coverage.run_at(Slot(10), now), (Held::default(), Slot(20)));
+        assert_eq!(coverage.oldest(), SnapshotNumber::NONE);
+
+        coverage.add(Slot(10)..Slot(20), SnapshotNumber(100));
+        assert_eq!(coverage.run_at(Slot(0), now), (holding(&[100]), space.end()));
+    }
+}

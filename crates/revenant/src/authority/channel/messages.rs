@@ -1,0 +1,49 @@
+//! The game's messages to one Owner, until a send takes them.
+
+use std::collections::VecDeque;
+
+use crate::{id::Frame, world::Payload};
+
+#[derive(Debug, Default)]
+pub(crate) struct MessageQueue {
+    /// Each with the horizon that commits whatever it refers to.
+    reliable: VecDeque<(Frame, Payload)>,
+    reliable_bytes: usize,
+    unreliable: Vec<Payload>,
+    dropped: u64,
+}
+
+impl MessageQueue {
+    /// Queues a message that waits, with all that follow it, for the horizon to reach `ready`.
+    pub(crate) fn push_reliable(&mut self, message: Payload, ready: Frame) {
+        self.reliable_bytes += message.value.bytes.len();
+        self.reliable.push_back((ready, message));
+    }
+
+    pub(crate) fn push_unreliable(&mut self, message: Payload) {
+        self.unreliable.push(message);
+    }
+
+    pub(crate) fn pop_reliable(&mut self, horizon: Frame) -> Option<Payload> {
+        let (_, message) = self.reliable.pop_front_if(|(ready, _)| *ready <= horizon)?;
+        self.reliable_bytes -= message.value.bytes.len();
+        Some(message)
+    }
+
+    /// Offers each unreliable message to `send`, and counts those that it has no room for.
+    pub(crate) fn drain_unreliable(&mut self, mut send: impl FnMut(&Payload) -> bool) {
+        for message in self.unreliable.drain(..) {
+            if !send(&message) {
+                self.dropped += 1;
+            }
+        }
+    }
+
+    pub(super) fn reliable_bytes(&self) -> usize {
+        self.reliable_bytes
+    }
+
+    pub(super) fn dropped(&self) -> u64 {
+        self.dropped
+    }
+}

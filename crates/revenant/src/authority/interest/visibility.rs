@@ -1,0 +1,94 @@
+//! What one Owner may see of a value. Every path that sends one asks here: Echoes in datagrams,
+//! spawns, large values and the Predicted group.
+
+use super::{predictors::Predictors, watchers::WatcherTable};
+use crate::{
+    authority::lives::{Slots, slots_in},
+    bits::{Put, bit_of},
+    id::{Entity, Seat},
+    wire::{Slot, TableInfo},
+    world::{Encoded, Payload, mask_references},
+};
+
+/// An encoded value as the Authority has it. Only [`OwnerVisibility::put_value`] may send it.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Unmasked<'a> {
+    pub(crate) bytes: &'a [u8],
+    /// Where its references are.
+    pub(crate) references: &'a [u32],
+}
+
+impl<'a> Unmasked<'a> {
+    pub(crate) fn of(encoded: &'a Encoded) -> Self {
+        Self { bytes: &encoded.bytes, references: &encoded.references }
+    }
+}
+
+/// What one Owner may see, as of the last send.
+#[derive(Clone, Copy)]
+pub(crate) struct OwnerVisibility<'a> {
+    seat: Seat,
+    watchers: &'a WatcherTable,
+    predictors: &'a Predictors,
+    slots: &'a Slots,
+}
+
+impl<'a> OwnerVisibility<'a> {
+    pub(super) fn new(
+        seat: Seat,
+        watchers: &'a WatcherTable,
+        predictors: &'a Predictors,
+        slots: &'a Slots,
+    ) -> Self {
+        Self { seat, watchers, predictors, slots }
+    }
+
+    /// Whether every Owner who sees an entity gets the same bytes for this component, so that they
+    /// can be encoded once. A rule that tells Owners apart must make this false.
+    #[inline]
+    pub(crate) fn is_same_for_all(table: &TableInfo) -> bool {
+        !table.private && !table.has_references
+    }
+
+    /// Whether the entity is committed, and this Owner may see it.
+    pub(crate) fn sees(self, entity: Entity) -> bool {
+        let watchers = self.slots.of(entity).and_then(|slot| self.watchers.of(slot));
+        watchers.is_some_and(|watchers| watchers.contains(self.seat))
+    }
+
+    /// Of some slots in one page, all of which this Owner sees, those whose component it may see
+    /// too. For the others it is told that the entity has none.
+    #[inline]
+    pub(crate) fn sees_component_among(self, table: &TableInfo, page: u32, mask: u64) -> u64 {
+        if !table.private {
+            return mask;
+        }
+        let controlled = slots_in(page, mask).filter(|&slot| self.controls(slot));
+        controlled.fold(0, |mask, slot| mask | bit_of(slot.0))
+    }
+
+    /// The same for one slot.
+    #[inline]
+    pub(crate) fn sees_component(self, table: &TableInfo, slot: Slot) -> bool {
+        self.sees_component_among(table, slot.page(), bit_of(slot.0)) != 0
+    }
+
+    /// Whether this Owner is the entity's controller, as of the horizon.
+    pub(crate) fn controls(self, slot: Slot) -> bool {
+        self.predictors.of(slot).is_controlled_from(self.seat)
+    }
+
+    /// Appends a value, with `NONE` for each reference to an entity that this Owner does not see.
+    #[inline]
+    pub(crate) fn put_value(self, value: Unmasked<'_>, out: &mut Vec<u8>) {
+        let start = out.len();
+        out.put(value.bytes);
+        let references = value.references.iter().copied();
+        mask_references(&mut out[start..], references, |target| self.sees(target));
+    }
+
+    /// The same for a message, behind its type and length.
+    pub(crate) fn put_payload(self, payload: &Payload, out: &mut Vec<u8>) {
+        payload.write(out, |target| self.sees(target));
+    }
+}

@@ -1,0 +1,147 @@
+//! Cutting one Owner's part of a snapshot into datagrams, each of which decodes alone.
+
+use std::time::Duration;
+
+use super::snapshot::Snapshot;
+use crate::{
+    authority::channel::{Acks, Peer},
+    bits::Put,
+    id::Frame,
+    transport::LinkId,
+    wire::{
+        SnapshotNumber,
+        snapshot::{Feedback, Fragment, Head},
+    },
+};
+
+/// Finished datagrams, one after another.
+#[derive(Debug, Default)]
+pub(super) struct Datagrams {
+    bytes: Vec<u8>,
+    starts: Vec<(LinkId, usize)>,
+}
+
+impl Datagrams {
+    pub(super) fn drain(&mut self, mut send: impl FnMut(LinkId, &[u8])) {
+        for (position, &(link, start)) in self.starts.iter().enumerate() {
+            let end = self.starts.get(position + 1).map_or(self.bytes.len(), |(_, next)| *next);
+            send(link, &self.bytes[start..end]);
+        }
+        self.bytes.clear();
+        self.starts.clear();
+    }
+}
+
+/// One Owner's datagrams while they are being filled. The last one is open.
+pub(super) struct DatagramBuilder<'a> {
+    out: &'a mut Datagrams,
+    acks: &'a mut Acks,
+    peer: Peer,
+    snapshot: SnapshotNumber,
+    frame: Frame,
+    time: Duration,
+    datagram_bytes_max: usize,
+    // Places in `out`.
+    first_start: usize,
+    open_start: usize,
+    allowance_end: usize,
+}
+
+impl<'a> DatagramBuilder<'a> {
+    pub(super) fn new(
+        out: &'a mut Datagrams,
+        acks: &'a mut Acks,
+        peer: Peer,
+        snapshot: Snapshot<'_>,
+        datagram_bytes_max: usize,
+    ) -> Self {
+        let start = out.bytes.len();
+        Self {
+            out,
+            acks,
+            peer,
+            snapshot: snapshot.number,
+            frame: snapshot.frame(),
+            time: snapshot.time,
+            datagram_bytes_max,
+            first_start: start,
+            open_start: start,
+            allowance_end: start,
+        }
+    }
+
+    /// The record of these datagrams, and of what the Owner holds.
+    #[inline]
+    pub(super) fn acks(&mut self) -> &mut Acks {
+        self.acks
+    }
+
+    #[inline]
+    pub(super) fn datagram_bytes_max(&self) -> usize {
+        self.datagram_bytes_max
+    }
+
+    pub(super) fn bytes_used(&self) -> usize {
+        self.out.bytes.len() - self.first_start
+    }
+
+    /// What is left of the allowance.
+    #[inline]
+    pub(super) fn bytes_left(&self) -> usize {
+        self.allowance_end.saturating_sub(self.out.bytes.len())
+    }
+
+    /// Makes sure that at least this much of the allowance is left.
+    pub(super) fn allow(&mut self, bytes: usize) {
+        self.allowance_end = self.allowance_end.max(self.out.bytes.len().saturating_add(bytes));
+    }
+
+    /// Opens the first datagram, and as many more as the group takes.
+    pub(super) fn open_with_group(&mut self, group: &[u8], feedback: Option<Feedback>) {
+        let mut pieces = group.chunks(self.datagram_bytes_max - Head::BYTES_MAX);
+        let count = pieces.len() as u8;
+        let mut fragment = |index: u8| pieces.next().map(|bytes| Fragment { index, count, bytes });
+        self.open(feedback, fragment(0));
+        for index in 1..count {
+            self.open(None, fragment(index));
+        }
+    }
+
+    fn open(&mut self, feedback: Option<Feedback>, fragment: Option<Fragment<'_>>) {
+        self.open_start = self.out.bytes.len();
+        self.out.starts.push((self.peer.link, self.open_start));
+        let head = Head {
+            session: self.peer.session,
+            sequence: self.acks.open_datagram(self.snapshot, self.time),
+            snapshot: self.snapshot,
+            frame: self.frame,
+            first: self.open_start == self.first_start,
+            feedback,
+        };
+        head.write(fragment, &mut self.out.bytes);
+    }
+
+    /// Whether blocks of this size fit in an empty datagram.
+    #[inline]
+    pub(super) fn fits_a_datagram(&self, bytes: usize) -> bool {
+        bytes + Head::BYTES_MAX <= self.datagram_bytes_max
+    }
+
+    /// Appends whole blocks to the open datagram, or to a new one if they do not fit there.
+    #[inline]
+    pub(super) fn put(&mut self, blocks: &[u8]) {
+        debug_assert!(self.fits_a_datagram(blocks.len()), "the sweep cuts larger sections");
+        if self.out.bytes.len() - self.open_start + blocks.len() > self.datagram_bytes_max {
+            self.open(None, None);
+        }
+        self.out.bytes.put(blocks);
+    }
+
+    /// Returns the size of all the datagrams. `is_complete` says that no change was left out.
+    pub(super) fn finish(self, is_complete: bool) -> usize {
+        if is_complete {
+            Head::complete(&mut self.out.bytes[self.open_start..]);
+        }
+        self.bytes_used()
+    }
+}

@@ -1,0 +1,177 @@
+//! Turning a section into blocks.
+
+use super::section::{BaselineChoice, Piece, Section};
+use crate::{
+    authority::{
+        interest::OwnerVisibility,
+        send::cache::{Cache, CacheKey, Cached},
+        values::Table,
+    },
+    bits::{Quad, indexes},
+    wire::{
+        Baselines, NetHandle, SnapshotNumber,
+        block::{BlockWriter, Entries, Kind},
+    },
+};
+
+/// Entries with no baseline, each with the start of its tenancy if the Owner may not know of it.
+#[derive(Debug, Default)]
+struct TaggedEntries {
+    pairs: Vec<(u32, SnapshotNumber)>,
+    handles: Vec<u32>,
+    starts: Vec<SnapshotNumber>,
+}
+
+impl TaggedEntries {
+    fn add(&mut self, piece: Piece) {
+        let start = match piece.choice {
+            BaselineChoice::Unconfirmed(start) => start,
+            _ => SnapshotNumber::NONE,
+        };
+        self.pairs.extend(indexes(piece.page, piece.mask).map(|handle| (handle, start)));
+    }
+
+    fn take<'a>(&'a mut self, table: &'a Table) -> Option<Entries<'a>> {
+        if self.pairs.is_empty() {
+            return None;
+        }
+        if !self.pairs.is_sorted() {
+            self.pairs.sort_unstable();
+        }
+        self.handles.clear();
+        self.starts.clear();
+        self.handles.extend(self.pairs.iter().map(|(handle, _)| handle));
+        self.starts.extend(self.pairs.drain(..).map(|(_, start)| start));
+        let (handles, starts) = (&self.handles[..], &self.starts[..]);
+        Some(Entries { table: table.info(), now: table.now(), handles, starts })
+    }
+}
+
+#[derive(Debug, Default)]
+pub(super) struct SectionEncoder {
+    writer: BlockWriter,
+    cache: Cache,
+    // A section's handles, by the block that they go in.
+    against_both: Vec<u32>,
+    against_newer: Vec<u32>,
+    whole: TaggedEntries,
+    removed: TaggedEntries,
+    quads: Vec<Quad>,
+}
+
+impl SectionEncoder {
+    pub(super) fn begin_snapshot(&mut self) {
+        self.cache.clear();
+    }
+
+    /// Encodes a section for one Owner. If `share` is set, the bytes are looked up first, and the
+    /// result says where they are kept for the rest of the snapshot.
+    #[inline]
+    pub(super) fn encode(
+        &mut self,
+        section: &Section,
+        table: &Table,
+        visibility: OwnerVisibility<'_>,
+        share: bool,
+    ) -> Option<Cached> {
+        if !share || !OwnerVisibility::is_same_for_all(table.info()) {
+            self.write(section, table, visibility);
+            return None;
+        }
+        let key = CacheKey::new(section.description());
+        if let Some(cached) = self.cache.find(key) {
+            return Some(cached);
+        }
+        self.write(section, table, visibility);
+        Some(self.cache.insert(key, &self.writer.bytes))
+    }
+
+    /// A section that is kept, or else the one that was encoded last.
+    #[inline]
+    pub(super) fn bytes(&self, cached: Option<Cached>) -> &[u8] {
+        cached.map_or(&self.writer.bytes, |cached| self.cache.bytes(cached))
+    }
+
+    /// Sorts the entries into at most four blocks, by how they are coded, and writes those.
+    fn write(&mut self, section: &Section, table: &Table, visibility: OwnerVisibility<'_>) {
+        self.writer.bytes.clear();
+        let first_page = table.info().space.first().page();
+        for piece in section.pieces() {
+            let present = piece.mask & table.present().mask(piece.page);
+            let shown =
+                visibility.sees_component_among(table.info(), first_page + piece.page, present);
+            match piece.choice {
+                BaselineChoice::Both if table.is_frequent() => {
+                    push_handles(&mut self.against_both, piece.page, shown);
+                }
+                BaselineChoice::Newer if table.is_frequent() => {
+                    push_handles(&mut self.against_newer, piece.page, shown);
+                }
+                _ => self.whole.add(Piece { mask: shown, ..piece }),
+            }
+            if shown != piece.mask {
+                self.removed.add(Piece { mask: piece.mask & !shown, ..piece });
+            }
+        }
+
+        let both = section.baselines();
+        let newer = Baselines { older: SnapshotNumber::NONE, ..both };
+        for (handles, baselines) in
+            [(&mut self.against_both, both), (&mut self.against_newer, newer)]
+        {
+            if handles.is_empty() {
+                continue;
+            }
+            // Two pieces of one page may be interleaved.
+            if !handles.is_sorted() {
+                handles.sort_unstable();
+            }
+            let entries = Entries { table: table.info(), now: table.now(), handles, starts: &[] };
+            self.writer.relative(entries, table.tracks(), baselines);
+            handles.clear();
+        }
+        if let Some(entries) = self.whole.take(table) {
+            write_whole(&mut self.writer, &mut self.quads, entries, table, visibility);
+        }
+        if let Some(entries) = self.removed.take(table) {
+            self.writer.bare(Kind::Removed, entries);
+        }
+    }
+}
+
+#[inline]
+fn push_handles(handles: &mut Vec<u32>, page: u32, mask: u64) {
+    if mask == !0 {
+        handles.extend(page << 6..(page + 1) << 6);
+    } else {
+        for handle in indexes(page, mask) {
+            handles.push(handle);
+        }
+    }
+}
+
+/// Writes the newest values with no baseline. All are present, and none is large.
+pub(crate) fn write_whole(
+    writer: &mut BlockWriter,
+    quads: &mut Vec<Quad>,
+    entries: Entries<'_>,
+    table: &Table,
+    visibility: OwnerVisibility<'_>,
+) {
+    if table.is_frequent() {
+        quads.clear();
+        for &handle in entries.handles {
+            // Most values are one quad, for which a copy of a slice would cost more.
+            for &quad in table.tracks().value(handle as usize, SnapshotNumber::NEWEST) {
+                quads.push(quad);
+            }
+        }
+        writer.absolute(entries, quads);
+    } else {
+        let values = entries.handles.iter().map(|&handle| table.value(NetHandle(handle)));
+        writer.rare(entries, values.clone().map(|value| value.bytes.len()));
+        for value in values {
+            visibility.put_value(value, &mut writer.bytes);
+        }
+    }
+}

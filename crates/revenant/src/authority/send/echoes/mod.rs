@@ -1,0 +1,12 @@
+//! The changes of Echoes, in datagrams.
+//!
+//! A sweep finds what one Owner is not known to hold, and cuts it into sections. Each section is
+//! encoded once for all the Owners who need the same.
+
+mod encoder;
+mod section;
+mod spans;
+mod sweep;
+
+pub(super) use encoder::write_whole;
+pub(super) use sweep::{Sharing, Sweep, SweepMemory};

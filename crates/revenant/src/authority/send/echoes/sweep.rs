@@ -1,0 +1,404 @@
+//! The sweep over one Owner's slots, which sends every change that it is not known to hold.
+//!
+//! Each section has *all* such changes in its run of slots, so its acknowledgement says that the
+//! Owner holds this snapshot for the whole run. When the allowance ends, the sweep stops between
+//! two slots, and the next send takes it up there. So nothing starves.
+
+use std::ops::Range;
+
+use super::{
+    encoder::SectionEncoder,
+    section::{BaselineChoice, Piece, Section, range_mask},
+    spans::{SentSection, SpanKey, SweptSpans},
+};
+use crate::{
+    authority::{
+        channel::{Held, SpawnSet, SweepPosition, Tenancies},
+        interest::OwnerVisibility,
+        lives::SlotSet,
+        send::{cache::Cached, datagrams::DatagramBuilder},
+        values::Table,
+    },
+    bits::PAGE,
+    wire::{Baselines, Slot, SnapshotNumber, TableId},
+};
+
+const EVERYWHERE: Range<Slot> = Slot(0)..Slot(u32::MAX);
+
+/// How many pages are looked at before the changed ones are dealt with.
+const LOOK_AHEAD: usize = 128;
+
+/// How much of an Owner's work others are likely to need too.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Sharing {
+    Nothing,
+    /// It holds most of its pages, so that its sections may be another's.
+    Sections,
+    /// It has long held exactly the slots that everyone sees, so whole spans may be another's.
+    Spans,
+}
+
+/// The allowance ran out at this slot.
+struct StoppedAt(Slot);
+
+/// A run of slots with the same baselines.
+#[derive(Clone)]
+struct Run {
+    slots: Range<Slot>,
+    newest_held: SnapshotNumber,
+    baselines: Baselines,
+}
+
+impl Run {
+    fn new(slots: Range<Slot>, held: Held, table: &Table) -> Self {
+        let baselines =
+            if table.is_frequent() { held.baselines(table.now()) } else { Baselines::default() };
+        Self { slots, newest_held: held.newest(), baselines }
+    }
+}
+
+/// What one thread keeps from sweep to sweep.
+#[derive(Debug, Default)]
+pub(crate) struct SweepMemory {
+    encoder: SectionEncoder,
+    spans: SweptSpans,
+    spare_sections: Vec<Section>,
+    /// By table, since the match began.
+    table_bytes: Vec<u64>,
+}
+
+impl SweepMemory {
+    pub(crate) fn begin_snapshot(&mut self, tables: usize) {
+        self.encoder.begin_snapshot();
+        self.spans.clear();
+        self.table_bytes.resize(tables, 0);
+    }
+
+    pub(crate) fn bytes_of(&self, table: TableId) -> u64 {
+        self.table_bytes.get(table.place()).copied().unwrap_or(0)
+    }
+
+    fn take_section(&mut self) -> Section {
+        self.spare_sections.pop().unwrap_or_default()
+    }
+}
+
+pub(crate) struct Sweep<'a> {
+    builder: DatagramBuilder<'a>,
+    memory: &'a mut SweepMemory,
+    tenancies: &'a Tenancies,
+    visibility: OwnerVisibility<'a>,
+    /// Whether the last send was cut short. The sweep then passes over no table for its rate, or one
+    /// that it reaches in the wrong snapshot would miss its turn every time.
+    is_catching_up: bool,
+    /// Whether sections cover their runs, and are not extras for a few entities.
+    covers_runs: bool,
+    /// Whether one value goes out whatever the allowance, so that each send makes progress.
+    owes_a_value: bool,
+    sharing: Sharing,
+}
+
+impl<'a> Sweep<'a> {
+    pub(crate) fn new(
+        builder: DatagramBuilder<'a>,
+        memory: &'a mut SweepMemory,
+        tenancies: &'a Tenancies,
+        visibility: OwnerVisibility<'a>,
+        is_catching_up: bool,
+    ) -> Self {
+        Self {
+            builder,
+            memory,
+            tenancies,
+            visibility,
+            is_catching_up,
+            covers_runs: false,
+            owes_a_value: true,
+            sharing: Sharing::Nothing,
+        }
+    }
+
+    pub(crate) fn into_builder(self) -> DatagramBuilder<'a> {
+        self.builder
+    }
+
+    /// Sends the changes of a few entities ahead of their turn, and returns the bytes that took.
+    /// At least `reserve` bytes are allowed afterwards, for all the others.
+    pub(crate) fn send_favoured(
+        &mut self,
+        tables: &[Table],
+        favoured: &SlotSet,
+        reserve: usize,
+    ) -> usize {
+        let before = self.builder.bytes_used();
+        for table in tables {
+            // Where one table stops, the smaller values of the next may still fit.
+            if let Err(StoppedAt(slot)) = self.sweep_table(table, favoured, EVERYWHERE) {
+                tracing::trace!(?slot, "not all favoured entities fit");
+            }
+        }
+        self.builder.allow(reserve);
+        self.builder.bytes_used() - before
+    }
+
+    /// Sweeps every table once, going round from `start`. Returns where the allowance ran out.
+    pub(crate) fn send_all(
+        &mut self,
+        tables: &[Table],
+        start: SweepPosition,
+        sharing: Sharing,
+    ) -> Option<SweepPosition> {
+        self.covers_runs = true;
+        self.owes_a_value = true;
+        self.sharing = sharing;
+        let first = start.table.place();
+        let others = (first + 1..tables.len()).chain(0..first).map(|place| (place, EVERYWHERE));
+        let rest_of_first = (first, start.slot..EVERYWHERE.end);
+        let start_of_first = (first, EVERYWHERE.start..start.slot);
+        for (place, slots) in [rest_of_first].into_iter().chain(others).chain([start_of_first]) {
+            let table = &tables[place];
+            if let Err(StoppedAt(slot)) = self.sweep_table(table, self.tenancies.held(), slots) {
+                return Some(SweepPosition { table: table.info().id, slot });
+            }
+        }
+        None
+    }
+
+    /// Sends what has changed of `among` within `slots`, one run of equal baselines at a time.
+    fn sweep_table(
+        &mut self,
+        table: &Table,
+        among: &SlotSet,
+        slots: Range<Slot>,
+    ) -> Result<(), StoppedAt> {
+        let info = table.info();
+        let mut from = slots.start.max(info.space.first());
+        let end = slots.end.min(info.space.end());
+        if from >= end || !(table.is_carried() || self.is_catching_up) {
+            return Ok(());
+        }
+        if table.changes().newest() <= self.builder.acks().coverage(info.id).oldest() {
+            return Ok(());
+        }
+        let in_spans = self.sharing == Sharing::Spans && OwnerVisibility::is_same_for_all(info);
+        while from < end {
+            let (held, run_end) = self.builder.acks().coverage(info.id).run_at(from, table.now());
+            let run = Run::new(from..run_end.min(end), held, table);
+            from = run.slots.end;
+            let has_changes = if in_spans {
+                self.sweep_in_spans(table, &run, among)?
+            } else {
+                self.sweep_run(table, &run, among)?
+            };
+            if !has_changes && self.covers_runs {
+                self.builder.acks().note_unchanged(info.id, run.slots, table.now());
+            }
+        }
+        Ok(())
+    }
+
+    /// [`Sweep::sweep_run`], in spans whose ends are the same for all Owners who hold every public
+    /// slot. A span with no changes is covered by the datagram that has the next one's.
+    fn sweep_in_spans(
+        &mut self,
+        table: &Table,
+        run: &Run,
+        among: &SlotSet,
+    ) -> Result<bool, StoppedAt> {
+        let id = table.info().id;
+        let span_pages = (among.pages().len() as u32 / 8).next_power_of_two().max(64);
+        let span_slots = span_pages * PAGE as u32;
+        let mut from = run.slots.start;
+        let mut uncovered_from = run.slots.start;
+        let mut has_changes = false;
+        while from < run.slots.end {
+            let boundary = Slot((from.0 / span_slots + 1) * span_slots);
+            let next_page = among.pages_from(boundary.page()).first();
+            let goes_on = next_page.is_some_and(|(page, _)| *page < run.slots.end.page());
+            let end = if goes_on { boundary } else { run.slots.end };
+            if self.sweep_span(table, &Run { slots: from..end, ..run.clone() }, among)? {
+                self.builder.acks().cover(id, uncovered_from..from);
+                uncovered_from = end;
+                has_changes = true;
+            }
+            from = end;
+        }
+        if has_changes {
+            self.builder.acks().cover(id, uncovered_from..run.slots.end);
+        }
+        Ok(has_changes)
+    }
+
+    /// Repeats the sections that another Owner got for a span, or finds them and notes them.
+    ///
+    /// Near the end of an allowance sections are cut differently, so there neither is done.
+    fn sweep_span(
+        &mut self,
+        table: &Table,
+        span: &Run,
+        among: &SlotSet,
+    ) -> Result<bool, StoppedAt> {
+        let datagram_bytes_max = self.builder.datagram_bytes_max();
+        let key = SpanKey {
+            table: table.info().id.place(),
+            slots: span.slots.clone(),
+            newest_held: span.newest_held,
+            older_baseline: span.baselines.older,
+            datagram_bytes_max,
+        };
+        if let Some(sections) = self.memory.spans.find(&key)
+            && (sections.len() + 1) * datagram_bytes_max <= self.builder.bytes_left()
+        {
+            for position in sections.clone() {
+                let SentSection { slots, bytes } = self.memory.spans.section(position);
+                self.place(table, slots, Some(bytes));
+            }
+            return Ok(!sections.is_empty());
+        }
+        let first = self.memory.spans.next_position();
+        let has_changes = self.sweep_run(table, span, among)?;
+        if self.builder.bytes_left() >= datagram_bytes_max {
+            self.memory.spans.add_span(key, first);
+        }
+        Ok(has_changes)
+    }
+
+    /// Sends what has changed in a run, and returns whether anything has.
+    fn sweep_run(&mut self, table: &Table, run: &Run, among: &SlotSet) -> Result<bool, StoppedAt> {
+        let mut section = self.memory.take_section();
+        let result = self.cut_sections(table, run, among, &mut section);
+        let has_changes = section.count() > 0;
+        self.memory.spare_sections.push(section);
+        result.map(|()| has_changes)
+    }
+
+    /// Gathers a run's changes page by page, and sends a section whenever the next page would
+    /// overfill it. The sections' slots meet, so that together they cover the run.
+    fn cut_sections(
+        &mut self,
+        table: &Table,
+        run: &Run,
+        among: &SlotSet,
+        section: &mut Section,
+    ) -> Result<(), StoppedAt> {
+        let changes = table.changes();
+        let changed = changes.since(run.newest_held);
+        let space_page = table.info().space.first().page();
+        let first_page = run.slots.start.page();
+        let last_page = Slot(run.slots.end.0 - 1).page();
+        let pages = among.pages_from(first_page);
+        let pages = &pages[..pages.len() - among.pages_from(last_page + 1).len()];
+
+        let mut young = self.tenancies.young_from(first_page);
+        let first_unconfirmed = self.tenancies.first_unconfirmed();
+        let choice_for = |start| BaselineChoice::of(start, run.baselines, first_unconfirmed);
+        let usual = choice_for(SnapshotNumber::NONE);
+
+        let mut section_start = run.slots.start;
+        let mut found = [(0, 0); LOOK_AHEAD];
+        section.begin(table.info().id, run.baselines);
+        for pages in pages.chunks(LOOK_AHEAD) {
+            let count = changed.filter(pages, space_page, &mut found);
+            for &(slot_page, mut mask) in &found[..count] {
+                let page = slot_page - space_page;
+                if slot_page == first_page || slot_page == last_page {
+                    mask &= range_mask(slot_page, run.slots.clone());
+                }
+                mask &= !table.large().mask(page);
+                let spawn_sets = spawn_sets_of(slot_page, &mut young);
+                for spawned in spawn_sets.iter().filter(|spawned| spawned.start > run.newest_held) {
+                    // The spawn carries the changes from before it.
+                    let since_spawn = changes.after(spawned.start - 1, page, mask & spawned.mask);
+                    mask &= !spawned.mask | since_spawn;
+                }
+
+                if section.count() + mask.count_ones() > PAGE as u32 {
+                    let page_start = Slot(slot_page << 6);
+                    self.send(table, section, section_start..page_start)?;
+                    section_start = page_start;
+                    section.begin(table.info().id, run.baselines);
+                }
+                for spawned in spawn_sets {
+                    let choice = choice_for(spawned.start);
+                    if choice != usual {
+                        section.add(Piece { page, choice, mask: mask & spawned.mask });
+                        mask &= !spawned.mask;
+                    }
+                }
+                section.add(Piece { page, choice: usual, mask });
+            }
+        }
+        if section.count() > 0 {
+            self.send(table, section, section_start..run.slots.end)?;
+        }
+        Ok(())
+    }
+
+    /// Puts a section, which is all that has changed in `slots`, into a datagram. One that fits
+    /// neither that nor the allowance is halved, until what is left is a single value.
+    fn send(
+        &mut self,
+        table: &Table,
+        section: &Section,
+        slots: Range<Slot>,
+    ) -> Result<(), StoppedAt> {
+        let bytes_left = self.builder.bytes_left();
+        if bytes_left == 0 && !self.owes_a_value {
+            return Err(StoppedAt(slots.start));
+        }
+        let share = self.sharing != Sharing::Nothing;
+        let cached = self.memory.encoder.encode(section, table, self.visibility, share);
+        let size = self.memory.encoder.bytes(cached).len();
+        let is_single = section.count() == 1;
+        let is_allowed = size <= bytes_left || (is_single && self.owes_a_value);
+        if !is_allowed || !self.builder.fits_a_datagram(size) {
+            if is_single {
+                return Err(StoppedAt(slots.start));
+            }
+            return self.send_halves(table, section, slots);
+        }
+        if let (Sharing::Spans, Some(bytes)) = (self.sharing, cached) {
+            self.memory.spans.add_section(SentSection { slots: slots.clone(), bytes });
+        }
+        self.place(table, slots, cached);
+        Ok(())
+    }
+
+    #[cold]
+    fn send_halves(
+        &mut self,
+        table: &Table,
+        section: &Section,
+        slots: Range<Slot>,
+    ) -> Result<(), StoppedAt> {
+        let mut low = self.memory.take_section();
+        let mut high = self.memory.take_section();
+        let middle = Slot(table.info().space.first().0 + section.halve(&mut low, &mut high).0);
+        let result = self.send(table, &low, slots.start..middle);
+        let result = result.and_then(|()| self.send(table, &high, middle..slots.end));
+        self.memory.spare_sections.extend([high, low]);
+        result
+    }
+
+    /// Appends a section that is kept, or else the one that was encoded last.
+    #[inline]
+    fn place(&mut self, table: &Table, slots: Range<Slot>, cached: Option<Cached>) {
+        let id = table.info().id;
+        let bytes = self.memory.encoder.bytes(cached);
+        self.builder.put(bytes);
+        self.memory.table_bytes[id.place()] += bytes.len() as u64;
+        self.owes_a_value = false;
+        if self.covers_runs {
+            self.builder.acks().cover(id, slots);
+        }
+    }
+}
+
+/// The young tenancies of `page`. Those of earlier pages are dropped from the front of `young`.
+#[inline]
+fn spawn_sets_of<'a>(page: u32, young: &mut &'a [SpawnSet]) -> &'a [SpawnSet] {
+    while young.first().is_some_and(|spawned| spawned.page < page) {
+        *young = &young[1..];
+    }
+    &young[..young.iter().take_while(|spawned| spawned.page == page).count()]
+}

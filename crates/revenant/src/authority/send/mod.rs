@@ -1,0 +1,189 @@
+//! One send: fill each Owner's stream, and then pack each Owner's datagrams.
+//!
+//! A value takes one of four paths, and on each `OwnerVisibility` says what the Owner may see of it:
+//!
+//! | Path | For | Written in |
+//! |---|---|---|
+//! | Echo | a change, in datagrams | `echoes/` |
+//! | spawn | every value, as a tenancy starts | `stream/spawns.rs` |
+//! | large | a value too large for a datagram | `channel/bulk.rs` |
+//! | Predicted | exact values, in the Owner's group | `groups.rs` |
+
+mod cache;
+
+mod snapshot;
+
+mod events;
+
+mod datagrams;
+
+mod echoes;
+
+mod stream;
+
+mod groups;
+
+mod worker;
+
+use std::time::Duration;
+
+pub(crate) use events::CommittedEvents;
+use snapshot::Snapshot;
+use stream::{StreamFiller, StreamMemory};
+use worker::{Packing, Worker};
+
+use super::{
+    channel::Channels,
+    interest::Interest,
+    lives::Slots,
+    time::Simulation,
+    values::{Table, Values},
+    workers::{spread, threads},
+};
+use crate::{
+    id::Frame,
+    transport::{LinkId, Transport},
+    wire::{Catalog, RING, SnapshotNumber},
+};
+
+/// What a send reads, and the tables and channels that it marks as sent.
+pub(crate) struct SendContext<'a> {
+    pub(crate) catalog: &'a Catalog,
+    pub(crate) simulation: &'a Simulation,
+    pub(crate) slots: &'a Slots,
+    pub(crate) interest: &'a Interest,
+    pub(crate) values: &'a mut Values,
+    pub(crate) events: &'a mut CommittedEvents,
+    pub(crate) channels: &'a mut Channels,
+}
+
+/// Numbers the snapshots, and turns each into bytes for every Owner.
+#[derive(Debug)]
+pub(crate) struct Sender {
+    /// The last snapshot taken, and the present and the time when it was.
+    snapshot: SnapshotNumber,
+    sent_at_frame: Frame,
+    sent_at: Duration,
+    streams: StreamMemory,
+    workers: Vec<Worker>,
+}
+
+impl Sender {
+    pub(crate) fn new(first_frame: Frame) -> Self {
+        Self {
+            // In step with the frame, so that a match can be started just before both wrap.
+            snapshot: SnapshotNumber(u32::from(first_frame.number() as u16).max(2 * RING)),
+            sent_at_frame: first_frame,
+            sent_at: Duration::ZERO,
+            streams: StreamMemory::default(),
+            workers: Vec::new(),
+        }
+    }
+
+    /// The last snapshot taken.
+    pub(crate) fn snapshot(&self) -> SnapshotNumber {
+        self.snapshot
+    }
+
+    /// Begins a snapshot if one is due, and returns its number. They go on by the clock while a
+    /// strict match is paused, or the Owners would time out.
+    pub(crate) fn begin_snapshot(&mut self, simulation: &Simulation) -> Option<SnapshotNumber> {
+        let timing = simulation.timing();
+        let present = simulation.timeline().present();
+        let is_due_by_frames = present.since(self.sent_at_frame) >= timing.send_interval.into();
+        let is_due_by_clock =
+            simulation.now() - self.sent_at >= timing.frame_time * timing.send_interval;
+        if !(is_due_by_frames || simulation.is_paused() && is_due_by_clock) {
+            return None;
+        }
+        self.sent_at_frame = present;
+        self.sent_at = simulation.now();
+        self.snapshot = self.snapshot + 1;
+        Some(self.snapshot)
+    }
+
+    /// Sends the snapshot that was begun, once the values and the interest are up to it.
+    /// `give_up` is told of each link that cannot be served any longer, with the reason.
+    pub(crate) fn send(
+        &mut self,
+        context: SendContext<'_>,
+        transport: &mut dyn Transport,
+        mut give_up: impl FnMut(LinkId, String),
+    ) {
+        let SendContext { catalog, simulation, slots, interest, values, events, channels } =
+            context;
+        let snapshot = Snapshot {
+            number: self.snapshot,
+            time: self.sent_at,
+            timeline: simulation.timeline(),
+            slots,
+            interest,
+        };
+
+        // The streams come first, since a spawn can give a table more to send.
+        self.streams.begin_snapshot();
+        let events = events.take_unsent();
+        for channel in channels.iter_mut() {
+            let tables = values.tables_mut();
+            StreamFiller::new(channel.parts(), snapshot, tables, &mut self.streams)
+                .fill(events, transport);
+            if let Err(reason) = channel.check_limits() {
+                give_up(channel.peer().link, reason);
+            }
+        }
+
+        for table in values.tables_mut() {
+            prepare_baselines(table, channels);
+        }
+        let has_several_owners = channels.iter().nth(1).is_some();
+        let packing =
+            Packing { snapshot, tables: values.tables(), catalog, simulation, has_several_owners };
+        self.pack(packing, channels, transport);
+    }
+
+    fn pack(
+        &mut self,
+        packing: Packing<'_>,
+        channels: &mut Channels,
+        transport: &mut dyn Transport,
+    ) {
+        let threads = threads(channels.seat_count());
+        self.workers.resize_with(self.workers.len().max(threads), Worker::default);
+        for worker in &mut self.workers {
+            worker.begin_snapshot(packing.tables.len());
+        }
+        if threads == 1 {
+            // Each Owner's datagrams go out while they are still in the cache.
+            for channel in channels.iter_mut() {
+                self.workers[0].pack(channel.parts(), packing);
+                self.workers[0].flush(transport);
+            }
+            return;
+        }
+        spread(channels.places_mut(), &mut self.workers, |worker, channels| {
+            for channel in channels.iter_mut().flatten() {
+                worker.pack(channel.parts(), packing);
+            }
+        });
+        for worker in &mut self.workers {
+            worker.flush(transport);
+        }
+    }
+
+    /// The bytes that one table's changes have taken over all Owners.
+    pub(crate) fn bytes_of(&self, table: &Table) -> u64 {
+        self.workers.iter().map(|worker| worker.bytes_of(table.info().id)).sum()
+    }
+}
+
+/// Has a table work out what has changed since each baseline that some Owner is at.
+fn prepare_baselines(table: &mut Table, channels: &Channels) {
+    let newest_change = table.changes().newest();
+    if !table.is_carried() || newest_change == SnapshotNumber::NONE {
+        return;
+    }
+    let coverages = channels.iter().map(|channel| channel.acks().coverage(table.info().id));
+    let behind = coverages.filter(|coverage| coverage.oldest() < newest_change);
+    let ages = behind.fold(0, |ages, coverage| ages | coverage.ages(table.now()));
+    table.prepare_baselines(ages);
+}

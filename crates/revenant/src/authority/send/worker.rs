@@ -1,0 +1,97 @@
+//! Packing one Owner's datagrams: its group first, then every value it is not known to hold.
+
+use super::{
+    datagrams::{DatagramBuilder, Datagrams},
+    echoes::{Sharing, Sweep, SweepMemory},
+    groups::GroupWriter,
+    snapshot::Snapshot,
+};
+use crate::{
+    authority::{
+        channel::{ChannelParts, Tenancies},
+        time::Simulation,
+        values::Table,
+    },
+    transport::Transport,
+    wire::{Catalog, TableId},
+};
+
+/// What every Owner's packing reads.
+#[derive(Clone, Copy)]
+pub(super) struct Packing<'a> {
+    pub(super) snapshot: Snapshot<'a>,
+    pub(super) tables: &'a [Table],
+    pub(super) catalog: &'a Catalog,
+    pub(super) simulation: &'a Simulation,
+    pub(super) has_several_owners: bool,
+}
+
+impl Packing<'_> {
+    /// Looking bytes up pays only if another Owner is likely to need the same.
+    fn sharing_for(self, tenancies: &Tenancies) -> Sharing {
+        let held = tenancies.held();
+        if !self.has_several_owners || !held.is_dense() {
+            return Sharing::Nothing;
+        }
+        let public = self.snapshot.interest.watchers().public();
+        if tenancies.young_from(0).is_empty() && held.pages() == public.pages() {
+            Sharing::Spans
+        } else {
+            Sharing::Sections
+        }
+    }
+}
+
+/// The working memory of one thread.
+#[derive(Debug, Default)]
+pub(super) struct Worker {
+    datagrams: Datagrams,
+    groups: GroupWriter,
+    sweeps: SweepMemory,
+}
+
+impl Worker {
+    pub(super) fn begin_snapshot(&mut self, tables: usize) {
+        self.sweeps.begin_snapshot(tables);
+    }
+
+    /// Packs the snapshot for one Owner, if its budget and its link have room.
+    pub(super) fn pack(&mut self, mut channel: ChannelParts<'_>, packing: Packing<'_>) {
+        let Packing { snapshot, tables, .. } = packing;
+        channel.tenancies.age(snapshot.number);
+        if !channel.budget.allows_snapshot(snapshot.time) {
+            return;
+        }
+        let group = self.groups.write(&mut channel, snapshot, packing.catalog);
+
+        let ChannelParts { peer, tenancies, acks, budget, favourites, .. } = channel;
+        let bytes_max = budget.datagram_bytes_max();
+        let mut builder =
+            DatagramBuilder::new(&mut self.datagrams, acks, peer, snapshot, bytes_max);
+        builder.open_with_group(group, packing.simulation.feedback(peer.seat()));
+        let allowance = budget.after_group(builder.bytes_used());
+        builder.allow(allowance);
+
+        let is_congested = budget.is_congested();
+        let visibility = snapshot.visibility(peer.seat());
+        let mut sweep = Sweep::new(builder, &mut self.sweeps, tenancies, visibility, is_congested);
+        if is_congested && let Some(favoured) = favourites.choose(allowance, tenancies.held()) {
+            let bytes = sweep.send_favoured(tables, favoured, allowance / 4);
+            favourites.note_cost(bytes);
+        }
+        let stopped_at =
+            sweep.send_all(tables, budget.sweep_start(), packing.sharing_for(tenancies));
+        let bytes = sweep.into_builder().finish(stopped_at.is_none());
+        budget.spend_on_snapshot(bytes, stopped_at, snapshot.time);
+    }
+
+    /// Hands the packed datagrams to the transport.
+    pub(super) fn flush(&mut self, transport: &mut dyn Transport) {
+        self.datagrams.drain(|link, bytes| transport.send_datagram(link, bytes));
+    }
+
+    /// The bytes that this worker has packed of one table's changes.
+    pub(super) fn bytes_of(&self, table: TableId) -> u64 {
+        self.sweeps.bytes_of(table)
+    }
+}

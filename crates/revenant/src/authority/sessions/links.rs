@@ -1,0 +1,181 @@
+//! The open links, and the limits on what each may send.
+
+use std::{collections::BTreeMap, time::Duration};
+
+use crate::{id::OwnerId, transport::LinkId, wire::stream::Inbox};
+
+/// The most links that have not said hello.
+const PENDING_MAX: usize = 1024;
+const HANDSHAKE_TIME_MAX: Duration = Duration::from_secs(5);
+/// What a link may send a second, and in one burst. Each message counts for some bytes more.
+const BYTES_PER_SECOND: f64 = 512.0 * 1024.0;
+const BURST_BYTES: f64 = 2048.0 * 1024.0;
+const MESSAGE_OVERHEAD_BYTES: usize = 128;
+
+/// The numbers of the last 64 unreliable messages, to tell a duplicate.
+#[derive(Debug, Default)]
+struct RecentMessages {
+    newest: u16,
+    /// Bit `n` is set if the message `n` before the newest has arrived.
+    seen: u64,
+}
+
+impl RecentMessages {
+    /// Notes a number, and returns whether it is new and recent enough to tell.
+    fn insert(&mut self, number: u16) -> bool {
+        let ahead = number.wrapping_sub(self.newest) as i16;
+        if ahead > 0 {
+            self.newest = number;
+            self.seen = self.seen.checked_shl(ahead as u32).unwrap_or(0);
+        }
+        let bit = 1u64.checked_shl(self.newest.wrapping_sub(number).into()).unwrap_or(0);
+        let is_new = bit & !self.seen != 0;
+        self.seen |= bit;
+        is_new
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct Link {
+    /// `None` until the handshake is done.
+    owner: Option<OwnerId>,
+    inbox: Inbox,
+    /// When it opened, or once it has an Owner, when that was last heard from.
+    heard: Duration,
+    /// How many links had opened before it.
+    order: u64,
+    /// The bytes that it may still send, as of `refilled`.
+    allowance: f64,
+    refilled: Duration,
+    recent_messages: RecentMessages,
+}
+
+impl Link {
+    pub(super) fn owner(&self) -> Option<OwnerId> {
+        self.owner
+    }
+
+    /// The stream bytes that do not make a whole message yet.
+    pub(super) fn inbox(&mut self) -> &mut Inbox {
+        &mut self.inbox
+    }
+
+    pub(super) fn note_heard(&mut self, now: Duration) {
+        self.heard = now;
+    }
+
+    /// Charges for one message or one delivery of bytes, and returns whether it is within the rate.
+    pub(super) fn charge(&mut self, bytes: usize, now: Duration) -> bool {
+        let earned = now.saturating_sub(self.refilled).as_secs_f64() * BYTES_PER_SECOND;
+        self.refilled = now;
+        self.allowance = (self.allowance + earned).min(BURST_BYTES);
+        self.allowance -= (bytes + MESSAGE_OVERHEAD_BYTES) as f64;
+        self.allowance >= 0.0
+    }
+
+    /// Whether an unreliable message is no duplicate, and recent enough to tell.
+    pub(super) fn is_new_message(&mut self, number: u16) -> bool {
+        self.recent_messages.insert(number)
+    }
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Links {
+    links: BTreeMap<LinkId, Link>,
+    /// How many of them have no Owner.
+    pending: usize,
+    opened: u64,
+}
+
+impl Links {
+    /// Returns whether there was room for another handshake.
+    pub(super) fn open(&mut self, link: LinkId, now: Duration) -> bool {
+        if self.pending == PENDING_MAX {
+            return false;
+        }
+        self.links.entry(link).or_insert_with(|| {
+            self.pending += 1;
+            self.opened += 1;
+            Link {
+                owner: None,
+                inbox: Inbox::default(),
+                heard: now,
+                order: self.opened - 1,
+                allowance: BURST_BYTES,
+                refilled: now,
+                recent_messages: RecentMessages::default(),
+            }
+        });
+        true
+    }
+
+    pub(super) fn get_mut(&mut self, link: LinkId) -> Option<&mut Link> {
+        self.links.get_mut(&link)
+    }
+
+    /// Whether a link that opened after this one has the Owner's seat. The hello of an attempt that
+    /// the Owner has given up can arrive after that of its next.
+    pub(super) fn is_overtaken(&self, link: LinkId, owner: OwnerId) -> bool {
+        let Some(Link { order, .. }) = self.links.get(&link) else { return false };
+        self.links.values().any(|other| other.owner == Some(owner) && other.order > *order)
+    }
+
+    /// Ends a link's handshake.
+    pub(super) fn assign(&mut self, link: LinkId, owner: OwnerId, now: Duration) {
+        if let Some(link) = self.links.get_mut(&link) {
+            debug_assert!(link.owner.is_none(), "a link says hello once");
+            link.owner = Some(owner);
+            link.heard = now;
+            self.pending -= 1;
+        }
+    }
+
+    pub(super) fn remove(&mut self, link: LinkId) -> Option<Link> {
+        let removed = self.links.remove(&link)?;
+        self.pending -= usize::from(removed.owner.is_none());
+        Some(removed)
+    }
+
+    /// The links that have been silent for too long, each with the reason to close it.
+    pub(super) fn overdue(
+        &self,
+        now: Duration,
+        timeout: Duration,
+    ) -> impl Iterator<Item = (LinkId, String)> {
+        self.links.iter().filter_map(move |(&id, link)| {
+            let silence = now.saturating_sub(link.heard);
+            let reason = match link.owner {
+                None if silence > HANDSHAKE_TIME_MAX => {
+                    format!("no hello arrived within {HANDSHAKE_TIME_MAX:?}")
+                }
+                Some(_) if silence > timeout => format!("the Owner was silent for {timeout:?}"),
+                _ => return None,
+            };
+            Some((id, reason))
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_message_is_new_once_in_any_order_and_across_the_wrap() {
+        let mut recent = RecentMessages { newest: u16::MAX - 1, seen: 0 };
+
+        let new = [1, u16::MAX, 1, 0, u16::MAX].map(|number| recent.insert(number));
+
+        assert_eq!(new, [true, true, false, true, false]);
+    }
+
+    #[test]
+    fn a_message_too_old_to_tell_is_taken_for_a_duplicate() {
+        let mut recent = RecentMessages::default();
+
+        recent.insert(100);
+
+        assert!(recent.insert(37));
+        assert!(!recent.insert(36));
+    }
+}

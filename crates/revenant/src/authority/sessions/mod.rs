@@ -1,0 +1,99 @@
+//! Who is in the match: links, handshakes and seats, and reading what Owners send.
+//!
+//! A link that has said hello has a member, a channel and a place in the simulation. All three
+//! begin and end here, together.
+
+mod admission;
+mod links;
+mod members;
+mod receive;
+mod roster;
+
+use std::time::Duration;
+
+pub use admission::Applicant;
+use admission::{Admission, Hook};
+use receive::Receiver;
+pub(crate) use roster::OtherParts;
+use roster::Roster;
+
+use super::settings::Settings;
+use crate::{
+    id::OwnerId,
+    transport::{LinkId, Transport},
+    world::Payload,
+};
+
+pub(crate) struct Sessions {
+    roster: Roster,
+    admission: Admission,
+    receiver: Receiver,
+    reconnect_time: Duration,
+}
+
+impl Sessions {
+    pub(crate) fn new(settings: &Settings) -> Self {
+        Self {
+            roster: Roster::new(settings.budget),
+            admission: Admission::default(),
+            receiver: Receiver::default(),
+            reconnect_time: settings.reconnect_time,
+        }
+    }
+
+    /// Reads the transport, and then lets go of whoever has been silent or away for too long.
+    pub(crate) fn receive(&mut self, parts: &mut OtherParts<'_>, transport: &mut dyn Transport) {
+        self.receiver.receive(&mut self.roster, &mut self.admission, parts, transport);
+        self.roster.close_links(parts, transport);
+        self.roster.unseat_absent(self.reconnect_time, parts);
+    }
+
+    /// The messages that arrived in the last update.
+    pub(crate) fn messages(&self) -> &[(OwnerId, Payload)] {
+        self.receiver.messages()
+    }
+
+    /// The Owners who have a seat, connected or not.
+    pub(crate) fn owners(&self) -> impl Iterator<Item = OwnerId> {
+        self.roster.members().owners()
+    }
+
+    pub(crate) fn is_member(&self, owner: OwnerId) -> bool {
+        self.roster.members().get(owner).is_some()
+    }
+
+    pub(crate) fn set_hook(&mut self, hook: Hook) {
+        self.admission.set_hook(hook);
+    }
+
+    /// Sets a member's budget, which outlasts its connection.
+    pub(crate) fn set_budget(
+        &mut self,
+        owner: OwnerId,
+        budget: Option<u32>,
+        parts: &mut OtherParts<'_>,
+    ) {
+        self.roster.set_budget(owner, budget, parts);
+    }
+
+    /// Takes a member's seat away. The next update closes its link.
+    pub(crate) fn kick(&mut self, owner: OwnerId, reason: &str, parts: &mut OtherParts<'_>) {
+        self.roster.kick(owner, reason, parts);
+    }
+
+    /// Ends a link at once.
+    pub(crate) fn drop_link(
+        &mut self,
+        link: LinkId,
+        reason: &str,
+        parts: &mut OtherParts<'_>,
+        transport: &mut dyn Transport,
+    ) {
+        self.roster.drop_link(link, reason, parts, transport);
+    }
+
+    /// Has the next update end a link.
+    pub(crate) fn drop_link_later(&mut self, link: LinkId, reason: String) {
+        self.roster.drop_link_later(link, reason);
+    }
+}

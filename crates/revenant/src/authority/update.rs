@@ -1,0 +1,204 @@
+//! The Authority's parts, and the order in which they run. Nothing here knows the game's types.
+
+use std::time::Duration;
+
+use super::{
+    channel::Channels,
+    interest::{Interest, WorldAtSend},
+    lives::Lifecycle,
+    notice::Notices,
+    send::{CommittedEvents, SendContext, Sender},
+    sessions::{OtherParts, Sessions},
+    settings::{Settings, Timing},
+    stats::{OwnerStats, Stats},
+    time::Simulation,
+    values::Values,
+};
+use crate::{
+    error::Error,
+    id::Seat,
+    timeline::{Committed, Timeline},
+    transport::Transport,
+    wire::{Catalog, SnapshotNumber},
+};
+
+/// Each part keeps its own fields. The public face calls their methods, as an update does.
+pub(super) struct Parts {
+    pub(super) catalog: Catalog,
+    pub(super) notices: Notices,
+    pub(super) sessions: Sessions,
+    pub(super) simulation: Simulation,
+    pub(super) lifecycle: Lifecycle,
+    pub(super) events: CommittedEvents,
+    pub(super) values: Values,
+    pub(super) interest: Interest,
+    pub(super) channels: Channels,
+    pub(super) sender: Sender,
+    /// What the last move of the horizon made final.
+    committed: Committed,
+}
+
+impl Parts {
+    pub(super) fn new(
+        settings: Settings,
+        timing: Timing,
+        mut timeline: Timeline,
+    ) -> Result<Self, Error> {
+        if let Some(grid) = &settings.grid {
+            grid.check(&timeline.world)?;
+        }
+        let catalog = Catalog::new(&timeline.world.registry, &timeline.input_shape())?;
+        Ok(Self {
+            notices: Notices::default(),
+            sessions: Sessions::new(&settings),
+            values: Values::new(&catalog, &mut timeline.world),
+            simulation: Simulation::new(timeline, &settings, timing),
+            lifecycle: Lifecycle::default(),
+            events: CommittedEvents::default(),
+            interest: Interest::new(settings.visible_by_default, settings.grid),
+            channels: Channels::default(),
+            sender: Sender::new(settings.first_frame),
+            committed: Committed::default(),
+            catalog,
+        })
+    }
+
+    pub(super) fn update(
+        &mut self,
+        now: Duration,
+        transport: &mut dyn Transport,
+    ) -> Result<(), Error> {
+        let present = self.simulation.timeline().present();
+        let _span = tracing::debug_span!("authority_update", %present).entered();
+        self.notices.begin_update();
+        self.events.begin_update();
+        self.simulation.set_time(now);
+
+        let (sessions, mut others) = self.sessions_and_others();
+        sessions.receive(&mut others, transport);
+        self.replay();
+        self.drop_whoever_holds_up_a_strict_match(transport);
+        let simulated = self.simulation.advance();
+        self.commit();
+
+        self.simulation.world_for_upkeep().flush_changes();
+        self.interest.follow_moves(self.simulation.world(), self.lifecycle.slots());
+        if let Some(snapshot) = self.sender.begin_snapshot(&self.simulation) {
+            self.prepare(snapshot);
+            self.send(transport);
+            self.recycle();
+        }
+        transport.flush();
+        self.notices.end_update();
+        simulated
+    }
+
+    /// The sessions, and the parts that they act on.
+    pub(super) fn sessions_and_others(&mut self) -> (&mut Sessions, OtherParts<'_>) {
+        let others = OtherParts {
+            catalog: &self.catalog,
+            slots: self.lifecycle.slots(),
+            snapshot: self.sender.snapshot(),
+            simulation: &mut self.simulation,
+            interest: &mut self.interest,
+            channels: &mut self.channels,
+            notices: &mut self.notices,
+        };
+        (&mut self.sessions, others)
+    }
+
+    /// Simulates again what late inputs have proved wrong, which may revive the tentatively dead.
+    fn replay(&mut self) {
+        let Some(from) = self.simulation.wrong_from() else { return };
+        self.lifecycle.before_rollback(from, self.simulation.world());
+        self.simulation.replay(&mut self.notices);
+        self.lifecycle.after_rollback(self.simulation.world(), &mut self.notices);
+    }
+
+    fn drop_whoever_holds_up_a_strict_match(&mut self, transport: &mut dyn Transport) {
+        let Some(seat) = self.simulation.wait_for_the_slowest() else { return };
+        let Some(link) = self.channels.get(seat).map(|channel| channel.peer().link) else { return };
+        let reason = "the Owner held up a strict match for longer than the timeout";
+        let (sessions, mut others) = self.sessions_and_others();
+        sessions.drop_link(link, reason, &mut others, transport);
+    }
+
+    /// Moves the horizon, and hands each part its share of what has become final.
+    fn commit(&mut self) {
+        let timeline = self.simulation.timeline();
+        let old_horizon = timeline.horizon();
+        self.lifecycle.report_tentative_deaths(
+            timeline.present(),
+            &timeline.world,
+            &mut self.notices,
+        );
+        if !self.simulation.commit(&mut self.committed, &mut self.notices) {
+            return;
+        }
+        let Committed { events, lives, .. } = &mut self.committed;
+        self.events.append(events);
+        let next_snapshot = self.sender.snapshot() + 1;
+        self.lifecycle.commit_births(&lives.births, self.simulation.layout(), next_snapshot);
+        let deaths = self.lifecycle.commit_deaths(&lives.deaths, &mut self.notices);
+        self.channels.note_deaths(deaths, self.interest.watchers());
+        let frames = old_horizon..self.simulation.timeline().horizon();
+        self.interest.note_commit(frames, self.simulation.world(), self.lifecycle.slots());
+    }
+
+    /// Brings the values and the interest up to a new snapshot, once for all Owners.
+    fn prepare(&mut self, snapshot: SnapshotNumber) {
+        let world = self.simulation.world_for_upkeep();
+        self.values.capture(snapshot, world, &self.lifecycle, &mut self.notices);
+        let timeline = self.simulation.timeline();
+        let slots = self.lifecycle.slots();
+        let at_send = WorldAtSend {
+            world: &timeline.world,
+            slots,
+            horizon: timeline.horizon(),
+            present: timeline.present(),
+        };
+        self.interest.update(self.lifecycle.newborn(), at_send, &mut self.channels);
+        self.values.resend_references_to(self.interest.seen_differently(), slots);
+    }
+
+    fn send(&mut self, transport: &mut dyn Transport) {
+        let context = SendContext {
+            catalog: &self.catalog,
+            simulation: &self.simulation,
+            slots: self.lifecycle.slots(),
+            interest: &self.interest,
+            values: &mut self.values,
+            events: &mut self.events,
+            channels: &mut self.channels,
+        };
+        let sessions = &mut self.sessions;
+        self.sender.send(context, transport, |link, reason| sessions.drop_link_later(link, reason));
+    }
+
+    /// Frees all that is left of the dead, now that every outbox has their despawns.
+    fn recycle(&mut self) {
+        self.lifecycle.finish_send(&mut self.notices, |death| {
+            if let Some(slot) = death.slot {
+                self.values.evict(slot);
+                self.interest.evict(death.entity, slot, &mut self.channels);
+            }
+            self.simulation.world_for_upkeep().release(death.entity);
+        });
+        self.simulation.trim_history();
+    }
+
+    pub(super) fn stats(&self) -> Stats {
+        let mut stats = Stats::default();
+        self.simulation.fill_stats(&mut stats);
+        self.lifecycle.fill_stats(&mut stats);
+        stats
+    }
+
+    /// The figures of whoever is connected in a seat.
+    pub(super) fn owner_stats(&self, seat: Seat) -> Option<OwnerStats> {
+        let mut stats = OwnerStats::default();
+        self.channels.get(seat)?.fill_stats(&mut stats);
+        self.simulation.fill_owner_stats(seat, &mut stats);
+        Some(stats)
+    }
+}

@@ -1,0 +1,302 @@
+//! One replicated component as Echoes get it: each changed value quantised or encoded once a
+//! snapshot, by slot, whatever the number of Owners.
+
+use super::{
+    changes::Changes,
+    frequent::{FrequentValues, StoredPage},
+    handle_set::HandleSet,
+    rare::RareValues,
+};
+use crate::{
+    authority::{
+        interest::Unmasked,
+        lives::{PageMask, Slots},
+    },
+    bits::{bit_of, indexes},
+    id::Entity,
+    schema::{Precision, ValueError},
+    wire::{NetHandle, Slot, SnapshotNumber, TableInfo, Tracks},
+    world::{AnyColumn, Encoded},
+};
+
+/// Values that were over a limit when they were to be sent.
+pub(super) type Refusals = Vec<(Entity, ValueError)>;
+
+pub(crate) struct Table {
+    info: TableInfo,
+    /// The slots whose entities have the component.
+    present: HandleSet,
+    changes: Changes,
+    /// One of these two has the values, as `info` says.
+    frequent: FrequentValues,
+    rare: RareValues,
+    /// The large values that changed in this snapshot.
+    large_changes: Vec<Slot>,
+    /// Pages of entity indexes with writes that wait for a snapshot that is due.
+    waiting: Vec<PageMask>,
+    /// Whether this snapshot is one that the component's rate asks for.
+    is_due: bool,
+    encoded: Encoded,
+}
+
+impl Table {
+    pub(super) fn new(info: TableInfo) -> Self {
+        let quads = info.lanes.as_ref().map_or(0, |lanes| lanes.quads());
+        Self {
+            present: HandleSet::default(),
+            changes: Changes::default(),
+            frequent: FrequentValues::new(info.space, quads),
+            rare: RareValues::default(),
+            large_changes: Vec::new(),
+            waiting: Vec::new(),
+            is_due: true,
+            encoded: Encoded::default(),
+            info,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn info(&self) -> &TableInfo {
+        &self.info
+    }
+
+    #[inline]
+    pub(crate) fn is_frequent(&self) -> bool {
+        self.info.lanes.is_some()
+    }
+
+    /// The snapshot that the table is up to.
+    #[inline]
+    pub(crate) fn now(&self) -> SnapshotNumber {
+        self.changes.now()
+    }
+
+    /// Whether this snapshot carries the component.
+    pub(crate) fn is_carried(&self) -> bool {
+        self.is_due || self.changes.newest() == self.now()
+    }
+
+    #[inline]
+    pub(crate) fn present(&self) -> &HandleSet {
+        &self.present
+    }
+
+    #[inline]
+    pub(crate) fn changes(&self) -> &Changes {
+        &self.changes
+    }
+
+    /// The values of a frequent component.
+    #[inline]
+    pub(crate) fn tracks(&self) -> &Tracks {
+        self.frequent.tracks()
+    }
+
+    /// A value of a rare component.
+    #[inline]
+    pub(crate) fn value(&self, handle: NetHandle) -> Unmasked<'_> {
+        self.rare.get(handle)
+    }
+
+    /// The values that go on the stream, as they are too large for a datagram.
+    #[inline]
+    pub(crate) fn large(&self) -> &HandleSet {
+        self.rare.large()
+    }
+
+    /// Those of them that changed in this snapshot.
+    pub(crate) fn large_changes(&self) -> &[Slot] {
+        &self.large_changes
+    }
+
+    fn slot(&self, handle: NetHandle) -> Slot {
+        Slot(self.info.space.first().0 + handle.0)
+    }
+
+    pub(super) fn begin(&mut self, now: SnapshotNumber) {
+        self.changes.begin(now);
+        self.large_changes.clear();
+        self.is_due = now.0.is_multiple_of(self.info.every);
+    }
+
+    /// Takes in the value of an entity that has just been given its slot. That is no change, since
+    /// every Owner learns it from the spawn.
+    pub(super) fn admit(
+        &mut self,
+        column: &dyn AnyColumn,
+        entity: Entity,
+        handle: NetHandle,
+        refusals: &mut Refusals,
+    ) {
+        debug_assert!(!self.present.contains(handle), "the slot's last occupant was evicted");
+        if !self.is_frequent() {
+            self.read_rare(column, entity, handle, refusals);
+        } else if self.frequent.admit(handle, column, entity.index()) {
+            self.present.set(handle, true);
+        }
+    }
+
+    /// Forgets the occupant of a slot that is being freed.
+    pub(super) fn evict(&mut self, handle: NetHandle) {
+        self.frequent.forget(handle);
+        self.changes.forget(handle);
+        if !self.is_frequent() && self.present.contains(handle) {
+            self.rare.set(handle, Unmasked::default());
+        }
+        self.present.set(handle, false);
+    }
+
+    /// Takes in what has been written since the last snapshot.
+    ///
+    /// Between the snapshots that a component's rate asks for, the writes are kept for the next
+    /// that is due. Which components an entity has goes out at once, whatever their rate.
+    pub(super) fn capture(
+        &mut self,
+        column: &mut dyn AnyColumn,
+        slots: &Slots,
+        refusals: &mut Refusals,
+    ) {
+        let mut written = std::mem::take(&mut self.waiting);
+        let first = if self.is_due { 0 } else { written.len() };
+        column.take_unsent(&mut written);
+        if self.is_frequent() {
+            self.capture_frequent(column, &written[first..], slots);
+        } else {
+            self.capture_rare(column, &written[first..], slots, refusals);
+        }
+        if self.is_due {
+            written.clear();
+        }
+        self.waiting = written;
+    }
+
+    fn capture_frequent(&mut self, column: &dyn AnyColumn, written: &[PageMask], slots: &Slots) {
+        for &(page, mask) in written {
+            let Some(numbers) = slots.by_index().page(page) else { continue };
+            let handle_of = |index: u32| Slot(numbers.get(index).unwrap_or(0)).handle();
+            let present = column.present(page);
+            let mut mask = mask & numbers.present();
+            if !self.is_due {
+                let had = indexes(page, mask).filter(|&i| self.present.contains(handle_of(i)));
+                let had = had.fold(0, |had, index| had | bit_of(index));
+                mask &= present ^ had;
+            }
+            if !self.frequent.has_room_for(mask & present) {
+                self.store_staged();
+            }
+            self.frequent.stage(column, page, mask & present, slots.by_index());
+            for index in indexes(page, mask & !present) {
+                self.remove_frequent(handle_of(index));
+            }
+        }
+        self.store_staged();
+    }
+
+    fn store_staged(&mut self) {
+        let Self { frequent, present, changes, .. } = self;
+        frequent.store_staged(changes.now(), |StoredPage { page, stored, changed }| {
+            // A component that is new to its entity has changed even if its value is zero.
+            let added = stored & !present.mask(page);
+            for handle in indexes(page, added) {
+                present.set(NetHandle(handle), true);
+            }
+            changes.note(page, changed | added);
+        });
+    }
+
+    fn remove_frequent(&mut self, handle: NetHandle) {
+        if self.present.contains(handle) {
+            self.frequent.store_absence(handle, self.changes.now());
+            self.present.set(handle, false);
+            self.changes.note_one(handle);
+        }
+    }
+
+    fn capture_rare(
+        &mut self,
+        column: &dyn AnyColumn,
+        written: &[PageMask],
+        slots: &Slots,
+        refusals: &mut Refusals,
+    ) {
+        for index in written.iter().flat_map(|&(page, mask)| indexes(page, mask)) {
+            let Some(slot) = slots.at_index(index) else { continue };
+            if self.read_rare(column, slots.occupant(slot).entity, slot.handle(), refusals) {
+                self.send_again(slot.handle());
+            }
+        }
+    }
+
+    /// Returns whether the value differs from the last one. One over a limit is left as it was.
+    fn read_rare(
+        &mut self,
+        column: &dyn AnyColumn,
+        entity: Entity,
+        handle: NetHandle,
+        refusals: &mut Refusals,
+    ) -> bool {
+        self.encoded.clear();
+        let encoded = column.encode(entity.index(), None, Precision::Declared, &mut self.encoded);
+        let is_present = match encoded {
+            Ok(is_present) => is_present,
+            Err(error) => {
+                refusals.push((entity, error));
+                return false;
+            }
+        };
+        let has_changed = is_present != self.present.contains(handle)
+            || (is_present && self.rare.get(handle).bytes != self.encoded.bytes);
+        if has_changed {
+            self.rare.set(handle, Unmasked::of(&self.encoded));
+            self.present.set(handle, is_present);
+        }
+        has_changed
+    }
+
+    /// Has a value sent to every Owner who holds its entity, as if it had changed.
+    fn send_again(&mut self, handle: NetHandle) {
+        self.changes.note_one(handle);
+        if self.large().contains(handle) {
+            self.large_changes.push(self.slot(handle));
+        }
+    }
+
+    /// Has the newest value follow an older one that went out in a spawn.
+    ///
+    /// Between the snapshots that a component's rate asks for, the table's own value may be older
+    /// than the spawn's, so it is taken from the world again.
+    pub(crate) fn send_newest(
+        &mut self,
+        column: &dyn AnyColumn,
+        entity: Entity,
+        handle: NetHandle,
+    ) {
+        if self.is_frequent() && !self.is_due && self.present.contains(handle) {
+            self.frequent.store_one(handle, column, entity.index(), self.changes.now());
+        }
+        self.send_again(handle);
+    }
+
+    /// Has every value that refers to one of `targets` sent again.
+    pub(super) fn resend_references_to(&mut self, targets: &[Entity], slots: &Slots) {
+        if !self.rare.has_referrers() {
+            return;
+        }
+        for &target in targets {
+            let mut last = None;
+            while let Some(handle) = self.rare.next_referrer(target, last) {
+                // A spawn of this snapshot is still to be written, and will have it right.
+                if slots.occupant(self.slot(handle)).first_snapshot < self.now() {
+                    self.send_again(handle);
+                }
+                last = Some(handle);
+            }
+        }
+    }
+
+    /// Works out what has changed since each baseline whose age has its bit set in `ages`, once for
+    /// all Owners.
+    pub(crate) fn prepare_baselines(&mut self, ages: u32) {
+        self.changes.prepare(ages);
+    }
+}
