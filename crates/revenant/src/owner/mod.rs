@@ -1,31 +1,24 @@
-//! An Owner: a player's program, which mirrors the Authority's world and predicts its own part.
+//! An Owner: a player's program, which holds a copy of the Authority's world and predicts its own
+//! part of it.
 //!
-//! An update receives (`receive`, `apply`, `lifecycle`), checks its prediction (`verdict`,
-//! `reconcile`), predicts further (`predict`), reports (`session`), and tells the user what changed
-//! (`presence`).
+//! This file is the public face. `update` has the parts, and the order in which they run.
 
-mod apply;
-mod clock;
-mod core;
-mod events;
-mod groups;
-mod latched;
-mod lifecycle;
-mod mirror;
-mod notice;
-mod pace;
-mod predict;
-mod presence;
-mod receipts;
-mod receive;
-mod reconcile;
-mod session;
+// Each module imports only those above it.
 mod settings;
-mod smoothing;
-mod snapshots;
-mod store;
-mod verdict;
+
+mod notice;
+
+mod connection;
+
+mod replica;
+
+mod prediction;
+
 mod view;
+
+mod dispatch;
+
+mod update;
 
 use std::{fmt, sync::Arc, time::Duration};
 
@@ -35,7 +28,7 @@ pub use notice::{
 pub use settings::OwnerSettings;
 pub use view::View;
 
-use self::{core::Core, latched::Latched, pace::Pace};
+use self::{prediction::Latched, update::Core};
 use crate::{
     error::Error,
     game::Game,
@@ -43,11 +36,7 @@ use crate::{
     schema::Net,
     timeline::Timeline,
     transport::Transport,
-    wire::{
-        Delivery,
-        handshake::{LEAVING, SeatKey},
-        limits::{COMMANDS_PENDING_MAX, UPSTREAM_BYTES_MAX},
-    },
+    wire::{Delivery, handshake::SeatKey, limits::UPSTREAM_BYTES_MAX},
     world::{PayloadClass, Side, World},
 };
 
@@ -94,7 +83,6 @@ pub struct Owner<G: Game> {
     core: Core,
     game: Arc<G>,
     input: Latched<G::Input>,
-    pace: Pace,
 }
 
 impl<G: Game> fmt::Debug for Owner<G> {
@@ -115,12 +103,7 @@ impl<G: Game> Owner<G> {
     pub(crate) fn sharing(game: Arc<G>, settings: OwnerSettings) -> Result<Self, Error> {
         settings.check()?;
         let timeline = Timeline::new(Arc::clone(&game), Side::Owner, &Layout::default())?;
-        Ok(Self {
-            core: Core::new(settings, timeline)?,
-            game,
-            input: Latched::default(),
-            pace: Pace::default(),
-        })
+        Ok(Self { core: Core::new(settings, timeline)?, game, input: Latched::default() })
     }
 
     /// Reads the transport, corrects and advances the prediction with `input`, and sends.
@@ -142,17 +125,12 @@ impl<G: Game> Owner<G> {
 
     /// Gives up the seat and closes the link. Without this, the seat waits for a reconnection.
     pub fn leave(&mut self, transport: &mut impl Transport) {
-        if let Some(link) = self.core.link {
-            transport.close(link, LEAVING);
-            transport.flush();
-            self.core.lose_link(LEAVING);
-            self.core.failure = None;
-        }
+        self.core.leave(transport);
     }
 
     /// How far the Owner has come in joining.
     pub fn status(&self) -> Status {
-        self.core.status
+        self.core.connection().status()
     }
 
     /// This Owner's id, once the Authority has given it a seat.
@@ -162,7 +140,7 @@ impl<G: Game> Owner<G> {
 
     /// The key to this Owner's seat, for [`OwnerSettings::seat_key`].
     pub fn seat_key(&self) -> Option<SeatKey> {
-        self.core.settings.key.filter(|_| self.core.has_joined)
+        self.core.connection().seat_key()
     }
 
     /// The game.
@@ -172,18 +150,18 @@ impl<G: Game> Owner<G> {
 
     /// The world: Predicted entities as of the present, and Echoes with their newest values.
     pub fn world(&self) -> &World {
-        &self.core.timeline.world
+        &self.core.timeline().world
     }
 
     /// The world, for local entities and for attaching `Local` components. Nothing done here is
     /// sent or replayed.
     pub fn world_mut(&mut self) -> &mut World {
-        &mut self.core.timeline.world
+        self.core.world_mut()
     }
 
     /// The world as it is to be drawn.
     pub fn view(&self) -> View<'_> {
-        View { core: &self.core }
+        self.core.view()
     }
 
     /// Whether this Owner simulates the entity ahead. Any other replicated entity is an Echo.
@@ -198,17 +176,17 @@ impl<G: Game> Owner<G> {
 
     /// The next frame to be predicted.
     pub fn present(&self) -> Frame {
-        self.core.timeline.present()
+        self.core.timeline().present()
     }
 
     /// The first frame that the Authority has not confirmed this Owner's prediction of.
     pub fn horizon(&self) -> Frame {
-        self.core.timeline.horizon()
+        self.core.timeline().horizon()
     }
 
     /// The newest frame that the Authority has sent anything of.
     pub fn newest_frame(&self) -> Option<Frame> {
-        self.core.mirror.snapshots.newest.map(|(_, frame)| frame)
+        self.core.newest_frame()
     }
 
     /// What became of entities in the last update, in id order.
@@ -223,29 +201,25 @@ impl<G: Game> Owner<G> {
 
     fn changes_of(&self, constructs: bool) -> std::vec::IntoIter<Change> {
         let wanted = |change: &Change| change.entity().is_construct() == constructs;
-        Vec::from_iter(self.core.presence.changes.iter().copied().filter(wanted)).into_iter()
+        Vec::from_iter(self.core.changes().iter().copied().filter(wanted)).into_iter()
     }
 
     /// What else happened in the last update.
     pub fn notices(&self) -> impl Iterator<Item = OwnerNotice> + use<G> {
-        self.core.notices.clone().into_iter()
+        self.core.notices().to_vec().into_iter()
     }
 
     /// The events of one type whose status changed in the last update. One that was not predicted
     /// is reported when the view reaches its frame.
     pub fn events<E: Net>(&self) -> impl Iterator<Item = EventReport<E>> + use<G, E> {
         let kind = self.world().registry.payload_of::<E>(PayloadClass::Event).ok();
-        let reports = self.core.events.reports.iter().filter_map(|&(ref event, status, first)| {
-            let (frame, source) = (event.key.frame, event.key.source);
-            Some(EventReport { event: event.payload.decode(kind)?, frame, source, status, first })
-        });
-        Vec::from_iter(reports).into_iter()
+        self.core.event_reports(kind).into_iter()
     }
 
     /// The messages of one type that arrived in the last update.
     pub fn messages<M: Net>(&self) -> impl Iterator<Item = M> + use<G, M> {
         let kind = self.world().registry.payload_of::<M>(PayloadClass::Message).ok();
-        let decoded = self.core.messages.iter().filter_map(|message| message.decode(kind));
+        let decoded = self.core.messages().iter().filter_map(|message| message.decode(kind));
         Vec::from_iter(decoded).into_iter()
     }
 
@@ -254,50 +228,18 @@ impl<G: Game> Owner<G> {
     pub fn command<C: Net>(&mut self, command: &C) -> Result<(), Error> {
         let payload = self.world().registry.encode_payload(PayloadClass::Command, command)?;
         Error::check_size::<C>(payload.value.bytes.len(), UPSTREAM_BYTES_MAX)?;
-        if self.core.settings.spectator {
-            return Err(Error::NotPlaying("a spectator cannot give commands; send a message"));
-        }
-        let given = self
-            .id()
-            .and_then(|id| self.core.timeline.seat(id))
-            .map_or(0, |seat| seat.commands_pending());
-        self.check_backlog(given + self.core.prediction.commands.len())?;
-        self.pace.charge(0, self.core.now)?;
-        self.core.prediction.commands.push_back(payload);
-        Ok(())
+        self.core.queue_command(payload)
     }
 
     /// Sends the Authority a message, of up to 64 KiB if it is reliable. It waits for a connection.
     pub fn send<M: Net>(&mut self, message: &M, delivery: Delivery) -> Result<(), Error> {
         let payload = self.world().registry.encode_payload(PayloadClass::Message, message)?;
         delivery.check::<M>(&payload, UPSTREAM_BYTES_MAX)?;
-        self.check_backlog(self.core.messages_out.len())?;
-        let reliable = delivery == Delivery::Reliable;
-        self.pace.charge(if reliable { 0 } else { payload.value.bytes.len() }, self.core.now)?;
-        self.core.messages_out.push((payload, reliable));
-        Ok(())
-    }
-
-    fn check_backlog(&self, waiting: usize) -> Result<(), Error> {
-        if waiting >= COMMANDS_PENDING_MAX || self.core.outbox.is_overfull() {
-            Err(Error::Backlog)
-        } else {
-            Ok(())
-        }
+        self.core.queue_message(payload, delivery)
     }
 
     /// What this Owner has counted.
     pub fn stats(&self) -> PredictionStats {
-        let newest = self.newest_frame().map_or(0.0, |frame| frame.number() as f64);
-        PredictionStats {
-            round_trip: self
-                .core
-                .session
-                .as_ref()
-                .map_or(Duration::ZERO, |session| session.clocks.round_trip),
-            frames_ahead: self.present().since(self.horizon()),
-            interpolation_frames: (newest - self.view().time()) as f32,
-            ..self.core.stats
-        }
+        self.core.stats()
     }
 }

@@ -7,7 +7,7 @@ use crate::{
     wire::{handshake::SeatKey, limits::TOKEN_BYTES_MAX},
 };
 
-/// The settings of an [`Owner`](super::Owner). The rules of the match come from the Authority.
+/// The settings of an [`Owner`](crate::Owner). The rules of the match come from the Authority.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct OwnerSettings {
@@ -51,7 +51,7 @@ impl OwnerSettings {
         Self { spectator, ..self }
     }
 
-    /// Takes a seat again, with the [key](super::Owner::seat_key) of an earlier Owner.
+    /// Takes a seat again, with the [key](crate::Owner::seat_key) of an earlier Owner.
     pub fn seat_key(self, key: SeatKey) -> Self {
         Self { key: Some(key), ..self }
     }
@@ -107,7 +107,11 @@ impl OwnerSettings {
             (self.smoothing <= second, "smoothing", "at most a second"),
             (self.entities_max <= 1 << 26, "entities_max", "at most 2^26"),
         ];
-        let failed = checks.iter().find(|(holds, ..)| !holds);
-        failed.map_or(Ok(()), |&(_, name, allowed)| Err(Error::Setting { name, allowed }))
+        for (holds, name, allowed) in checks {
+            if !holds {
+                return Err(Error::Setting { name, allowed });
+            }
+        }
+        Ok(())
     }
 }

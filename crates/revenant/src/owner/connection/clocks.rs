@@ -1,0 +1,356 @@
+//! An Owner's two clocks, both in the Authority's frames.
+//!
+//! The input clock runs just far enough ahead for inputs to arrive on time, and the view clock
+//! just far enough behind for the next value to be there. Each follows a quantile of recent
+//! samples, by running a little fast or slow, and neither takes back a frame that it has reached.
+
+use std::{ops::Range, time::Duration};
+
+use crate::{
+    id::Frame,
+    owner::settings::OwnerSettings,
+    wire::{RING, snapshot::Feedback},
+};
+
+/// The most that time is stretched, and how much for each frame of error.
+const STRETCH_MAX: f64 = 0.1;
+const STRETCH_PER_FRAME: f64 = 0.05;
+/// A clock that is further behind jumps, and one that is further ahead runs at half speed.
+const ERROR_FRAMES_MAX: f64 = 8.0;
+/// This many samples in a row, far below the others, show a new state of things and not jitter.
+const SHIFT_SAMPLES: usize = 12;
+/// An update may be this many frames overdue, whatever the margin, without counting as a hitch.
+const HITCH_FRAMES_MIN: f64 = 2.0;
+const REPORTS_KEPT: usize = 512;
+
+/// The last `N` samples.
+#[derive(Debug)]
+struct Window<const N: usize> {
+    samples: [f64; N],
+    count: usize,
+}
+
+impl<const N: usize> Window<N> {
+    const EMPTY: Self = Self { samples: [0.0; N], count: 0 };
+
+    /// Adds a sample, and forgets the older ones if all the latest are over `shift` below them.
+    fn add(&mut self, sample: f64, shift: f64) {
+        self.samples[self.count % N] = sample;
+        self.count += 1;
+        let Some(first) = self.count.checked_sub(SHIFT_SAMPLES) else { return };
+        let latest: [f64; SHIFT_SAMPLES] = std::array::from_fn(|n| self.samples[(first + n) % N]);
+        let threshold = self.quantile(0.5) - shift;
+        if latest.iter().all(|&sample| sample < threshold) {
+            self.samples[..SHIFT_SAMPLES].copy_from_slice(&latest);
+            self.count = SHIFT_SAMPLES;
+        }
+    }
+
+    fn quantile(&self, share: f64) -> f64 {
+        let mut samples = self.samples;
+        let samples = &mut samples[..self.count.clamp(1, N)];
+        let rank = ((samples.len() - 1) as f64 * share).round() as usize;
+        *samples.select_nth_unstable_by(rank, f64::total_cmp).1
+    }
+}
+
+/// A clock that steers towards the local time plus an offset.
+#[derive(Debug, Default)]
+struct SteeredClock {
+    offset: Option<f64>,
+    time: Option<f64>,
+}
+
+impl SteeredClock {
+    fn advance(&mut self, local: f64, passed: f64) {
+        let Some(target) = self.offset.map(|offset| local + offset) else { return };
+        let Some(before) = self.time else {
+            self.time = Some(target.max(0.0));
+            return;
+        };
+        let error = target - (before + passed);
+        let stretch = if error >= ERROR_FRAMES_MAX {
+            error
+        } else if error < -4.0 * ERROR_FRAMES_MAX {
+            -passed
+        } else if error < -ERROR_FRAMES_MAX {
+            -passed / 2.0
+        } else {
+            // After a long gap between updates, the stretch must not carry it past the target.
+            let rate = (error * STRETCH_PER_FRAME).clamp(-STRETCH_MAX, STRETCH_MAX);
+            rate * passed.min(1.0 / STRETCH_PER_FRAME)
+        };
+        self.time = Some(before + passed + stretch);
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+struct SentReport {
+    number: u16,
+    /// The local time, in frames.
+    at: f64,
+}
+
+#[derive(Debug)]
+pub(crate) struct Clocks {
+    frame_time: Duration,
+    // From the settings, in frames.
+    input_margin: f64,
+    interpolation_margin: f64,
+    extrapolation_frames: f64,
+
+    /// The caller's time, in frames.
+    local: f64,
+    passed: f64,
+    /// The usual time between updates, in frames.
+    update_interval: f64,
+    /// When each recent report was sent.
+    reports: Box<[Option<SentReport>; REPORTS_KEPT]>,
+    /// How far the Authority's clock was ahead of this one's when a report arrived.
+    arrivals: Window<64>,
+    input: SteeredClock,
+    /// How far the newest frame received was ahead of the local time, sampled once a frame.
+    leads: Window<256>,
+    last_lead_at: f64,
+    /// The newest frame received.
+    newest: Frame,
+    /// The local time when it first was.
+    newest_at: f64,
+    view: SteeredClock,
+    /// The view time that the update before this one left.
+    on_screen: Option<f64>,
+    /// The most that the view trails what usually arrives, so that it stays within the tracks.
+    trail_frames_max: f64,
+    round_trip: Duration,
+}
+
+impl Clocks {
+    pub(super) fn new(
+        frame_rate: u32,
+        send_interval: u32,
+        settings: &OwnerSettings,
+        now: Duration,
+    ) -> Self {
+        let frame_time = Duration::from_secs(1) / frame_rate;
+        Self {
+            frame_time,
+            input_margin: settings.input_margin.into(),
+            interpolation_margin: settings.interpolation_margin.into(),
+            extrapolation_frames: settings.extrapolation_limit.div_duration_f64(frame_time),
+            local: now.div_duration_f64(frame_time),
+            passed: 0.0,
+            update_interval: 1.0,
+            reports: Box::new([None; REPORTS_KEPT]),
+            arrivals: Window::EMPTY,
+            input: SteeredClock::default(),
+            leads: Window::EMPTY,
+            last_lead_at: f64::NEG_INFINITY,
+            newest: Frame::default(),
+            newest_at: 0.0,
+            view: SteeredClock::default(),
+            on_screen: None,
+            trail_frames_max: f64::from(
+                (RING / 2 * send_interval).min(frame_rate / 2).max(send_interval),
+            ),
+            round_trip: Duration::ZERO,
+        }
+    }
+
+    pub(super) fn set_time(&mut self, now: Duration) {
+        let local = now.div_duration_f64(self.frame_time);
+        self.passed = local - self.local;
+        self.local = local;
+        // One hitch counts as no more than a slow update.
+        let interval = self.passed.min(self.update_interval * 2.0 + 1.0);
+        self.update_interval += (interval - self.update_interval) / 16.0;
+    }
+
+    pub(super) fn local(&self) -> f64 {
+        self.local
+    }
+
+    /// How far an Echo carries on past its newest value.
+    pub(crate) fn extrapolation_frames(&self) -> f64 {
+        self.extrapolation_frames
+    }
+
+    pub(crate) fn round_trip(&self) -> Duration {
+        self.round_trip
+    }
+
+    pub(super) fn note_report(&mut self, number: u16) {
+        self.reports[usize::from(number) % REPORTS_KEPT] =
+            Some(SentReport { number, at: self.local });
+    }
+
+    pub(super) fn note_feedback(&mut self, feedback: Feedback) {
+        let report = &mut self.reports[usize::from(feedback.report) % REPORTS_KEPT];
+        // The Authority repeats its feedback, and only the first to arrive is a fair sample.
+        let Some(sent) = report.take_if(|sent| sent.number == feedback.report) else { return };
+        self.arrivals.add(feedback.arrival - sent.at, ERROR_FRAMES_MAX);
+        let sample = self.frame_time.mul_f64((self.local - sent.at).min(1e4));
+        self.round_trip =
+            if self.arrivals.count == 1 { sample } else { (self.round_trip * 7 + sample) / 8 };
+    }
+
+    /// Moves both clocks, once the update's datagrams are read.
+    pub(super) fn advance(&mut self, newest: Option<Frame>) {
+        if self.arrivals.count > 0 {
+            let margin = self.input_margin + self.wait_for_update();
+            self.input.offset = Some(self.arrivals.quantile(0.9) + margin);
+        }
+        self.input.advance(self.local, self.passed);
+        if let Some(newest) = newest {
+            self.advance_view(newest);
+        }
+    }
+
+    /// An input waits for the next update, so slow updates need a lead this many frames longer.
+    fn wait_for_update(&self) -> f64 {
+        (self.update_interval - 1.0).max(0.0)
+    }
+
+    fn advance_view(&mut self, newest: Frame) {
+        if newest != self.newest || self.leads.count == 0 {
+            self.newest = newest;
+            self.newest_at = self.local;
+        }
+        let newest = newest.number() as f64;
+        // No delay could bridge a longer silence, so it says nothing about which one to choose.
+        let is_silent = self.local - self.newest_at > self.trail_frames_max;
+        if self.local - self.last_lead_at >= 0.75 && !is_silent {
+            self.last_lead_at = self.local;
+            self.leads.add(newest - self.local, self.trail_frames_max);
+            let safe =
+                self.leads.quantile(0.002).max(self.leads.quantile(0.5) - self.trail_frames_max);
+            self.view.offset = Some(safe - self.interpolation_margin);
+        }
+        self.on_screen = self.view.time;
+        self.view.advance(self.local, self.passed);
+        // In a silence the view stops where extrapolation ends, and it never steps back.
+        let limit = newest + self.extrapolation_frames;
+        let limit = limit.max(self.on_screen.unwrap_or(0.0));
+        self.view.time = self.view.time.map(|time| time.min(limit));
+    }
+
+    /// The frames before `limit` that the input clock has reached, back to the first for which an
+    /// input given now is on time. There is always one.
+    pub(super) fn timely_frames(&mut self, limit: Frame) -> Option<Range<Frame>> {
+        let time = self.input.time?;
+        let offset = self.input.offset?;
+        // Time past the limit has been given to no frame, so it need not be worked off slowly.
+        let time = time.min((self.local + offset).max(limit.number() as f64));
+        self.input.time = Some(time);
+        let slack = self.input_margin.max(HITCH_FRAMES_MIN) + self.wait_for_update();
+        let end = Frame::new((time as u64).saturating_add(1)).min(limit);
+        Some(Frame::new((time - slack).ceil() as u64).min(end - 1)..end)
+    }
+
+    /// The frame that an input given now is for, with the fraction of it that has passed.
+    pub(crate) fn input_time(&self) -> Option<f64> {
+        self.input.time
+    }
+
+    /// The time that Echoes are shown at. A whole number is the state after that frame.
+    pub(super) fn view_time(&self) -> Option<f64> {
+        self.view.time
+    }
+
+    /// The view time of the picture that this update's input answers: the last one drawn.
+    pub(crate) fn view_time_on_screen(&self) -> Option<f64> {
+        self.on_screen.or(self.view.time)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Clocks at 50 frames a second, with a snapshot in every frame.
+    fn clocks() -> Clocks {
+        Clocks::new(50, 1, &OwnerSettings::default(), Duration::ZERO)
+    }
+
+    fn time_of(frame: u64) -> Duration {
+        Duration::from_millis(20 * frame)
+    }
+
+    fn feedback(report: u16, arrival: f64) -> Feedback {
+        Feedback { report, arrival, wanted: Frame::default() }
+    }
+
+    #[test]
+    fn a_window_passes_over_a_short_dip_and_follows_a_lasting_one() {
+        let mut window = Window::<64>::EMPTY;
+        for _ in 0..64 {
+            window.add(100.0, 8.0);
+        }
+
+        for _ in 1..SHIFT_SAMPLES {
+            window.add(10.0, 8.0);
+        }
+        assert_eq!(window.quantile(0.9), 100.0);
+
+        window.add(10.0, 8.0);
+        assert_eq!(window.quantile(0.9), 10.0);
+    }
+
+    #[test]
+    fn a_clock_stretches_for_a_small_error_and_never_runs_backwards() {
+        let step = |error: f64| {
+            let mut clock = SteeredClock { offset: Some(error), time: Some(100.0) };
+            clock.advance(101.0, 1.0);
+            clock.time.unwrap() - 100.0
+        };
+
+        assert!((step(5.0) - 1.1).abs() < 1e-9);
+        assert!((step(-5.0) - 0.9).abs() < 1e-9);
+        assert_eq!([step(20.0), step(-20.0), step(-90.0)], [21.0, 0.5, 0.0]);
+    }
+
+    #[test]
+    fn the_first_feedback_sets_the_round_trip_and_the_input_clock() {
+        let mut clocks = clocks();
+        clocks.note_report(1);
+        assert_eq!(clocks.timely_frames(Frame::new(1000)), None);
+
+        clocks.set_time(time_of(1));
+        clocks.note_feedback(feedback(1, 500.0));
+        clocks.advance(None);
+
+        assert_eq!(clocks.round_trip(), time_of(1));
+        assert_eq!(clocks.input_time(), Some(502.25));
+        assert_eq!(clocks.timely_frames(Frame::new(1000)), Some(Frame::new(501)..Frame::new(503)));
+        assert_eq!(clocks.timely_frames(Frame::new(400)), Some(Frame::new(399)..Frame::new(400)));
+    }
+
+    #[test]
+    fn repeated_and_unknown_feedback_is_no_sample() {
+        let mut clocks = clocks();
+        clocks.note_report(1);
+        clocks.set_time(time_of(1));
+        clocks.note_feedback(feedback(1, 500.0));
+
+        clocks.set_time(time_of(40));
+        clocks.note_feedback(feedback(1, 500.0));
+        clocks.note_feedback(feedback(2, 500.0));
+
+        assert_eq!(clocks.round_trip(), time_of(1));
+    }
+
+    #[test]
+    fn the_view_trails_the_snapshots_and_stops_at_the_limit_in_a_silence() {
+        let mut clocks = clocks();
+        for frame in 1..=100 {
+            clocks.set_time(time_of(frame));
+            clocks.advance(Some(Frame::new(1000 + frame)));
+        }
+        assert!((clocks.view_time().unwrap() - 1099.0).abs() < 1e-6);
+
+        for frame in 101..=300 {
+            clocks.set_time(time_of(frame));
+            clocks.advance(Some(Frame::new(1100)));
+        }
+        assert_eq!(clocks.view_time(), Some(1105.0));
+    }
+}

@@ -1,0 +1,146 @@
+//! Which part takes each thing that the Authority sends. A new stream message gets an arm here.
+
+use crate::{
+    bits::{DecodeError, Reader},
+    id::{Frame, OwnerId},
+    owner::{
+        connection::{Receiver, Session},
+        notice::OwnerNotice,
+        prediction::{GroupCheck, Prediction},
+        replica::{Replica, SampleTiming},
+        view::ViewState,
+    },
+    timeline::Timeline,
+    wire::{
+        SnapshotNumber, Space,
+        handshake::Welcome,
+        lifecycle::read_event,
+        snapshot::{Fragment, Head},
+        stream::Kind,
+    },
+    world::{Payload, PayloadClass},
+};
+
+const UNEXPECTED: DecodeError = DecodeError::Invalid("kind of message");
+
+/// The parts of an Owner, borrowed while the connection reads.
+pub(super) struct Dispatch<'a> {
+    pub(super) timeline: &'a mut Timeline,
+    pub(super) replica: &'a mut Replica,
+    pub(super) prediction: &'a mut Prediction,
+    pub(super) view: &'a mut ViewState,
+    pub(super) notices: &'a mut Vec<OwnerNotice>,
+    pub(super) messages: &'a mut Vec<Payload>,
+}
+
+impl Receiver for Dispatch<'_> {
+    fn welcome(&mut self, session: &Session, earlier: Option<OwnerId>) -> Result<(), String> {
+        let welcome = session.welcome();
+        let world = &mut self.timeline.world;
+        match earlier {
+            None => world
+                .lay_out_owner(&welcome.layout)
+                .map_err(|error| format!("the match's ids do not fit: {error}"))?,
+            Some(owner) if owner == session.owner() && world.layout() == Some(&welcome.layout) => {}
+            Some(_) => return Err("this is another match; make a new Owner to join it".to_owned()),
+        }
+        let timing = SampleTiming {
+            snapshot_interval: welcome.send_interval.into(),
+            extrapolation_limit: session.clocks().extrapolation_frames(),
+        };
+        self.view.start_session(earlier.is_some(), self.replica);
+        self.replica.start_session(timing, world);
+        self.prediction.start_session(welcome, self.timeline);
+        self.notices.push(OwnerNotice::Connected(session.owner()));
+        Ok(())
+    }
+
+    fn loaded(&mut self) {
+        self.view.finish_loading(&self.timeline.world);
+        self.notices.push(OwnerNotice::Loaded);
+    }
+
+    fn message(&mut self, kind: Kind, body: Reader<'_>) -> Result<(), DecodeError> {
+        let world = &mut self.timeline.world;
+        match kind {
+            Kind::EntitySpawn => self.replica.read_spawns(Space::Entities, body, world),
+            Kind::ConstructSpawn => self.replica.read_spawns(Space::Constructs, body, world),
+            Kind::LastValues => self.replica.read_last_values(body, world),
+            Kind::EntityDestroy => self.replica.read_despawns(Space::Entities, body, world),
+            Kind::ConstructDestroy => self.replica.read_despawns(Space::Constructs, body, world),
+            Kind::Events => self.read_events(body),
+            _ => Err(UNEXPECTED),
+        }
+    }
+
+    fn chunked_message(
+        &mut self,
+        kind: Kind,
+        mut body: Reader<'_>,
+        welcome: &Welcome,
+    ) -> Result<(), DecodeError> {
+        let world = &mut self.timeline.world;
+        match kind {
+            Kind::LargeValue => self.replica.read_large_value(body, world),
+            Kind::Group => {
+                let snapshot = SnapshotNumber(body.narrow()?);
+                let check = GroupCheck { welcome, tables: &self.replica.catalog().tables, world };
+                self.prediction.read_group(snapshot, body.rest(), check)
+            }
+            Kind::Message => self.read_user_message(body),
+            _ => Err(UNEXPECTED),
+        }
+    }
+
+    fn unreliable_message(&mut self, body: Reader<'_>) -> Result<(), DecodeError> {
+        self.read_user_message(body)
+    }
+
+    fn snapshot(
+        &mut self,
+        head: &Head,
+        completes: bool,
+        fragment: Option<Fragment<'_>>,
+        blocks: Reader<'_>,
+        welcome: &Welcome,
+    ) -> Result<(), DecodeError> {
+        let world = &mut self.timeline.world;
+        // The group comes between checking the blocks and storing them, so that a datagram with a
+        // fault in either leaves nothing of the other.
+        let checked = self.replica.read_snapshot(head, blocks, world)?;
+        if let Some(fragment) = fragment {
+            let check = GroupCheck { welcome, tables: &self.replica.catalog().tables, world };
+            self.prediction.read_fragment(head.snapshot, fragment, check)?;
+        }
+        self.replica.apply_snapshot(checked, head, completes, world);
+        if let Some(feedback) = head.feedback {
+            self.prediction.inputs_mut().note_wanted(feedback.wanted);
+        }
+        Ok(())
+    }
+
+    fn newest_snapshot(&self) -> Option<(SnapshotNumber, Frame)> {
+        self.replica.newest_snapshot()
+    }
+}
+
+impl Dispatch<'_> {
+    fn read_events(&mut self, mut body: Reader<'_>) -> Result<(), DecodeError> {
+        let mut events = Vec::new();
+        while !body.is_empty() {
+            events.push(read_event(&mut body, &self.timeline.world.registry)?);
+        }
+        for event in events {
+            self.view.events_mut().confirm(event);
+        }
+        Ok(())
+    }
+
+    fn read_user_message(&mut self, mut body: Reader<'_>) -> Result<(), DecodeError> {
+        let registry = &self.timeline.world.registry;
+        let message = registry.read_payload(PayloadClass::Message, &mut body)?;
+        body.finish()?;
+        self.messages.push(message);
+        Ok(())
+    }
+}

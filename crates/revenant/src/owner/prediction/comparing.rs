@@ -1,0 +1,215 @@
+//! Comparing the prediction with the Authority's group, and finding the reason if they differ.
+//!
+//! A prediction is wrong only where it said something. An entity that starts or stops being
+//! Predicted calls for a replay, and is no correction. Comparing changes nothing.
+
+use std::collections::VecDeque;
+
+use crate::{
+    id::{Entity, Epoch, Frame, OwnerId, Resting},
+    owner::replica::{Entities, Replica},
+    timeline::{Difference, Timeline},
+    wire::group::{Group, Record},
+    world::{ColumnId, Encoded, World, mask_references, reference_at},
+};
+
+/// How a prediction stands against a group.
+#[derive(Debug)]
+pub(super) enum Outcome {
+    Same,
+    /// Nothing was predicted wrongly, but other entities are to be predicted or controlled, or
+    /// other ids to be drawn.
+    Outdated,
+    /// The first thing that was predicted wrongly.
+    Wrong(Box<Difference>),
+}
+
+/// Whether a part of the prediction is up to date, or else what it got wrong.
+type UpToDate = Result<bool, Box<Difference>>;
+
+/// Whether a group's record is to be used. One whose tenancy has ended and been forgotten must not
+/// come back, and one that a local entity is in the way of cannot.
+pub(super) fn is_usable(record: &Record<'_>, entities: &Entities, world: &World) -> bool {
+    entities.row_of(record.entity).is_some() && !world.is_made_here(record.entity)
+}
+
+/// Working memory, kept for its capacity.
+#[derive(Debug, Default)]
+pub(super) struct Comparer {
+    encoded: Encoded,
+    resting: VecDeque<Resting>,
+}
+
+impl Comparer {
+    /// Compares a group with the world as it was predicted for the start of the group's frame.
+    ///
+    /// `Same` means that a replay from the group would give the present that there is, so the
+    /// replay can be left out. That takes the same entities with the same values, and an allocator
+    /// that hands out the same ids.
+    pub(super) fn compare(
+        &mut self,
+        group: &Group,
+        owner: OwnerId,
+        timeline: &Timeline,
+        replica: &Replica,
+    ) -> Outcome {
+        debug_assert!(
+            (timeline.horizon()..=timeline.present()).contains(&group.frame),
+            "history has only the frames from the horizon to the present"
+        );
+        match self.compare_all(group, owner, timeline, replica) {
+            Ok(true) => Outcome::Same,
+            Ok(false) => Outcome::Outdated,
+            Err(difference) => Outcome::Wrong(difference),
+        }
+    }
+
+    /// Goes on past a part that is outdated, since a later one may be wrong.
+    fn compare_all(
+        &mut self,
+        group: &Group,
+        owner: OwnerId,
+        timeline: &Timeline,
+        replica: &Replica,
+    ) -> UpToDate {
+        let mut is_up_to_date = true;
+        for record in group.records() {
+            if is_usable(&record, replica.entities(), &timeline.world) {
+                is_up_to_date &= self.compare_record(group, record, timeline, replica)?;
+            }
+        }
+        is_up_to_date &= compare_absent(group, &timeline.world, replica.entities())?;
+        is_up_to_date &= self.compare_ids(group, owner, timeline, replica.entities())?;
+        Ok(is_up_to_date)
+    }
+
+    fn compare_record(
+        &mut self,
+        group: &Group,
+        record: Record<'_>,
+        timeline: &Timeline,
+        replica: &Replica,
+    ) -> UpToDate {
+        let world = &timeline.world;
+        let at = Epoch::outside(group.frame);
+        let entity = record.entity;
+        if !world.is_predicted_index(entity.index()) {
+            return Ok(false);
+        }
+        match world.lives.life_at(entity, at) {
+            None => return Err(wrong_life(group, entity, "not alive", "alive")),
+            Some(life) if life != record.life => {
+                return Err(wrong_life(group, entity, "one birth", "another"));
+            }
+            Some(_) => {}
+        }
+        // Control brings or takes the `ControllerOnly` components, which is news and no mistake.
+        // A predicted spawn that is born under control has had them all along.
+        let is_newborn = world.lives.life_at(entity, Epoch::outside(timeline.horizon())).is_none();
+        if record.controlled != replica.entities().controls(entity) && !is_newborn {
+            return Ok(false);
+        }
+        for (table, actual) in record.values(&replica.catalog().tables) {
+            if !self.has_value(world, table.column, entity.index(), Some(at), actual) {
+                let predicted =
+                    world.exact_bytes(table.column, entity.index(), Some(at), &mut self.encoded);
+                let place = (group.frame - 1, entity, table.column);
+                return Err(Box::new(Difference::of_values(world, place, predicted, actual)));
+            }
+        }
+        Ok(true)
+    }
+
+    /// Compares the seat's allocator, which alone tells of lives that were over by the group's
+    /// frame. It is wrong only if it disagrees on the death of an entity that this Owner predicts.
+    fn compare_ids(
+        &mut self,
+        group: &Group,
+        owner: OwnerId,
+        timeline: &Timeline,
+        entities: &Entities,
+    ) -> UpToDate {
+        let world = &timeline.world;
+        let at = Epoch::outside(group.frame);
+        let Some(seat) = timeline.seat(owner) else { return Ok(true) };
+        let fresh = world.ids.lock().state_at(seat.range(), at, &mut self.resting);
+        if fresh == group.fresh && self.resting == group.resting {
+            return Ok(true);
+        }
+        for &Resting { entity, .. } in self.resting.iter().chain(&group.resting) {
+            let index = entity.index();
+            if !world.is_predicted_index(index) || world.lives.holder(index) != Some(entity) {
+                continue;
+            }
+            let predicted = death_of(entity, &self.resting);
+            let actual = death_of(entity, &group.resting);
+            if predicted != actual {
+                let predicted = describe_life(predicted, world.lives.life_at(entity, at).is_some());
+                let actual = describe_life(actual, entities.row_of(entity).is_some());
+                return Err(wrong_life(group, entity, &predicted, &actual));
+            }
+        }
+        Ok(false)
+    }
+
+    /// Whether the world has the Authority's value, as `at` began or else at present.
+    ///
+    /// A reference to a dead entity is sent as `NONE`. It is compared as `NONE` here too, or every
+    /// such reference would cause a correction.
+    pub(super) fn has_value(
+        &mut self,
+        world: &World,
+        column: ColumnId,
+        index: u32,
+        at: Option<Epoch>,
+        actual: Option<&[u8]>,
+    ) -> bool {
+        if world.exact_bytes(column, index, at, &mut self.encoded) == actual {
+            return true;
+        }
+        let Some(actual) = actual else { return false };
+        let Encoded { bytes, references } = &mut self.encoded;
+        let sent_as_none =
+            references.iter().copied().filter(|&offset| reference_at(actual, offset).is_none());
+        let is_alive = |target: Entity| match at {
+            Some(at) => world.lives.life_at(target, at).is_some(),
+            None => world.lives.is_alive(target),
+        };
+        mask_references(bytes, sent_as_none, is_alive);
+        !references.is_empty() && bytes == actual
+    }
+}
+
+/// Looks at the entities that were predicted to be alive, and that the group does not have. The
+/// stream tells whether each was dead by then, or has only stopped being Predicted.
+fn compare_absent(group: &Group, world: &World, entities: &Entities) -> UpToDate {
+    let at = Epoch::outside(group.frame);
+    let absent = world.predicted_indexes().filter(|&index| !group.has(index));
+    let mut is_up_to_date = true;
+    for entity in absent.filter_map(|index| world.lives.entity_then(index, at)) {
+        let was_alive = entities.row_of(entity).is_some_and(|row| {
+            row.end().is_none_or(|end| end.is_out_of_view() || end.frame() >= group.frame)
+        });
+        if !was_alive {
+            return Err(wrong_life(group, entity, "alive", "not alive"));
+        }
+        is_up_to_date = false;
+    }
+    Ok(is_up_to_date)
+}
+
+fn wrong_life(group: &Group, entity: Entity, predicted: &str, actual: &str) -> Box<Difference> {
+    Box::new(Difference::of_life(group.frame - 1, entity, predicted, actual))
+}
+
+fn death_of(entity: Entity, resting: &VecDeque<Resting>) -> Option<Frame> {
+    resting.iter().find(|resting| resting.entity == entity).map(|resting| resting.died)
+}
+
+fn describe_life(died: Option<Frame>, is_alive: bool) -> String {
+    match died {
+        Some(frame) => format!("dead since frame {frame}"),
+        None if is_alive => "alive".to_owned(),
+        None => "not born".to_owned(),
+    }
+}

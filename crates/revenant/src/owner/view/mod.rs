@@ -1,0 +1,135 @@
+//! What the user sees: which entities are shown, their values as they are to be drawn, and events.
+//!
+//! Nothing here rolls back, since what the user has been told cannot be taken back.
+
+// Each module imports only those above it.
+mod changes;
+
+mod reviewing;
+
+mod events;
+
+mod smoothing;
+
+mod interpolation;
+
+use std::time::Duration;
+
+pub(crate) use interpolation::PictureTime;
+pub use interpolation::View;
+
+use self::{
+    changes::{Birth, Changes},
+    events::EventLog,
+    reviewing::Reviewer,
+    smoothing::Smoothing,
+};
+use crate::{
+    id::{Entity, Frame},
+    owner::{notice::Change, prediction::ViewHooks, replica::Replica, settings::OwnerSettings},
+    timeline::Timeline,
+    world::{Registry, World},
+};
+
+/// What lasts from one picture to the next. A [`View`] is a borrow of it.
+#[derive(Debug)]
+pub(crate) struct ViewState {
+    changes: Changes,
+    reviewer: Reviewer,
+    events: EventLog,
+    smoothing: Smoothing,
+    updates_extrapolated: u64,
+}
+
+impl ViewState {
+    pub(crate) fn new(settings: &OwnerSettings, registry: &Registry) -> Self {
+        Self {
+            changes: Changes::default(),
+            reviewer: Reviewer::new(settings.entities_max),
+            events: EventLog::default(),
+            smoothing: Smoothing::new(settings.smoothing, registry),
+            updates_extrapolated: 0,
+        }
+    }
+
+    /// What is shown stays until the new session's world has arrived. Predicted events wait for
+    /// its groups.
+    pub(crate) fn start_session(&mut self, is_rejoin: bool, replica: &mut Replica) {
+        self.reviewer.start_session(is_rejoin, replica.entities_mut().reviews_mut(), &self.changes);
+    }
+
+    pub(crate) fn finish_loading(&mut self, world: &World) {
+        self.reviewer.finish_loading(world);
+    }
+
+    pub(crate) fn begin_update(&mut self, now: Duration, world: &mut World) {
+        self.events.begin_update();
+        self.changes.begin_update(world);
+        self.smoothing.begin_update(now);
+    }
+
+    /// Works out what the user is told of this update.
+    pub(crate) fn finish_update(
+        &mut self,
+        view_time: f64,
+        replica: &mut Replica,
+        timeline: &mut Timeline,
+    ) {
+        self.reviewer.review(view_time, &mut self.changes, replica.entities_mut(), timeline);
+        self.events.show_up_to(view_time);
+        if replica.newest_frame().is_some_and(|newest| view_time > newest.number() as f64) {
+            self.updates_extrapolated += 1;
+        }
+    }
+
+    #[inline]
+    pub(crate) fn picture<'a>(
+        &'a self,
+        time: PictureTime,
+        timeline: &'a Timeline,
+        replica: &'a Replica,
+    ) -> View<'a> {
+        View::new(timeline, replica, &self.changes, &self.smoothing, time)
+    }
+
+    pub(crate) fn changes(&self) -> &[Change] {
+        self.changes.list()
+    }
+
+    /// How many entities have appeared and have not been released.
+    pub(crate) fn count_known(&self) -> usize {
+        self.changes.known().len()
+    }
+
+    pub(crate) fn events(&self) -> &EventLog {
+        &self.events
+    }
+
+    pub(crate) fn events_mut(&mut self) -> &mut EventLog {
+        &mut self.events
+    }
+
+    pub(crate) fn updates_extrapolated(&self) -> u64 {
+        self.updates_extrapolated
+    }
+}
+
+impl ViewHooks for ViewState {
+    fn is_unconfirmed_spawn(&self, entity: Entity) -> bool {
+        matches!(self.changes.birth_of(entity), Some(Birth::Unconfirmed(_)))
+    }
+
+    fn has_shown_birth_since(&self, index: u32, frame: Frame) -> bool {
+        let entities = self.reviewer.predicted_at(index);
+        let mut lives = entities.filter_map(|entity| self.changes.birth_of(entity)?.life());
+        lives.any(|life| life.is_born_since(frame))
+    }
+
+    fn before_replay(&mut self, world: &World) {
+        self.smoothing.before_replay(world);
+    }
+
+    fn after_replay(&mut self, world: &World) {
+        self.smoothing.after_replay(world);
+    }
+}

@@ -1,0 +1,191 @@
+//! Deciding which entities are shown.
+//!
+//! Anything that might change that only asks for a review. Each entity is reviewed once, at the end
+//! of the update, so the user hears the net effect and nothing of a replay.
+
+use std::{cmp::Reverse, collections::BinaryHeap};
+
+use super::changes::{Appearance, Birth, Changes};
+use crate::{
+    id::{Entity, Frame},
+    owner::{
+        notice::Why,
+        replica::{Entities, EntityState, Reviews},
+    },
+    timeline::Timeline,
+    world::World,
+};
+
+#[derive(Debug)]
+pub(super) struct Reviewer {
+    due: Vec<Entity>,
+    /// Reviews that wait for the view to reach a frame.
+    timers: BinaryHeap<Reverse<(Frame, Entity)>>,
+    /// A view that never came would otherwise leave the timers to grow.
+    timers_max: usize,
+    /// The entities that have been Predicted, in id order. They are reviewed every update.
+    predicted: Vec<Entity>,
+    /// Whether the world still has entities from an earlier session.
+    is_resyncing: bool,
+}
+
+impl Reviewer {
+    pub(super) fn new(entities_max: u32) -> Self {
+        Self {
+            due: Vec::new(),
+            timers: BinaryHeap::new(),
+            timers_max: 4 * entities_max as usize,
+            predicted: Vec::new(),
+            is_resyncing: false,
+        }
+    }
+
+    /// Reviews all that the last session has left, shown or waiting to be.
+    pub(super) fn start_session(
+        &mut self,
+        is_rejoin: bool,
+        reviews: &mut Reviews,
+        changes: &Changes,
+    ) {
+        self.is_resyncing = is_rejoin;
+        self.take_requests(reviews);
+        self.due.extend(changes.known());
+        self.due.extend(self.timers.iter().map(|Reverse((_, entity))| entity));
+    }
+
+    /// The new session's world has arrived, so what it lacks of an earlier one's can go.
+    pub(super) fn finish_loading(&mut self, world: &World) {
+        if self.is_resyncing {
+            self.is_resyncing = false;
+            self.due.extend(world.shared_entities().filter(|&entity| !world.is_made_here(entity)));
+        }
+    }
+
+    /// The entities at an index that were Predicted at the last review.
+    pub(super) fn predicted_at(&self, index: u32) -> impl Iterator<Item = Entity> {
+        // Entities sort by index first.
+        let first = self.predicted.partition_point(|entity| entity.index() < index);
+        self.predicted[first..].iter().copied().take_while(move |entity| entity.index() == index)
+    }
+
+    fn take_requests(&mut self, reviews: &mut Reviews) {
+        self.due.extend(reviews.take_immediate());
+        for timer in reviews.take_timed() {
+            self.timers.push(Reverse(timer));
+        }
+    }
+
+    /// Reviews each entity that is due, in id order, and discards those that are gone.
+    pub(super) fn review(
+        &mut self,
+        view_time: f64,
+        changes: &mut Changes,
+        entities: &mut Entities,
+        timeline: &mut Timeline,
+    ) {
+        self.take_requests(entities.reviews_mut());
+        self.add_due_timers(view_time);
+        self.add_predicted(&timeline.world);
+        self.due.sort_unstable();
+        self.due.dedup();
+        for &entity in &self.due {
+            if let Some(row) = entities.row_of(entity)
+                && row.state().is_echo_in_world()
+            {
+                changes.withdraw_unless_born_in(entity, row.first_frame());
+            }
+            let is_shown = changes.is_shown(entity);
+            let appearance = self.appearance(entity, is_shown, view_time, entities, timeline);
+            if let Appearance::Gone(_) = appearance {
+                entities.discard(entity, &mut timeline.world);
+            }
+            changes.set(entity, appearance);
+        }
+        self.due.clear();
+    }
+
+    fn add_due_timers(&mut self, view_time: f64) {
+        while let Some(&Reverse((frame, entity))) = self.timers.peek() {
+            if frame.number() as f64 > view_time && self.timers.len() <= self.timers_max {
+                break;
+            }
+            self.timers.pop();
+            self.due.push(entity);
+        }
+    }
+
+    /// `step` asks for no reviews, so every Predicted entity gets one. An entity stays on the list
+    /// as long as its index is predicted, even when a replay has undone its birth.
+    fn add_predicted(&mut self, world: &World) {
+        let holders = world.predicted_indexes().filter_map(|index| world.lives.holder(index));
+        self.predicted.extend(holders);
+        self.predicted.sort_unstable();
+        self.predicted.dedup();
+        self.due.extend(&self.predicted);
+        self.predicted.retain(|entity| world.is_predicted_index(entity.index()));
+    }
+
+    /// What the view is to make of an entity now.
+    ///
+    /// A Predicted entity follows the present, and an Echo the view time. An entity is `Gone` only
+    /// when nothing can bring it back, which is never while the prediction has it or its tenancy
+    /// lasts. One that is shown already does not vanish to wait for the view to reach its spawn.
+    fn appearance(
+        &self,
+        entity: Entity,
+        is_shown: bool,
+        view_time: f64,
+        entities: &Entities,
+        timeline: &Timeline,
+    ) -> Appearance {
+        let world = &timeline.world;
+        let row = entities.row_of(entity);
+        let life = world.lives.life(entity).filter(|_| !world.is_made_here(entity));
+        let holder = world.lives.holder(entity.index());
+        // Once a later version has the index, whether that is predicted says nothing of this one.
+        let has_successor = holder.is_some_and(|holder| holder.version() > entity.version());
+        let why = match row.and_then(|row| row.end()) {
+            Some(end) if end.is_out_of_view() => Why::OutOfView,
+            // It has left no remains, so it was never born.
+            None if holder != Some(entity) && !has_successor => Why::Mispredicted,
+            _ => Why::Despawned,
+        };
+
+        if world.is_predicted_index(entity.index()) && !has_successor {
+            return match life {
+                Some(life) if life.is_born_since(timeline.horizon()) => {
+                    Appearance::Shown(Birth::Unconfirmed(life))
+                }
+                Some(life) => Appearance::Shown(Birth::Confirmed(life)),
+                None => Appearance::Hidden(why),
+            };
+        }
+
+        let Some(row) = row else {
+            // After a reconnection, what was shown stays until the new world is known to lack it.
+            return if !self.is_resyncing || life.is_none() {
+                Appearance::Gone(why)
+            } else if is_shown {
+                Appearance::Shown(Birth::Echo)
+            } else {
+                Appearance::Hidden(why)
+            };
+        };
+
+        let has_begun = is_shown || view_time >= row.first_frame().number() as f64;
+        match row.state() {
+            EntityState::Leaving(end) if view_time >= end.hidden_from().number() as f64 => {
+                Appearance::Gone(why)
+            }
+            EntityState::Leaving(_) if has_begun => Appearance::Shown(Birth::Echo),
+            EntityState::Leaving(_) => Appearance::Hidden(why),
+            EntityState::Ended(_) | EntityState::Predicted { end: Some(_), .. } => {
+                Appearance::Gone(why)
+            }
+            _ if has_begun && life.is_some() => Appearance::Shown(Birth::Echo),
+            // It has returned to view before the view had lost it, and its new tenancy waits.
+            _ if why == Why::Despawned => Appearance::Hidden(Why::OutOfView),
+            _ => Appearance::Hidden(why),
+        }
+    }
+}
