@@ -331,22 +331,36 @@ fn a_module_imports_only_those_above_it() {
 
 #[test]
 fn a_part_of_the_world_imports_only_those_above_it() {
-    assert_in_order("revenant", &["world"]);
+    let folders =
+        ["world", "world/types", "world/storage", "world/query", "world/entities", "world/history"];
+    assert_in_order("revenant", &folders);
 }
 
 #[test]
 fn a_part_of_the_wire_format_imports_only_those_above_it() {
-    assert_in_order("revenant", &["wire"]);
+    assert_in_order("revenant", &["wire", "wire/codec", "wire/messages"]);
 }
 
 #[test]
 fn a_part_of_the_authority_imports_only_those_above_it() {
-    assert_in_order("revenant", &["authority"]);
+    let folders = [
+        "authority",
+        "authority/lives",
+        "authority/interest",
+        "authority/interest/grid",
+        "authority/values",
+        "authority/time",
+        "authority/send",
+        "authority/send/echoes",
+        "authority/send/stream",
+    ];
+    assert_in_order("revenant", &folders);
 }
 
 #[test]
 fn a_part_of_the_owner_imports_only_those_above_it() {
-    assert_in_order("revenant", &["owner"]);
+    let folders = ["owner", "owner/connection", "owner/replica", "owner/prediction", "owner/view"];
+    assert_in_order("revenant", &folders);
 }
 
 #[test]

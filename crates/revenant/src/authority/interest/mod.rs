@@ -3,15 +3,24 @@
 //! `policy` has the rules. Each slot keeps its watchers, which `review` works out again only when
 //! something that they depend on has changed. `visibility` answers for one Owner and one value.
 
+// Each module imports only those above it.
 mod grid;
+
 mod listener;
+
 mod per_entity;
-mod policy;
-mod predictors;
-mod review;
-mod rooms;
-mod visibility;
+
 mod watchers;
+
+mod predictors;
+
+mod rooms;
+
+mod policy;
+
+mod review;
+
+mod visibility;
 
 use std::ops::Range;
 

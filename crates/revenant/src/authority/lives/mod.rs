@@ -1,10 +1,14 @@
 //! Births and deaths on their way to the network. Only those that have committed get this far, so
 //! nothing here rolls back.
 
+// Each module imports only those above it.
 mod by_slot;
-mod despawn;
+
 mod slot_set;
+
 mod slots;
+
+mod despawn;
 
 pub(crate) use by_slot::BySlot;
 pub(crate) use despawn::Death;

@@ -2,11 +2,17 @@
 //!
 //! Each is quantised or encoded once a snapshot, whatever the number of Owners.
 
+// Each module imports only those above it.
 mod changes;
+
 mod frequent;
+
 mod handle_set;
-mod rare;
+
 mod referrers;
+
+mod rare;
+
 mod table;
 
 use table::Refusals;

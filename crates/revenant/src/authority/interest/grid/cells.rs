@@ -2,12 +2,13 @@
 
 use rustc_hash::FxHashMap;
 
-use super::Point;
 use crate::{
     authority::lives::BySlot,
     bits::PAGE,
     wire::{Slot, Space},
 };
+
+pub(super) type Point = [f32; 2];
 
 /// A cell is a little wider than the reach, so that rounding puts nothing in reach two cells away.
 const SLACK: f32 = 1.002;

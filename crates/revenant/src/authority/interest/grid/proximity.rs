@@ -1,9 +1,9 @@
 //! A [`Grid`] at work: for each slot, the seats that it is near.
 
 use super::{
-    Grid, Point,
-    cells::Cells,
+    cells::{Cells, Point},
     scan::{Crossing, Reach, Scanner, Surroundings},
+    settings::Grid,
 };
 use crate::{
     authority::{

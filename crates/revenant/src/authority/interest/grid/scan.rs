@@ -1,6 +1,6 @@
 //! What is near one viewpoint, and how that differs from the last send.
 
-use super::{Point, cells::Cells};
+use super::cells::{Cells, Point};
 use crate::{bits::bit_of, id::Seat, wire::Slot};
 
 /// One seat's viewpoint, and what was near it at the last scan.

@@ -3,9 +3,13 @@
 //! A sweep finds what one Owner is not known to hold, and cuts it into sections. Each section is
 //! encoded once for all the Owners who need the same.
 
-mod encoder;
+// Each module imports only those above it.
 mod section;
+
+mod encoder;
+
 mod spans;
+
 mod sweep;
 
 pub(super) use encoder::write_whole;

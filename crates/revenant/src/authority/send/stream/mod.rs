@@ -2,9 +2,12 @@
 //!
 //! A new kind of stream message is written from here.
 
+// Each module imports only those above it.
 mod batch;
-mod lifecycle;
+
 mod spawns;
+
+mod lifecycle;
 
 use lifecycle::LifecycleWriter;
 use spawns::BatchEncoder;
