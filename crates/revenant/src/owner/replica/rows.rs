@@ -32,14 +32,17 @@ impl RowId {
     }
 }
 
+/// Every value that arrives reads `entity` and the tag of `state`. The fixed order keeps them side
+/// by side, so that they nearly always share a cache line.
 #[derive(Clone, Copy, Debug, Default)]
+#[repr(C)]
 pub(crate) struct Row {
-    entity: Entity,
-    start: SnapshotNumber,
     first_frame: Frame,
-    state: EntityState,
     /// How many large values its spawn promised that have not come.
     values_awaited: u16,
+    start: SnapshotNumber,
+    entity: Entity,
+    state: EntityState,
 }
 
 impl Row {
@@ -226,9 +229,7 @@ impl Rows {
         if let Some(page) = self.whole_page(slots) {
             numbers.copy_from_slice(page);
         } else {
-            for (number, &slot) in numbers.iter_mut().zip(slots) {
-                *number = self.at_slot(slot).unwrap_or(RowId::NONE).0;
-            }
+            self.find_each(slots, numbers);
         }
         if at < self.newest_start {
             for number in numbers.iter_mut() {
@@ -241,6 +242,15 @@ impl Rows {
             if start != SnapshotNumber::NONE {
                 *number = self.find_by_start(slot, start).0;
             }
+        }
+    }
+
+    /// Looks scattered slots up, each of which is likely to miss the cache. Compiled apart, the
+    /// loop keeps the map in registers and is short enough for several misses to overlap.
+    #[inline(never)]
+    fn find_each(&self, slots: &[Slot], numbers: &mut [u32]) {
+        for (number, &slot) in numbers.iter_mut().zip(slots) {
+            *number = self.at_slot(slot).unwrap_or(RowId::NONE).0;
         }
     }
 
@@ -287,6 +297,7 @@ impl Rows {
 
     /// Stores a rare value or its absence, and writes it to the world if it is news of an Echo.
     /// Returns whether it was the last value that the row waited for.
+    #[inline]
     pub(super) fn put_rare(
         &mut self,
         table: TableId,

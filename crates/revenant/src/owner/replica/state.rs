@@ -64,6 +64,8 @@ impl End {
 /// A predicted spawn has no row until the Authority's spawn arrives. That row is `Predicted` from
 /// the start.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+// The tag is the first byte, which a row keeps beside its entity.
+#[repr(u8)]
 pub(crate) enum EntityState {
     /// The row is free, or holds values that have overtaken their spawn.
     #[default]

@@ -79,6 +79,7 @@ impl Store {
     }
 
     /// Stores frequent values or their absence, and returns a bit for each that is its row's newest.
+    #[inline(never)]
     pub(super) fn put_lanes(
         &mut self,
         rows: &[u32],
@@ -110,6 +111,7 @@ impl Store {
         self.tracks.set_base(row as usize, value);
     }
 
+    #[inline]
     fn rare_mut(&mut self, row: u32) -> &mut RareValue {
         if row as usize >= self.rare.len() {
             self.rare.resize_with(row as usize + 1, RareValue::default);
@@ -118,6 +120,7 @@ impl Store {
     }
 
     /// Stores a rare value or its absence, unless a newer one is there.
+    #[inline]
     pub(super) fn put_rare(
         &mut self,
         row: u32,

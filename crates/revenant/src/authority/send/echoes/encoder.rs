@@ -23,6 +23,7 @@ struct TaggedEntries {
 }
 
 impl TaggedEntries {
+    #[inline]
     fn add(&mut self, piece: Piece) {
         let start = match piece.choice {
             BaselineChoice::Unconfirmed(start) => start,

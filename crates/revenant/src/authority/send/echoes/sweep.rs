@@ -318,6 +318,12 @@ impl<'a> Sweep<'a> {
                     section_start = page_start;
                     section.begin(table.info().id, run.baselines);
                 }
+                // Most pages have no young tenancy. Their mask is as it was just counted, so the
+                // compiler need not count it again.
+                if spawn_sets.is_empty() {
+                    section.add(Piece { page, choice: usual, mask });
+                    continue;
+                }
                 for spawned in spawn_sets {
                     let choice = choice_for(spawned.start);
                     if choice != usual {
