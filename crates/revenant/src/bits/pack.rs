@@ -118,7 +118,7 @@ pub(crate) fn pack(block: &[Small], lanes: usize, out: &mut BitWriter<'_>) {
         }
     } else {
         for small in block {
-            for (&value, width) in small.iter().zip(widths) {
+            for (&value, &width) in small.iter().zip(&widths) {
                 out.put(value.into(), width);
             }
         }
