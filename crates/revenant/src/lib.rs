@@ -132,6 +132,7 @@ pub use owner::{
 pub use recording::{RecordingError, Replay};
 pub use schema::{Button, Component, Net};
 pub use timeline::Difference;
+pub use transport::Cause;
 pub use wire::{Delivery, NetHandle, handshake::SeatKey};
 pub use world::{
     Bundle, Changed, ChildOf, ComponentEntry, Construct, ControlledBy, ControllerOnly, Hidden,

@@ -2,7 +2,7 @@
 //!
 //! The lowest bit of a link's number says which transport it belongs to, so no table is needed.
 
-use super::{Incoming, LinkId, Transport};
+use super::{Cause, Incoming, LinkId, Transport};
 
 /// Two transports as one: a Host serves its own Owner over [`Memory`](super::Memory) and the rest
 /// over a socket.
@@ -91,6 +91,13 @@ impl<A: Transport, B: Transport> Transport for Both<A, B> {
         match inner(link) {
             Inner::First(link) => self.first.datagram_room(link),
             Inner::Second(link) => self.second.datagram_room(link),
+        }
+    }
+
+    fn close_cause(&self, link: LinkId) -> Option<Cause> {
+        match inner(link) {
+            Inner::First(link) => self.first.close_cause(link),
+            Inner::Second(link) => self.second.close_cause(link),
         }
     }
 

@@ -5,10 +5,12 @@
 //! each Owner, and an Owner's has one.
 
 mod both;
+mod cause;
 mod memory;
 mod offline;
 
 pub use both::Both;
+pub use cause::Cause;
 pub use memory::Memory;
 pub use offline::Offline;
 
@@ -70,6 +72,13 @@ pub trait Transport {
         usize::MAX
     }
 
+    /// Why the transport itself ended a link, if it knows: a timeout, say, or no server to be found.
+    /// It is asked straight after [`Incoming::Closed`], and only about that link.
+    fn close_cause(&self, link: LinkId) -> Option<Cause> {
+        let _ = link;
+        None
+    }
+
     /// Called once at the end of each update, for a transport that gathers what it sends.
     fn flush(&mut self) {}
 }
@@ -100,6 +109,10 @@ macro_rules! forward {
 
             fn datagram_room(&self, link: LinkId) -> usize {
                 (**self).datagram_room(link)
+            }
+
+            fn close_cause(&self, link: LinkId) -> Option<Cause> {
+                (**self).close_cause(link)
             }
 
             fn flush(&mut self) {

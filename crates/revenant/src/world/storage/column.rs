@@ -4,11 +4,14 @@
 //! Every write but [`Column::discard`] goes through the journal, which is how it is undone and how
 //! a flush learns of it.
 
+use std::ops::Range;
+
 use super::{
     directory::{Directory, Segment},
     journal::{HistoryMode, Journal, Saved, SharedJournal, WholePage},
     links::Links,
     page::{Page, WriteCells},
+    sparse::IndexSet,
 };
 use crate::{
     bits::{PAGE, bit_of, indexes, offset_of, page_of},
@@ -152,6 +155,33 @@ impl<T: Component> Column<T> {
         self.history()
             .between(from, to)
             .flat_map(|undo| indexes(page_of(undo.index), undo.written()))
+    }
+
+    /// Appends those of `among` that were written in these epochs, which have ended. The time it
+    /// takes follows the pages of `among`, and not what was written elsewhere.
+    pub(super) fn written_among(&self, among: &IndexSet, epochs: Range<Epoch>, out: &mut Vec<u32>) {
+        let journal = self.history();
+        let numbers = journal.numbers_in(epochs);
+        if numbers.is_empty() {
+            return;
+        }
+        for (number, mask) in among.pages() {
+            if let Some(page) = self.pages.get(number) {
+                out.extend(indexes(number, mask & journal.written_in(page, &numbers)));
+            }
+        }
+    }
+
+    /// Appends those of `among` that were written since the last flush.
+    pub(super) fn unflushed_among(&self, among: &IndexSet, out: &mut Vec<u32>) {
+        if !self.history().has_touched() {
+            return;
+        }
+        for (number, mask) in among.pages() {
+            if let Some(page) = self.pages.get(number) {
+                out.extend(indexes(number, mask & page.writes.touched()));
+            }
+        }
     }
 
     /// A copy of the present value at each index written since `epoch` began, perhaps repeated.

@@ -3,9 +3,12 @@
 //! The calls on the snapshot path take a page or a block at a time, so that the loop over values
 //! is compiled for the type and pays for one dynamic call.
 
-use std::any::{Any, type_name};
+use std::{
+    any::{Any, type_name},
+    ops::Range,
+};
 
-use super::{column::Column, journal::HistoryMode, lives::Lives};
+use super::{column::Column, journal::HistoryMode, lives::Lives, sparse::IndexSet};
 use crate::{
     bits::{DecodeError, Put, Quad, bit_of, indexes, offset_of, page_of},
     id::{CONSTRUCTS, Entity, Epoch, is_construct},
@@ -28,6 +31,10 @@ pub(crate) trait AnyColumn: Any + Send + Sync {
     fn edits_since(&mut self, epoch: Epoch, lives: &Lives) -> Option<Box<dyn ColumnEdits>>;
     fn flush(&mut self, lives: &Lives);
     fn has_changes(&self) -> bool;
+    /// Appends those of `among` that were written in these epochs, which have ended.
+    fn written_among(&self, among: &IndexSet, epochs: Range<Epoch>, out: &mut Vec<u32>);
+    /// Appends those of `among` that were written since the last flush.
+    fn unflushed_among(&self, among: &IndexSet, out: &mut Vec<u32>);
 
     fn start_sending(&mut self);
     /// Moves out the pages and masks of what has changed since the last call.
@@ -123,6 +130,14 @@ impl<T: Component> AnyColumn for Column<T> {
 
     fn has_changes(&self) -> bool {
         Column::has_changes(self)
+    }
+
+    fn written_among(&self, among: &IndexSet, epochs: Range<Epoch>, out: &mut Vec<u32>) {
+        Column::written_among(self, among, epochs, out);
+    }
+
+    fn unflushed_among(&self, among: &IndexSet, out: &mut Vec<u32>) {
+        Column::unflushed_among(self, among, out);
     }
 
     fn start_sending(&mut self) {

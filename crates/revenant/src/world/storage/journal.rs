@@ -8,7 +8,7 @@
 //! gives the values as that epoch began. A page is in `touched_pages` exactly when its `touched`
 //! mask is not zero, so a flush visits only what was written.
 
-use std::{cell::Cell, collections::VecDeque};
+use std::{cell::Cell, collections::VecDeque, ops::Range};
 
 use super::page::{Page, Values, WriteCells, no_values};
 use crate::{
@@ -170,6 +170,11 @@ impl<T: Component> Journal<T> {
         writes.touched().update(|touched| touched | mask);
     }
 
+    /// Whether anything was written since the last flush.
+    pub(super) fn has_touched(&self) -> bool {
+        !self.touched_pages.is_empty()
+    }
+
     /// Moves the numbers of the pages touched since the last call to the end of `pages`. The caller
     /// clears their `touched` masks.
     pub(super) fn take_touched(&mut self, pages: &mut Vec<u32>) {
@@ -220,6 +225,25 @@ impl<T: Component> Journal<T> {
 
     pub(super) fn between(&self, from: Epoch, to: Epoch) -> impl Iterator<Item = &Undo<T>> {
         self.since(from).take(self.start_of(to).saturating_sub(self.start_of(from)) as usize)
+    }
+
+    /// The numbers of the records that were made in these epochs.
+    pub(super) fn numbers_in(&self, epochs: Range<Epoch>) -> Range<u64> {
+        self.start_of(epochs.start) + 1..self.start_of(epochs.end) + 1
+    }
+
+    /// A bit for each entry of a page that the records with these numbers have saved.
+    pub(super) fn written_in(&self, page: &Page<T>, numbers: &Range<u64>) -> u64 {
+        let mut number = page.writes.newest_undo();
+        let mut written: u64 = 0;
+        while number >= numbers.start {
+            let undo = &self.log[(number - self.forgotten - 1) as usize];
+            if number < numbers.end {
+                written |= undo.written();
+            }
+            number = undo.previous(number);
+        }
+        written
     }
 
     /// What `index` held as `epoch` began, or `None` if it has not been saved since.

@@ -38,6 +38,11 @@ impl IndexSet {
         }
     }
 
+    /// Each page that has an index in the set, with its mask.
+    pub(super) fn pages(&self) -> impl Iterator<Item = (u32, u64)> {
+        self.0.iter().map(|(page, &mask)| (page, mask))
+    }
+
     pub(crate) fn indexes(&self) -> impl Iterator<Item = u32> {
         self.0.iter().flat_map(|(page, &mask)| indexes(page, mask))
     }
