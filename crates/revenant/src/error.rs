@@ -1,6 +1,10 @@
 //! What an Authority or an Owner refuses, or runs into.
 
-use crate::{id::Entity, timeline::Difference, world::WorldError};
+use crate::{
+    id::{Entity, OwnerId},
+    timeline::Difference,
+    world::WorldError,
+};
 
 /// Why a call on an [`Authority`](crate::Authority), [`Owner`](crate::Owner) or
 /// [`Host`](crate::Host) failed.
@@ -29,7 +33,7 @@ pub enum Error {
         bytes_max: usize,
     },
     /// The Owner's connection has ended or was refused, for this reason. It is reported once.
-    /// Updating with a new transport connects again.
+    /// [`Owner::cause`](crate::Owner::cause) has the cause, for a program to match. Updating with a new transport connects again.
     #[error("disconnected: {0}")]
     Disconnected(String),
     /// The call needs a connection, or a seat to play in.
@@ -41,6 +45,13 @@ pub enum Error {
          the Authority allows; try again after an update"
     )]
     Backlog,
+    /// A reliable message does not fit beside those that wait for an Owner. It was sent to no one.
+    #[error("16 MiB of messages are waiting for {owner} already; try again after some updates")]
+    #[non_exhaustive]
+    OwnerBacklog {
+        /// The first Owner that it does not fit for.
+        owner: OwnerId,
+    },
     /// The Authority sent an entity whose index a local entity has. They are kept apart: the
     /// local one stays, and the replicated one is left out until the local one is despawned.
     #[error(

@@ -6,6 +6,7 @@ use crate::{
     authority::{Authority, Settings},
     error::Error,
     game::Game,
+    health::SteadyTime,
     owner::{Owner, OwnerSettings},
     transport::{Both, Memory, Transport},
 };
@@ -37,6 +38,7 @@ pub struct Host<G: Game> {
     owner: Owner<G>,
     listener: Memory,
     client: Memory,
+    time: SteadyTime,
     last_update: Option<Duration>,
     /// The time that the Authority has let go of after stalls. The Owner's clock leaves it out too,
     /// or it would run that far ahead.
@@ -50,7 +52,15 @@ impl<G: Game> Host<G> {
         let (listener, client) = Memory::pair();
         let authority = Authority::sharing(Arc::clone(&game), settings)?;
         let owner = Owner::sharing(game, owner_settings)?;
-        Ok(Self { authority, owner, listener, client, last_update: None, skipped: Duration::ZERO })
+        Ok(Self {
+            authority,
+            owner,
+            listener,
+            client,
+            time: SteadyTime::default(),
+            last_update: None,
+            skipped: Duration::ZERO,
+        })
     }
 
     /// Updates the Host's Owner with `input`, and then the Authority, which serves the other Owners
@@ -61,10 +71,11 @@ impl<G: Game> Host<G> {
         transport: &mut impl Transport,
         input: G::Input,
     ) -> Result<(), Error> {
-        let passed = now.saturating_sub(self.last_update.unwrap_or(now));
-        self.last_update = self.last_update.max(Some(now));
+        let time = self.time.read(now);
+        let passed = time.saturating_sub(self.last_update.unwrap_or(time));
+        self.last_update = Some(time);
         self.skipped += passed.saturating_sub(self.authority.catch_up_time());
-        let played = self.owner.update(now.saturating_sub(self.skipped), &mut self.client, input);
+        let played = self.owner.update(time.saturating_sub(self.skipped), &mut self.client, input);
         self.authority.update(now, &mut Both::new(&mut self.listener, transport)).and(played)
     }
 

@@ -101,6 +101,8 @@ mod timeline;
 
 pub mod transport;
 
+mod health;
+
 mod error;
 
 mod wire;
@@ -117,12 +119,14 @@ mod agreement;
 
 pub use agreement::disagreement;
 pub use authority::{
-    Applicant, Authority, Grid, Notice, OwnerStats, Phase, Settings, Stats, Viewpoint,
+    Applicant, Authority, Disconnection, Grid, Notice, OwnerStats, Phase, Settings, Stats,
+    Viewpoint,
 };
 pub use error::Error;
 pub use game::{Game, Random, Step};
 #[cfg(feature = "glam")]
 pub use glam;
+pub use health::{LinkHealth, Trouble};
 pub use host::Host;
 pub use id::{Entity, Frame, Layout, OwnerId, RangeError, RangeId, Spawner};
 pub use owner::{

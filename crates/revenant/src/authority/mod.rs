@@ -1,6 +1,6 @@
 //! The Authority: the server, whose world is the truth.
 //!
-//! This file and `visibility` are its public face. `update` has its parts, and the order in which
+//! This file, `visibility` and `messages` are its public face. `update` has its parts, and the order in which
 //! they run.
 
 // Each module imports only those above it.
@@ -22,6 +22,8 @@ mod settings;
 
 mod time;
 
+mod protocol_1;
+
 mod channel;
 
 mod send;
@@ -32,13 +34,15 @@ mod update;
 
 mod visibility;
 
+mod messages;
+
 #[cfg(feature = "metrics")]
 mod export;
 
 use std::{fmt, io::Write, sync::Arc, time::Duration};
 
 pub use interest::{Grid, Viewpoint};
-pub use notice::{Notice, Phase};
+pub use notice::{Disconnection, Notice, Phase};
 pub use sessions::Applicant;
 pub use settings::Settings;
 pub use stats::{OwnerStats, Stats};
@@ -47,12 +51,13 @@ use update::Parts;
 use crate::{
     error::Error,
     game::Game,
+    health::LinkHealth,
     id::{Entity, Frame, OwnerId, Seat},
     recording::{Recorder, RecordingError},
     schema::Net,
     timeline::Timeline,
     transport::Transport,
-    wire::{Delivery, NetHandle, Slot},
+    wire::{NetHandle, Slot},
     world::{PayloadClass, Side, World, WorldError},
 };
 
@@ -117,7 +122,7 @@ impl<G: Game> Authority<G> {
 
     /// Reads the transport, simulates the frames that are due at `now`, and sends.
     ///
-    /// `now` is the time since any fixed moment. Call this at least once a frame. No Owner can
+    /// `now` is the time since any fixed moment, and may be set back. Call this at least once a frame. No Owner can
     /// make it fail: one that misbehaves is dropped, with a [`Notice`].
     pub fn update(&mut self, now: Duration, transport: &mut impl Transport) -> Result<(), Error> {
         self.parts.update(now, transport)
@@ -165,6 +170,17 @@ impl<G: Game> Authority<G> {
         Vec::from(self.parts.notices.reported()).into_iter()
     }
 
+    /// The links that ended or were refused in the last update, each with its cause.
+    pub fn disconnections(&self) -> impl Iterator<Item = Disconnection> + use<G> {
+        Vec::from(self.parts.notices.disconnections()).into_iter()
+    }
+
+    /// How well an Owner's link is doing, while it is connected.
+    pub fn health(&self, owner: OwnerId) -> Option<LinkHealth> {
+        self.check_member(owner).ok()?;
+        Some(self.parts.channels.get(Seat::of(owner))?.health(&self.parts.simulation))
+    }
+
     /// The events of one type that committed in the last update, each with its frame and source.
     pub fn events<E: Net>(&self) -> impl Iterator<Item = (Frame, Entity, E)> + use<G, E> {
         let kind = self.world().registry.payload_of::<E>(PayloadClass::Event).ok();
@@ -173,46 +189,6 @@ impl<G: Game> Authority<G> {
             Some((event.key.frame, event.key.source, event.payload.decode(kind)?))
         }))
         .into_iter()
-    }
-
-    /// The messages of one type that arrived in the last update.
-    pub fn messages<M: Net>(&self) -> impl Iterator<Item = (OwnerId, M)> + use<G, M> {
-        let kind = self.world().registry.payload_of::<M>(PayloadClass::Message).ok();
-        let messages = self.parts.sessions.messages().iter();
-        let decoded = messages.filter_map(|(owner, message)| Some((*owner, message.decode(kind)?)));
-        Vec::from_iter(decoded).into_iter()
-    }
-
-    /// Sends a message to some Owners with the next snapshot. Those not connected are passed over.
-    ///
-    /// A reliable message with references waits until the present frame commits, so that it can
-    /// name an entity that has only just been spawned.
-    pub fn send<M: Net>(
-        &mut self,
-        to: impl IntoIterator<Item = OwnerId>,
-        message: &M,
-        delivery: Delivery,
-    ) -> Result<(), Error> {
-        let payload = self.world().registry.encode_payload(PayloadClass::Message, message)?;
-        delivery.check::<M>(&payload, usize::MAX)?;
-        let ready =
-            if payload.value.references.is_empty() { Frame::default() } else { self.present() + 1 };
-        for owner in to {
-            let Some(channel) = self.parts.channels.of_owner(owner) else { continue };
-            match delivery {
-                Delivery::Reliable => {
-                    channel.parts().messages.push_reliable(payload.clone(), ready)
-                }
-                Delivery::Unreliable => channel.parts().messages.push_unreliable(payload.clone()),
-            }
-        }
-        Ok(())
-    }
-
-    /// Sends a message to every connected Owner.
-    pub fn broadcast<M: Net>(&mut self, message: &M, delivery: Delivery) -> Result<(), Error> {
-        let owners: Vec<OwnerId> = self.owners().collect();
-        self.send(owners, message, delivery)
     }
 
     /// The Owners who have a seat, connected or not, players and spectators.

@@ -1,8 +1,10 @@
 //! What the Authority tells its user.
 
 use crate::{
+    health::Trouble,
     id::{Entity, Frame, OwnerId},
     schema::ValueError,
+    transport::Cause,
     wire::NetHandle,
 };
 
@@ -81,6 +83,41 @@ pub enum Notice {
         /// Why, such as a full disk.
         reason: String,
     },
+    /// An Owner's link has trouble, or has other trouble than before.
+    /// [`Authority::health`](crate::Authority::health) has the figures.
+    #[non_exhaustive]
+    Trouble {
+        /// Whose link it is.
+        owner: OwnerId,
+        /// The gravest thing that is wrong.
+        trouble: Trouble,
+    },
+    /// An Owner's link has no trouble any more.
+    #[non_exhaustive]
+    Recovered {
+        /// Whose link it is.
+        owner: OwnerId,
+    },
+    /// The settings are allowed, but play will suffer from them. Reported in the first update.
+    #[non_exhaustive]
+    PoorSetting {
+        /// The method that sets it.
+        name: &'static str,
+        /// What will go wrong, and the cure.
+        advice: &'static str,
+    },
+}
+
+/// A link that has ended or was refused, for whatever reason and from either end.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Disconnection {
+    /// Whose link it was. `None` if it ended before it had a seat.
+    pub owner: Option<OwnerId>,
+    /// Why, for a program to match.
+    pub cause: Cause,
+    /// Why, in words.
+    pub reason: String,
 }
 
 /// The phases of a despawn that happen on the Authority.
@@ -94,29 +131,67 @@ pub enum Phase {
     Sent,
 }
 
-/// The notices of the last update, and behind them those that calls have caused since.
-#[derive(Debug, Default)]
-pub(crate) struct Notices {
-    notices: Vec<Notice>,
+/// What the last update had for the user, and behind it what calls have caused since.
+#[derive(Debug)]
+struct Reports<T> {
+    items: Vec<T>,
     /// How many of them the last update handed over.
     reported: usize,
 }
 
-impl Notices {
-    pub(crate) fn push(&mut self, notice: Notice) {
-        self.notices.push(notice);
+impl<T> Default for Reports<T> {
+    fn default() -> Self {
+        Self { items: Vec::new(), reported: 0 }
     }
+}
 
-    pub(crate) fn begin_update(&mut self) {
-        self.notices.drain(..self.reported);
+impl<T> Reports<T> {
+    fn begin_update(&mut self) {
+        self.items.drain(..self.reported);
         self.reported = 0;
     }
 
+    fn end_update(&mut self) {
+        self.reported = self.items.len();
+    }
+
+    fn reported(&self) -> &[T] {
+        &self.items[..self.reported]
+    }
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Notices {
+    notices: Reports<Notice>,
+    disconnections: Reports<Disconnection>,
+}
+
+impl Notices {
+    pub(crate) fn push(&mut self, notice: Notice) {
+        self.notices.items.push(notice);
+    }
+
+    pub(crate) fn push_disconnection(&mut self, disconnection: Disconnection) {
+        let Disconnection { owner, cause, reason } = &disconnection;
+        tracing::info!(?owner, %cause, reason, "a link has ended");
+        self.disconnections.items.push(disconnection);
+    }
+
+    pub(crate) fn begin_update(&mut self) {
+        self.notices.begin_update();
+        self.disconnections.begin_update();
+    }
+
     pub(crate) fn end_update(&mut self) {
-        self.reported = self.notices.len();
+        self.notices.end_update();
+        self.disconnections.end_update();
     }
 
     pub(crate) fn reported(&self) -> &[Notice] {
-        &self.notices[..self.reported]
+        self.notices.reported()
+    }
+
+    pub(crate) fn disconnections(&self) -> &[Disconnection] {
+        self.disconnections.reported()
     }
 }

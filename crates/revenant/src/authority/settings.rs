@@ -2,16 +2,23 @@
 
 use std::time::Duration;
 
-use super::interest::Grid;
+use super::{interest::Grid, notice::Notice};
 use crate::{
     error::Error,
     id::{Frame, Layout},
     timeline::Rules,
-    wire::limits::{FRAME_RATE_MAX, FRAMES_APART_MAX},
+    wire::{
+        limits::{FRAME_RATE_MAX, FRAMES_APART_MAX},
+        versions::Protocol,
+    },
 };
 
 /// The longest that an Owner's view trails what it has received.
 const INTERPOLATION_MAX: Duration = Duration::from_secs(1);
+/// The default prediction limit, on a link whose round trip does not call for more.
+const PREDICTION_LIMIT_MIN: Duration = Duration::from_secs(1);
+/// An input may be stamped this far ahead, however short the prediction limit.
+const LEAD_MAX_LEAST: Duration = Duration::from_secs(2);
 /// An Owner who is too late for the window for this long stops holding the horizon back.
 const OVERDUE_MAX: Duration = Duration::from_millis(500);
 /// After a longer stall the Authority lets the time go, and does not rush to catch up.
@@ -26,7 +33,9 @@ pub struct Settings {
     window: Duration,
     input_hold: Duration,
     lag_compensation: Duration,
-    prediction_limit: Duration,
+    /// `None` if it follows the round trip.
+    prediction_limit: Option<Duration>,
+    oldest_protocol: u32,
     seed: u64,
     strict: bool,
     timeout: Duration,
@@ -47,7 +56,8 @@ impl Default for Settings {
             window: Duration::from_millis(100),
             input_hold: Duration::from_millis(250),
             lag_compensation: Duration::from_millis(400),
-            prediction_limit: Duration::from_secs(1),
+            prediction_limit: None,
+            oldest_protocol: 1,
             seed: 0,
             strict: false,
             timeout: Duration::from_secs(10),
@@ -97,9 +107,18 @@ impl Settings {
         Self { lag_compensation, ..self }
     }
 
-    /// How far an Owner predicts past the newest committed frame it has. Default: 1 s.
+    /// How far an Owner predicts past the newest committed frame it has. Beyond that its own
+    /// actions show late, and its inputs still count.
+    ///
+    /// Default: it follows each Owner's round trip, from 1 s up to about 2 s.
     pub fn prediction_limit(self, prediction_limit: Duration) -> Self {
-        Self { prediction_limit, ..self }
+        Self { prediction_limit: Some(prediction_limit), ..self }
+    }
+
+    /// The oldest protocol that an Owner may speak, 1 or 2. Any older is refused with
+    /// [`Cause::WrongVersion`](crate::Cause::WrongVersion). Default: 1, that of the first release.
+    pub fn oldest_protocol(self, version: u32) -> Self {
+        Self { oldest_protocol: version, ..self }
     }
 
     /// The seed of [`Step::random`](crate::Step::random). Default: zero.
@@ -107,7 +126,7 @@ impl Settings {
         Self { seed, ..self }
     }
 
-    /// How long an Owner may be silent before it is disconnected. Default: 10 s.
+    /// How long an Owner may be silent, or its link stalled, before it is disconnected. Default: 10 s.
     pub fn timeout(self, timeout: Duration) -> Self {
         Self { timeout, ..self }
     }
@@ -148,11 +167,17 @@ impl Settings {
         Self { check_determinism, ..self }
     }
 
+    pub(crate) fn oldest_accepted(&self) -> Protocol {
+        if self.oldest_protocol > 1 { Protocol::V2 } else { Protocol::V1 }
+    }
+
     pub(crate) fn timing(&self) -> Result<Timing, Error> {
         let frames =
             |time: Duration| (time.as_secs_f64() * f64::from(self.frame_rate)).round() as u64;
         let within = |time: Duration, most: u64| frames(time) <= most;
-        let checks: [(bool, &'static str, &'static str); 10] = [
+        let prediction_limit = self.prediction_limit.unwrap_or(PREDICTION_LIMIT_MIN);
+        let checks: [(bool, &'static str, &'static str); 11] = [
+            ((1..=2).contains(&self.oldest_protocol), "oldest_protocol", "1 or 2"),
             ((1..=FRAME_RATE_MAX).contains(&self.frame_rate), "frame_rate", "from 1 to 1,000"),
             (
                 self.send_rate.is_none_or(|r| (1..=self.frame_rate).contains(&r)),
@@ -163,7 +188,7 @@ impl Settings {
             (within(self.input_hold, 1000), "input_hold", "at most 1,000 frames"),
             (within(self.lag_compensation, 1000), "lag_compensation", "at most 1,000 frames"),
             (
-                (2..=10_000).contains(&frames(self.prediction_limit)),
+                (2..=10_000).contains(&frames(prediction_limit)),
                 "prediction_limit",
                 "from 2 to 10,000 frames",
             ),
@@ -185,11 +210,13 @@ impl Settings {
         }
         let send_interval = self.send_rate.map_or(1, |rate| (self.frame_rate + rate / 2) / rate);
         let window_frames = frames(self.window);
-        let prediction_frames = frames(self.prediction_limit);
-        let rest_frames = window_frames
-            + prediction_frames
-            + frames(INTERPOLATION_MAX)
-            + 4 * u64::from(send_interval);
+        let prediction_frames = frames(prediction_limit);
+        let prediction_and_view_frames =
+            prediction_frames + frames(INTERPOLATION_MAX) + 4 * u64::from(send_interval);
+        let rest_frames = window_frames + prediction_and_view_frames;
+        let follows_round_trip = self.prediction_limit.is_none();
+        // The prediction has to last from one snapshot to the next as well.
+        let frames_between_sends = if follows_round_trip { send_interval - 1 } else { 0 };
         Ok(Timing {
             rules: Rules {
                 frame_rate: self.frame_rate,
@@ -203,8 +230,9 @@ impl Settings {
             timeout: self.timeout,
             send_interval,
             window_frames,
-            prediction_frames,
-            lead_frames_max: 2 * prediction_frames,
+            prediction_frames: prediction_frames + u64::from(frames_between_sends),
+            prediction_and_view_frames: follows_round_trip.then_some(prediction_and_view_frames),
+            lead_frames_max: (2 * prediction_frames).max(frames(LEAD_MAX_LEAST)),
             overdue_frames_max: frames(OVERDUE_MAX),
             catch_up_frames: frames(CATCH_UP_MAX).max(2),
         })
@@ -222,6 +250,8 @@ pub(crate) struct Timing {
     pub(crate) send_interval: u32,
     pub(crate) window_frames: u64,
     pub(crate) prediction_frames: u64,
+    /// If an Owner may predict further on a slow link: how far ahead of its view that may be.
+    pub(crate) prediction_and_view_frames: Option<u64>,
     /// How far past the present an input may be stamped.
     pub(crate) lead_frames_max: u64,
     /// How long an Owner may be too late for the window, and still hold the horizon back.
@@ -231,6 +261,21 @@ pub(crate) struct Timing {
 }
 
 impl Timing {
+    /// The time from one snapshot to the next.
+    pub(crate) fn send_time(&self) -> Duration {
+        self.frame_time * self.send_interval
+    }
+
+    /// What is wrong with settings that are allowed.
+    pub(crate) fn warning(&self) -> Option<Notice> {
+        let is_fixed = self.prediction_and_view_frames.is_none();
+        (is_fixed && self.prediction_frames <= self.send_interval.into()).then_some(Notice::PoorSetting {
+            name: "prediction_limit",
+            advice: "Predicted entities will stop and jump between snapshots; leave `prediction_limit` \
+                     at its default, or raise it or `send_rate`",
+        })
+    }
+
     pub(crate) fn bytes_per_send(&self, bytes_per_second: Option<u32>) -> Option<f64> {
         let sends = f64::from(self.rules.frame_rate) / f64::from(self.send_interval);
         bytes_per_second.map(|bytes| f64::from(bytes.max(1)) / sends)

@@ -36,6 +36,10 @@ pub struct OwnerStats {
     pub loss: f32,
     /// How many frames early its newest input arrived. Below zero it was late.
     pub lead_frames: f32,
+    /// Frames for which its input arrived before the frame committed.
+    pub inputs_counted: u64,
+    /// Frames since its first input that committed without one.
+    pub inputs_missed: u64,
     /// Inputs that arrived after their frame was simulated, and within the window.
     pub inputs_late: u64,
     /// Datagrams whose inputs were all below the horizon, or too far ahead.
@@ -56,6 +60,8 @@ pub struct OwnerStats {
     pub entities: u64,
     /// Those that it may see, whose spawns wait for room.
     pub spawns_deferred: u64,
+    /// The size of the entities that it predicts, of which the limit is 8 MiB.
+    pub predicted_bytes: u64,
     /// Bytes that wait for its stream.
     pub backlog_bytes: u64,
     /// Datagrams that are neither acknowledged nor given up.

@@ -6,7 +6,7 @@ use super::{
     channel::Channels,
     interest::{Interest, WorldAtSend},
     lives::Lifecycle,
-    notice::Notices,
+    notice::{Notice, Notices},
     send::{CommittedEvents, SendContext, Sender},
     sessions::{OtherParts, Sessions},
     settings::{Settings, Timing},
@@ -16,10 +16,11 @@ use super::{
 };
 use crate::{
     error::Error,
+    health::TroubleChange,
     id::Seat,
     timeline::{Committed, Timeline},
-    transport::Transport,
-    wire::{Catalog, SnapshotNumber},
+    transport::{Cause, Transport},
+    wire::{Catalog, SnapshotNumber, closing::Closing},
 };
 
 /// Each part keeps its own fields. The public face calls their methods, as an update does.
@@ -48,8 +49,13 @@ impl Parts {
             grid.check(&timeline.world)?;
         }
         let catalog = Catalog::new(&timeline.world.registry, &timeline.input_shape())?;
+        let mut notices = Notices::default();
+        if let Some(warning) = timing.warning() {
+            tracing::warn!(?warning, "the settings are poor");
+            notices.push(warning);
+        }
         Ok(Self {
-            notices: Notices::default(),
+            notices,
             sessions: Sessions::new(&settings),
             values: Values::new(&catalog, &mut timeline.world),
             simulation: Simulation::new(timeline, &settings, timing),
@@ -73,6 +79,7 @@ impl Parts {
         self.notices.begin_update();
         self.events.begin_update();
         self.simulation.set_time(now);
+        self.simulation.log_waiting_commands();
 
         let (sessions, mut others) = self.sessions_and_others();
         sessions.receive(&mut others, transport);
@@ -88,6 +95,7 @@ impl Parts {
             self.send(transport);
             self.recycle();
         }
+        self.watch_links();
         transport.flush();
         self.notices.end_update();
         simulated
@@ -120,7 +128,7 @@ impl Parts {
         let Some(link) = self.channels.get(seat).map(|channel| channel.peer().link) else { return };
         let reason = "the Owner held up a strict match for longer than the timeout";
         let (sessions, mut others) = self.sessions_and_others();
-        sessions.drop_link(link, reason, &mut others, transport);
+        sessions.drop_link(link, Closing::new(Cause::TooSlow, reason), &mut others, transport);
     }
 
     /// Moves the horizon, and hands each part its share of what has become final.
@@ -158,7 +166,8 @@ impl Parts {
             present: timeline.present(),
         };
         self.interest.update(self.lifecycle.newborn(), at_send, &mut self.channels);
-        self.values.resend_references_to(self.interest.seen_differently(), slots);
+        self.values.follow_interest(snapshot, at_send, &self.interest, &mut self.notices);
+        self.channels.note_predicted(&self.interest, &self.lifecycle, self.values.predicted());
     }
 
     fn send(&mut self, transport: &mut dyn Transport) {
@@ -171,13 +180,31 @@ impl Parts {
             events: &mut self.events,
             channels: &mut self.channels,
         };
-        let sessions = &mut self.sessions;
-        self.sender.send(context, transport, |link, reason| sessions.drop_link_later(link, reason));
+        self.sender.send(context, transport);
+    }
+
+    /// Reports each link's trouble, and has the next update end those that cannot go on.
+    fn watch_links(&mut self) {
+        for channel in self.channels.iter_mut() {
+            let peer = channel.peer();
+            let owner = peer.owner;
+            match channel.take_trouble_change(&self.simulation) {
+                Some(TroubleChange::Began(trouble)) => {
+                    tracing::warn!(%owner, %trouble, "a link has trouble");
+                    self.notices.push(Notice::Trouble { owner, trouble });
+                }
+                Some(TroubleChange::Ended) => self.notices.push(Notice::Recovered { owner }),
+                None => {}
+            }
+            if let Err(closing) = channel.check(&self.simulation) {
+                self.sessions.drop_link_later(peer.link, closing);
+            }
+        }
     }
 
     /// Frees all that is left of the dead, now that every outbox has their despawns.
     fn recycle(&mut self) {
-        self.lifecycle.finish_send(&mut self.notices, |death| {
+        self.lifecycle.finish_send(self.sender.snapshot(), &mut self.notices, |death| {
             if let Some(slot) = death.slot {
                 self.values.evict(slot);
                 self.interest.evict(death.entity, slot, &mut self.channels);

@@ -6,17 +6,15 @@ use crate::{
     owner::{
         connection::{Receiver, Session},
         notice::OwnerNotice,
-        prediction::{GroupCheck, Prediction},
+        prediction::Prediction,
         replica::{Replica, SampleTiming},
         view::ViewState,
     },
     timeline::Timeline,
+    transport::Cause,
     wire::{
-        SnapshotNumber, Space,
-        handshake::Welcome,
-        lifecycle::read_event,
-        snapshot::{Fragment, Head},
-        stream::Kind,
+        SnapshotNumber, Space, closing::Closing, handshake::Welcome, lifecycle::read_event,
+        snapshot::SnapshotPart, stream::Kind,
     },
     world::{Payload, PayloadClass},
 };
@@ -34,15 +32,20 @@ pub(super) struct Dispatch<'a> {
 }
 
 impl Receiver for Dispatch<'_> {
-    fn welcome(&mut self, session: &Session, earlier: Option<OwnerId>) -> Result<(), String> {
+    fn welcome(&mut self, session: &Session, earlier: Option<OwnerId>) -> Result<(), Closing> {
         let welcome = session.welcome();
         let world = &mut self.timeline.world;
         match earlier {
-            None => world
-                .lay_out_owner(&welcome.layout)
-                .map_err(|error| format!("the match's ids do not fit: {error}"))?,
+            None => world.lay_out_owner(&welcome.layout).map_err(|error| {
+                Closing::new(Cause::OtherMatch, format!("the match's ids do not fit: {error}"))
+            })?,
             Some(owner) if owner == session.owner() && world.layout() == Some(&welcome.layout) => {}
-            Some(_) => return Err("this is another match; make a new Owner to join it".to_owned()),
+            Some(_) => {
+                return Err(Closing::new(
+                    Cause::OtherMatch,
+                    "this is another match; make a new Owner to join it",
+                ));
+            }
         }
         let timing = SampleTiming {
             snapshot_interval: welcome.send_interval.into(),
@@ -56,7 +59,6 @@ impl Receiver for Dispatch<'_> {
     }
 
     fn loaded(&mut self) {
-        self.view.finish_loading(&self.timeline.world);
         self.notices.push(OwnerNotice::Loaded);
     }
 
@@ -73,20 +75,10 @@ impl Receiver for Dispatch<'_> {
         }
     }
 
-    fn chunked_message(
-        &mut self,
-        kind: Kind,
-        mut body: Reader<'_>,
-        welcome: &Welcome,
-    ) -> Result<(), DecodeError> {
+    fn chunked_message(&mut self, kind: Kind, body: Reader<'_>) -> Result<(), DecodeError> {
         let world = &mut self.timeline.world;
         match kind {
             Kind::LargeValue => self.replica.read_large_value(body, world),
-            Kind::Group => {
-                let snapshot = SnapshotNumber(body.narrow()?);
-                let check = GroupCheck { welcome, tables: &self.replica.catalog().tables, world };
-                self.prediction.read_group(snapshot, body.rest(), check)
-            }
             Kind::Message => self.read_user_message(body),
             _ => Err(UNEXPECTED),
         }
@@ -96,23 +88,16 @@ impl Receiver for Dispatch<'_> {
         self.read_user_message(body)
     }
 
-    fn snapshot(
-        &mut self,
-        head: &Head,
-        completes: bool,
-        fragment: Option<Fragment<'_>>,
-        blocks: Reader<'_>,
-        welcome: &Welcome,
-    ) -> Result<(), DecodeError> {
+    fn snapshot(&mut self, part: SnapshotPart<'_>, welcome: &Welcome) -> Result<(), DecodeError> {
+        let SnapshotPart { head, completes, fragment, blocks } = part;
         let world = &mut self.timeline.world;
         // The group comes between checking the blocks and storing them, so that a datagram with a
         // fault in either leaves nothing of the other.
-        let checked = self.replica.read_snapshot(head, blocks, world)?;
+        let checked = self.replica.read_snapshot(&head, blocks, world)?;
         if let Some(fragment) = fragment {
-            let check = GroupCheck { welcome, tables: &self.replica.catalog().tables, world };
-            self.prediction.read_fragment(head.snapshot, fragment, check)?;
+            self.prediction.read_fragment(fragment, welcome)?;
         }
-        self.replica.apply_snapshot(checked, head, completes, world);
+        self.replica.apply_snapshot(checked, &head, completes, world);
         if let Some(feedback) = head.feedback {
             self.prediction.inputs_mut().note_wanted(feedback.wanted);
         }

@@ -32,10 +32,11 @@ use self::{prediction::Latched, update::Core};
 use crate::{
     error::Error,
     game::Game,
+    health::LinkHealth,
     id::{Entity, Frame, Layout, OwnerId},
     schema::Net,
     timeline::Timeline,
-    transport::Transport,
+    transport::{Cause, Transport},
     wire::{Delivery, handshake::SeatKey, limits::UPSTREAM_BYTES_MAX},
     world::{PayloadClass, Side, World},
 };
@@ -108,7 +109,7 @@ impl<G: Game> Owner<G> {
 
     /// Reads the transport, corrects and advances the prediction with `input`, and sends.
     ///
-    /// `now` is the time since any fixed moment. An update may predict no frame or several: a press
+    /// `now` is the time since any fixed moment, and may be set back. An update may predict no frame or several: a press
     /// in `input` is kept until one frame has consumed it.
     ///
     /// Each error is reported once, and the Owner can be updated again after any of them. If
@@ -131,6 +132,23 @@ impl<G: Game> Owner<G> {
     /// How far the Owner has come in joining.
     pub fn status(&self) -> Status {
         self.core.connection().status()
+    }
+
+    /// Why the last connection was refused or has ended, until another link opens.
+    ///
+    /// ```
+    /// # use revenant::{Cause, Game, Owner, Status};
+    /// fn should_try_again(owner: &Owner<impl Game>) -> bool {
+    ///     matches!(owner.cause(), Some(Cause::TimedOut | Cause::Stalled | Cause::Busy))
+    /// }
+    /// ```
+    pub fn cause(&self) -> Option<Cause> {
+        self.core.connection().cause()
+    }
+
+    /// How well the link is doing, while this Owner has a seat on it.
+    pub fn health(&self) -> Option<LinkHealth> {
+        self.core.health()
     }
 
     /// This Owner's id, once the Authority has given it a seat.
@@ -177,6 +195,12 @@ impl<G: Game> Owner<G> {
     /// The next frame to be predicted.
     pub fn present(&self) -> Frame {
         self.core.timeline().present()
+    }
+
+    /// The frame that the next input is for. It is ahead of the present by the input delay, and by
+    /// more while the prediction is at its limit.
+    pub fn next_input_frame(&self) -> Frame {
+        self.core.next_input_frame()
     }
 
     /// The first frame that the Authority has not confirmed this Owner's prediction of.

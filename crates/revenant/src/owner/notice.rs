@@ -3,6 +3,7 @@
 use std::{fmt, time::Duration};
 
 use crate::{
+    health::Trouble,
     id::{Entity, Frame, OwnerId},
     timeline::Difference,
 };
@@ -66,10 +67,16 @@ pub enum Why {
 pub enum OwnerNotice {
     /// The Authority has given this Owner a seat, or given it back.
     Connected(OwnerId),
-    /// Everything that the Owner could see when it connected has arrived. Once a connection.
+    /// Every Echo that the Owner could see when it connected has arrived. Once a connection. Its
+    /// Predicted entities come on their own, and may be later if they are large.
     Loaded,
     /// A prediction was wrong.
     Corrected(Correction),
+    /// The link has trouble, or has other trouble than before.
+    /// [`Owner::health`](crate::Owner::health) has the figures.
+    Trouble(Trouble),
+    /// The link has no trouble any more.
+    Recovered,
 }
 
 /// The reason for a correction: the first thing on which the Authority disagreed.

@@ -82,7 +82,7 @@ impl OwnerSettings {
         Self { smoothing, ..self }
     }
 
-    /// How long the Authority may be silent before the Owner gives up. Default: 10 s.
+    /// How long the Authority may be silent, or the link stalled, before the Owner gives up. Default: 10 s.
     pub fn timeout(self, timeout: Duration) -> Self {
         Self { timeout, ..self }
     }

@@ -4,11 +4,12 @@ use std::{ops::Range, time::Duration};
 
 use crate::{
     error::Error,
+    health::{LinkHealth, ReportedTrouble, Trouble, TroubleChange},
     id::Frame,
     owner::{
         connection::Connection,
         dispatch::Dispatch,
-        notice::{Change, EventReport, OwnerNotice, PredictionStats},
+        notice::{Change, EventReport, OwnerNotice, PredictionStats, Status},
         prediction::{InputSource, Prediction},
         replica::Replica,
         settings::OwnerSettings,
@@ -31,6 +32,7 @@ pub(super) struct Core {
     // What the last update has for the user, beside what the view has.
     notices: Vec<OwnerNotice>,
     messages: Vec<Payload>,
+    reported_trouble: ReportedTrouble,
 }
 
 impl Core {
@@ -44,6 +46,7 @@ impl Core {
             timeline,
             notices: Vec::new(),
             messages: Vec::new(),
+            reported_trouble: ReportedTrouble::default(),
         })
     }
 
@@ -57,7 +60,7 @@ impl Core {
             tracing::debug_span!("owner_update", present = %self.timeline.present()).entered();
         self.begin(now);
         self.receive(transport);
-        self.reconcile();
+        self.reconcile(transport);
         let has_new_inputs = self.predict(input);
         self.send(transport, has_new_inputs);
         self.finish()
@@ -67,6 +70,7 @@ impl Core {
         self.notices.clear();
         self.messages.clear();
         self.connection.set_time(now);
+        self.prediction.note_outside_writes(&self.replica, &self.timeline.world);
         self.view.begin_update(self.connection.now(), &mut self.timeline.world);
     }
 
@@ -85,7 +89,7 @@ impl Core {
         self.connection.advance_clocks(self.replica.frame_to_follow());
     }
 
-    fn reconcile(&mut self) {
+    fn reconcile(&mut self, transport: &mut dyn Transport) {
         let Some(session) = self.connection.session() else { return };
         let reconciled = self.prediction.reconcile(
             session,
@@ -93,12 +97,18 @@ impl Core {
             &mut self.replica,
             &mut self.view,
         );
-        let Some(reconciled) = reconciled else { return };
+        let settled = self.prediction.take_settled_frame(session);
+        let reconciled = match reconciled {
+            Ok(reconciled) => reconciled,
+            Err(closing) => return self.connection.close(closing, transport),
+        };
         if let Some(correction) = reconciled.correction {
             self.notices.push(OwnerNotice::Corrected(correction));
         }
         self.pass_on_events(reconciled.replayed);
-        self.view.events_mut().settle_before(reconciled.frame);
+        if let Some(frame) = settled {
+            self.view.events_mut().settle_before(frame);
+        }
     }
 
     /// Returns whether there are new inputs to send.
@@ -131,12 +141,33 @@ impl Core {
 
     /// Works out what the user is told, and returns the one error that this update reports.
     fn finish(&mut self) -> Result<(), Error> {
+        let has_group = self.prediction.has_started() || self.connection.is_spectator();
+        if self.connection.status() == Status::Playing && has_group {
+            self.view.finish_loading(&self.timeline.world);
+        }
+        self.report_trouble();
         self.view.finish_update(self.connection.view_time(), &mut self.replica, &mut self.timeline);
         self.timeline.world.flush_changes();
         let failure = self.connection.take_failure();
         match failure.or_else(|| self.replica.entities_mut().take_collision()) {
             Some(error) => Err(error),
             None => Ok(()),
+        }
+    }
+
+    /// A link that ends is reported as an error, and not as having recovered.
+    fn report_trouble(&mut self) {
+        let Some(health) = self.health() else {
+            self.reported_trouble = ReportedTrouble::default();
+            return;
+        };
+        match self.reported_trouble.update(health.trouble) {
+            Some(TroubleChange::Began(trouble)) => {
+                tracing::warn!(%trouble, "the link has trouble");
+                self.notices.push(OwnerNotice::Trouble(trouble));
+            }
+            Some(TroubleChange::Ended) => self.notices.push(OwnerNotice::Recovered),
+            None => {}
         }
     }
 
@@ -153,7 +184,7 @@ impl Core {
         let seat = self.connection.seat_key().and_then(|key| self.timeline.seat(key.owner));
         let uncommitted = seat.map_or(0, |seat| seat.commands_pending());
         self.connection
-            .reserve_command(uncommitted + self.prediction.inputs().commands_waiting())?;
+            .reserve_command(self.prediction.inputs().commands_waiting(), uncommitted)?;
         self.prediction.inputs_mut().queue_command(command);
         Ok(())
     }
@@ -180,6 +211,17 @@ impl Core {
         &self.connection
     }
 
+    pub(super) fn health(&self) -> Option<LinkHealth> {
+        let mut health = self.connection.health()?;
+        let is_held = self.prediction.has_long_been_held(self.connection.now());
+        health.trouble = health.trouble.or(is_held.then_some(Trouble::PredictionHeld));
+        Some(health)
+    }
+
+    pub(super) fn next_input_frame(&self) -> Frame {
+        self.prediction.inputs().next_frame().max(self.timeline.present())
+    }
+
     pub(super) fn newest_frame(&self) -> Option<Frame> {
         self.replica.newest_frame()
     }
@@ -189,6 +231,8 @@ impl Core {
         let input_time =
             self.connection.session().and_then(|session| session.clocks().input_time());
         let next_input = self.prediction.inputs().next_frame().number() as f64;
+        // A prediction that is held stands at its last frame.
+        let input_time = input_time.filter(|_| !self.prediction.is_held());
         let behind = input_time.map_or(0.0, |time| next_input - time);
         let time = PictureTime {
             echoes: self.connection.view_time(),
@@ -216,13 +260,14 @@ impl Core {
     pub(super) fn stats(&self) -> PredictionStats {
         let newest = self.newest_frame().map_or(0.0, |frame| frame.number() as f64);
         let session = self.connection.session();
+        let predicted = self.prediction.stats();
         PredictionStats {
             updates_extrapolated: self.view.updates_extrapolated(),
-            datagrams_refused: self.connection.datagrams_refused(),
+            datagrams_refused: self.connection.datagrams_refused() + predicted.datagrams_refused,
             round_trip: session.map_or(Duration::ZERO, |session| session.clocks().round_trip()),
             frames_ahead: self.timeline.present().since(self.timeline.horizon()),
             interpolation_frames: (newest - self.view().time()) as f32,
-            ..self.prediction.stats()
+            ..predicted
         }
     }
 }

@@ -238,6 +238,14 @@ impl Timeline {
         }
     }
 
+    /// Takes an Owner's inputs out of the log, from a frame on that has not been simulated.
+    pub(crate) fn forget_inputs_from(&mut self, owner: OwnerId, frame: Frame) {
+        debug_assert!(frame >= self.present, "a frame keeps the input that it was simulated with");
+        if let Some(position) = self.position_of(owner) {
+            self.seats[position].forget_inputs_from(frame);
+        }
+    }
+
     /// Logs a command for a frame that has not committed.
     pub(crate) fn put_command(&mut self, owner: OwnerId, frame: Frame, command: Payload) {
         if let Some(position) = self.position_of(owner) {

@@ -212,6 +212,10 @@ impl SeatLog {
         from.take_while(move |(at, _)| *at == frame).map(|(_, command)| command)
     }
 
+    pub(super) fn forget_inputs_from(&mut self, frame: Frame) {
+        self.entries.truncate(frame.since(self.first) as usize);
+    }
+
     pub(super) fn forget_before(&mut self, frame: Frame) {
         while self.first < frame {
             let Some(entry) = self.entries.pop_front() else { break };

@@ -18,8 +18,14 @@ pub(crate) const HELLO_BYTES_MAX: usize = 256 << 10;
 pub(crate) const DOWNSTREAM_BYTES_MAX: usize = 2 << 20;
 /// The Predicted entities of one Owner, encoded.
 pub(crate) const GROUP_BYTES_MAX: usize = 8 << 20;
-/// A group that needs more datagrams goes on the stream.
-pub(crate) const GROUP_FRAGMENTS_MAX: usize = 16;
+/// One group, and all that are on their way to an Owner together.
+pub(crate) const GROUP_MESSAGE_BYTES_MAX: usize = 2 * GROUP_BYTES_MAX;
+/// The most groups on their way to an Owner that later ones are coded against.
+pub(crate) const RELIABLE_GROUPS_MAX: usize = 256;
+/// A larger group is sent until it has arrived, and not replaced by the next.
+pub(crate) const UNRELIABLE_GROUP_BYTES_MAX: usize = 16 << 10;
+/// The commands in one report. Others go on the stream.
+pub(crate) const REPORT_COMMAND_BYTES_MAX: usize = 300;
 /// The commands of one Owner that wait for their frames to commit.
 pub(crate) const COMMANDS_PENDING_MAX: usize = 1024;
 /// What may wait for a stream that takes nothing, on either side.

@@ -19,6 +19,9 @@ pub(crate) use codec::{
     copy_quads,
 };
 pub use messages::Delivery;
-pub(crate) use messages::{group, handshake, lifecycle, report, snapshot, stream};
+pub(crate) use messages::{
+    closing, command, feedback, fragment, group, handshake, lifecycle, report, snapshot, stream,
+    versions,
+};
 pub use numbers::NetHandle;
 pub(crate) use numbers::{Slot, SnapshotNumber, Space, widen};

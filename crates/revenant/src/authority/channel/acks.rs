@@ -51,10 +51,24 @@ impl Acks {
         self.sent.has_sent(sequences)
     }
 
-    pub(super) fn acknowledge(&mut self, sequences: &[Range<u64>], now: Duration) {
+    /// Returns whether any of these datagrams was not known to have arrived.
+    pub(super) fn acknowledge(&mut self, sequences: &[Range<u64>], now: Duration) -> bool {
         self.sent.acknowledge(sequences, now, |covered| {
             self.coverage[covered.table.place()].add(covered.slots, covered.snapshot);
-        });
+        })
+    }
+
+    /// When the newest datagram that has arrived was sent.
+    pub(super) fn newest_sent_at(&self) -> Duration {
+        self.sent.newest_sent_at()
+    }
+
+    pub(crate) fn round_trip(&self) -> Duration {
+        self.sent.round_trip()
+    }
+
+    pub(crate) fn loss(&self) -> f32 {
+        self.sent.loss()
     }
 
     pub(super) fn fill_stats(&self, stats: &mut OwnerStats) {

@@ -137,10 +137,25 @@ impl Budget {
         self.stopped_at.unwrap_or_default()
     }
 
+    /// What the transport takes in datagrams in this send.
+    pub(crate) fn room(&self) -> usize {
+        self.room
+    }
+
+    /// Whether the transport says how much it takes, or the budget how much to give it.
+    pub(crate) fn is_room_known(&self) -> bool {
+        self.room < usize::MAX / 2 || self.bytes_per_send.is_some()
+    }
+
+    /// What the group and the Echoes may take together.
+    pub(crate) fn for_datagrams(&self) -> usize {
+        (self.balance as usize).min(self.room)
+    }
+
     /// What Echoes may take. They keep a share however large the group is, or they would starve.
     pub(crate) fn after_group(&mut self, group_bytes: usize) -> usize {
         self.group_bytes = group_bytes;
-        let allowance = (self.balance as usize).min(self.room);
+        let allowance = self.for_datagrams();
         allowance.saturating_sub(group_bytes).max(allowance.min(group_bytes) / 4)
     }
 

@@ -4,6 +4,9 @@ use std::collections::VecDeque;
 
 use crate::{id::Frame, world::Payload};
 
+/// What a reliable message counts for beside its value, so that empty ones are bounded too.
+pub(super) const MESSAGE_OVERHEAD_BYTES: usize = 8;
+
 #[derive(Debug, Default)]
 pub(crate) struct MessageQueue {
     /// Each with the horizon that commits whatever it refers to.
@@ -16,7 +19,7 @@ pub(crate) struct MessageQueue {
 impl MessageQueue {
     /// Queues a message that waits, with all that follow it, for the horizon to reach `ready`.
     pub(crate) fn push_reliable(&mut self, message: Payload, ready: Frame) {
-        self.reliable_bytes += message.value.bytes.len();
+        self.reliable_bytes += message.value.bytes.len() + MESSAGE_OVERHEAD_BYTES;
         self.reliable.push_back((ready, message));
     }
 
@@ -26,7 +29,7 @@ impl MessageQueue {
 
     pub(crate) fn pop_reliable(&mut self, horizon: Frame) -> Option<Payload> {
         let (_, message) = self.reliable.pop_front_if(|(ready, _)| *ready <= horizon)?;
-        self.reliable_bytes -= message.value.bytes.len();
+        self.reliable_bytes -= message.value.bytes.len() + MESSAGE_OVERHEAD_BYTES;
         Some(message)
     }
 

@@ -50,6 +50,8 @@ pub(super) struct SentDatagrams {
     /// How many covered runs have left the front of `covered`.
     covered_dropped: u64,
     newest_acknowledged: SnapshotNumber,
+    /// When the newest datagram that has arrived was sent.
+    newest_sent_at: Duration,
     round_trip: Duration,
     loss: f32,
 }
@@ -93,13 +95,13 @@ impl SentDatagrams {
     }
 
     /// Takes acknowledgements, newest first, and gives `held` what those datagrams covered. Each
-    /// datagram counts once, however often it is acknowledged.
+    /// datagram counts once, however often it is acknowledged. Returns whether any was news.
     pub(super) fn acknowledge(
         &mut self,
         sequences: &[Range<u64>],
         now: Duration,
         mut held: impl FnMut(Covered),
-    ) {
+    ) -> bool {
         // Neighbouring datagrams mostly cover neighbouring slots, and are handed over as one.
         let mut joined: Option<Covered> = None;
         let mut newest_sent_at = None;
@@ -125,6 +127,7 @@ impl SentDatagrams {
             held(last);
         }
         if let Some(sent_at) = newest_sent_at {
+            self.newest_sent_at = self.newest_sent_at.max(sent_at);
             self.sample_round_trip(now.saturating_sub(sent_at));
         }
         let lost_before = self.newest_acknowledged - OVERTAKEN_SNAPSHOTS;
@@ -135,6 +138,11 @@ impl SentDatagrams {
         {
             self.retire_oldest();
         }
+        newest_sent_at.is_some()
+    }
+
+    pub(super) fn newest_sent_at(&self) -> Duration {
+        self.newest_sent_at
     }
 
     fn sample_round_trip(&mut self, sample: Duration) {

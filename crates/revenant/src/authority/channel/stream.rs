@@ -6,7 +6,6 @@ use crate::{
     transport::{LinkId, Transport},
     wire::{
         Slot, TableId,
-        handshake::Welcome,
         stream::{Kind, Outbox},
     },
 };
@@ -31,11 +30,9 @@ pub(crate) struct Stream {
 }
 
 impl Stream {
-    pub(super) fn new(welcome: &Welcome) -> Self {
-        let mut body: Vec<u8> = Vec::new();
-        welcome.write(&mut body);
+    pub(super) fn new(welcome: &[u8]) -> Self {
         let mut outbox = Outbox::default();
-        outbox.push(Kind::Welcome, &[&body]);
+        outbox.push(Kind::Welcome, &[welcome]);
         Self { outbox, bulk: Bulk::default(), loading: Loading::Starting, is_contended: false }
     }
 
@@ -83,8 +80,14 @@ impl Stream {
         self.outbox.total_bytes - self.outbox.waiting_bytes() as u64
     }
 
-    pub(super) fn waiting_bytes(&self) -> usize {
-        self.outbox.waiting_bytes() + self.bulk.message_bytes()
+    /// What has entered the outbox, and the transport has not taken.
+    pub(super) fn outbox_bytes(&self) -> usize {
+        self.outbox.waiting_bytes()
+    }
+
+    /// The size of the messages that have not begun to enter the outbox.
+    pub(super) fn queued_bytes(&self) -> usize {
+        self.bulk.message_bytes()
     }
 
     /// Whether there is room to push more, once the transport has been offered what has gathered.

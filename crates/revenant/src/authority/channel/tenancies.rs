@@ -2,6 +2,7 @@
 //!
 //! A tenancy lasts from the spawn that tells an Owner of a slot's occupant to the message that ends
 //! it. A slot that the Owner may see is due until its spawn is in the outbox, and held from then on.
+//! It is neither while the Owner has the entity from its group alone.
 
 use std::collections::VecDeque;
 
@@ -38,6 +39,15 @@ struct SpawnsInFlight {
     messages: u64,
 }
 
+/// Tenancies ended in snapshot `at`, by messages among the stream's first `messages`.
+#[derive(Clone, Copy, Debug)]
+struct EndsInFlight {
+    at: SnapshotNumber,
+    messages: u64,
+    /// Those of them that went out of view, in one page.
+    left_view: PageMask,
+}
+
 #[derive(Debug, Default)]
 pub(crate) struct Tenancies {
     /// The slots whose spawn has entered the outbox, and whose end has not committed.
@@ -54,6 +64,7 @@ pub(crate) struct Tenancies {
     /// the spawn may not have arrived.
     young: Vec<SpawnSet>,
     unconfirmed: VecDeque<SpawnsInFlight>,
+    unconfirmed_ends: VecDeque<EndsInFlight>,
 }
 
 impl Tenancies {
@@ -76,6 +87,16 @@ impl Tenancies {
         if !self.due.remove(slot) && self.held.contains(slot) {
             self.leaving.insert(slot);
         }
+    }
+
+    /// Keeps a due slot from being spawned, as the Owner's group has its entity.
+    pub(super) fn withhold(&mut self, slot: Slot) {
+        self.due.remove(slot);
+    }
+
+    /// Takes back [`Tenancies::withhold`].
+    pub(super) fn make_due(&mut self, slot: Slot) {
+        self.come_into_view(slot.page(), bit_of(slot.0));
     }
 
     /// The due slots whose turn it is. The turn goes round, from where the last one ended.
@@ -144,19 +165,28 @@ impl Tenancies {
     }
 
     /// Phase 2 of a despawn: gives `send` the pending ones, a frame at a time and oldest first.
-    pub(crate) fn drain_despawns(&mut self, send: impl FnMut(&[PendingDespawn])) {
+    /// It returns how many messages have entered the outbox by then.
+    pub(crate) fn drain_despawns(
+        &mut self,
+        at: SnapshotNumber,
+        send: impl FnMut(&[PendingDespawn]) -> u64,
+    ) {
         self.pending_despawns.sort_unstable();
-        self.pending_despawns.chunk_by(|a, b| a.frame == b.frame).for_each(send);
+        let frames = self.pending_despawns.chunk_by(|a, b| a.frame == b.frame);
+        if let Some(messages) = frames.map(send).max() {
+            self.unconfirmed_ends.push_back(EndsInFlight { at, messages, left_view: (0, 0) });
+        }
         self.pending_despawns.clear();
     }
 
     /// Ends the tenancies of the slots that have gone out of view, and gives those to `send`.
-    pub(crate) fn drain_leaving(&mut self, send: impl FnOnce(&SlotSet)) {
+    pub(crate) fn drain_leaving(&mut self, at: SnapshotNumber, send: impl FnOnce(&SlotSet) -> u64) {
         let mut leaving = std::mem::take(&mut self.leaving);
+        let messages = send(&leaving);
         for &(page, mask) in leaving.pages() {
             self.end(page, mask);
+            self.unconfirmed_ends.push_back(EndsInFlight { at, messages, left_view: (page, mask) });
         }
-        send(&leaving);
         leaving.clear();
         self.leaving = leaving;
     }
@@ -164,6 +194,25 @@ impl Tenancies {
     /// Notes that the Owner has applied this many stream messages.
     pub(super) fn confirm(&mut self, messages: u64) {
         while self.unconfirmed.pop_front_if(|spawns| spawns.messages <= messages).is_some() {}
+        while self.unconfirmed_ends.pop_front_if(|ends| ends.messages <= messages).is_some() {}
+    }
+
+    /// Whether the spawn of a held slot may not have arrived.
+    pub(super) fn is_spawn_unconfirmed(&self, slot: Slot) -> bool {
+        let in_page = self.young_from(slot.page()).iter().take_while(|set| set.page == slot.page());
+        let mut unconfirmed = in_page.filter(|set| set.start >= self.first_unconfirmed());
+        unconfirmed.any(|set| set.mask & bit_of(slot.0) != 0)
+    }
+
+    /// How many messages the Owner needs to know that an entity's index has no tenancy, or zero if it
+    /// is known to have them. The entity is in `slot`, and the death of the last one at its index
+    /// went out in snapshot `freed_at`.
+    pub(super) fn messages_ending(&self, slot: Slot, freed_at: SnapshotNumber) -> u64 {
+        let concerns_it = |ends: &&EndsInFlight| {
+            let (page, mask) = ends.left_view;
+            ends.at <= freed_at || (page == slot.page() && mask & bit_of(slot.0) != 0)
+        };
+        self.unconfirmed_ends.iter().rfind(concerns_it).map_or(0, |ends| ends.messages)
     }
 
     /// The Owner is known to have every tenancy that started before this.
@@ -199,7 +248,10 @@ mod tests {
 
     fn despawned(tenancies: &mut Tenancies) -> u64 {
         let mut mask = 0;
-        tenancies.drain_despawns(|pending| mask |= pending[0].mask);
+        tenancies.drain_despawns(START + 1, |pending| {
+            mask |= pending[0].mask;
+            6
+        });
         mask
     }
 
@@ -222,8 +274,25 @@ mod tests {
 
         assert_eq!(despawned(&mut tenancies), 0);
         let mut left = Vec::new();
-        tenancies.drain_leaving(|slots| left.extend(slots.iter()));
+        tenancies.drain_leaving(START + 1, |slots| {
+            left.extend(slots.iter());
+            6
+        });
         assert_eq!(left, [Slot(0)]);
+    }
+
+    #[test]
+    fn only_an_end_that_concerns_an_entity_is_waited_for() {
+        let mut tenancies = one_held_and_one_due();
+        tenancies.go_out_of_view(Slot(0));
+        tenancies.drain_leaving(START + 1, |_| 6);
+
+        assert_eq!(tenancies.messages_ending(Slot(0), SnapshotNumber::NONE), 6);
+        assert_eq!(tenancies.messages_ending(Slot(1), START + 1), 6);
+        assert_eq!(tenancies.messages_ending(Slot(1), START), 0);
+
+        tenancies.confirm(6);
+        assert_eq!(tenancies.messages_ending(Slot(0), SnapshotNumber::NONE), 0);
     }
 
     #[test]

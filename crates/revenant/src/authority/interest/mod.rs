@@ -29,7 +29,7 @@ pub(crate) use listener::InterestListener;
 use per_entity::PerEntity;
 use policy::{Policy, placement_written, prediction_written};
 pub(crate) use policy::{WorldAtSend, was_born_elsewhere};
-pub(crate) use predictors::Predictors;
+pub(crate) use predictors::{PredictedBy, Predictors};
 use review::Review;
 pub(crate) use visibility::{OwnerVisibility, Unmasked};
 pub(crate) use watchers::WatcherTable;

@@ -180,8 +180,15 @@ impl Policy {
         }
     }
 
-    /// Files a slot under its committed predictors and rooms.
-    pub(super) fn refile(&mut self, slot: Slot, at_send: WorldAtSend<'_>) {
+    /// Files slots under their committed predictors and rooms.
+    pub(super) fn refile(&mut self, slots: &[Slot], at_send: WorldAtSend<'_>) {
+        self.predictors.forget_changes();
+        for &slot in slots {
+            self.refile_one(slot, at_send);
+        }
+    }
+
+    fn refile_one(&mut self, slot: Slot, at_send: WorldAtSend<'_>) {
         let entity = at_send.slots.occupant(slot).entity;
         if entity.is_none() {
             return;

@@ -18,7 +18,23 @@ pub(crate) struct PredictedBy {
     pub(crate) everyone: bool,
 }
 
+/// The predictors of an entity have been set to something else than `old`.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct PredictorsChange {
+    pub(crate) entity: Entity,
+    pub(crate) slot: Slot,
+    pub(crate) old: PredictedBy,
+}
+
 impl PredictedBy {
+    pub(crate) fn is_anyone(self) -> bool {
+        self.everyone || self.pilot.is_some()
+    }
+
+    pub(crate) fn includes(self, seat: Seat) -> bool {
+        self.everyone || self.pilot.is_some_and(|pilot| pilot.seat() == seat)
+    }
+
     pub(crate) fn is_controlled_from(self, seat: Seat) -> bool {
         matches!(self.pilot, Some(Pilot::Controller(owner)) if Seat::of(owner) == seat)
     }
@@ -30,6 +46,7 @@ pub(crate) struct Predictors {
     /// By seat.
     piloted: Vec<BTreeSet<(Entity, Slot)>>,
     by_everyone: BTreeSet<(Entity, Slot)>,
+    changes: Vec<PredictorsChange>,
 }
 
 impl Predictors {
@@ -43,6 +60,7 @@ impl Predictors {
             return;
         }
         *self.by_slot.entry(slot) = new;
+        self.changes.push(PredictorsChange { entity, slot, old });
         if let Some(pilot) = old.pilot {
             self.piloted[pilot.seat().place()].remove(&(entity, slot));
         }
@@ -56,6 +74,20 @@ impl Predictors {
         } else {
             self.by_everyone.remove(&(entity, slot));
         }
+    }
+
+    /// The changes since [`Predictors::forget_changes`].
+    pub(crate) fn changes(&self) -> &[PredictorsChange] {
+        &self.changes
+    }
+
+    pub(super) fn forget_changes(&mut self) {
+        self.changes.clear();
+    }
+
+    /// Whether no one predicts anything.
+    pub(crate) fn is_empty(&self) -> bool {
+        self.by_everyone.is_empty() && self.piloted.iter().all(BTreeSet::is_empty)
     }
 
     pub(super) fn piloted_by(&self, seat: Seat) -> impl Iterator<Item = (Entity, Slot)> {

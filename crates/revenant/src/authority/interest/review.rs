@@ -108,9 +108,7 @@ impl Review {
         self.changed.clear();
         self.changed.append(&mut self.evicted);
         // Predictors come first, since an Owner looks from what it controls.
-        for &slot in &self.misfiled {
-            policy.refile(slot, at_send);
-        }
+        policy.refile(&self.misfiled, at_send);
         self.dirty.append(&mut self.misfiled);
         policy.look_around(at_send.world, &mut self.dirty);
         self.find_unsettled(at_send);

@@ -73,6 +73,11 @@ impl<'a> OwnerVisibility<'a> {
         self.sees_component_among(table, slot.page(), bit_of(slot.0)) != 0
     }
 
+    /// Whether this Owner predicts an entity that it sees, as of the horizon.
+    pub(crate) fn predicts(self, slot: Slot) -> bool {
+        self.predictors.of(slot).includes(self.seat)
+    }
+
     /// Whether this Owner is the entity's controller, as of the horizon.
     pub(crate) fn controls(self, slot: Slot) -> bool {
         self.predictors.of(slot).is_controlled_from(self.seat)

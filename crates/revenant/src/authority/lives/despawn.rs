@@ -11,7 +11,7 @@ use crate::{
         stats::Stats,
     },
     id::{Entity, Epoch, Frame},
-    wire::Slot,
+    wire::{Slot, SnapshotNumber},
     world::World,
 };
 
@@ -110,6 +110,11 @@ impl Despawns {
         &self.committed[first..]
     }
 
+    /// The committed deaths that wait for the next send.
+    pub(super) fn unsent(&self) -> &[Death] {
+        &self.committed
+    }
+
     // Phase 2, send. Each channel's despawns have entered its ordered outbox, so the slots return
     // to the pool. No acknowledgement is awaited: whatever is said of a slot's next occupant comes
     // after the despawn, or names its own tenancy.
@@ -117,6 +122,7 @@ impl Despawns {
     /// Frees the slot of each committed death, once `forget` has dropped what others keep of it.
     pub(super) fn recycle(
         &mut self,
+        now: SnapshotNumber,
         slots: &mut Slots,
         notices: &mut Notices,
         mut forget: impl FnMut(Death),
@@ -127,7 +133,7 @@ impl Despawns {
             }
             forget(death);
             if let Some(slot) = death.slot {
-                slots.take_back(slot);
+                slots.take_back(slot, now);
             }
         }
     }

@@ -43,6 +43,11 @@ impl Lifecycle {
         &self.newborn
     }
 
+    /// The deaths that have committed since the last send.
+    pub(crate) fn newly_dead(&self) -> &[Death] {
+        self.despawns.unsent()
+    }
+
     /// Turns the notices for each phase of a despawn on or off.
     pub(crate) fn watch_phases(&mut self, watch: bool) {
         self.despawns.watch(watch);
@@ -93,9 +98,14 @@ impl Lifecycle {
     }
 
     /// Ends a send, which is phase 2 of a despawn. `forget` gets each death before its slot is freed.
-    pub(crate) fn finish_send(&mut self, notices: &mut Notices, forget: impl FnMut(Death)) {
+    pub(crate) fn finish_send(
+        &mut self,
+        now: SnapshotNumber,
+        notices: &mut Notices,
+        forget: impl FnMut(Death),
+    ) {
         self.newborn.clear();
-        self.despawns.recycle(&mut self.slots, notices, forget);
+        self.despawns.recycle(now, &mut self.slots, notices, forget);
     }
 
     pub(crate) fn fill_stats(&self, stats: &mut Stats) {

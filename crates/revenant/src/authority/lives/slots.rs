@@ -28,6 +28,8 @@ pub(crate) struct Slots {
     /// By space. The lowest is given first, which keeps pages full.
     free: [BinaryHeap<Reverse<Slot>>; 2],
     by_index: IndexMap,
+    /// For each index that has lost a slot, the snapshot in which it last did.
+    freed_at: IndexMap,
     in_use: u64,
     reused: u64,
 }
@@ -53,10 +55,11 @@ impl Slots {
         self.occupants.entry(slot).is_dead = true;
     }
 
-    pub(super) fn take_back(&mut self, slot: Slot) {
+    pub(super) fn take_back(&mut self, slot: Slot, now: SnapshotNumber) {
         let occupant = std::mem::take(self.occupants.entry(slot));
         debug_assert!(occupant.is_dead, "only a committed death frees a slot");
         self.by_index.remove(occupant.entity.index());
+        self.freed_at.insert(occupant.entity.index(), now.0);
         self.free[slot.space() as usize].push(Reverse(slot));
         self.in_use -= 1;
     }
@@ -80,6 +83,11 @@ impl Slots {
 
     pub(crate) fn of(&self, entity: Entity) -> Option<Slot> {
         self.at_index(entity.index()).filter(|&slot| self.occupant(slot).entity == entity)
+    }
+
+    /// The snapshot that told of the death of the last entity at this index, or `NONE`.
+    pub(crate) fn freed_at(&self, index: u32) -> SnapshotNumber {
+        self.freed_at.get(index).map_or(SnapshotNumber::NONE, SnapshotNumber)
     }
 
     pub(super) fn in_use(&self) -> u64 {
@@ -106,7 +114,7 @@ mod tests {
         let given = [2000, 2001, 2002].map(|index| slots.give(occupant(index, 0)));
         for slot in [given[2], given[0]] {
             slots.mark_dead(slot);
-            slots.take_back(slot);
+            slots.take_back(slot, SnapshotNumber(100));
         }
 
         let next = [3000, 3001, 3002].map(|index| slots.give(occupant(index, 0)));

@@ -10,7 +10,9 @@ use crate::{
     transport::LinkId,
     wire::{
         SnapshotNumber,
-        snapshot::{Feedback, Fragment, Head},
+        feedback::{Feedback, LinkStatus},
+        fragment::{Fragment, UNIT_BYTES},
+        snapshot::Head,
     },
 };
 
@@ -41,6 +43,9 @@ pub(super) struct DatagramBuilder<'a> {
     frame: Frame,
     time: Duration,
     datagram_bytes_max: usize,
+    /// The sequence number of the open datagram.
+    sequence: u64,
+    has_fragment: bool,
     // Places in `out`.
     first_start: usize,
     open_start: usize,
@@ -64,6 +69,8 @@ impl<'a> DatagramBuilder<'a> {
             frame: snapshot.frame(),
             time: snapshot.time,
             datagram_bytes_max,
+            sequence: 0,
+            has_fragment: false,
             first_start: start,
             open_start: start,
             allowance_end: start,
@@ -96,29 +103,45 @@ impl<'a> DatagramBuilder<'a> {
         self.allowance_end = self.allowance_end.max(self.out.bytes.len().saturating_add(bytes));
     }
 
-    /// Opens the first datagram, and as many more as the group takes.
-    pub(super) fn open_with_group(&mut self, group: &[u8], feedback: Option<Feedback>) {
-        let mut pieces = group.chunks(self.datagram_bytes_max - Head::BYTES_MAX);
-        let count = pieces.len() as u8;
-        let mut fragment = |index: u8| pieces.next().map(|bytes| Fragment { index, count, bytes });
-        self.open(feedback, fragment(0));
-        for index in 1..count {
-            self.open(None, fragment(index));
-        }
-    }
-
-    fn open(&mut self, feedback: Option<Feedback>, fragment: Option<Fragment<'_>>) {
+    /// Opens a datagram. The first of a snapshot has what the Owner is told of its link.
+    pub(super) fn open(&mut self, feedback: Option<Feedback>, status: Option<LinkStatus>) {
         self.open_start = self.out.bytes.len();
         self.out.starts.push((self.peer.link, self.open_start));
+        self.sequence = self.acks.open_datagram(self.snapshot, self.time);
         let head = Head {
             session: self.peer.session,
-            sequence: self.acks.open_datagram(self.snapshot, self.time),
+            sequence: self.sequence,
             snapshot: self.snapshot,
             frame: self.frame,
             first: self.open_start == self.first_start,
             feedback,
+            status,
         };
-        head.write(fragment, &mut self.out.bytes);
+        head.write(&mut self.out.bytes);
+    }
+
+    /// The most of a group that one datagram takes.
+    pub(super) fn fragment_bytes_max(&self) -> usize {
+        let bytes = self.datagram_bytes_max - Head::BYTES_MAX - Fragment::FRAMING_BYTES_MAX;
+        bytes / UNIT_BYTES * UNIT_BYTES
+    }
+
+    /// Whether any of these datagrams has a piece of a group.
+    pub(super) fn has_fragment(&self) -> bool {
+        self.has_fragment
+    }
+
+    /// Has `write` put a piece of a group behind a datagram's head, and returns that datagram's
+    /// sequence number. All pieces come before any block.
+    pub(super) fn put_fragment(&mut self, write: impl FnOnce(&mut Vec<u8>)) -> u64 {
+        if self.has_fragment {
+            self.open(None, None);
+        }
+        self.has_fragment = true;
+        Head::mark_group(&mut self.out.bytes[self.open_start..]);
+        write(&mut self.out.bytes);
+        debug_assert!(self.out.bytes.len() - self.open_start <= self.datagram_bytes_max);
+        self.sequence
     }
 
     /// Whether blocks of this size fit in an empty datagram.
@@ -140,7 +163,7 @@ impl<'a> DatagramBuilder<'a> {
     /// Returns the size of all the datagrams. `is_complete` says that no change was left out.
     pub(super) fn finish(self, is_complete: bool) -> usize {
         if is_complete {
-            Head::complete(&mut self.out.bytes[self.open_start..]);
+            Head::mark_complete(&mut self.out.bytes[self.open_start..]);
         }
         self.bytes_used()
     }

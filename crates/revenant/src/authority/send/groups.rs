@@ -1,88 +1,295 @@
-//! Building one Owner's group, and coding it against the last one it acknowledged.
+//! Writing one Owner's group, and putting as much of it in this send as there is room for.
 
-use super::snapshot::Snapshot;
+use std::ops::Range;
+
+use super::{datagrams::DatagramBuilder, snapshot::Snapshot};
 use crate::{
-    authority::{channel::ChannelParts, interest::Unmasked, lives::SlotSet},
-    bits::Put,
-    id::{Epoch, Seat},
-    schema::Precision,
-    wire::{Catalog, group::Group, limits::GROUP_FRAGMENTS_MAX, snapshot::Head, stream::Kind},
-    world::Encoded,
+    authority::{
+        channel::{Base, Budget, Groups, Member, Peer, PlayerGroup, Stream, Tenancies, Transfers},
+        interest::{OwnerVisibility, Unmasked},
+        protocol_1,
+        values::{Lack, PredictedValue, PredictedValues},
+    },
+    timeline::SeatLog,
+    wire::{
+        SnapshotNumber, TableId, TableInfo,
+        fragment::Fragment,
+        group::{self, GroupHead, GroupStart, Joining, RecordHead, Records},
+        limits::{GROUP_BYTES_MAX, UNRELIABLE_GROUP_BYTES_MAX},
+    },
 };
+
+/// The least of a reliable group that is worth a datagram's head.
+const PART_BYTES_MIN: usize = 384;
+
+/// What every Owner's group is made from.
+#[derive(Clone, Copy)]
+pub(super) struct GroupSource<'a> {
+    pub(super) snapshot: Snapshot<'a>,
+    pub(super) tables: &'a [TableInfo],
+    pub(super) values: &'a PredictedValues,
+}
+
+/// The parts of a channel that sending its group takes.
+pub(super) struct GroupChannel<'a> {
+    pub(super) peer: Peer,
+    pub(super) groups: &'a mut Groups,
+    pub(super) tenancies: &'a Tenancies,
+    pub(super) stream: &'a mut Stream,
+    pub(super) budget: &'a Budget,
+}
 
 /// The working memory of one thread.
 #[derive(Debug, Default)]
 pub(super) struct GroupWriter {
-    bytes: Vec<u8>,
-    value: Encoded,
-    masked: Vec<u8>,
+    start: GroupStart,
+    records: RecordWriter,
 }
 
 impl GroupWriter {
-    /// The group for this snapshot's datagrams. It is empty if there is none to send in them.
-    pub(super) fn write(
+    /// Puts the Owner's group at the front of its datagrams.
+    pub(super) fn send(
         &mut self,
-        channel: &mut ChannelParts<'_>,
-        snapshot: Snapshot<'_>,
-        catalog: &Catalog,
-    ) -> &[u8] {
-        self.bytes.clear();
-        let timeline = snapshot.timeline;
-        let frame = timeline.horizon();
-        let log = timeline.seat(channel.peer.owner).filter(|log| log.joined() <= frame);
-        let Some(log) = log else { return &[] };
-        let Some(mut group) = channel.groups.begin(snapshot.number) else { return &[] };
-
-        group.frame = frame;
-        let at = Epoch::outside(frame);
-        group.fresh = timeline.world.ids.lock().state_at(log.range(), at, &mut group.resting);
-        group.input.clone_from(log.last_applied());
-        let held = channel.tenancies.held();
-        self.add_records(&mut group, channel.peer.seat(), held, snapshot, catalog);
-        channel.groups.finish(group, &mut self.bytes);
-
-        let fragment_bytes = channel.budget.datagram_bytes_max() - Head::BYTES_MAX;
-        if self.bytes.len() > GROUP_FRAGMENTS_MAX * fragment_bytes {
-            let mut message: Vec<u8> = vec![Kind::Group as u8];
-            message.put_varint(snapshot.number.0.into());
-            message.append(&mut self.bytes);
-            channel.stream.push_bulk_first(message);
-            channel.groups.note_on_stream();
-        }
-        &self.bytes
-    }
-
-    /// Adds each entity that the Owner holds and predicts, as the group's frame begins.
-    fn add_records(
-        &mut self,
-        group: &mut Group,
-        seat: Seat,
-        held: &SlotSet,
-        snapshot: Snapshot<'_>,
-        catalog: &Catalog,
+        channel: GroupChannel<'_>,
+        source: GroupSource<'_>,
+        builder: &mut DatagramBuilder<'_>,
     ) {
-        let world = &snapshot.timeline.world;
-        let at = Epoch::outside(group.frame);
-        let visibility = snapshot.visibility(seat);
-        let predicted = snapshot.interest.predictors().predicted_by(seat);
-        for (entity, slot) in predicted.filter(|&(_, slot)| held.contains(slot)) {
-            let Some(life) = world.lives.life_at(entity, at) else { continue };
-            group.add_record(entity.index(), life, visibility.controls(slot));
-            for table in
-                catalog.tables.iter().filter(|table| visibility.sees_component(table, slot))
-            {
-                self.value.clear();
-                let column = world.any_column(table.column);
-                match column.encode(entity.index(), Some(at), Precision::Exact, &mut self.value) {
-                    Ok(true) => {
-                        self.masked.clear();
-                        visibility.put_value(Unmasked::of(&self.value), &mut self.masked);
-                        group.add_value(table.id, &self.masked);
-                    }
-                    Ok(false) => {}
-                    Err(error) => tracing::warn!(%entity, %error, "a Predicted value is left out"),
+        let GroupChannel { peer, groups, tenancies, stream, budget } = channel;
+        let snapshot = source.snapshot;
+        let timeline = snapshot.timeline;
+        // An Owner's first group is of the frame that it joined in.
+        let log = timeline.seat(peer.owner).filter(|log| log.joined() <= timeline.horizon());
+        let Some(log) = log else { return };
+        match groups {
+            Groups::Spectator => {}
+            Groups::Player(group) => self.send_changes(group, log, peer, budget, source, builder),
+            Groups::Protocol1(groups) => {
+                let inputs = protocol_1::GroupInputs {
+                    snapshot: snapshot.number,
+                    timeline,
+                    log,
+                    tables: source.tables,
+                    values: source.values,
+                    predictors: snapshot.interest.predictors(),
+                    visibility: snapshot.visibility(peer.seat()),
+                    held: tenancies.held(),
+                };
+                let bytes = &mut self.records.bytes;
+                bytes.clear();
+                groups.write(inputs, bytes);
+                let bytes_max = budget.datagram_bytes_max();
+                if let Some(message) =
+                    groups.divert_to_stream(bytes, snapshot.number, bytes_max, budget.room())
+                {
+                    stream.push_bulk_first(message);
+                }
+                for write in protocol_1::fragments(bytes, bytes_max) {
+                    builder.put_fragment(write);
                 }
             }
         }
+    }
+
+    /// Finishes the groups that are on their way, and then begins a new one if there is room left.
+    fn send_changes(
+        &mut self,
+        group: &mut PlayerGroup,
+        log: &SeatLog,
+        peer: Peer,
+        budget: &Budget,
+        source: GroupSource<'_>,
+        builder: &mut DatagramBuilder<'_>,
+    ) {
+        let snapshot = source.snapshot;
+        let allowance = group.transfers.allowance(budget.for_datagrams(), budget.is_room_known());
+        let head_bytes = builder.bytes_used();
+        send_parts(&mut group.transfers, allowance, snapshot, builder);
+        let has_sent_parts = builder.bytes_used() > head_bytes;
+        if !group.transfers.may_begin() || (has_sent_parts && builder.bytes_used() >= allowance) {
+            return;
+        }
+        self.write(group, log, peer, source);
+        if group.members.size_bytes() > GROUP_BYTES_MAX {
+            // The link is about to be ended for it.
+            return;
+        }
+
+        let this = Base { snapshot: snapshot.number, frame: snapshot.timeline.horizon() };
+        let bytes = &mut self.records.bytes;
+        let fragment_bytes = builder.fragment_bytes_max();
+        // A group of several datagrams is worth sending only once if the next can stand in for it
+        // cheaply, and is likely to arrive whole.
+        let is_replaceable = bytes.len() <= UNRELIABLE_GROUP_BYTES_MAX
+            && builder.bytes_used() + bytes.len() <= allowance
+            && self.records.whole_bytes <= fragment_bytes
+            && group.transfers.is_getting_through(snapshot.time, builder.acks().round_trip());
+        if bytes.len() <= fragment_bytes || is_replaceable {
+            for (place, piece) in bytes.chunks(fragment_bytes).enumerate() {
+                let fragment = Fragment {
+                    snapshot: this.snapshot,
+                    is_reliable: false,
+                    group_bytes: bytes.len(),
+                    offset: place * fragment_bytes,
+                    bytes: piece,
+                };
+                builder.put_fragment(|out| fragment.write(this.snapshot, out));
+            }
+            group.transfers.note_sent_once(this);
+        } else {
+            group.transfers.begin_reliable(this, bytes, snapshot.time);
+            send_parts(&mut group.transfers, allowance, snapshot, builder);
+        }
+    }
+
+    /// Writes all that has changed after the base.
+    fn write(
+        &mut self,
+        group: &mut PlayerGroup,
+        log: &SeatLog,
+        peer: Peer,
+        source: GroupSource<'_>,
+    ) {
+        let PlayerGroup { members, seat_state, transfers } = group;
+        let snapshot = source.snapshot;
+        let base = transfers.base();
+        self.start.head = GroupHead {
+            snapshot: snapshot.number,
+            base: base.snapshot,
+            frame: snapshot.timeline.horizon(),
+            gate: members.gate(),
+            events_gate: members.events_gate(),
+        };
+        seat_state.fill(&mut self.start, base, log, snapshot.timeline);
+        members.departures_since(base.snapshot, &mut self.start.departures);
+        self.records.begin();
+        self.start.write(peer.first_frame, &mut self.records.bytes);
+
+        let visibility = snapshot.visibility(peer.seat());
+        members.for_each_listed(|member| {
+            self.records.write(member, base.snapshot, source, visibility)
+        });
+    }
+}
+
+/// Sends parts of reliable groups up to the allowance. One goes however small that is, unless the
+/// send has a part already, so that a group always makes progress.
+fn send_parts(
+    transfers: &mut Transfers,
+    allowance: usize,
+    snapshot: Snapshot<'_>,
+    builder: &mut DatagramBuilder<'_>,
+) {
+    loop {
+        let bytes_left = allowance.saturating_sub(builder.bytes_used());
+        if bytes_left < PART_BYTES_MIN && builder.has_fragment() {
+            return;
+        }
+        let bytes_max = bytes_left.clamp(PART_BYTES_MIN, builder.fragment_bytes_max());
+        let put = |fragment: Fragment<'_>| {
+            builder.put_fragment(|out| fragment.write(snapshot.number, out))
+        };
+        if !transfers.send_part(bytes_max, snapshot.time, put) {
+            return;
+        }
+    }
+}
+
+#[derive(Debug, Default)]
+struct RecordWriter {
+    bytes: Vec<u8>,
+    records: Records,
+    /// How many of the bytes are of values that the base lacks altogether.
+    whole_bytes: usize,
+    masked: Vec<u8>,
+    parts: Vec<Range<usize>>,
+}
+
+impl RecordWriter {
+    fn begin(&mut self) {
+        self.bytes.clear();
+        self.records = Records::default();
+        self.whole_bytes = 0;
+    }
+
+    /// Writes what an Owner who has `base` lacks of a member. If there was any, returns the size of
+    /// the whole member.
+    fn write(
+        &mut self,
+        member: &Member,
+        base: SnapshotNumber,
+        source: GroupSource<'_>,
+        visibility: OwnerVisibility<'_>,
+    ) -> Option<usize> {
+        let predicted = source.values.get(member.slot);
+        debug_assert!(predicted.is_some(), "a member is alive, and predicted by someone");
+        let predicted = predicted?;
+        let table_of = |value: &PredictedValue| &source.tables[value.table().place()];
+        let values = predicted.values().iter();
+        let seen = values.filter(|value| visibility.sees_component(table_of(value), member.slot));
+
+        let is_joining = member.joined_at > base;
+        let has_changed_hands = member.control_changed_at > base;
+        let lack_of = |value: &PredictedValue| match value.get() {
+            None if is_joining => Lack::Nothing,
+            Some(_) if is_joining => Lack::Everything,
+            // The Owner drops these when it loses control, so it may or may not have them.
+            None if has_changed_hands && table_of(value).private => Lack::Removal,
+            Some(_) if has_changed_hands && table_of(value).private => Lack::Everything,
+            _ => value.lack_since(base),
+        };
+        if !has_changed_hands && seen.clone().all(|value| lack_of(value) == Lack::Nothing) {
+            return None;
+        }
+
+        let joining = Joining { life: predicted.life(), has_tenancy: member.has_tenancy };
+        let head = RecordHead {
+            index: member.entity.index(),
+            is_controlled: member.is_controlled,
+            joining: is_joining.then_some(joining),
+        };
+        let start = self.bytes.len();
+        self.records.write_head(head, &mut self.bytes);
+        self.whole_bytes += if is_joining { self.bytes.len() - start } else { 0 };
+        let mut size_bytes = group::RECORD_OVERHEAD_BYTES;
+        for value in seen {
+            let table = value.table();
+            match (lack_of(value), value.get()) {
+                (Lack::Nothing, _) => {}
+                (Lack::Removal, _) | (_, None) => group::write_removed(table, &mut self.bytes),
+                (Lack::Everything, Some(unmasked)) => self.write_whole(table, unmasked, visibility),
+                (Lack::Parts { is_resized }, Some(unmasked)) => {
+                    self.mask(unmasked, visibility);
+                    value.parts_since(base, &mut self.parts);
+                    group::write_patch(
+                        table,
+                        &self.masked,
+                        is_resized,
+                        &self.parts,
+                        &mut self.bytes,
+                    );
+                }
+            }
+            size_bytes +=
+                value.get().map_or(0, |value| group::VALUE_OVERHEAD_BYTES + value.bytes.len());
+        }
+        group::write_record_end(&mut self.bytes);
+        Some(size_bytes)
+    }
+
+    fn write_whole(
+        &mut self,
+        table: TableId,
+        value: Unmasked<'_>,
+        visibility: OwnerVisibility<'_>,
+    ) {
+        let start = self.bytes.len();
+        self.mask(value, visibility);
+        group::write_whole(table, &self.masked, &mut self.bytes);
+        self.whole_bytes += self.bytes.len() - start;
+    }
+
+    fn mask(&mut self, value: Unmasked<'_>, visibility: OwnerVisibility<'_>) {
+        self.masked.clear();
+        visibility.put_value(value, &mut self.masked);
     }
 }

@@ -42,7 +42,7 @@ use super::{
 };
 use crate::{
     id::Frame,
-    transport::{LinkId, Transport},
+    transport::Transport,
     wire::{Catalog, RING, SnapshotNumber},
 };
 
@@ -103,13 +103,7 @@ impl Sender {
     }
 
     /// Sends the snapshot that was begun, once the values and the interest are up to it.
-    /// `give_up` is told of each link that cannot be served any longer, with the reason.
-    pub(crate) fn send(
-        &mut self,
-        context: SendContext<'_>,
-        transport: &mut dyn Transport,
-        mut give_up: impl FnMut(LinkId, String),
-    ) {
+    pub(crate) fn send(&mut self, context: SendContext<'_>, transport: &mut dyn Transport) {
         let SendContext { catalog, simulation, slots, interest, values, events, channels } =
             context;
         let snapshot = Snapshot {
@@ -127,17 +121,20 @@ impl Sender {
             let tables = values.tables_mut();
             StreamFiller::new(channel.parts(), snapshot, tables, &mut self.streams)
                 .fill(events, transport);
-            if let Err(reason) = channel.check_limits() {
-                give_up(channel.peer().link, reason);
-            }
         }
 
         for table in values.tables_mut() {
             prepare_baselines(table, channels);
         }
         let has_several_owners = channels.iter().nth(1).is_some();
-        let packing =
-            Packing { snapshot, tables: values.tables(), catalog, simulation, has_several_owners };
+        let packing = Packing {
+            snapshot,
+            tables: values.tables(),
+            predicted: values.predicted(),
+            catalog,
+            simulation,
+            has_several_owners,
+        };
         self.pack(packing, channels, transport);
     }
 
@@ -155,14 +152,14 @@ impl Sender {
         if threads == 1 {
             // Each Owner's datagrams go out while they are still in the cache.
             for channel in channels.iter_mut() {
-                self.workers[0].pack(channel.parts(), packing);
+                self.workers[0].pack(channel, packing);
                 self.workers[0].flush(transport);
             }
             return;
         }
         spread(channels.places_mut(), &mut self.workers, |worker, channels| {
             for channel in channels.iter_mut().flatten() {
-                worker.pack(channel.parts(), packing);
+                worker.pack(channel, packing);
             }
         });
         for worker in &mut self.workers {

@@ -3,14 +3,14 @@
 use super::{
     datagrams::{DatagramBuilder, Datagrams},
     echoes::{Sharing, Sweep, SweepMemory},
-    groups::GroupWriter,
+    groups::{GroupChannel, GroupSource, GroupWriter},
     snapshot::Snapshot,
 };
 use crate::{
     authority::{
-        channel::{ChannelParts, Tenancies},
+        channel::{Channel, ChannelParts, Tenancies},
         time::Simulation,
-        values::Table,
+        values::{PredictedValues, Table},
     },
     transport::Transport,
     wire::{Catalog, TableId},
@@ -21,6 +21,7 @@ use crate::{
 pub(super) struct Packing<'a> {
     pub(super) snapshot: Snapshot<'a>,
     pub(super) tables: &'a [Table],
+    pub(super) predicted: &'a PredictedValues,
     pub(super) catalog: &'a Catalog,
     pub(super) simulation: &'a Simulation,
     pub(super) has_several_owners: bool,
@@ -56,19 +57,27 @@ impl Worker {
     }
 
     /// Packs the snapshot for one Owner, if its budget and its link have room.
-    pub(super) fn pack(&mut self, mut channel: ChannelParts<'_>, packing: Packing<'_>) {
-        let Packing { snapshot, tables, .. } = packing;
-        channel.tenancies.age(snapshot.number);
-        if !channel.budget.allows_snapshot(snapshot.time) {
+    pub(super) fn pack(&mut self, channel: &mut Channel, packing: Packing<'_>) {
+        let Packing { snapshot, tables, simulation, .. } = packing;
+        let status = channel.take_status(simulation);
+        let ChannelParts { peer, tenancies, acks, stream, groups, budget, favourites, .. } =
+            channel.parts();
+        tenancies.age(snapshot.number);
+        if !budget.allows_snapshot(snapshot.time) {
             return;
         }
-        let group = self.groups.write(&mut channel, snapshot, packing.catalog);
-
-        let ChannelParts { peer, tenancies, acks, budget, favourites, .. } = channel;
         let bytes_max = budget.datagram_bytes_max();
         let mut builder =
             DatagramBuilder::new(&mut self.datagrams, acks, peer, snapshot, bytes_max);
-        builder.open_with_group(group, packing.simulation.feedback(peer.seat()));
+        builder.open(simulation.feedback(peer.seat()), status);
+
+        let source =
+            GroupSource { snapshot, tables: &packing.catalog.tables, values: packing.predicted };
+        self.groups.send(
+            GroupChannel { peer, groups, tenancies, stream, budget },
+            source,
+            &mut builder,
+        );
         let allowance = budget.after_group(builder.bytes_used());
         builder.allow(allowance);
 

@@ -1,12 +1,16 @@
 //! Answering a hello: who is let in, and to which seat.
 
-use super::roster::{OtherParts, Roster};
+use super::roster::{Agreed, OtherParts, Roster};
 use crate::{
-    authority::notice::Notice,
+    authority::{notice::Notice, protocol_1},
     bits::{DecodeError, Reader},
     id::OwnerId,
-    transport::LinkId,
-    wire::handshake::{Hello, SeatKey, VERSION},
+    transport::{Cause, LinkId},
+    wire::{
+        closing::Closing,
+        handshake::{Hello, SeatKey},
+        versions::{Protocol, Versions},
+    },
 };
 
 /// An Owner who asks to join, as the hook of [`Authority::admit`](crate::Authority::admit) sees it.
@@ -57,13 +61,17 @@ fn new_secret() -> Result<[u8; 16], String> {
     Ok(std::array::from_fn(|position| RandomState::new().hash_one(position) as u8))
 }
 
-#[derive(Default)]
 pub(super) struct Admission {
+    oldest_protocol: Protocol,
     /// The game's own check of an applicant.
     hook: Option<Hook>,
 }
 
 impl Admission {
+    pub(super) fn new(oldest_protocol: Protocol) -> Self {
+        Self { oldest_protocol, hook: None }
+    }
+
     pub(super) fn set_hook(&mut self, hook: Hook) {
         self.hook = Some(hook);
     }
@@ -73,40 +81,69 @@ impl Admission {
     pub(super) fn greet(
         &mut self,
         link: LinkId,
-        body: Reader<'_>,
+        mut body: Reader<'_>,
         roster: &mut Roster,
         parts: &mut OtherParts<'_>,
-    ) -> Result<(), String> {
-        let hello = read_hello(body, parts)?;
+    ) -> Result<(), Closing> {
+        let protocol = self.choose_protocol(link, &mut body, roster)?;
+        let hello = read_hello(body, protocol, parts)?;
         let applicant = find_seat(&hello, link, roster, parts)?;
         if let Some(hook) = &mut self.hook {
-            hook(&applicant)?;
+            hook(&applicant).map_err(|reason| Closing::new(Cause::NotAdmitted, reason))?;
         }
         let owner = applicant.owner;
         if applicant.returning {
             tracing::info!(%owner, "an Owner has come back");
             parts.notices.push(Notice::Reconnected(owner));
         } else {
-            roster.seat(SeatKey { owner, secret: new_secret()? }, applicant.spectator, parts);
+            let secret = new_secret().map_err(|reason| Closing::new(Cause::Busy, reason))?;
+            roster.seat(SeatKey { owner, secret }, applicant.spectator, parts);
         }
-        roster.connect(owner, link, parts);
+        let agreed = Agreed { protocol, capabilities: hello.capabilities.in_common() };
+        roster.connect(owner, link, agreed, parts);
         Ok(())
+    }
+
+    /// Reads the versions that an Owner offers. Even a refusal is worded for one that it speaks.
+    fn choose_protocol(
+        &self,
+        link: LinkId,
+        body: &mut Reader<'_>,
+        roster: &mut Roster,
+    ) -> Result<Protocol, Closing> {
+        let offered = Hello::read_versions(body).map_err(malformed)?;
+        if let Some(link) = roster.links_mut().get_mut(link) {
+            link.set_protocol(Protocol::choose(&offered, Protocol::V1).unwrap_or(Protocol::NEWEST));
+        }
+        Protocol::choose(&offered, self.oldest_protocol).ok_or_else(|| {
+            let ours = Versions::from(self.oldest_protocol);
+            let reason =
+                format!("the Authority speaks protocol {ours} and the Owner speaks {offered}");
+            Closing::new(Cause::WrongVersion, reason)
+        })
     }
 }
 
-/// Reads a hello of this protocol and this game.
-fn read_hello<'a>(mut body: Reader<'a>, parts: &OtherParts<'_>) -> Result<Hello<'a>, String> {
-    let malformed = |error: DecodeError| format!("this is no Revenant Owner: {error}");
-    let version = Hello::read_version(&mut body).map_err(malformed)?;
-    if version != VERSION {
-        return Err(format!(
-            "the Authority speaks protocol {VERSION} and the Owner speaks {version}"
-        ));
-    }
-    let hello = Hello::read(body).map_err(malformed)?;
+fn malformed(error: DecodeError) -> Closing {
+    Closing::new(Cause::Malformed, format!("this is no Revenant Owner: {error}"))
+}
+
+/// Reads the rest of a hello, which must be of this game.
+fn read_hello<'a>(
+    body: Reader<'a>,
+    protocol: Protocol,
+    parts: &OtherParts<'_>,
+) -> Result<Hello<'a>, Closing> {
+    let hello = match protocol {
+        Protocol::V1 => protocol_1::read_hello(body),
+        Protocol::V2 => Hello::read(body),
+    };
+    let hello = hello.map_err(malformed)?;
     let sides = ["the Authority", "the Owner"];
     match parts.catalog.difference(hello.schema, sides).map_err(malformed)? {
-        Some(difference) => Err(format!("the schemas differ: {difference}")),
+        Some(difference) => {
+            Err(Closing::new(Cause::OtherSchema, format!("the schemas differ: {difference}")))
+        }
         None => Ok(hello),
     }
 }
@@ -117,18 +154,20 @@ fn find_seat<'a>(
     link: LinkId,
     roster: &Roster,
     parts: &OtherParts<'_>,
-) -> Result<Applicant<'a>, String> {
+) -> Result<Applicant<'a>, Closing> {
     let token = hello.token;
     let Some(key) = hello.key else {
         let seats = parts.simulation.layout().seats;
         let vacancy = roster.members().vacancy(seats, parts.simulation.timeline());
-        let owner = vacancy.ok_or("the match is full")?;
+        let owner = vacancy.ok_or_else(|| Closing::new(Cause::Full, "the match is full"))?;
         return Ok(Applicant { owner, token, spectator: hello.spectator, returning: false });
     };
     let member = roster.members().get(key.owner).filter(|member| member.key().matches(&key));
-    let member = member.ok_or("the seat is no longer held, or its key is wrong")?;
+    let member = member.ok_or_else(|| {
+        Closing::new(Cause::SeatLost, "the seat is no longer held, or its key is wrong")
+    })?;
     if roster.links().is_overtaken(link, key.owner) {
-        return Err("a newer connection has the seat".to_owned());
+        return Err(Closing::new(Cause::Replaced, "a newer connection has the seat"));
     }
     Ok(Applicant { owner: key.owner, token, spectator: member.is_spectator(), returning: true })
 }

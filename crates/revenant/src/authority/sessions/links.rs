@@ -2,15 +2,16 @@
 
 use std::{collections::BTreeMap, time::Duration};
 
-use crate::{id::OwnerId, transport::LinkId, wire::stream::Inbox};
+use super::rate::RateLimit;
+use crate::{
+    id::OwnerId,
+    transport::{Cause, LinkId},
+    wire::{closing::Closing, stream::Inbox, versions::Protocol},
+};
 
 /// The most links that have not said hello.
 const PENDING_MAX: usize = 1024;
 const HANDSHAKE_TIME_MAX: Duration = Duration::from_secs(5);
-/// What a link may send a second, and in one burst. Each message counts for some bytes more.
-const BYTES_PER_SECOND: f64 = 512.0 * 1024.0;
-const BURST_BYTES: f64 = 2048.0 * 1024.0;
-const MESSAGE_OVERHEAD_BYTES: usize = 128;
 
 /// The numbers of the last 64 unreliable messages, to tell a duplicate.
 #[derive(Debug, Default)]
@@ -39,14 +40,16 @@ impl RecentMessages {
 pub(super) struct Link {
     /// `None` until the handshake is done.
     owner: Option<OwnerId>,
+    /// `None` until a hello has said.
+    protocol: Option<Protocol>,
     inbox: Inbox,
+    stream_bytes: u64,
     /// When it opened, or once it has an Owner, when that was last heard from.
     heard: Duration,
     /// How many links had opened before it.
     order: u64,
-    /// The bytes that it may still send, as of `refilled`.
-    allowance: f64,
-    refilled: Duration,
+    stream_rate: RateLimit,
+    datagram_rate: RateLimit,
     recent_messages: RecentMessages,
 }
 
@@ -64,13 +67,27 @@ impl Link {
         self.heard = now;
     }
 
-    /// Charges for one message or one delivery of bytes, and returns whether it is within the rate.
-    pub(super) fn charge(&mut self, bytes: usize, now: Duration) -> bool {
-        let earned = now.saturating_sub(self.refilled).as_secs_f64() * BYTES_PER_SECOND;
-        self.refilled = now;
-        self.allowance = (self.allowance + earned).min(BURST_BYTES);
-        self.allowance -= (bytes + MESSAGE_OVERHEAD_BYTES) as f64;
-        self.allowance >= 0.0
+    pub(super) fn protocol(&self) -> Option<Protocol> {
+        self.protocol
+    }
+
+    pub(super) fn set_protocol(&mut self, protocol: Protocol) {
+        self.protocol = Some(protocol);
+    }
+
+    /// How many bytes of its stream have arrived.
+    pub(super) fn stream_bytes(&self) -> u64 {
+        self.stream_bytes
+    }
+
+    /// Charges for a delivery of stream bytes, or with none for a message among them.
+    pub(super) fn charge_stream(&mut self, bytes: usize, now: Duration) -> Result<(), Closing> {
+        self.stream_bytes += bytes as u64;
+        self.stream_rate.charge(bytes, now)
+    }
+
+    pub(super) fn charge_datagram(&mut self, bytes: usize, now: Duration) -> Result<(), Closing> {
+        self.datagram_rate.charge(bytes, now)
     }
 
     /// Whether an unreliable message is no duplicate, and recent enough to tell.
@@ -89,7 +106,7 @@ pub(super) struct Links {
 
 impl Links {
     /// Returns whether there was room for another handshake.
-    pub(super) fn open(&mut self, link: LinkId, now: Duration) -> bool {
+    pub(super) fn open(&mut self, link: LinkId, now: Duration, timeout: Duration) -> bool {
         if self.pending == PENDING_MAX {
             return false;
         }
@@ -101,12 +118,18 @@ impl Links {
                 inbox: Inbox::default(),
                 heard: now,
                 order: self.opened - 1,
-                allowance: BURST_BYTES,
-                refilled: now,
+                protocol: None,
+                stream_bytes: 0,
+                stream_rate: RateLimit::new(now, timeout),
+                datagram_rate: RateLimit::new(now, timeout),
                 recent_messages: RecentMessages::default(),
             }
         });
         true
+    }
+
+    pub(super) fn get(&self, link: LinkId) -> Option<&Link> {
+        self.links.get(&link)
     }
 
     pub(super) fn get_mut(&mut self, link: LinkId) -> Option<&mut Link> {
@@ -141,7 +164,7 @@ impl Links {
         &self,
         now: Duration,
         timeout: Duration,
-    ) -> impl Iterator<Item = (LinkId, String)> {
+    ) -> impl Iterator<Item = (LinkId, Closing)> {
         self.links.iter().filter_map(move |(&id, link)| {
             let silence = now.saturating_sub(link.heard);
             let reason = match link.owner {
@@ -151,7 +174,7 @@ impl Links {
                 Some(_) if silence > timeout => format!("the Owner was silent for {timeout:?}"),
                 _ => return None,
             };
-            Some((id, reason))
+            Some((id, Closing::new(Cause::TimedOut, reason)))
         })
     }
 }

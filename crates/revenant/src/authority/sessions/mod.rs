@@ -6,6 +6,7 @@
 mod admission;
 mod links;
 mod members;
+mod rate;
 mod receive;
 mod roster;
 
@@ -21,6 +22,7 @@ use super::settings::Settings;
 use crate::{
     id::OwnerId,
     transport::{LinkId, Transport},
+    wire::closing::Closing,
     world::Payload,
 };
 
@@ -35,7 +37,7 @@ impl Sessions {
     pub(crate) fn new(settings: &Settings) -> Self {
         Self {
             roster: Roster::new(settings.budget),
-            admission: Admission::default(),
+            admission: Admission::new(settings.oldest_accepted()),
             receiver: Receiver::default(),
             reconnect_time: settings.reconnect_time,
         }
@@ -85,15 +87,15 @@ impl Sessions {
     pub(crate) fn drop_link(
         &mut self,
         link: LinkId,
-        reason: &str,
+        closing: Closing,
         parts: &mut OtherParts<'_>,
         transport: &mut dyn Transport,
     ) {
-        self.roster.drop_link(link, reason, parts, transport);
+        self.roster.drop_link(link, closing, parts, transport);
     }
 
     /// Has the next update end a link.
-    pub(crate) fn drop_link_later(&mut self, link: LinkId, reason: String) {
-        self.roster.drop_link_later(link, reason);
+    pub(crate) fn drop_link_later(&mut self, link: LinkId, closing: Closing) {
+        self.roster.drop_link_later(link, closing);
     }
 }

@@ -4,18 +4,20 @@
 use super::{
     admission::Admission,
     links::Link,
-    roster::{OtherParts, Roster},
+    roster::{OtherParts, Roster, report_refusal},
 };
 use crate::{
-    authority::notice::Notice,
+    authority::{notice::Notice, protocol_1, time::TooManyCommands},
     bits::{DecodeError, Reader},
     id::{OwnerId, Seat},
-    transport::{Incoming, LinkId, Transport},
+    transport::{Cause, Incoming, LinkId, Transport},
     wire::{
-        handshake::read_frame,
+        closing::Closing,
+        command::Command,
         limits::{COMMANDS_PENDING_MAX, DATAGRAM_BYTES_MAX, HELLO_BYTES_MAX, UPSTREAM_BYTES_MAX},
         report::{Report, Upstream},
         stream::{Inbox, Kind},
+        versions::Protocol,
     },
     world::{Payload, PayloadClass},
 };
@@ -29,8 +31,9 @@ const FRAMING_BYTES_MAX: usize = 32;
 pub(super) struct Receiver {
     /// The game's messages that arrived in the last update.
     messages: Vec<(OwnerId, Payload)>,
-    /// Kept for its capacity.
+    // Kept for their capacity.
     report: Report,
+    commands: Vec<Command>,
 }
 
 impl Receiver {
@@ -50,15 +53,16 @@ impl Receiver {
             let Some((link, incoming)) = transport.receive() else { break };
             let handled = match incoming {
                 Incoming::Opened => open(link, roster, parts),
-                Incoming::Closed(reason) => {
-                    roster.lose_link(link, reason, parts);
+                Incoming::Closed(text) => {
+                    let text = text.to_owned();
+                    roster.lose_link(link, &text, transport.close_cause(link), parts);
                     Ok(())
                 }
                 Incoming::Datagram(bytes) => self.take_datagram(link, bytes, roster, parts),
                 Incoming::Stream(bytes) => self.take_stream(link, bytes, roster, admission, parts),
             };
-            if let Err(reason) = handled {
-                roster.drop_link(link, &reason, parts, transport);
+            if let Err(closing) = handled {
+                roster.drop_link(link, closing, parts, transport);
             }
         }
     }
@@ -71,9 +75,10 @@ impl Receiver {
         roster: &mut Roster,
         admission: &mut Admission,
         parts: &mut OtherParts<'_>,
-    ) -> Result<(), String> {
+    ) -> Result<(), Closing> {
         let Some(link) = roster.links_mut().get_mut(id) else { return Ok(()) };
-        charge(link, bytes.len(), parts)?;
+        let now = parts.simulation.now();
+        link.charge_stream(bytes.len(), now)?;
         // A hello changes the roster, so the inbox is taken out of it while its messages are read.
         let mut inbox: Inbox = std::mem::take(link.inbox());
         inbox.push(bytes);
@@ -84,13 +89,17 @@ impl Receiver {
             };
             let Some(message) = inbox.pop(bytes_max).map_err(malformed)? else {
                 *link.inbox() = inbox;
+                if let Some(channel) = link.owner().and_then(|owner| parts.channels.of_owner(owner))
+                {
+                    channel.note_stream_received(link.stream_bytes());
+                }
                 break;
             };
-            charge(link, 0, parts)?;
+            link.charge_stream(0, now)?;
             let (kind, body) = Kind::split(message).map_err(malformed)?;
             match (kind, link.owner()) {
                 (Kind::Hello, None) => admission.greet(id, body, roster, parts)?,
-                (Kind::Command, Some(owner)) => take_command(owner, body, parts)?,
+                (Kind::Command, Some(owner)) => take_command(owner, link.protocol(), body, parts)?,
                 (Kind::Message, Some(owner)) => {
                     let message = read_payload(PayloadClass::Message, body, parts);
                     self.take_message(owner, message.map_err(malformed)?, parts);
@@ -125,9 +134,9 @@ impl Receiver {
         bytes: &[u8],
         roster: &mut Roster,
         parts: &mut OtherParts<'_>,
-    ) -> Result<(), String> {
+    ) -> Result<(), Closing> {
         let Some(link) = roster.links_mut().get_mut(id) else { return Ok(()) };
-        charge(link, bytes.len(), parts)?;
+        link.charge_datagram(bytes.len(), parts.simulation.now())?;
         let Some(owner) = link.owner() else { return Ok(()) };
         if let Err(error) = self.read_datagram(link, owner, bytes, parts) {
             tracing::debug!(%owner, %error, "a datagram is refused");
@@ -164,43 +173,66 @@ impl Receiver {
         if !distinct.all(|inputs| timeline.is_input(&inputs[0].bytes)) {
             return Err(DecodeError::Invalid("input"));
         }
-        let now = parts.simulation.now();
-        link.note_heard(now);
-        channel.take_report(&self.report, bytes.len(), now);
+        self.commands.clear();
+        let mut commands = Reader::new(&self.report.command_bytes);
+        while !commands.is_empty() {
+            let command = Command::read(&mut commands, &timeline.world.registry)?;
+            let is_allowed =
+                parts.simulation.check_command(Seat::of(owner), command.number).is_ok();
+            if !is_allowed || timeline.seat(owner).is_none() {
+                return Err(DecodeError::Invalid("command"));
+            }
+            self.commands.push(command);
+        }
+
+        link.note_heard(parts.simulation.now());
+        channel.take_report(&self.report, bytes.len(), parts.simulation);
+        for command in self.commands.drain(..) {
+            parts.simulation.take_command(Seat::of(owner), command);
+        }
         parts.simulation.take_report(Seat::of(owner), &mut self.report);
         Ok(())
     }
 }
 
-fn open(link: LinkId, roster: &mut Roster, parts: &mut OtherParts<'_>) -> Result<(), String> {
-    if roster.links_mut().open(link, parts.simulation.now()) {
+fn open(link: LinkId, roster: &mut Roster, parts: &mut OtherParts<'_>) -> Result<(), Closing> {
+    if roster.links_mut().open(link, parts.simulation.now(), parts.simulation.timing().timeout) {
         return Ok(());
     }
-    let reason = "too many handshakes are under way; try again".to_owned();
-    parts.notices.push(Notice::Refused { reason: reason.clone() });
-    Err(reason)
+    let closing = Closing::new(Cause::Busy, "too many handshakes are under way; try again");
+    report_refusal(closing.clone(), parts);
+    Err(closing)
 }
 
-fn charge(link: &mut Link, bytes: usize, parts: &OtherParts<'_>) -> Result<(), String> {
-    if link.charge(bytes, parts.simulation.now()) {
-        Ok(())
-    } else {
-        Err("the Owner sent more than the rate limit allows".to_owned())
-    }
-}
-
+/// Takes a command from the stream.
 fn take_command(
     owner: OwnerId,
+    protocol: Option<Protocol>,
     mut body: Reader<'_>,
     parts: &mut OtherParts<'_>,
-) -> Result<(), String> {
-    let stamp = read_frame(&mut body).map_err(malformed)?;
-    let command = read_payload(PayloadClass::Command, body, parts).map_err(malformed)?;
-    let log = parts.simulation.timeline().seat(owner).ok_or("a spectator cannot give commands")?;
-    if log.commands_pending() >= COMMANDS_PENDING_MAX {
-        return Err(format!("the Owner has more than {COMMANDS_PENDING_MAX} commands pending"));
+) -> Result<(), Closing> {
+    let seat = Seat::of(owner);
+    let simulation = &mut *parts.simulation;
+    let registry = &simulation.world().registry;
+    let is_numbered = protocol != Some(Protocol::V1);
+    let command = if is_numbered {
+        Command::read(&mut body, registry)
+    } else {
+        let taken = simulation.input_status(seat).map_or(0, |status| status.commands);
+        protocol_1::read_command(taken, &mut body, registry)
+    };
+    let command = command.and_then(|command| body.finish().map(|()| command)).map_err(malformed)?;
+
+    let Some(log) = simulation.timeline().seat(owner) else {
+        return Err(Closing::new(Cause::Malformed, "a spectator cannot give commands"));
+    };
+    // Without numbers there are no acknowledgements to hold back, so a command cannot wait for room.
+    let has_room = is_numbered || log.commands_pending() < COMMANDS_PENDING_MAX;
+    if !has_room || simulation.check_command(seat, command.number) == Err(TooManyCommands) {
+        let reason = format!("the Owner has more than {COMMANDS_PENDING_MAX} commands pending");
+        return Err(Closing::new(Cause::TooFast, reason));
     }
-    parts.simulation.take_command(Seat::of(owner), stamp, command);
+    simulation.take_command(seat, command);
     Ok(())
 }
 
@@ -214,6 +246,6 @@ fn read_payload(
     Ok(payload)
 }
 
-fn malformed(error: DecodeError) -> String {
-    format!("the Owner sent a message that cannot be read: {error}")
+fn malformed(error: DecodeError) -> Closing {
+    Closing::new(Cause::Malformed, format!("the Owner sent a message that cannot be read: {error}"))
 }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::{
-    links::Links,
+    links::{Link, Links},
     members::{Member, Members},
 };
 use crate::{
@@ -11,14 +11,17 @@ use crate::{
         channel::{Budget, Channel, Channels},
         interest::Interest,
         lives::Slots,
-        notice::{Notice, Notices},
+        notice::{Disconnection, Notice, Notices},
+        protocol_1,
         time::Simulation,
     },
     id::{OwnerId, Seat},
-    transport::{LinkId, Transport},
+    transport::{Cause, LinkId, Transport},
     wire::{
         Catalog, SnapshotNumber,
-        handshake::{LEAVING, SeatKey, Welcome},
+        closing::Closing,
+        handshake::{SeatKey, Welcome},
+        versions::{Capabilities, Protocol},
     },
 };
 
@@ -37,16 +40,35 @@ pub(crate) struct OtherParts<'a> {
     pub(crate) notices: &'a mut Notices,
 }
 
+/// What the two ends of a link have in common.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Agreed {
+    pub(super) protocol: Protocol,
+    pub(super) capabilities: Capabilities,
+}
+
+/// The text to close a link with. Before its hello, a link is taken to speak the newest protocol.
+fn text_for(link: Option<&Link>, closing: &Closing) -> String {
+    match link.and_then(Link::protocol) {
+        Some(Protocol::V1) => protocol_1::write_closing(closing),
+        _ => closing.write(),
+    }
+}
+
 /// A reason may quote the other end, and is likely to be logged.
-fn tidied(reason: &str) -> String {
-    reason[..reason.floor_char_boundary(REASON_BYTES_MAX)].replace(char::is_control, " ")
+fn tidied(Closing { cause, reason }: Closing) -> Closing {
+    let reason =
+        reason[..reason.floor_char_boundary(REASON_BYTES_MAX)].replace(char::is_control, " ");
+    Closing { cause, reason }
 }
 
 pub(super) struct Roster {
     links: Links,
     members: Members,
-    /// The links to close in this update or the next, each with its reason.
-    closing: Vec<(LinkId, String)>,
+    /// The links to end in this update or the next.
+    closing: Vec<(LinkId, Closing)>,
+    /// The links that have been forgotten and not yet closed, each with the text to close it with.
+    forgotten: Vec<(LinkId, String)>,
     /// A new member's budget.
     default_budget: Option<u32>,
 }
@@ -57,6 +79,7 @@ impl Roster {
             links: Links::default(),
             members: Members::default(),
             closing: Vec::new(),
+            forgotten: Vec::new(),
             default_budget,
         }
     }
@@ -96,13 +119,21 @@ impl Roster {
     }
 
     /// Makes `link` a member's connection, in place of any other, and welcomes it there.
-    pub(super) fn connect(&mut self, owner: OwnerId, link: LinkId, parts: &mut OtherParts<'_>) {
-        self.disconnect_quietly(owner, "the Owner has connected again elsewhere", parts);
+    pub(super) fn connect(
+        &mut self,
+        owner: OwnerId,
+        link: LinkId,
+        agreed: Agreed,
+        parts: &mut OtherParts<'_>,
+    ) {
+        let replaced = Closing::new(Cause::Replaced, "the Owner has connected again elsewhere");
+        self.disconnect_quietly(owner, replaced, parts);
         let Some((member, session)) = self.members.connect(owner) else { return };
         let timing = parts.simulation.timing();
         let timeline = parts.simulation.timeline();
         let joined = timeline.seat(owner).map(|log| log.joined());
         let welcome = Welcome {
+            capabilities: agreed.capabilities,
             key: member.key(),
             session,
             spectator: member.is_spectator(),
@@ -111,28 +142,37 @@ impl Roster {
             layout: parts.simulation.layout().clone(),
             send_interval: timing.send_interval,
             prediction_frames: timing.prediction_frames,
+            prediction_and_view_frames: timing.prediction_and_view_frames,
             // A returning Owner's first group is of the horizon, which may trail the present.
             frame: joined.unwrap_or_default().max(timeline.horizon()),
             snapshot: parts.snapshot,
         };
         let budget = Budget::new(timing.bytes_per_send(member.budget()));
-        parts.channels.insert(Channel::new(link, &welcome, parts.catalog, budget));
+        let now = parts.simulation.now();
+        let mut channel = Channel::new(link, agreed.protocol, &welcome, parts.catalog, budget, now);
+        if let Some(members) = channel.members_mut() {
+            for (entity, slot) in parts.interest.predictors().predicted_by(Seat::of(owner)) {
+                members.ask(entity, slot);
+            }
+        }
+        parts.channels.insert(channel);
         parts.interest.introduce(Seat::of(owner), parts.slots, parts.channels);
         parts.simulation.connect(owner);
-        self.links.assign(link, owner, parts.simulation.now());
+        self.links.assign(link, owner, now);
     }
 
-    /// Takes away a member's connection, if it has one, without a notice.
-    fn disconnect_quietly(&mut self, owner: OwnerId, reason: &str, parts: &mut OtherParts<'_>) {
-        if let Some(peer) = parts.channels.remove(Seat::of(owner)) {
-            parts.simulation.disconnect(peer.seat());
-            self.links.remove(peer.link);
-            self.drop_link_later(peer.link, reason.to_owned());
-        }
+    /// Takes away a member's connection, if it has one, without a notice. The next update closes it.
+    fn disconnect_quietly(&mut self, owner: OwnerId, closing: Closing, parts: &mut OtherParts<'_>) {
+        let Some(peer) = parts.channels.remove(Seat::of(owner)) else { return };
+        parts.simulation.disconnect(peer.seat());
+        let closing = tidied(closing);
+        self.forgotten.push((peer.link, text_for(self.links.remove(peer.link).as_ref(), &closing)));
+        let Closing { cause, reason } = closing;
+        parts.notices.push_disconnection(Disconnection { owner: Some(owner), cause, reason });
     }
 
     pub(super) fn kick(&mut self, owner: OwnerId, reason: &str, parts: &mut OtherParts<'_>) {
-        self.disconnect_quietly(owner, reason, parts);
+        self.disconnect_quietly(owner, Closing::new(Cause::Kicked, reason), parts);
         self.unseat(owner, parts);
     }
 
@@ -148,40 +188,54 @@ impl Roster {
         }
     }
 
-    pub(super) fn drop_link_later(&mut self, link: LinkId, reason: String) {
-        self.closing.push((link, reason));
+    pub(super) fn drop_link_later(&mut self, link: LinkId, closing: Closing) {
+        self.closing.push((link, closing));
     }
 
     /// Ends a link from this side.
     pub(super) fn drop_link(
         &mut self,
         link: LinkId,
-        reason: &str,
+        closing: Closing,
         parts: &mut OtherParts<'_>,
         transport: &mut dyn Transport,
     ) {
-        transport.close(link, &tidied(reason));
-        self.lose_link(link, reason, parts);
+        let closing = tidied(closing);
+        transport.close(link, &text_for(self.links.get(link), &closing));
+        self.forget_link(link, closing, parts);
     }
 
-    /// Forgets a link that has ended. Its Owner keeps its seat for a while, unless it has left.
-    pub(super) fn lose_link(&mut self, link: LinkId, reason: &str, parts: &mut OtherParts<'_>) {
-        let Some(lost) = self.links.remove(link) else { return };
-        let reason = tidied(reason);
-        let Some(owner) = lost.owner() else {
-            tracing::info!(?link, reason, "a link has ended before its handshake did");
-            parts.notices.push(Notice::Refused { reason });
-            return;
+    /// Forgets a link that the other end has closed with this text, or the transport for this cause.
+    pub(super) fn lose_link(
+        &mut self,
+        link: LinkId,
+        text: &str,
+        transports_cause: Option<Cause>,
+        parts: &mut OtherParts<'_>,
+    ) {
+        let said = match self.links.get(link).and_then(Link::protocol) {
+            Some(Protocol::V1) => protocol_1::read_closing(text),
+            _ => Closing::read(text),
         };
+        let closing =
+            said.unwrap_or_else(|| Closing::new(transports_cause.unwrap_or(Cause::Closed), text));
+        self.forget_link(link, tidied(closing), parts);
+    }
+
+    /// An Owner keeps its seat for a while after its link has ended, unless it has left.
+    fn forget_link(&mut self, link: LinkId, closing: Closing, parts: &mut OtherParts<'_>) {
+        let Some(lost) = self.links.remove(link) else { return };
+        let Some(owner) = lost.owner() else { return report_refusal(closing, parts) };
+        let Closing { cause, reason } = closing;
         parts.channels.remove(Seat::of(owner));
         parts.simulation.disconnect(Seat::of(owner));
-        if reason == LEAVING {
+        if cause == Cause::Left {
             self.unseat(owner, parts);
         } else {
-            tracing::info!(%owner, reason, "an Owner is disconnected");
             self.members.disconnect(owner, parts.simulation.now());
-            parts.notices.push(Notice::Disconnected { owner, reason });
+            parts.notices.push(Notice::Disconnected { owner, reason: reason.clone() });
         }
+        parts.notices.push_disconnection(Disconnection { owner: Some(owner), cause, reason });
     }
 
     /// Closes the links that have been marked for it, and those that have been silent for too long.
@@ -190,10 +244,16 @@ impl Roster {
         parts: &mut OtherParts<'_>,
         transport: &mut dyn Transport,
     ) {
+        for (link, text) in self.forgotten.drain(..) {
+            transport.close(link, &text);
+        }
         let timeout = parts.simulation.timing().timeout;
         self.closing.extend(self.links.overdue(parts.simulation.now(), timeout));
-        for (link, reason) in std::mem::take(&mut self.closing) {
-            self.drop_link(link, &reason, parts, transport);
+        for (link, closing) in std::mem::take(&mut self.closing) {
+            // It may have been marked twice, or have ended since.
+            if self.links.get(link).is_some() {
+                self.drop_link(link, closing, parts, transport);
+            }
         }
     }
 
@@ -205,4 +265,10 @@ impl Roster {
             self.unseat(owner, parts);
         }
     }
+}
+
+/// Tells the user of a link that has ended before it had a seat.
+pub(super) fn report_refusal(Closing { cause, reason }: Closing, parts: &mut OtherParts<'_>) {
+    parts.notices.push(Notice::Refused { reason: reason.clone() });
+    parts.notices.push_disconnection(Disconnection { owner: None, cause, reason });
 }

@@ -2,13 +2,14 @@
 
 use std::time::Duration;
 
-use crate::id::Frame;
+use crate::{health::SteadyTime, id::Frame};
 
 /// Frame `n` falls due when the clock reads `n`. It starts at the first update.
 #[derive(Debug)]
 pub(super) struct Clock {
     frame_time: Duration,
-    /// The caller's time, which never goes back.
+    steady: SteadyTime,
+    /// The time of this update, which never goes back.
     now: Option<Duration>,
     /// The newest frame that has fallen due, and the time since it did.
     frame: Frame,
@@ -17,12 +18,19 @@ pub(super) struct Clock {
 
 impl Clock {
     pub(super) fn new(frame_time: Duration, first: Frame) -> Self {
-        Self { frame_time, now: None, frame: first, into_frame: Duration::ZERO }
+        Self {
+            frame_time,
+            steady: SteadyTime::default(),
+            now: None,
+            frame: first,
+            into_frame: Duration::ZERO,
+        }
     }
 
     pub(super) fn advance_to(&mut self, now: Duration) {
+        let now = self.steady.read(now);
         let passed = now.saturating_sub(self.now.unwrap_or(now));
-        self.now = self.now.max(Some(now));
+        self.now = Some(now);
         let total = self.into_frame.saturating_add(passed).as_nanos();
         let period = self.frame_time.as_nanos();
         self.frame = self.frame + u64::try_from(total / period).unwrap_or(u64::MAX);
@@ -46,8 +54,10 @@ impl Clock {
         self.frame.number() as f64 + self.into_frame.div_duration_f64(self.frame_time)
     }
 
+    /// By the caller's clock.
     pub(super) fn next_frame_at(&self) -> Duration {
-        self.now.map_or(Duration::ZERO, |now| now.saturating_add(self.frame_time - self.into_frame))
+        let Some(now) = self.now else { return Duration::ZERO };
+        self.steady.reading_at(now.saturating_add(self.frame_time - self.into_frame))
     }
 }
 

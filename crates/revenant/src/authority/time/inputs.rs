@@ -1,17 +1,20 @@
 //! One Owner's inputs and commands as they arrive, and how far they have been confirmed.
 //!
-//! A frame is confirmed once its input and all its commands are known. The commands come on the
+//! A frame is confirmed once its input and all its commands are known. Large commands come on the
 //! stream, so each report says how many were given up to its newest input.
 
 use std::collections::VecDeque;
 
+use super::{
+    commands::{CommandOrder, TooManyCommands},
+    tally::InputTally,
+};
 use crate::{
     authority::{settings::Timing, stats::OwnerStats},
     game::Lag,
     id::{Frame, OwnerId, Seat},
     timeline::Timeline,
-    wire::{report::Report, snapshot::Feedback},
-    world::Payload,
+    wire::{command::Command, feedback::Feedback, limits::COMMANDS_PENDING_MAX, report::Report},
 };
 
 /// The most confirmations that wait for their commands. Past that, the newest is replaced.
@@ -33,7 +36,17 @@ struct Counts {
     commands_moved: u64,
 }
 
-#[derive(Debug, Default)]
+/// How an Owner's inputs and commands have fared.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct InputStatus {
+    /// How many commands have been given their frames.
+    pub(crate) commands: u64,
+    /// The share of recent frames that had their input.
+    pub(crate) counted: f32,
+    pub(crate) are_lost: bool,
+}
+
+#[derive(Debug)]
 pub(super) struct InputProgress {
     owner: OwnerId,
     /// The newest report's number, and the Authority's clock when it was read.
@@ -43,17 +56,37 @@ pub(super) struct InputProgress {
     /// The first frame that may still get an input or a command. `None` until the Owner plays.
     first_unconfirmed: Option<Frame>,
     waiting: VecDeque<Confirmation>,
-    commands: u64,
+    commands: CommandOrder,
     /// The frame that the last command was logged for.
     last_command: Frame,
     /// For how many frames in a row the window has ended before the Owner confirmed.
     overdue_frames: u64,
+    tally: InputTally,
     counts: Counts,
 }
 
 impl InputProgress {
-    pub(super) fn new(owner: OwnerId) -> Self {
-        Self { owner, ..Self::default() }
+    pub(super) fn new(owner: OwnerId, frame_rate: u32) -> Self {
+        Self {
+            owner,
+            newest_report: None,
+            wanted: Frame::default(),
+            first_unconfirmed: None,
+            waiting: VecDeque::new(),
+            commands: CommandOrder::default(),
+            last_command: Frame::default(),
+            overdue_frames: 0,
+            tally: InputTally::new(frame_rate),
+            counts: Counts::default(),
+        }
+    }
+
+    pub(super) fn status(&self) -> InputStatus {
+        InputStatus {
+            commands: self.commands.taken(),
+            counted: self.tally.recent_share(),
+            are_lost: self.tally.are_lost(),
+        }
     }
 
     pub(super) fn seat(&self) -> Seat {
@@ -86,7 +119,12 @@ impl InputProgress {
         let present = timeline.present();
         let horizon = timeline.horizon();
         let newest = report.newest;
-        if newest > present + timing.lead_frames_max {
+        // An Owner who hears nothing cannot tell a cut link from an Authority that hangs. Its inputs
+        // count in the first case. In the second they run far ahead, and it must be free to give
+        // those frames new ones.
+        let lead_max =
+            if report.is_blind { timing.lead_frames_max / 2 } else { timing.lead_frames_max };
+        if newest > present + lead_max {
             tracing::debug!(%owner, %newest, %present, "inputs are refused: too far ahead");
             self.counts.inputs_refused += 1;
             return None;
@@ -94,6 +132,7 @@ impl InputProgress {
         if newest < horizon {
             tracing::debug!(%owner, %newest, %horizon, "inputs are refused: below the horizon");
             self.counts.inputs_refused += 1;
+            self.tally.start(horizon);
         }
 
         let lag_max = Lag::of_frames(timing.rules.lag_frames as f64);
@@ -103,6 +142,7 @@ impl InputProgress {
             if frame < self.wanted.max(horizon) {
                 continue;
             }
+            self.tally.count(frame);
             self.counts.inputs_late += u64::from(frame < present);
             self.counts.view_times_clamped += u64::from(input.lag > lag_max);
             input.lag = input.lag.min(lag_max);
@@ -125,17 +165,47 @@ impl InputProgress {
         wrong_from
     }
 
-    /// Logs a command. Returns the frame to simulate again from, if there is one.
-    ///
-    /// A command is never lost, and never overtakes another. So one for a frame that is out of reach
-    /// moves to the nearest that is not.
-    pub(super) fn take_command(
+    pub(super) fn check_command(&self, number: u64) -> Result<(), TooManyCommands> {
+        self.commands.check(number)
+    }
+
+    /// Keeps a command that has been checked, until [`InputProgress::log_commands`].
+    pub(super) fn add_command(&mut self, command: Command) {
+        self.commands.add(command);
+    }
+
+    /// Logs the commands whose turn has come, as far as the log has room. The others wait, and so
+    /// does their acknowledgement, which keeps the Owner from giving more. Returns the frame to
+    /// simulate again from, if there is one.
+    pub(super) fn log_commands(
         &mut self,
-        stamp: Frame,
-        command: Payload,
         timeline: &mut Timeline,
         timing: &Timing,
     ) -> Option<Frame> {
+        let mut wrong_from = None;
+        while self.commands.has_next()
+            && timeline
+                .seat(self.owner)
+                .is_some_and(|log| log.commands_pending() < COMMANDS_PENDING_MAX)
+            && let Some(command) = self.commands.take_next()
+        {
+            let late = self.log_command(command, timeline, timing);
+            wrong_from = wrong_from.or(late);
+        }
+        wrong_from
+    }
+
+    /// Returns the command's frame if that has been simulated without it.
+    ///
+    /// A command is never lost, and never overtakes another. So one for a frame that is out of reach
+    /// moves to the nearest that is not.
+    fn log_command(
+        &mut self,
+        command: Command,
+        timeline: &mut Timeline,
+        timing: &Timing,
+    ) -> Option<Frame> {
+        let stamp = command.frame;
         let owner = self.owner;
         let present = timeline.present();
         let joined = timeline.seat(owner).map_or(present, |seat| seat.joined());
@@ -147,8 +217,7 @@ impl InputProgress {
         let frame = reachable.max(self.last_command);
         self.last_command = frame;
         self.counts.commands_moved += u64::from(frame != stamp);
-        timeline.put_command(owner, frame, command);
-        self.commands += 1;
+        timeline.put_command(owner, frame, command.payload);
         self.confirm();
         if frame >= present {
             return None;
@@ -158,7 +227,9 @@ impl InputProgress {
     }
 
     fn confirm(&mut self) {
-        while let Some(done) = self.waiting.pop_front_if(|next| next.commands <= self.commands) {
+        while let Some(done) =
+            self.waiting.pop_front_if(|next| next.commands <= self.commands.taken())
+        {
             self.first_unconfirmed = self.first_unconfirmed.max(Some(done.until));
         }
     }
@@ -166,6 +237,11 @@ impl InputProgress {
     /// The first frame that is not confirmed, if the Owner is playing.
     pub(super) fn first_unconfirmed(&self) -> Option<Frame> {
         self.first_unconfirmed
+    }
+
+    /// Notes that the frames before `horizon` can get no input any more.
+    pub(super) fn note_commit(&mut self, horizon: Frame) {
+        self.tally.miss_before(horizon);
     }
 
     /// Counts the frames for which the Owner has been too late for the window.
@@ -181,6 +257,8 @@ impl InputProgress {
 
     pub(super) fn fill_stats(&self, stats: &mut OwnerStats) {
         stats.lead_frames = self.counts.lead_frames;
+        stats.inputs_counted = self.tally.counted();
+        stats.inputs_missed = self.tally.missed();
         stats.inputs_late = self.counts.inputs_late;
         stats.inputs_refused = self.counts.inputs_refused;
         stats.view_times_clamped = self.counts.view_times_clamped;

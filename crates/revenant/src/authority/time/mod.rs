@@ -4,12 +4,16 @@
 //! and never further behind it than the window. It moves only after any replay has run.
 
 mod clock;
+mod commands;
 mod inputs;
+mod tally;
 
 use std::{io::Write, time::Duration};
 
 use clock::Clock;
+pub(crate) use commands::TooManyCommands;
 use inputs::InputProgress;
+pub(crate) use inputs::InputStatus;
 
 use super::{
     notice::{Notice, Notices},
@@ -22,8 +26,8 @@ use crate::{
     id::{Frame, Layout, OwnerId, Seat},
     recording::{Recorder, RecordingError},
     timeline::{Committed, StaleReference, Timeline},
-    wire::{Catalog, report::Report, snapshot::Feedback},
-    world::{Payload, World},
+    wire::{Catalog, command::Command, feedback::Feedback, report::Report},
+    world::World,
 };
 
 /// The Authority's timeline, and all that decides when it advances, replays and commits.
@@ -115,7 +119,8 @@ impl Simulation {
 
     /// Expects reports from a new connection.
     pub(crate) fn connect(&mut self, owner: OwnerId) {
-        self.inputs.insert(Seat::of(owner), InputProgress::new(owner));
+        self.inputs
+            .insert(Seat::of(owner), InputProgress::new(owner, self.timing.rules.frame_rate));
     }
 
     /// An Owner without a connection does not hold the horizon back.
@@ -131,10 +136,29 @@ impl Simulation {
         self.note_wrong(wrong);
     }
 
-    pub(crate) fn take_command(&mut self, seat: Seat, stamp: Frame, command: Payload) {
+    /// Fails if an Owner may not give a command with this number yet.
+    pub(crate) fn check_command(&self, seat: Seat, number: u64) -> Result<(), TooManyCommands> {
+        self.inputs.get(seat).map_or(Ok(()), |inputs| inputs.check_command(number))
+    }
+
+    /// Takes a command that has been checked.
+    pub(crate) fn take_command(&mut self, seat: Seat, command: Command) {
         let Some(inputs) = self.inputs.get_mut(seat) else { return };
-        let wrong = inputs.take_command(stamp, command, &mut self.timeline, &self.timing);
+        inputs.add_command(command);
+        let wrong = inputs.log_commands(&mut self.timeline, &self.timing);
         self.note_wrong(wrong);
+    }
+
+    /// Logs the commands that were waiting for room, which the last commit may have made.
+    pub(crate) fn log_waiting_commands(&mut self) {
+        let logs = self.inputs.values_mut();
+        let wrong =
+            logs.filter_map(|inputs| inputs.log_commands(&mut self.timeline, &self.timing)).min();
+        self.note_wrong(wrong);
+    }
+
+    pub(crate) fn input_status(&self, seat: Seat) -> Option<InputStatus> {
+        self.inputs.get(seat).map(InputProgress::status)
     }
 
     /// However many inputs prove the past wrong, an update replays it once.
@@ -230,6 +254,9 @@ impl Simulation {
         }
         self.record_until(horizon, notices);
         self.timeline.commit(horizon, committed);
+        for inputs in self.inputs.values_mut() {
+            inputs.note_commit(horizon);
+        }
         for &StaleReference { owner, target, frame } in &committed.stale_references {
             notices.push(Notice::StaleReference { owner, target, frame });
         }

@@ -15,23 +15,27 @@ mod rare;
 
 mod table;
 
+mod predicted;
+
+pub(crate) use predicted::{Lack, PredictedValue, PredictedValues};
 use table::Refusals;
 pub(crate) use table::Table;
 
 use super::{
-    lives::{Lifecycle, Slots},
+    interest::{Interest, WorldAtSend},
+    lives::Lifecycle,
     notice::{Notice, Notices},
 };
 use crate::{
-    id::Entity,
     wire::{Catalog, Slot, SnapshotNumber},
     world::World,
 };
 
-/// A table for each `Replicated` component.
+/// A table for each `Replicated` component, and the exact values of Predicted entities.
 pub(crate) struct Values {
     /// By table number.
     tables: Vec<Table>,
+    predicted: PredictedValues,
 }
 
 impl Values {
@@ -39,11 +43,18 @@ impl Values {
         for info in catalog.public() {
             world.any_column_mut(info.column).start_sending();
         }
-        Self { tables: catalog.public().iter().cloned().map(Table::new).collect() }
+        Self {
+            tables: catalog.public().iter().cloned().map(Table::new).collect(),
+            predicted: PredictedValues::new(&catalog.tables),
+        }
     }
 
     pub(crate) fn tables(&self) -> &[Table] {
         &self.tables
+    }
+
+    pub(crate) fn predicted(&self) -> &PredictedValues {
+        &self.predicted
     }
 
     pub(crate) fn tables_mut(&mut self) -> &mut [Table] {
@@ -70,26 +81,41 @@ impl Values {
             }
             table.capture(column, slots, &mut refusals);
         }
-        refusals.dedup();
-        for (entity, error) in refusals {
-            tracing::warn!(%entity, %error, "a value is over its limit, and is not sent");
-            notices.push(Notice::NotSent { entity, error });
-        }
+        report(refusals, notices);
     }
 
-    /// Has every value that refers to one of `targets` sent again, since who may see it has changed.
-    pub(crate) fn resend_references_to(&mut self, targets: &[Entity], slots: &Slots) {
+    /// Catches up with the interest of snapshot `now`: takes in what is predicted, and has each
+    /// reference sent again whose target is seen by others than before.
+    pub(crate) fn follow_interest(
+        &mut self,
+        now: SnapshotNumber,
+        at_send: WorldAtSend<'_>,
+        interest: &Interest,
+        notices: &mut Notices,
+    ) {
         for table in &mut self.tables {
-            table.resend_references_to(targets, slots);
+            table.resend_references_to(interest.seen_differently(), at_send.slots);
         }
+        let mut refusals = Refusals::new();
+        self.predicted.capture(now, at_send, interest, &mut refusals);
+        report(refusals, notices);
     }
 
     /// Forgets the occupant of a slot that is being freed.
     pub(crate) fn evict(&mut self, slot: Slot) {
+        self.predicted.remove(slot);
         for table in &mut self.tables {
             if table.info().space == slot.space() {
                 table.evict(slot.handle());
             }
         }
+    }
+}
+
+fn report(mut refusals: Refusals, notices: &mut Notices) {
+    refusals.dedup();
+    for (entity, error) in refusals {
+        tracing::warn!(%entity, %error, "a value is over its limit, and is not sent");
+        notices.push(Notice::NotSent { entity, error });
     }
 }

@@ -9,7 +9,7 @@ use std::{ops::Range, time::Duration};
 use crate::{
     id::Frame,
     owner::settings::OwnerSettings,
-    wire::{RING, snapshot::Feedback},
+    wire::{RING, feedback::Feedback},
 };
 
 /// The most that time is stretched, and how much for each frame of error.
@@ -21,7 +21,9 @@ const ERROR_FRAMES_MAX: f64 = 8.0;
 const SHIFT_SAMPLES: usize = 12;
 /// An update may be this many frames overdue, whatever the margin, without counting as a hitch.
 const HITCH_FRAMES_MIN: f64 = 2.0;
-const REPORTS_KEPT: usize = 512;
+/// How late a snapshot has to be for more than jitter to be the cause.
+const OVERDUE_AFTER: Duration = Duration::from_millis(250);
+const REPORTS_KEPT: usize = 1024;
 
 /// The last `N` samples.
 #[derive(Debug)]
@@ -121,6 +123,8 @@ pub(crate) struct Clocks {
     on_screen: Option<f64>,
     /// The most that the view trails what usually arrives, so that it stays within the tracks.
     trail_frames_max: f64,
+    /// After this many frames without a newer snapshot, they are overdue.
+    overdue_frames: f64,
     round_trip: Duration,
 }
 
@@ -152,6 +156,7 @@ impl Clocks {
             trail_frames_max: f64::from(
                 (RING / 2 * send_interval).min(frame_rate / 2).max(send_interval),
             ),
+            overdue_frames: f64::from(send_interval) + OVERDUE_AFTER.div_duration_f64(frame_time),
             round_trip: Duration::ZERO,
         }
     }
@@ -176,6 +181,19 @@ impl Clocks {
 
     pub(crate) fn round_trip(&self) -> Duration {
         self.round_trip
+    }
+
+    pub(super) fn in_frames(&self, time: Duration) -> u64 {
+        time.div_duration_f64(self.frame_time).ceil() as u64
+    }
+
+    /// The newest frame that a snapshot has been of.
+    pub(super) fn newest_frame(&self) -> Frame {
+        self.newest
+    }
+
+    pub(crate) fn are_snapshots_overdue(&self) -> bool {
+        self.local - self.newest_at > self.overdue_frames
     }
 
     pub(super) fn note_report(&mut self, number: u16) {

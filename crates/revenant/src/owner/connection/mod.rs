@@ -9,6 +9,8 @@ mod clocks;
 
 mod pace;
 
+mod uplink;
+
 mod session;
 
 mod receiving;
@@ -24,15 +26,18 @@ use self::{receiving::Chunks, sending::Sender};
 use crate::{
     bits::{DecodeError, Reader},
     error::Error,
+    health::{LinkHealth, SteadyTime},
     id::Frame,
     owner::{notice::Status, settings::OwnerSettings},
-    transport::{Incoming, LinkId, Transport},
+    transport::{Cause, Incoming, LinkId, Transport},
     wire::{
         Catalog, Delivery,
-        handshake::{Hello, LEAVING, SeatKey, Welcome},
+        closing::{Closing, LEAVING},
+        handshake::{Hello, SeatKey, Welcome},
         limits::DOWNSTREAM_BYTES_MAX,
         report::Report,
         stream::{Inbox, Kind},
+        versions::Capabilities,
     },
     world::Payload,
 };
@@ -50,7 +55,8 @@ pub(crate) struct Connection {
     /// The key of the seat that the Authority has given.
     key: Option<SeatKey>,
     is_spectator: bool,
-    /// The caller's time, which never goes back.
+    steady: SteadyTime,
+    /// The time of this update, which never goes back.
     now: Duration,
     /// The time between the last two updates.
     passed: Duration,
@@ -67,6 +73,8 @@ pub(crate) struct Connection {
     last_view_time: f64,
     /// Why the link ended, until the user has been told.
     failure: Option<Error>,
+    /// Why the last link ended, until another opens.
+    cause: Option<Cause>,
     datagrams_refused: u64,
 }
 
@@ -79,6 +87,7 @@ impl Connection {
             settings,
             schema,
             key: None,
+            steady: SteadyTime::default(),
             now: Duration::ZERO,
             passed: Duration::ZERO,
             status: Status::Connecting,
@@ -90,6 +99,7 @@ impl Connection {
             sender: Sender::default(),
             last_view_time: f64::NEG_INFINITY,
             failure: None,
+            cause: None,
             datagrams_refused: 0,
         }
     }
@@ -129,13 +139,21 @@ impl Connection {
         self.datagrams_refused
     }
 
+    pub(crate) fn cause(&self) -> Option<Cause> {
+        self.cause
+    }
+
+    pub(crate) fn health(&self) -> Option<LinkHealth> {
+        Some(self.session()?.health(self.now - self.last_heard))
+    }
+
     pub(crate) fn take_failure(&mut self) -> Option<Error> {
         self.failure.take()
     }
 
-    /// Begins an update. A time before the last one counts as no time passed.
+    /// Begins an update.
     pub(crate) fn set_time(&mut self, now: Duration) {
-        self.passed = now.saturating_sub(self.now);
+        self.passed = self.steady.read(now).saturating_sub(self.now);
         self.now += self.passed;
         if let Some(session) = &mut self.session {
             session.set_time(self.now);
@@ -157,20 +175,27 @@ impl Connection {
             let is_ours = self.link == Some(link);
             match incoming {
                 Incoming::Opened => self.open(link),
-                Incoming::Closed(reason) if is_ours || self.link.is_none() => self.end(reason),
+                Incoming::Closed(text) if is_ours || self.link.is_none() => {
+                    let text = text.to_owned();
+                    self.end(read_closing(text, transport.close_cause(link)));
+                }
                 Incoming::Datagram(bytes) if is_ours => self.read_datagram(bytes, receiver),
                 Incoming::Stream(bytes) if is_ours => {
-                    if let Err(reason) = self.read_stream(bytes, receiver) {
-                        self.close(&reason, transport);
+                    if let Err(closing) = self.read_stream(bytes, receiver) {
+                        self.close(closing, transport);
                     }
                 }
                 // These are left over from an earlier link.
                 Incoming::Closed(_) | Incoming::Datagram(_) | Incoming::Stream(_) => {}
             }
         }
-        if self.link.is_some() && self.now - self.last_heard > self.settings.timeout {
-            let reason = format!("the Authority was silent for {:?}", self.settings.timeout);
-            self.close(&reason, transport);
+        let timeout = self.settings.timeout;
+        if self.link.is_some() && self.now - self.last_heard > timeout {
+            let reason = format!("the Authority was silent for {timeout:?}");
+            self.close(Closing::new(Cause::TimedOut, reason), transport);
+        } else if let Some(what) = self.session().and_then(|session| session.timed_out(timeout)) {
+            let reason = format!("{what} made no progress for {timeout:?}");
+            self.close(Closing::new(Cause::Stalled, reason), transport);
         }
     }
 
@@ -179,10 +204,12 @@ impl Connection {
         tracing::debug!(?link, "the link opened");
         self.drop_session(Status::Connecting);
         self.link = Some(link);
+        self.cause = None;
         self.last_heard = self.now;
         self.inbox = Inbox::default();
         self.chunks = Chunks::default();
         self.sender.greet(&Hello {
+            capabilities: Capabilities::OURS,
             spectator: self.is_spectator,
             key: self.key.or(self.settings.key),
             token: &self.settings.token,
@@ -193,25 +220,27 @@ impl Connection {
     /// Gives up the seat. The user asked for it, so no update reports it as an error.
     pub(crate) fn leave(&mut self, transport: &mut dyn Transport) {
         if self.link.is_some() {
-            self.close(LEAVING, transport);
+            self.close(Closing::new(Cause::Left, LEAVING), transport);
             transport.flush();
             self.failure = None;
         }
     }
 
-    fn close(&mut self, reason: &str, transport: &mut dyn Transport) {
+    /// Ends the link from this side.
+    pub(crate) fn close(&mut self, closing: Closing, transport: &mut dyn Transport) {
         if let Some(link) = self.link {
-            transport.close(link, reason);
+            transport.close(link, &closing.write());
         }
-        self.end(reason);
+        self.end(closing);
     }
 
     /// Notes that the link has ended. The world stays as it is, for a reconnection to take up.
-    fn end(&mut self, reason: &str) {
-        tracing::info!(reason, "the link to the Authority ended");
+    fn end(&mut self, Closing { cause, reason }: Closing) {
+        tracing::info!(%cause, reason, "the link to the Authority ended");
         self.drop_session(Status::Disconnected);
         self.link = None;
-        self.failure = Some(Error::Disconnected(reason.to_owned()));
+        self.failure = Some(Error::Disconnected(reason));
+        self.cause = Some(cause);
     }
 
     fn drop_session(&mut self, status: Status) {
@@ -223,7 +252,7 @@ impl Connection {
     fn read_datagram(&mut self, bytes: &[u8], receiver: &mut impl Receiver) {
         // One that overtakes the welcome cannot be read yet, and is no one's fault.
         let Some(session) = &mut self.session else { return };
-        match receiving::read_datagram(bytes, session, receiver) {
+        match receiving::read_datagram(bytes, self.now, session, receiver) {
             Ok(receiving::Arrived::New) => self.last_heard = self.now,
             Ok(receiving::Arrived::Duplicate) => {}
             Err(error) => {
@@ -234,7 +263,7 @@ impl Connection {
     }
 
     /// An error is the reason to end the link.
-    fn read_stream(&mut self, bytes: &[u8], receiver: &mut impl Receiver) -> Result<(), String> {
+    fn read_stream(&mut self, bytes: &[u8], receiver: &mut impl Receiver) -> Result<(), Closing> {
         self.last_heard = self.now;
         let mut inbox = std::mem::take(&mut self.inbox);
         inbox.push(bytes);
@@ -257,9 +286,13 @@ impl Connection {
         &mut self,
         body: Reader<'_>,
         receiver: &mut impl Receiver,
-    ) -> Result<(), String> {
-        let welcome = Welcome::read(body)
-            .map_err(|error| format!("the Authority's welcome cannot be read: {error}"))?;
+    ) -> Result<(), Closing> {
+        let welcome = Welcome::read(body).map_err(|error| {
+            Closing::new(
+                Cause::Malformed,
+                format!("the Authority's welcome cannot be read: {error}"),
+            )
+        })?;
         let session = Session::new(welcome, &self.settings, self.now);
         receiver.welcome(&session, self.key.map(|key| key.owner))?;
         tracing::debug!(owner = ?session.owner(), "the Authority gave this Owner a seat");
@@ -277,14 +310,16 @@ impl Connection {
         body: Reader<'_>,
         receiver: &mut impl Receiver,
     ) -> Result<(), DecodeError> {
-        let session = self.session.as_ref().ok_or(DecodeError::Invalid("first message"))?;
+        if self.session.is_none() {
+            return Err(DecodeError::Invalid("first message"));
+        }
         if kind != Kind::Chunk {
             return receiver.message(kind, body);
         }
         let Some(whole) = self.chunks.add(body)? else { return Ok(()) };
         let (kind, body) = Kind::split(&whole)?;
         if kind != Kind::Loaded {
-            return receiver.chunked_message(kind, body, session.welcome());
+            return receiver.chunked_message(kind, body);
         }
         body.finish()?;
         if self.status == Status::Loading {
@@ -300,18 +335,31 @@ impl Connection {
         message: Payload,
         delivery: Delivery,
     ) -> Result<(), Error> {
-        self.sender.queue_message(message, delivery, self.now)
+        self.sender.queue_message(message, delivery, self.session.as_ref(), self.now)
     }
 
-    /// Makes room for one more command beside those that are `waiting`, or fails as
-    /// [`Connection::queue_message`] does.
-    pub(crate) fn reserve_command(&mut self, waiting: usize) -> Result<(), Error> {
-        self.sender.reserve_command(waiting, self.now)
+    /// Makes room for one more command beside those that are `queued` for a frame, and those whose
+    /// frames are `uncommitted`. It fails as [`Connection::queue_message`] does.
+    pub(crate) fn reserve_command(
+        &mut self,
+        queued: usize,
+        uncommitted: usize,
+    ) -> Result<(), Error> {
+        // One that is held up on its way is still outstanding when its frame has committed.
+        let unconfirmed =
+            self.session().map_or(0, |session| session.uplink().commands_unconfirmed());
+        self.sender.reserve_command(
+            queued + uncommitted.max(unconfirmed),
+            self.session.as_ref(),
+            self.now,
+        )
     }
 
-    /// Puts a command for `frame` on the stream.
+    /// Sends a command for `frame`.
     pub(crate) fn send_command(&mut self, frame: Frame, command: &Payload) {
-        self.sender.push_command(frame, command);
+        if let Some(session) = &mut self.session {
+            self.sender.push_command(frame, command, session);
+        }
     }
 
     /// Sends what has gathered, and a report if there are new inputs or a frame has passed.
@@ -327,13 +375,37 @@ impl Connection {
         if let Some(session) = &mut self.session {
             self.sender.send_messages(session, transport, link);
             if session.is_report_due(has_new_inputs, self.now) {
-                self.sender.send_report(session, self.now, transport, link, complete_report);
+                let partial_bytes = self.inbox.partial_bytes() as u64;
+                self.sender.send_report(
+                    session,
+                    self.now,
+                    transport,
+                    link,
+                    |report, welcome, bytes_max| {
+                        report.partial_bytes = partial_bytes;
+                        complete_report(report, welcome, bytes_max);
+                    },
+                );
             }
         }
         self.sender.flush_stream(self.passed, transport, link);
     }
 }
 
-fn malformed(error: DecodeError) -> String {
-    format!("the Authority sent a message that cannot be read: {error}")
+fn malformed(error: DecodeError) -> Closing {
+    Closing::new(
+        Cause::Malformed,
+        format!("the Authority sent a message that cannot be read: {error}"),
+    )
+}
+
+/// Why a link has ended, given the text that it was closed with and what the transport knows.
+fn read_closing(text: String, transports_cause: Option<Cause>) -> Closing {
+    /// An Authority of the first release gives no causes, and refuses every later Owner like this.
+    const FIRST_RELEASE_REFUSAL: &str = "the Authority speaks protocol 1 ";
+    Closing::read(&text).unwrap_or_else(|| {
+        let is_first_release = text.starts_with(FIRST_RELEASE_REFUSAL);
+        let cause = if is_first_release { Some(Cause::WrongVersion) } else { transports_cause };
+        Closing::new(cause.unwrap_or(Cause::Closed), text)
+    })
 }

@@ -1,14 +1,17 @@
 //! Unwrapping what arrives, and the trait through which it leaves the connection.
 
+use std::time::Duration;
+
 use super::session::Session;
 use crate::{
     bits::{DecodeError, Reader},
     id::{Frame, OwnerId},
     wire::{
         SnapshotNumber,
+        closing::Closing,
         handshake::Welcome,
-        limits::{DATAGRAM_BYTES_MAX, GROUP_BYTES_MAX},
-        snapshot::{Datagram, Fragment, Head},
+        limits::{DATAGRAM_BYTES_MAX, DOWNSTREAM_BYTES_MAX},
+        snapshot::{Datagram, SnapshotPart},
         stream::Kind,
     },
 };
@@ -18,7 +21,7 @@ const TOO_LONG: DecodeError = DecodeError::Invalid("length, which is over the li
 /// Takes what the Authority sends. A method that fails has changed nothing.
 pub(crate) trait Receiver {
     /// A session begins. `earlier` is the seat of the session before. An error ends the link.
-    fn welcome(&mut self, session: &Session, earlier: Option<OwnerId>) -> Result<(), String>;
+    fn welcome(&mut self, session: &Session, earlier: Option<OwnerId>) -> Result<(), Closing>;
 
     /// All that the Owner could see when the session began has arrived.
     fn loaded(&mut self);
@@ -27,25 +30,13 @@ pub(crate) trait Receiver {
     fn message(&mut self, kind: Kind, body: Reader<'_>) -> Result<(), DecodeError>;
 
     /// A stream message that came in chunks.
-    fn chunked_message(
-        &mut self,
-        kind: Kind,
-        body: Reader<'_>,
-        welcome: &Welcome,
-    ) -> Result<(), DecodeError>;
+    fn chunked_message(&mut self, kind: Kind, body: Reader<'_>) -> Result<(), DecodeError>;
 
     /// A message of the user's that came in a datagram.
     fn unreliable_message(&mut self, body: Reader<'_>) -> Result<(), DecodeError>;
 
     /// One datagram of a snapshot.
-    fn snapshot(
-        &mut self,
-        head: &Head,
-        completes: bool,
-        fragment: Option<Fragment<'_>>,
-        blocks: Reader<'_>,
-        welcome: &Welcome,
-    ) -> Result<(), DecodeError>;
+    fn snapshot(&mut self, part: SnapshotPart<'_>, welcome: &Welcome) -> Result<(), DecodeError>;
 
     /// The newest snapshot so far. A datagram carries only the low bits of these two numbers.
     fn newest_snapshot(&self) -> Option<(SnapshotNumber, Frame)>;
@@ -60,6 +51,7 @@ pub(super) enum Arrived {
 /// Authority codes against what is acknowledged.
 pub(super) fn read_datagram(
     bytes: &[u8],
+    now: Duration,
     session: &mut Session,
     receiver: &mut impl Receiver,
 ) -> Result<Arrived, DecodeError> {
@@ -67,23 +59,21 @@ pub(super) fn read_datagram(
         return Err(TOO_LONG);
     }
     let welcome = session.welcome();
-    let near = receiver.newest_snapshot().unwrap_or((welcome.snapshot, welcome.frame));
-    let datagram = Datagram::read(bytes, welcome.session, near)?;
+    let (snapshot, frame) = receiver.newest_snapshot().unwrap_or((welcome.snapshot, welcome.frame));
+    let datagram = Datagram::read(bytes, welcome.session, snapshot, frame)?;
     let sequence = datagram.sequence();
     if !session.is_new_datagram(sequence) {
         return Ok(Arrived::Duplicate);
     }
-    let feedback = match datagram {
-        Datagram::Message { payload, .. } => {
-            receiver.unreliable_message(payload)?;
-            None
+    match datagram {
+        Datagram::Message { payload, .. } => receiver.unreliable_message(payload)?,
+        Datagram::Snapshot(part) => {
+            let head = part.head;
+            receiver.snapshot(part, welcome)?;
+            session.note_head(&head, now);
         }
-        Datagram::State { head, completes, fragment, blocks } => {
-            receiver.snapshot(&head, completes, fragment, blocks, welcome)?;
-            head.feedback
-        }
-    };
-    session.acknowledge(sequence, feedback);
+    }
+    session.acknowledge(sequence);
     Ok(Arrived::New)
 }
 
@@ -97,7 +87,7 @@ impl Chunks {
     /// Takes a chunk, and returns the whole message if it was the last.
     pub(super) fn add(&mut self, mut chunk: Reader<'_>) -> Result<Option<Vec<u8>>, DecodeError> {
         let is_last = chunk.u8()? != 0;
-        if self.bytes.len() + chunk.rest().len() > 2 * GROUP_BYTES_MAX {
+        if self.bytes.len() + chunk.rest().len() > DOWNSTREAM_BYTES_MAX {
             return Err(TOO_LONG);
         }
         self.bytes.extend(chunk.rest());
@@ -121,7 +111,7 @@ mod tests {
     #[test]
     fn a_message_that_never_ends_is_refused_at_the_limit() {
         let mut chunks = Chunks::default();
-        let chunk = vec![0; GROUP_BYTES_MAX + 1];
+        let chunk = vec![0; DOWNSTREAM_BYTES_MAX / 2 + 1];
 
         assert_eq!(chunks.add(Reader::new(&chunk)), Ok(None));
         assert_eq!(chunks.add(Reader::new(&chunk)), Ok(None));

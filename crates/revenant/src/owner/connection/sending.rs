@@ -4,12 +4,12 @@ use std::time::Duration;
 
 use super::{pace::Pace, session::Session};
 use crate::{
-    bits::Put,
     error::Error,
     id::Frame,
     transport::{LinkId, Transport},
     wire::{
         Delivery,
+        command::Command,
         handshake::{Hello, Welcome},
         limits::{COMMANDS_PENDING_MAX, DATAGRAM_BYTES_MAX, DATAGRAM_BYTES_MIN},
         report::{Report, write_message_head},
@@ -20,6 +20,9 @@ use crate::{
 
 /// How fast the stream is written: half of what the Authority lets through.
 const STREAM_BYTES_PER_SECOND: f64 = 256.0 * 1024.0;
+/// The most stream messages that may be on their way. If they all arrive at once, they are still
+/// within the Authority's rate limit.
+const MESSAGES_UNCONFIRMED_MAX: usize = 1 << 14;
 
 #[derive(Debug)]
 pub(super) struct Sender {
@@ -61,9 +64,10 @@ impl Sender {
         &mut self,
         message: Payload,
         delivery: Delivery,
+        session: Option<&Session>,
         now: Duration,
     ) -> Result<(), Error> {
-        self.check_backlog(self.messages.len())?;
+        self.check_backlog(self.messages.len(), session)?;
         let is_reliable = delivery == Delivery::Reliable;
         let datagram_bytes = if is_reliable { 0 } else { message.value.bytes.len() };
         self.pace.charge(datagram_bytes, now)?;
@@ -71,23 +75,36 @@ impl Sender {
         Ok(())
     }
 
-    pub(super) fn reserve_command(&mut self, waiting: usize, now: Duration) -> Result<(), Error> {
-        self.check_backlog(waiting)?;
+    pub(super) fn reserve_command(
+        &mut self,
+        waiting: usize,
+        session: Option<&Session>,
+        now: Duration,
+    ) -> Result<(), Error> {
+        self.check_backlog(waiting, session)?;
         self.pace.charge(0, now)
     }
 
-    fn check_backlog(&self, waiting: usize) -> Result<(), Error> {
-        if waiting >= COMMANDS_PENDING_MAX || self.outbox.is_overfull() {
+    fn check_backlog(&self, waiting: usize, session: Option<&Session>) -> Result<(), Error> {
+        let unconfirmed = session.map_or(0, |session| session.uplink().messages_unconfirmed());
+        if waiting >= COMMANDS_PENDING_MAX
+            || unconfirmed >= MESSAGES_UNCONFIRMED_MAX
+            || self.outbox.is_overfull()
+        {
             return Err(Error::Backlog);
         }
         Ok(())
     }
 
-    pub(super) fn push_command(&mut self, frame: Frame, command: &Payload) {
+    /// A small command goes in reports, where a loss costs a frame and not a round trip.
+    pub(super) fn push_command(&mut self, frame: Frame, command: &Payload, session: &mut Session) {
+        let uplink = session.uplink_mut();
         self.bytes.clear();
-        self.bytes.put_varint(frame.number());
-        command.write(&mut self.bytes, |_| true);
-        self.outbox.push(Kind::Command, &[&self.bytes]);
+        Command::write(uplink.commands_given(), frame, command, &mut self.bytes);
+        if !uplink.add_command(&self.bytes) {
+            self.outbox.push(Kind::Command, &[&self.bytes]);
+            uplink.add_message(self.outbox.total_bytes);
+        }
     }
 
     pub(super) fn send_messages(
@@ -101,6 +118,7 @@ impl Sender {
             if delivery == Delivery::Reliable {
                 message.write(&mut self.bytes, |_| true);
                 self.outbox.push(Kind::Message, &[&self.bytes]);
+                session.uplink_mut().add_message(self.outbox.total_bytes);
             } else {
                 let number = session.next_unreliable_number();
                 write_message_head(session.welcome().session, number, &mut self.bytes);

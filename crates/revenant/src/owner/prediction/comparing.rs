@@ -5,11 +5,16 @@
 
 use std::collections::VecDeque;
 
+use super::{
+    confirmed::{Confirmed, Place, Record},
+    suspects::unconfirmed_indexes,
+};
 use crate::{
     id::{Entity, Epoch, Frame, OwnerId, Resting},
     owner::replica::{Entities, Replica},
+    schema::Precision,
     timeline::{Difference, Timeline},
-    wire::group::{Group, Record},
+    wire::TableInfo,
     world::{ColumnId, Encoded, World, mask_references, reference_at},
 };
 
@@ -29,8 +34,8 @@ type UpToDate = Result<bool, Box<Difference>>;
 
 /// Whether a group's record is to be used. One whose tenancy has ended and been forgotten must not
 /// come back, and one that a local entity is in the way of cannot.
-pub(super) fn is_usable(record: &Record<'_>, entities: &Entities, world: &World) -> bool {
-    entities.row_of(record.entity).is_some() && !world.is_made_here(record.entity)
+pub(super) fn is_usable(record: &Record, entities: &Entities, world: &World) -> bool {
+    entities.row_of(record.entity()).is_some() && !world.is_made_here(record.entity())
 }
 
 /// Working memory, kept for its capacity.
@@ -41,23 +46,25 @@ pub(super) struct Comparer {
 }
 
 impl Comparer {
-    /// Compares a group with the world as it was predicted for the start of the group's frame.
+    /// Compares the confirmed state with the world as it was predicted for the start of its frame.
+    /// The two are known to agree but for `suspects`.
     ///
     /// `Same` means that a replay from the group would give the present that there is, so the
     /// replay can be left out. That takes the same entities with the same values, and an allocator
     /// that hands out the same ids.
     pub(super) fn compare(
         &mut self,
-        group: &Group,
+        group: &Confirmed,
+        suspects: &[Place],
         owner: OwnerId,
         timeline: &Timeline,
         replica: &Replica,
     ) -> Outcome {
         debug_assert!(
-            (timeline.horizon()..=timeline.present()).contains(&group.frame),
+            (timeline.horizon()..=timeline.present()).contains(&group.frame()),
             "history has only the frames from the horizon to the present"
         );
-        match self.compare_all(group, owner, timeline, replica) {
+        match self.compare_all(group, suspects, owner, timeline, replica) {
             Ok(true) => Outcome::Same,
             Ok(false) => Outcome::Outdated,
             Err(difference) => Outcome::Wrong(difference),
@@ -67,15 +74,24 @@ impl Comparer {
     /// Goes on past a part that is outdated, since a later one may be wrong.
     fn compare_all(
         &mut self,
-        group: &Group,
+        group: &Confirmed,
+        suspects: &[Place],
         owner: OwnerId,
         timeline: &Timeline,
         replica: &Replica,
     ) -> UpToDate {
         let mut is_up_to_date = true;
-        for record in group.records() {
-            if is_usable(&record, replica.entities(), &timeline.world) {
-                is_up_to_date &= self.compare_record(group, record, timeline, replica)?;
+        let tables = &replica.catalog().tables;
+        for place in suspects {
+            let Some(record) = group.record(place.index) else { continue };
+            if !is_usable(record, replica.entities(), &timeline.world) {
+                continue;
+            }
+            match place.table {
+                None => is_up_to_date &= self.compare_record(group, record, timeline, replica)?,
+                Some(table) => {
+                    self.compare_value(group, record, &tables[table.place()], &timeline.world)?
+                }
             }
         }
         is_up_to_date &= compare_absent(group, &timeline.world, replica.entities())?;
@@ -85,20 +101,20 @@ impl Comparer {
 
     fn compare_record(
         &mut self,
-        group: &Group,
-        record: Record<'_>,
+        group: &Confirmed,
+        record: &Record,
         timeline: &Timeline,
         replica: &Replica,
     ) -> UpToDate {
         let world = &timeline.world;
-        let at = Epoch::outside(group.frame);
-        let entity = record.entity;
+        let at = Epoch::outside(group.frame());
+        let entity = record.entity();
         if !world.is_predicted_index(entity.index()) {
             return Ok(false);
         }
         match world.lives.life_at(entity, at) {
             None => return Err(wrong_life(group, entity, "not alive", "alive")),
-            Some(life) if life != record.life => {
+            Some(life) if life != record.life() => {
                 return Err(wrong_life(group, entity, "one birth", "another"));
             }
             Some(_) => {}
@@ -106,43 +122,58 @@ impl Comparer {
         // Control brings or takes the `ControllerOnly` components, which is news and no mistake.
         // A predicted spawn that is born under control has had them all along.
         let is_newborn = world.lives.life_at(entity, Epoch::outside(timeline.horizon())).is_none();
-        if record.controlled != replica.entities().controls(entity) && !is_newborn {
+        if record.is_controlled() != replica.entities().controls(entity) && !is_newborn {
             return Ok(false);
         }
-        for (table, actual) in record.values(&replica.catalog().tables) {
-            if !self.has_value(world, table.column, entity.index(), Some(at), actual) {
-                let predicted =
-                    world.exact_bytes(table.column, entity.index(), Some(at), &mut self.encoded);
-                let place = (group.frame - 1, entity, table.column);
-                return Err(Box::new(Difference::of_values(world, place, predicted, actual)));
-            }
+        for table in &replica.catalog().tables {
+            self.compare_value(group, record, table, world)?;
         }
         Ok(true)
+    }
+
+    fn compare_value(
+        &mut self,
+        group: &Confirmed,
+        record: &Record,
+        table: &TableInfo,
+        world: &World,
+    ) -> Result<(), Box<Difference>> {
+        let entity = record.entity();
+        let at = Some(Epoch::outside(group.frame()));
+        let actual = record.value(table.id);
+        if !record.speaks_for(table)
+            || self.has_value(world, table.column, entity.index(), at, actual)
+        {
+            return Ok(());
+        }
+        let predicted = world.exact_bytes(table.column, entity.index(), at, &mut self.encoded);
+        let place = (group.frame() - 1, entity, table.column);
+        Err(Box::new(Difference::of_values(world, place, predicted, actual)))
     }
 
     /// Compares the seat's allocator, which alone tells of lives that were over by the group's
     /// frame. It is wrong only if it disagrees on the death of an entity that this Owner predicts.
     fn compare_ids(
         &mut self,
-        group: &Group,
+        group: &Confirmed,
         owner: OwnerId,
         timeline: &Timeline,
         entities: &Entities,
     ) -> UpToDate {
         let world = &timeline.world;
-        let at = Epoch::outside(group.frame);
+        let at = Epoch::outside(group.frame());
         let Some(seat) = timeline.seat(owner) else { return Ok(true) };
         let fresh = world.ids.lock().state_at(seat.range(), at, &mut self.resting);
-        if fresh == group.fresh && self.resting == group.resting {
+        if fresh == group.fresh() && self.resting == *group.resting() {
             return Ok(true);
         }
-        for &Resting { entity, .. } in self.resting.iter().chain(&group.resting) {
+        for &Resting { entity, .. } in self.resting.iter().chain(group.resting()) {
             let index = entity.index();
             if !world.is_predicted_index(index) || world.lives.holder(index) != Some(entity) {
                 continue;
             }
             let predicted = death_of(entity, &self.resting);
-            let actual = death_of(entity, &group.resting);
+            let actual = death_of(entity, group.resting());
             if predicted != actual {
                 let predicted = describe_life(predicted, world.lives.life_at(entity, at).is_some());
                 let actual = describe_life(actual, entities.row_of(entity).is_some());
@@ -164,10 +195,18 @@ impl Comparer {
         at: Option<Epoch>,
         actual: Option<&[u8]>,
     ) -> bool {
-        if world.exact_bytes(column, index, at, &mut self.encoded) == actual {
+        self.encoded.clear();
+        let encoded =
+            world.any_column(column).encode(index, at, Precision::Exact, &mut self.encoded);
+        let actual = match (encoded, actual) {
+            (Ok(true), Some(actual)) => actual,
+            (Ok(false), None) => return true,
+            // One that is over its limit is nothing that the Authority can have sent.
+            (Ok(_) | Err(_), _) => return false,
+        };
+        if self.encoded.bytes == actual {
             return true;
         }
-        let Some(actual) = actual else { return false };
         let Encoded { bytes, references } = &mut self.encoded;
         let sent_as_none =
             references.iter().copied().filter(|&offset| reference_at(actual, offset).is_none());
@@ -180,15 +219,15 @@ impl Comparer {
     }
 }
 
-/// Looks at the entities that were predicted to be alive, and that the group does not have. The
-/// stream tells whether each was dead by then, or has only stopped being Predicted.
-fn compare_absent(group: &Group, world: &World, entities: &Entities) -> UpToDate {
-    let at = Epoch::outside(group.frame);
-    let absent = world.predicted_indexes().filter(|&index| !group.has(index));
+/// Looks at the entities that were predicted to be alive, and that the group does not have. Its
+/// row tells whether each was dead by then, or has only stopped being Predicted.
+fn compare_absent(group: &Confirmed, world: &World, entities: &Entities) -> UpToDate {
+    let at = Epoch::outside(group.frame());
+    let absent = unconfirmed_indexes(group, world);
     let mut is_up_to_date = true;
     for entity in absent.filter_map(|index| world.lives.entity_then(index, at)) {
         let was_alive = entities.row_of(entity).is_some_and(|row| {
-            row.end().is_none_or(|end| end.is_out_of_view() || end.frame() >= group.frame)
+            row.end().is_none_or(|end| end.is_out_of_view() || end.frame() >= group.frame())
         });
         if !was_alive {
             return Err(wrong_life(group, entity, "alive", "not alive"));
@@ -198,8 +237,8 @@ fn compare_absent(group: &Group, world: &World, entities: &Entities) -> UpToDate
     Ok(is_up_to_date)
 }
 
-fn wrong_life(group: &Group, entity: Entity, predicted: &str, actual: &str) -> Box<Difference> {
-    Box::new(Difference::of_life(group.frame - 1, entity, predicted, actual))
+fn wrong_life(group: &Confirmed, entity: Entity, predicted: &str, actual: &str) -> Box<Difference> {
+    Box::new(Difference::of_life(group.frame() - 1, entity, predicted, actual))
 }
 
 fn death_of(entity: Entity, resting: &VecDeque<Resting>) -> Option<Frame> {

@@ -1,6 +1,7 @@
 //! Giving inputs and commands their frames, and putting them on the wire.
 //!
 //! A frame's input is logged once and never changes, so the Owner replays what the Authority gets.
+//! Inputs go by the clock alone, and are given whether or not the prediction can follow.
 
 use std::{collections::VecDeque, ops::Range};
 
@@ -12,10 +13,14 @@ use crate::{
     timeline::{Input, Timeline},
     wire::{
         handshake::Welcome,
+        limits::FRAMES_APART_MAX,
         report::{INPUTS_MAX, Report},
     },
     world::Payload,
 };
+
+/// The most frames whose inputs are logged while no group comes.
+const LOG_FRAMES_MAX: u64 = FRAMES_APART_MAX;
 
 #[derive(Debug, Default)]
 pub(crate) struct Inputs {
@@ -28,7 +33,8 @@ pub(crate) struct Inputs {
     has_started: bool,
     /// The first frame whose input the Authority still wants.
     wanted: Frame,
-    commands_sent: u64,
+    /// Whether the newest input is further ahead of the newest snapshot than a round trip explains.
+    is_blind: bool,
 }
 
 impl Inputs {
@@ -49,6 +55,11 @@ impl Inputs {
     /// Whether `frame` has its input, and the input delay has passed.
     pub(super) fn is_ready(&self, frame: Frame) -> bool {
         frame + self.delay < self.next_frame
+    }
+
+    /// Whether the prediction is meant not to have passed `frame` yet, because of the input delay.
+    pub(super) fn is_delayed(&self, frame: Frame) -> bool {
+        frame < self.next_frame && !self.is_ready(frame)
     }
 
     pub(crate) fn commands_waiting(&self) -> usize {
@@ -75,9 +86,17 @@ impl Inputs {
         connection: &mut Connection,
         timeline: &mut Timeline,
     ) -> Option<Range<Frame>> {
-        let session = connection.playing_session()?;
-        let timely = self.timely_frames(session, timeline)?;
+        let session =
+            connection.playing_session().filter(|session| !session.welcome().spectator)?;
         let owner = session.owner();
+        let in_sight = session.input_limit() + self.delay;
+        let may_go_blind = !session.welcome().strict && session.clocks().are_snapshots_overdue();
+        if self.is_blind && !may_go_blind {
+            self.take_back_from(in_sight, owner, timeline);
+        }
+        let logged_until = timeline.horizon() + LOG_FRAMES_MAX;
+        let limit = if may_go_blind { logged_until } else { logged_until.min(in_sight) };
+        let timely = self.timely_frames(limit, session, timeline)?;
         let on_screen = session.clocks().view_time_on_screen().unwrap_or(0.0);
 
         let mut first = self.next_frame.max(timeline.present());
@@ -92,22 +111,40 @@ impl Inputs {
             } else {
                 let lag = lag_of(frame, on_screen, timeline.rules().lag_frames);
                 timeline.put_input(owner, frame, Input { bytes: source.take(), lag });
-                self.give_commands(owner, frame, connection, timeline);
+                // An input past this may be taken back, and a command never is.
+                if frame < in_sight {
+                    self.give_commands(owner, frame, connection, timeline);
+                }
             }
             self.next_frame = frame + 1;
+        }
+        if first < timely.end {
+            self.is_blind = may_go_blind && self.next_frame > in_sight;
         }
         Some(first..timely.end)
     }
 
-    /// The frames that the clock has reached and whose inputs can still arrive on time.
+    /// While no snapshot comes, the link may be cut only on the way here, so inputs go on and count.
+    /// If the Authority has stood still instead, it has refused those that ran too far ahead. Their
+    /// frames then get new inputs in their time, or the player would wait as long again.
+    fn take_back_from(&mut self, in_sight: Frame, owner: OwnerId, timeline: &mut Timeline) {
+        let first = in_sight.max(self.wanted).max(timeline.present());
+        if first < self.next_frame {
+            tracing::debug!(%first, "inputs that the Authority has not taken are given again");
+            timeline.forget_inputs_from(owner, first);
+            self.next_frame = first;
+        }
+        self.is_blind = false;
+    }
+
+    /// The frames before `limit` that the clock has reached, and whose inputs can still be on time.
     fn timely_frames(
         &mut self,
+        limit: Frame,
         session: &mut Session,
         timeline: &Timeline,
     ) -> Option<Range<Frame>> {
         let present = timeline.present();
-        // At its prediction limit an Owner stops advancing.
-        let limit = timeline.horizon() + session.welcome().prediction_frames + self.delay;
         let mut frames = session.timely_frames(limit)?;
         // A clock that is set to run late may be behind the frame that the prediction starts from.
         if self.next_frame < present {
@@ -129,7 +166,6 @@ impl Inputs {
     ) {
         for command in self.commands.drain(..) {
             connection.send_command(frame, &command);
-            self.commands_sent += 1;
             timeline.put_command(owner, frame, command);
         }
     }
@@ -142,7 +178,7 @@ impl Inputs {
         bytes_max: usize,
         timeline: &Timeline,
     ) {
-        report.commands = self.commands_sent;
+        report.is_blind = self.is_blind;
         report.inputs.clear();
         let Some(seat) = timeline.seat(welcome.key.owner) else { return };
         let known = |frame: u64| seat.known(Frame::new(frame));

@@ -5,6 +5,12 @@ mod latched;
 
 mod inputs;
 
+mod arriving;
+
+mod confirmed;
+
+mod suspects;
+
 mod groups;
 
 mod simulating;
@@ -13,9 +19,8 @@ mod comparing;
 
 mod reconciling;
 
-use std::ops::Range;
+use std::{ops::Range, time::Duration};
 
-pub(crate) use groups::GroupCheck;
 pub(crate) use latched::{InputSource, Latched};
 pub(crate) use reconciling::ViewHooks;
 
@@ -34,8 +39,12 @@ use crate::{
         replica::Replica,
     },
     timeline::Timeline,
-    wire::{SnapshotNumber, handshake::Welcome, report::Report, snapshot::Fragment},
+    wire::{closing::Closing, fragment::Fragment, handshake::Welcome, report::Report},
+    world::World,
 };
+
+/// The prediction is reported as held once it has been at its limit for this long.
+const HELD_REPORTED_AFTER: Duration = Duration::from_secs(1);
 
 /// What one update predicted.
 #[derive(Debug, Default)]
@@ -51,6 +60,9 @@ pub(crate) struct Prediction {
     groups: Groups,
     reconciler: Reconciler,
     spawns: SpawnCounter,
+    /// Since when there have been inputs that the prediction may not use yet.
+    held_since: Option<Duration>,
+    groups_refused: u64,
     frames: u64,
     frames_replayed: u64,
     corrections: u64,
@@ -67,6 +79,7 @@ impl Prediction {
         self.groups = Groups::default();
         self.reconciler.start_session();
         self.spawns.start_session();
+        self.held_since = None;
 
         // The old prediction may have run past the new present, and history only goes forward.
         timeline.leap_to(timeline.present() + 1);
@@ -84,47 +97,68 @@ impl Prediction {
         &mut self.inputs
     }
 
-    /// Takes a group that came on the stream.
-    pub(crate) fn read_group(
-        &mut self,
-        snapshot: SnapshotNumber,
-        bytes: &[u8],
-        check: GroupCheck<'_>,
-    ) -> Result<(), DecodeError> {
-        self.groups.read(snapshot, bytes, check)
+    /// Whether a group has given the prediction a frame to start from.
+    pub(crate) fn has_started(&self) -> bool {
+        self.reconciler.has_started()
     }
 
-    /// Takes a piece of a group that came in a datagram.
+    /// Whether the prediction is behind the inputs, as it is at its limit or waits for its first group.
+    pub(crate) fn is_held(&self) -> bool {
+        self.held_since.is_some()
+    }
+
+    pub(crate) fn has_long_been_held(&self, now: Duration) -> bool {
+        self.held_since.is_some_and(|since| now - since >= HELD_REPORTED_AFTER)
+    }
+
+    /// Has the next group check what the user has written to Predicted entities since the last update.
+    pub(crate) fn note_outside_writes(&mut self, replica: &Replica, world: &World) {
+        let tables = &replica.catalog().tables;
+        self.reconciler.suspects_mut().add_unflushed(self.groups.confirmed(), tables, world);
+    }
+
+    /// Takes a piece of a group.
     pub(crate) fn read_fragment(
         &mut self,
-        snapshot: SnapshotNumber,
         fragment: Fragment<'_>,
-        check: GroupCheck<'_>,
+        welcome: &Welcome,
     ) -> Result<(), DecodeError> {
-        self.groups.read_fragment(snapshot, fragment, check)
+        self.groups.add_fragment(fragment, welcome)
     }
 
-    /// Corrects the prediction by the newest group that can be used, if there is one.
+    /// Corrects the prediction by the groups that can be used, if there are any. An error is the
+    /// reason to end the link.
     pub(crate) fn reconcile(
         &mut self,
         session: &Session,
         timeline: &mut Timeline,
         replica: &mut Replica,
         view: &mut impl ViewHooks,
-    ) -> Option<Reconciled> {
+    ) -> Result<Reconciled, Closing> {
         // With an input delay, a group can come before its frame has been predicted. It waits.
-        let delayed = timeline.present()..self.inputs.next_frame();
-        let is_due = |frame| !delayed.contains(&frame);
-        let group = self.groups.use_next(session.messages_applied(), is_due)?;
-
-        self.spawns.count_kept(group, replica.entities());
-        let reconciled = self.reconciler.reconcile(group, session.owner(), timeline, replica, view);
-        self.corrections += u64::from(reconciled.correction.is_some());
-        self.frames_replayed += reconciled.replayed.end.since(reconciled.replayed.start);
-        Some(reconciled)
+        let is_due = |frame| !self.inputs.is_delayed(frame);
+        let suspects = self.reconciler.suspects_mut();
+        let used = self.groups.use_all(session, is_due, replica, &timeline.world, suspects);
+        self.groups_refused += used.refused;
+        let mut reconciled = Reconciled::default();
+        if used.any {
+            let confirmed = self.groups.confirmed();
+            self.spawns.count_kept(confirmed, replica.entities());
+            reconciled =
+                self.reconciler.reconcile(confirmed, session.owner(), timeline, replica, view);
+            self.corrections += u64::from(reconciled.correction.is_some());
+            self.frames_replayed += reconciled.replayed.end.since(reconciled.replayed.start);
+        }
+        used.failure.map_or(Ok(reconciled), Err)
     }
 
-    /// Gives an input to each frame that the clock has reached, and predicts those frames.
+    /// The newest frame before which no more events can come, if that has moved on.
+    pub(crate) fn take_settled_frame(&mut self, session: &Session) -> Option<Frame> {
+        self.groups.take_settled_frame(session.messages_applied())
+    }
+
+    /// Gives an input to each frame that the clock has reached, and predicts those frames as far as
+    /// the prediction limit allows.
     pub(crate) fn predict(
         &mut self,
         source: &mut dyn InputSource,
@@ -132,23 +166,26 @@ impl Prediction {
         timeline: &mut Timeline,
         replica: &mut Replica,
     ) -> Predicted {
-        if !self.reconciler.has_started() {
-            return Predicted::default();
-        }
         let Some(given) = self.inputs.give(source, connection, timeline) else {
             return Predicted::default();
         };
         let first = timeline.present();
-        while self.inputs.is_ready(timeline.present()) {
+        let limit = match connection.session() {
+            Some(session) if self.has_started() => session.prediction_limit(timeline.horizon()),
+            _ => first,
+        };
+        while timeline.present() < limit && self.inputs.is_ready(timeline.present()) {
             let frame = timeline.present();
             simulate_frame(timeline, replica);
             self.spawns.count_predicted(frame, &timeline.world);
             self.frames += 1;
         }
+        let is_held = self.inputs.is_ready(timeline.present());
+        self.held_since = is_held.then(|| self.held_since.unwrap_or(connection.now()));
         Predicted { frames: first..timeline.present(), has_new_inputs: !given.is_empty() }
     }
 
-    /// Puts in a report the newest group received, and the inputs that the Authority still wants.
+    /// Puts in a report the newest group used, and the inputs that the Authority still wants.
     pub(crate) fn fill_report(
         &self,
         report: &mut Report,
@@ -156,13 +193,14 @@ impl Prediction {
         bytes_max: usize,
         timeline: &Timeline,
     ) {
-        report.group = self.groups.newest();
+        report.group = self.groups.confirmed().snapshot();
         self.inputs.fill_report(report, welcome, bytes_max, timeline);
     }
 
     /// The counts that the prediction keeps. The other fields are zero.
     pub(crate) fn stats(&self) -> PredictionStats {
         PredictionStats {
+            datagrams_refused: self.groups_refused,
             frames: self.frames,
             corrections: self.corrections,
             frames_replayed: self.frames_replayed,

@@ -1,23 +1,22 @@
-//! Taking on the Authority's group, and replaying only if the prediction differs from it.
+//! Taking on the confirmed state, and replaying only if the prediction differs from it.
 //!
-//! A Predicted entity's life and values come from the group alone. The stream only says what has
-//! become of one that the group lacks. The cost follows the number of Predicted entities.
+//! A Predicted entity's life and values come from the groups alone. Its row only says what has
+//! become of one that they lack. The cost follows what has changed since the last time.
 
 use std::ops::Range;
 
 use super::{
     comparing::{Comparer, Outcome, is_usable},
+    confirmed::{Confirmed, Record},
     simulating::simulate_frame,
+    suspects::{Suspects, unconfirmed_indexes},
 };
 use crate::{
     id::{Entity, Frame, OwnerId},
     owner::{notice::Correction, replica::Replica},
     schema::Precision,
     timeline::{Committed, Timeline},
-    wire::{
-        TableInfo,
-        group::{Group, Record},
-    },
+    wire::TableInfo,
     world::World,
 };
 
@@ -32,10 +31,8 @@ pub(crate) trait ViewHooks {
 }
 
 /// What came of using a group.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct Reconciled {
-    /// The group's frame. All before it are final.
-    pub(crate) frame: Frame,
     /// The frames that were simulated again, which may be none.
     pub(crate) replayed: Range<Frame>,
     pub(crate) correction: Option<Correction>,
@@ -46,155 +43,180 @@ pub(super) struct Reconciler {
     /// Whether a group has given the prediction a frame to start from.
     has_started: bool,
     comparer: Comparer,
+    suspects: Suspects,
 
     // Kept for their capacity.
     committed: Committed,
     indexes: Vec<u32>,
+    born: Vec<u32>,
 }
 
 impl Reconciler {
     pub(super) fn start_session(&mut self) {
         self.has_started = false;
+        self.suspects.clear_except(|_| false);
     }
 
     pub(super) fn has_started(&self) -> bool {
         self.has_started
     }
 
-    /// Moves the horizon to the group's frame. Afterwards the present is what the group and this
-    /// Owner's logged inputs lead to, whether or not that took a replay.
+    pub(super) fn suspects_mut(&mut self) -> &mut Suspects {
+        &mut self.suspects
+    }
+
+    /// Moves the horizon to the confirmed frame. Afterwards the present is what the confirmed state
+    /// and this Owner's logged inputs lead to, whether or not that took a replay.
     pub(super) fn reconcile(
         &mut self,
-        group: &Group,
+        group: &Confirmed,
         owner: OwnerId,
         timeline: &mut Timeline,
         replica: &mut Replica,
         view: &mut impl ViewHooks,
     ) -> Reconciled {
-        let mut reconciled =
-            Reconciled { frame: group.frame, replayed: group.frame..group.frame, correction: None };
-        if !self.has_started || group.frame > timeline.present() {
-            tracing::debug!(frame = %group.frame, "the prediction starts afresh from a group");
+        let frame = group.frame();
+        let mut reconciled = Reconciled::default();
+        let has_replayed = if !self.has_started || frame > timeline.present() {
+            tracing::debug!(%frame, "the prediction starts afresh from a group");
             self.has_started = true;
-            timeline.leap_to(group.frame);
+            self.suspects.add_all(group);
+            self.suspects.tidy();
+            timeline.leap_to(frame);
             self.overwrite(group, owner, timeline, replica, view);
-        } else if group.frame >= timeline.horizon() {
-            let outcome = self.comparer.compare(group, owner, timeline, replica);
+            true
+        } else {
+            let tables = &replica.catalog().tables;
+            self.suspects.add_predicted(timeline.horizon()..frame, group, tables, &timeline.world);
+            self.suspects.tidy();
+            let outcome =
+                self.comparer.compare(group, self.suspects.places(), owner, timeline, replica);
             let needs_replay = !matches!(outcome, Outcome::Same);
             // This reads the log of inputs, which the commit drops.
             reconciled.correction = explain(outcome, group, owner, timeline);
-            timeline.commit(group.frame, &mut self.committed);
+            timeline.commit(frame, &mut self.committed);
             timeline.trim_history();
             if needs_replay {
                 reconciled.replayed = self.replay(group, owner, timeline, replica, view);
-            } else {
-                note_control(group, &timeline.world, replica);
             }
+            needs_replay
+        };
+        self.clear_suspects(group, &timeline.world, replica);
+        if has_replayed {
+            // The game's `corrected` hook writes outside history.
+            self.suspects.add_unflushed(group, &replica.catalog().tables, &timeline.world);
         }
         self.let_go_of_dead(group, &mut timeline.world, replica, view);
-        replica.entities_mut().group_arrived(group.snapshot, &mut timeline.world);
+        replica.entities_mut().group_arrived(group.snapshot(), &mut timeline.world);
         reconciled
     }
 
-    /// Goes back to the group's frame, takes on the group, and simulates up to the present again.
+    /// Goes back to the confirmed frame, takes on its state, and simulates up to the present again.
     fn replay(
         &mut self,
-        group: &Group,
+        group: &Confirmed,
         owner: OwnerId,
         timeline: &mut Timeline,
         replica: &mut Replica,
         view: &mut impl ViewHooks,
     ) -> Range<Frame> {
-        let present = timeline.present();
-        let _span = tracing::debug_span!("replay", from = %group.frame, to = %present).entered();
+        let frames = group.frame()..timeline.present();
+        let _span =
+            tracing::debug_span!("replay", from = %frames.start, to = %frames.end).entered();
         view.before_replay(&timeline.world);
-        timeline.rewind_to(group.frame);
+        timeline.rewind_to(frames.start);
         self.overwrite(group, owner, timeline, replica, view);
-        while timeline.present() < present {
+        while timeline.present() < frames.end {
             simulate_frame(timeline, replica);
         }
         view.after_replay(&timeline.world);
-        group.frame..present
+        frames
     }
 
-    /// Makes the world, which is at the start of the group's frame, agree with the group.
+    /// Makes the world, which is at the start of the confirmed frame, agree with the confirmed state.
     fn overwrite(
         &mut self,
-        group: &Group,
+        group: &Confirmed,
         owner: OwnerId,
         timeline: &mut Timeline,
         replica: &mut Replica,
         view: &impl ViewHooks,
     ) {
-        debug_assert_eq!(timeline.present(), group.frame);
+        debug_assert_eq!(timeline.present(), group.frame());
         let world = &mut timeline.world;
         self.remove_absent(group, world, replica, view);
-        for record in group.records() {
-            if !is_usable(&record, replica.entities(), world) {
+        let (catalog, entities) = replica.catalog_and_entities_mut();
+        for place in self.suspects.places() {
+            let Some(record) = group.record(place.index) else { continue };
+            if !is_usable(record, entities, world) {
                 continue;
             }
-            let entities = replica.entities_mut();
-            // An earlier session may have controlled one that is new to this prediction.
-            let is_new = !world.is_predicted_index(record.entity.index());
-            if !record.controlled && (is_new || entities.controls(record.entity)) {
-                entities.erase_private(record.entity, world);
+            if let Some(table) = place.table {
+                write_value(record, &catalog.tables[table.place()], &mut self.comparer, world);
+                continue;
             }
-            entities.start_predicting(record.entity, record.life, world);
-            self.write_values(record, &replica.catalog().tables, world);
+            let entity = record.entity();
+            // An earlier session may have controlled one that is new to this prediction.
+            let is_new = !world.is_predicted_index(place.index);
+            if !record.is_controlled() && (is_new || entities.controls(entity)) {
+                entities.erase_private(entity, world);
+            }
+            entities.start_predicting(entity, record.life(), world);
+            for table in &catalog.tables {
+                write_value(record, table, &mut self.comparer, world);
+            }
         }
-        note_control(group, world, replica);
         if let Some(seat) = timeline.seat(owner) {
-            timeline.world.ids.lock().overwrite(seat.range(), group.fresh, &group.resting);
+            timeline.world.ids.lock().overwrite(seat.range(), group.fresh(), group.resting());
         }
         timeline.run_corrected_hook();
     }
 
-    /// Deals with each living Predicted entity that the group lacks. The group's gate is open, so
-    /// its row tells what became of it.
+    /// Deals with each living Predicted entity that the confirmed state lacks. Whatever the stream
+    /// had to say of it has arrived, so its row tells what became of it.
     fn remove_absent(
         &mut self,
-        group: &Group,
+        group: &Confirmed,
         world: &mut World,
         replica: &mut Replica,
         view: &impl ViewHooks,
     ) {
+        let entities = replica.entities_mut();
         self.indexes.clear();
-        self.indexes.extend(world.predicted_indexes().filter(|&index| !group.has(index)));
+        self.indexes.extend(unconfirmed_indexes(group, world));
         while let Some(index) = self.indexes.pop() {
             let Some(entity) = world.lives.entity_at(index) else { continue };
-            match replica.entities().row_of(entity) {
+            match entities.row_of(entity) {
                 // It was never born.
-                None => world.vacate(index),
+                None => entities.end_predicted(entity, false, world),
                 // It has died, or gone out of view.
-                Some(row) if row.end().is_some() => world.bury(entity),
+                Some(row) if row.end().is_some() => entities.end_predicted(entity, true, world),
                 // It lives on as an Echo.
                 Some(_) => {
                     // A spawn that no group has confirmed has nothing that the Echo may keep.
                     if view.is_unconfirmed_spawn(entity) {
                         world.vacate(index);
                     }
-                    replica.entities_mut().stop_predicting(index, world);
+                    entities.stop_predicting(index, world);
                 }
             }
         }
     }
 
-    /// Writes only the values that differ, so that the others do not count as changed.
-    fn write_values(&mut self, record: Record<'_>, tables: &[TableInfo], world: &mut World) {
-        let index = record.entity.index();
-        for (table, actual) in record.values(tables) {
-            if self.comparer.has_value(world, table.column, index, None, actual) {
-                continue;
+    /// The suspects agree with the confirmed state now, but for those that a local entity is in the
+    /// way of. They stay, to be tried again.
+    fn clear_suspects(&mut self, group: &Confirmed, world: &World, replica: &mut Replica) {
+        let entities = replica.entities_mut();
+        self.suspects.clear_except(|index| {
+            let Some(record) = group.record(index) else { return false };
+            let is_blocked = world.is_made_here(record.entity());
+            if is_blocked {
+                entities.note_blocked(record.entity(), world);
+            } else {
+                entities.set_control(record.entity(), record.is_controlled());
             }
-            let column = world.any_column_mut(table.column);
-            let Some(bytes) = actual else {
-                column.erase(index);
-                continue;
-            };
-            if let Err(error) = column.put_bytes(index, bytes, Precision::Exact) {
-                tracing::error!(%error, index, "a value that decoded on arrival does not any more");
-            }
-        }
+            is_blocked
+        });
     }
 
     /// Takes from the prediction each index that no replay can bring to life again.
@@ -203,57 +225,62 @@ impl Reconciler {
     /// was shown and a replay has undone, since the next replay may bring it back.
     fn let_go_of_dead(
         &mut self,
-        group: &Group,
+        group: &Confirmed,
         world: &mut World,
         replica: &mut Replica,
         view: &impl ViewHooks,
     ) {
+        self.born.clear();
+        self.born.extend(world.lives.tentative_births().map(|(_, entity)| entity.index()));
+        self.born.sort_unstable();
         let is_over = |&index: &u32| {
-            !group.has(index)
-                && world.lives.entity_at(index).is_none()
-                && world.lives.tentative_births().all(|(_, entity)| entity.index() != index)
-                && !view.has_shown_birth_since(index, group.frame)
+            world.lives.entity_at(index).is_none()
+                && self.born.binary_search(&index).is_err()
+                && !view.has_shown_birth_since(index, group.frame())
         };
         self.indexes.clear();
-        self.indexes.extend(world.predicted_indexes().filter(is_over));
+        self.indexes.extend(unconfirmed_indexes(group, world).filter(is_over));
         while let Some(index) = self.indexes.pop() {
             replica.entities_mut().stop_predicting_dead(index, world);
         }
     }
 }
 
+/// Writes a value only if it differs, so that the others do not count as changed.
+fn write_value(record: &Record, table: &TableInfo, comparer: &mut Comparer, world: &mut World) {
+    let index = record.entity().index();
+    let actual = record.value(table.id);
+    if !record.speaks_for(table) || comparer.has_value(world, table.column, index, None, actual) {
+        return;
+    }
+    let column = world.any_column_mut(table.column);
+    let Some(bytes) = actual else { return column.erase(index) };
+    if let Err(error) = column.put_bytes(index, bytes, Precision::Exact) {
+        tracing::error!(%error, index, "a value that decoded on arrival does not any more");
+    }
+}
+
 /// Logs why a replay is needed, and returns the correction if the prediction was wrong.
 fn explain(
     outcome: Outcome,
-    group: &Group,
+    group: &Confirmed,
     owner: OwnerId,
     timeline: &Timeline,
 ) -> Option<Correction> {
     let difference = match outcome {
         Outcome::Same => return None,
         Outcome::Outdated => {
-            tracing::debug!(frame = %group.frame, "replaying, as what this Owner predicts changed");
+            tracing::debug!(frame = %group.frame(), "replaying, as what this Owner predicts changed");
             return None;
         }
         Outcome::Wrong(difference) => *difference,
     };
     let input_differed = timeline.seat(owner).is_some_and(|seat| {
         let applied =
-            seat.applied(group.frame - 1).map_or(seat.last_applied(), |input| &input.bytes);
-        *applied != group.input
+            seat.applied(group.frame() - 1).map_or(seat.last_applied(), |input| &input.bytes);
+        applied != group.input()
     });
     let correction = Correction { difference, input_differed };
     tracing::debug!(%correction, "replaying, as the prediction was wrong");
     Some(correction)
-}
-
-/// Notes which entities the group says that this Owner controls. All of them are Predicted by now.
-fn note_control(group: &Group, world: &World, replica: &mut Replica) {
-    let entities = replica.entities_mut();
-    entities.clear_control(world);
-    for record in group.records() {
-        if record.controlled && is_usable(&record, entities, world) {
-            entities.take_control(record.entity);
-        }
-    }
 }

@@ -2,11 +2,11 @@
 
 use std::collections::VecDeque;
 
+use super::confirmed::Confirmed;
 use crate::{
     id::{Entity, Epoch, Frame},
     owner::replica::{Entities, Replica},
     timeline::Timeline,
-    wire::group::Group,
     world::{Life, World},
 };
 
@@ -34,14 +34,21 @@ struct PredictedSpawn {
 
 impl PredictedSpawn {
     /// Whether the Authority gave this birth the same id, going by the first group after it.
-    fn is_kept(self, group: &Group, entities: &Entities) -> bool {
-        if let Some(record) = group.records().find(|record| record.entity == self.entity) {
-            return record.life == self.life;
+    fn is_kept(self, group: &Confirmed, entities: &Entities) -> bool {
+        if let Some(record) =
+            group.record(self.entity.index()).filter(|r| r.entity() == self.entity)
+        {
+            return record.life() == self.life;
         }
         // It may have died since, or turned into an Echo.
         let row = entities.row_of(self.entity);
         row.is_some_and(|row| row.end().is_some() || self.life.is_born_in(row.first_frame()))
-            || group.resting.iter().any(|resting| resting.entity == self.entity)
+            || group
+                .resting()
+                .iter()
+                .rev()
+                .take_while(|resting| resting.died >= self.frame)
+                .any(|resting| resting.entity == self.entity)
     }
 }
 
@@ -77,8 +84,8 @@ impl SpawnCounter {
         }
     }
 
-    pub(super) fn count_kept(&mut self, group: &Group, entities: &Entities) {
-        while let Some(spawn) = self.open.pop_front_if(|spawn| spawn.frame < group.frame) {
+    pub(super) fn count_kept(&mut self, group: &Confirmed, entities: &Entities) {
+        while let Some(spawn) = self.open.pop_front_if(|spawn| spawn.frame < group.frame()) {
             if spawn.is_kept(group, entities) {
                 self.kept += 1;
             }

@@ -15,7 +15,8 @@ use crate::{
     id::Entity,
     wire::{
         Catalog, Slot, SnapshotNumber, Space,
-        lifecycle::{Arrival, SpawnHead},
+        group::{Departure, GroupHead},
+        lifecycle::{Arrival, DestroyHead, SpawnHead},
     },
     world::{ColumnId, IndexSet, Life, World},
 };
@@ -34,7 +35,7 @@ impl World {
 #[derive(Debug)]
 pub(crate) struct Entities {
     rows: Rows,
-    /// The entities that were spawned as Predicted, until a group as new as their spawn is used.
+    /// The entities that were spawned after being Predicted, until a group as new as their spawn is used.
     spawned_predicted: Vec<Entity>,
     collisions: Collisions,
     reviews: Reviews,
@@ -121,12 +122,71 @@ impl Entities {
         }
     }
 
+    /// Gives a row to an entity that a group carries, unless it has one that lasts.
+    ///
+    /// The stream may be ahead of the groups. A row that it has started since is the later word on
+    /// that index, and stays.
+    pub(crate) fn join_group(&mut self, entity: Entity, head: GroupHead, world: &World) {
+        if let Some(row) = self.rows.at_index(entity.index()).map(|id| self.rows.get(id)) {
+            let is_this_stay = row.is_carried() && row.entity() == entity && row.end().is_none();
+            if is_this_stay || row.start() > head.snapshot {
+                return;
+            }
+        }
+        let is_controlled = self.controls(entity);
+        self.supersede(entity.index());
+        let id = self.rows.start_carried(entity, head.snapshot, head.frame);
+        let state = self.rows.state_mut(id);
+        state.carry();
+        if world.is_predicted_index(entity.index()) {
+            state.predict();
+            state.set_controlled(is_controlled);
+        }
+    }
+
+    /// Phase 3 of the despawn protocol, for an entity that groups have carried. One with a tenancy
+    /// is ended by the stream.
+    pub(crate) fn leave_group(&mut self, departure: Departure, head: GroupHead, world: &World) {
+        let Departure { entity, ending } = departure;
+        // A predicted spawn may have come and gone on the Authority between two groups.
+        let index = entity.index();
+        let is_predicted =
+            world.is_predicted_index(index) && world.lives.holder(index) == Some(entity);
+        if is_predicted && self.rows.at_index(index).is_none() {
+            self.join_group(entity, head, world);
+        }
+        let Some(id) = self.rows.of_entity(entity) else { return };
+        let row = self.rows.get(id);
+        if row.is_carried() && row.end().is_none() {
+            let end = DestroyHead { snapshot: head.snapshot, frame: head.frame - 1, ending };
+            self.rows.state_mut(id).despawn(end.into());
+            self.reviews.now(entity);
+        }
+    }
+
+    /// Reports that a local entity keeps one of a group's out of the world.
+    pub(crate) fn note_blocked(&mut self, entity: Entity, world: &World) {
+        if let Some(local) = world.lives.entity_at(entity.index()) {
+            self.collisions.add(entity, local);
+        }
+    }
+
+    /// Ends the life of a Predicted entity that a group lacks. One that was born keeps its remains.
+    pub(crate) fn end_predicted(&mut self, entity: Entity, was_born: bool, world: &mut World) {
+        self.reviews.now(entity);
+        if was_born {
+            world.bury(entity);
+        } else {
+            world.vacate(entity.index());
+        }
+    }
+
     /// Makes way for a new tenancy at an index. The Owner evicts a stale version itself.
     fn supersede(&mut self, index: u32) {
         let Some(id) = self.rows.release_index(index) else { return };
         let row = self.rows.get(id);
         self.reviews.now(row.entity());
-        if row.end().is_some() {
+        if row.end().is_some() || row.is_carried() {
             self.rows.free(id);
         } else {
             self.rows.state_mut(id).supersede();
@@ -228,6 +288,7 @@ impl Entities {
     pub(crate) fn start_predicting(&mut self, entity: Entity, life: Life, world: &mut World) {
         let index = entity.index();
         self.reviews.now(world.lives.holder(index).unwrap_or(entity));
+        self.reviews.now(entity);
         // The same id was predicted for another birth, which must leave nothing to this one.
         if world.is_predicted_index(index)
             && world.lives.life(entity).is_some_and(|old| old != life)
@@ -270,19 +331,10 @@ impl Entities {
         self.stop_predicting(index, world);
     }
 
-    /// Notes that this Owner controls none of its Predicted entities.
-    pub(crate) fn clear_control(&mut self, world: &World) {
-        for index in world.predicted_indexes() {
-            if let Some(id) = self.rows.at_index(index) {
-                self.rows.state_mut(id).set_controlled(false);
-            }
-        }
-    }
-
-    /// Notes that this Owner controls one of its Predicted entities.
-    pub(crate) fn take_control(&mut self, entity: Entity) {
+    /// Notes whether this Owner controls one of its Predicted entities.
+    pub(crate) fn set_control(&mut self, entity: Entity, is_controlled: bool) {
         if let Some(id) = self.rows.of_entity(entity) {
-            self.rows.state_mut(id).set_controlled(true);
+            self.rows.state_mut(id).set_controlled(is_controlled);
         }
     }
 

@@ -100,6 +100,10 @@ impl Replica {
         &mut self.entities
     }
 
+    pub(crate) fn catalog_and_entities_mut(&mut self) -> (&Catalog, &mut Entities) {
+        (&self.catalog, &mut self.entities)
+    }
+
     /// The newest snapshot that any datagram was of, and its frame.
     pub(crate) fn newest_snapshot(&self) -> Option<(SnapshotNumber, Frame)> {
         self.snapshots.newest()
@@ -120,7 +124,7 @@ impl Replica {
     }
 
     /// Fails if this many more rows would be over the limit.
-    fn check_room(&self, new_rows: usize) -> Result<(), DecodeError> {
+    pub(crate) fn check_room(&self, new_rows: usize) -> Result<(), DecodeError> {
         let rows = self.entities.rows().in_use() + new_rows;
         // These outlast their rows until a group comes, which an Authority need never send.
         let lingering = self.entities.count_awaiting_group() + self.entities_in_view;

@@ -40,6 +40,8 @@ pub(crate) struct Row {
     first_frame: Frame,
     /// How many large values its spawn promised that have not come.
     values_awaited: u16,
+    /// Whether the groups alone tell of its entity. It then has no slot and no values.
+    is_carried: bool,
     start: SnapshotNumber,
     entity: Entity,
     state: EntityState,
@@ -74,6 +76,10 @@ impl Row {
     #[inline]
     pub(super) fn takes_values(&self) -> bool {
         matches!(self.state, EntityState::Echo)
+    }
+
+    pub(super) fn is_carried(&self) -> bool {
+        self.is_carried
     }
 
     pub(super) fn awaits_values(&self) -> bool {
@@ -189,6 +195,26 @@ impl Rows {
         self.by_slot.insert(slot.0, id.0);
         self.by_index.insert(index, id.0);
         self.newest_start = self.newest_start.max(start);
+        id
+    }
+
+    /// Starts the row of an entity that the group of snapshot `start` carries.
+    pub(super) fn start_carried(
+        &mut self,
+        entity: Entity,
+        start: SnapshotNumber,
+        frame: Frame,
+    ) -> RowId {
+        debug_assert!(
+            self.at_index(entity.index()).is_none(),
+            "the row before is superseded first"
+        );
+        let id = self.allocate(start);
+        let row = &mut self.rows[id.place()];
+        row.entity = entity;
+        row.first_frame = frame;
+        row.is_carried = true;
+        self.by_index.insert(entity.index(), id.0);
         id
     }
 

@@ -49,20 +49,20 @@ impl End {
 /// | Transition | When | From | To |
 /// |---|---|---|---|
 /// | `spawn` | its spawn arrives | `Unspawned` | `AwaitingValues` or `AwaitingGroup` |
+/// | `carry` | a group has it, and the stream does not | `Unspawned` | `Carried` |
 /// | `group_arrived` | a group as new as its spawn is used | `AwaitingGroup` | `AwaitingValues` |
 /// | `enter` | it is tried for the world | `AwaitingValues`, `Blocked` | `Echo`, or one of those |
 /// | `predict` | a group or a predicted spawn takes its index | any that has the index | `Predicted` |
 /// | `set_controlled` | a group is used | `Predicted` | `Predicted` |
 /// | `stop_predicting` | the prediction lets go of its index | `Predicted` | `AwaitingValues`, or `Ended` |
-/// | `despawn` | its despawn arrives | `Echo` | `Leaving` |
+/// | `despawn` | its despawn arrives, or it leaves the group that carried it | `Echo` | `Leaving` |
 /// | | | `Predicted` | `Predicted`, with an end |
 /// | | | any other | `Ended` |
 /// | `supersede` | a newer spawn names its index | any that has not ended | `Superseded` |
 ///
 /// A row is freed once it has ended and either the view has let go of it or it is superseded.
 ///
-/// A predicted spawn has no row until the Authority's spawn arrives. That row is `Predicted` from
-/// the start.
+/// A predicted spawn has no row until a group confirms it. That row is `Predicted` from the start.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 // The tag is the first byte, which a row keeps beside its entity.
 #[repr(u8)]
@@ -70,8 +70,10 @@ pub(crate) enum EntityState {
     /// The row is free, or holds values that have overtaken their spawn.
     #[default]
     Unspawned,
-    /// It was spawned as Predicted, and stays out of the world until a group says whether it is.
+    /// It was Predicted, and stays out of the world until a group says whether it still is.
     AwaitingGroup,
+    /// A group has it and the prediction has not taken it, as when a local entity has its index.
+    Carried,
     /// It is to be an Echo, as soon as the large values that its spawn promised have come.
     AwaitingValues,
     /// It is to be an Echo, but a local entity has its index.
@@ -126,6 +128,11 @@ impl EntityState {
     pub(super) fn spawn(&mut self, as_predicted: bool) {
         debug_assert_eq!(*self, Self::Unspawned, "a row serves one tenancy");
         *self = if as_predicted { Self::AwaitingGroup } else { Self::AwaitingValues };
+    }
+
+    pub(super) fn carry(&mut self) {
+        debug_assert_eq!(*self, Self::Unspawned, "a row serves one stay in the group");
+        *self = Self::Carried;
     }
 
     pub(super) fn group_arrived(&mut self) {

@@ -58,6 +58,7 @@ impl ViewState {
         self.reviewer.start_session(is_rejoin, replica.entities_mut().reviews_mut(), &self.changes);
     }
 
+    /// The session's Echoes and its first group have arrived.
     pub(crate) fn finish_loading(&mut self, world: &World) {
         self.reviewer.finish_loading(world);
     }
@@ -120,7 +121,7 @@ impl ViewHooks for ViewState {
     }
 
     fn has_shown_birth_since(&self, index: u32, frame: Frame) -> bool {
-        let entities = self.reviewer.predicted_at(index);
+        let entities = self.reviewer.unsettled_at(index);
         let mut lives = entities.filter_map(|entity| self.changes.birth_of(entity)?.life());
         lives.any(|life| life.is_born_since(frame))
     }

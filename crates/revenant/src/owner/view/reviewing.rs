@@ -23,8 +23,9 @@ pub(super) struct Reviewer {
     timers: BinaryHeap<Reverse<(Frame, Entity)>>,
     /// A view that never came would otherwise leave the timers to grow.
     timers_max: usize,
-    /// The entities that have been Predicted, in id order. They are reviewed every update.
-    predicted: Vec<Entity>,
+    /// The entities at a predicted index that are not both confirmed and alive, in id order. A replay
+    /// can change what they are, so they are reviewed every update.
+    unsettled: Vec<Entity>,
     /// Whether the world still has entities from an earlier session.
     is_resyncing: bool,
 }
@@ -35,7 +36,7 @@ impl Reviewer {
             due: Vec::new(),
             timers: BinaryHeap::new(),
             timers_max: 4 * entities_max as usize,
-            predicted: Vec::new(),
+            unsettled: Vec::new(),
             is_resyncing: false,
         }
     }
@@ -61,11 +62,11 @@ impl Reviewer {
         }
     }
 
-    /// The entities at an index that were Predicted at the last review.
-    pub(super) fn predicted_at(&self, index: u32) -> impl Iterator<Item = Entity> {
+    /// The entities at an index whose Predicted lives were not settled at the last review.
+    pub(super) fn unsettled_at(&self, index: u32) -> impl Iterator<Item = Entity> {
         // Entities sort by index first.
-        let first = self.predicted.partition_point(|entity| entity.index() < index);
-        self.predicted[first..].iter().copied().take_while(move |entity| entity.index() == index)
+        let first = self.unsettled.partition_point(|entity| entity.index() < index);
+        self.unsettled[first..].iter().copied().take_while(move |entity| entity.index() == index)
     }
 
     fn take_requests(&mut self, reviews: &mut Reviews) {
@@ -85,7 +86,7 @@ impl Reviewer {
     ) {
         self.take_requests(entities.reviews_mut());
         self.add_due_timers(view_time);
-        self.add_predicted(&timeline.world);
+        self.add_unsettled(&timeline.world);
         self.due.sort_unstable();
         self.due.dedup();
         for &entity in &self.due {
@@ -96,8 +97,13 @@ impl Reviewer {
             }
             let is_shown = changes.is_shown(entity);
             let appearance = self.appearance(entity, is_shown, view_time, entities, timeline);
-            if let Appearance::Gone(_) = appearance {
-                entities.discard(entity, &mut timeline.world);
+            match appearance {
+                Appearance::Gone(_) => entities.discard(entity, &mut timeline.world),
+                Appearance::Shown(Birth::Confirmed(_)) => {}
+                _ if timeline.world.is_predicted_index(entity.index()) => {
+                    self.unsettled.push(entity)
+                }
+                _ => {}
             }
             changes.set(entity, appearance);
         }
@@ -114,15 +120,12 @@ impl Reviewer {
         }
     }
 
-    /// `step` asks for no reviews, so every Predicted entity gets one. An entity stays on the list
-    /// as long as its index is predicted, even when a replay has undone its birth.
-    fn add_predicted(&mut self, world: &World) {
-        let holders = world.predicted_indexes().filter_map(|index| world.lives.holder(index));
-        self.predicted.extend(holders);
-        self.predicted.sort_unstable();
-        self.predicted.dedup();
-        self.due.extend(&self.predicted);
-        self.predicted.retain(|entity| world.is_predicted_index(entity.index()));
+    /// `step` asks for no reviews, so each birth and death that it has predicted gets one. An entity
+    /// stays unsettled as long as its index is predicted, even when a replay has undone its birth.
+    fn add_unsettled(&mut self, world: &World) {
+        self.due.append(&mut self.unsettled);
+        let lives = world.lives.tentative_births().chain(world.lives.tentative_deaths());
+        self.due.extend(lives.map(|(_, entity)| entity));
     }
 
     /// What the view is to make of an entity now.

@@ -1,323 +1,426 @@
 //! The group that an Owner reconciles against: its Predicted entities bit for bit, its range's
 //! allocator and its input as applied, all as one committed frame begins.
 //!
-//! It is coded against a group that the Owner has acknowledged, by the bytes that differ.
+//! A group has only what changed after its *base*, an earlier group. It has every byte that changed
+//! in between, even one that changed back. So it can be applied to any group from the base on, and
+//! neither end keeps old values.
+//!
+//! After the head come the departures, and then the records in the order of their indexes.
 
-use std::{collections::VecDeque, ops::Range};
+use std::ops::Range;
 
-use super::handshake::read_frame;
+use super::{handshake::read_frame, lifecycle::Ending};
 use crate::{
     bits::{DecodeError, Put, Reader},
-    id::{Entity, Frame, Resting, Seat},
-    schema::Precision,
+    id::{Entity, Frame, Resting},
     timeline::InputBytes,
-    wire::{
-        SnapshotNumber, TableId, TableInfo,
-        limits::{GROUP_BYTES_MAX, INPUT_BYTES_MAX},
-    },
-    world::{Life, World},
+    wire::{SnapshotNumber, TableId, limits::INPUT_BYTES_MAX},
+    world::Life,
 };
 
-/// How many of the newest groups both ends keep, beside the baseline in use.
-pub(crate) const GROUPS_KEPT: usize = 32;
+pub(crate) const INVALID: DecodeError = DecodeError::Invalid("group");
 
-/// The most ids that rest in one seat's range. Each group may add to its baseline's.
-const RESTING_MAX: u64 = 1 << 19;
-/// A record with no values.
-const RECORD_BYTES_MIN: usize = 9;
+/// What each record counts for towards the limit on Predicted state, and each value.
+pub(crate) const RECORD_OVERHEAD_BYTES: usize = 9;
+pub(crate) const VALUE_OVERHEAD_BYTES: usize = 2;
 
-// How a record is written, in the two bits below the gap from the index before.
-const UNCHANGED: u64 = 0;
-const AS_DIFFERENCE: u64 = 1;
-const WHOLE: u64 = 2;
+// The parts that a head has.
+const GATE: u8 = 1;
+const EVENTS_GATE: u8 = 1 << 1;
+const INPUT: u8 = 1 << 2;
+const IDS: u8 = 1 << 3;
+const DEPARTURES: u8 = 1 << 4;
 
-const INVALID: DecodeError = DecodeError::Invalid("group");
-
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Group {
+/// What must be known of a group before it can be used.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct GroupHead {
     pub(crate) snapshot: SnapshotNumber,
+    /// `NONE` if the group has everything.
+    pub(crate) base: SnapshotNumber,
     pub(crate) frame: Frame,
-    /// How many stream messages the Owner must have applied before it uses the group.
+    /// How many stream messages the Owner must have applied before it uses the group. They are
+    /// about entities that pass between Echo and Predicted. Zero if it is known to have them.
     pub(crate) gate: u64,
+    /// The same for the events from before `frame`. Only cancelling predicted events waits for it.
+    pub(crate) events_gate: u64,
+}
+
+/// A seat's allocator, as far as it differs from the base's.
+///
+/// The resting ids are a queue in order of death. The reader drops those of its own that are not
+/// before the first in `newly_resting`, appends these, and keeps the last `resting_count`.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct IdsChange {
     pub(crate) fresh: u64,
-    pub(crate) resting: VecDeque<Resting>,
-    /// The input applied in the frame before.
-    pub(crate) input: InputBytes,
-    /// Each entity's index and its part of `bytes`, ascending.
-    records: Vec<(u32, Range<usize>)>,
-    bytes: Vec<u8>,
+    pub(crate) resting_count: usize,
+    pub(crate) newly_resting: Vec<Resting>,
 }
 
-/// One entity of a group.
-pub(crate) struct Record<'a> {
+/// An entity that the Owner no longer predicts. One that lives on as an Echo has left the view as
+/// far as the group is concerned, and has a spawn on the stream.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Departure {
     pub(crate) entity: Entity,
-    pub(crate) life: Life,
-    /// Whether the Owner controls it, so that it has its `ControllerOnly` components too.
-    pub(crate) controlled: bool,
-    values: Reader<'a>,
+    pub(crate) ending: Ending,
 }
 
-impl<'a> Record<'a> {
-    fn read(index: u32, bytes: &'a [u8]) -> Result<Self, DecodeError> {
-        let mut values = Reader::new(bytes);
-        let life = Life { version: values.u16()?, kind: values.u16()?, born: values.u32()? };
-        Ok(Self {
-            entity: Entity::new(index, life.version),
-            life,
-            controlled: values.u8()? != 0,
-            values,
-        })
-    }
-
-    fn next_value(&mut self) -> Result<(TableId, &'a [u8]), DecodeError> {
-        Ok((TableId(self.values.narrow()?), self.values.sized()?))
-    }
-
-    /// Each table that the record speaks for, with the value or its absence.
-    pub(crate) fn values<'t>(
-        mut self,
-        tables: &'t [TableInfo],
-    ) -> impl Iterator<Item = (&'t TableInfo, Option<&'a [u8]>)> {
-        let mut next = self.next_value().ok();
-        let controlled = self.controlled;
-        tables.iter().filter(move |table| controlled || !table.private).map(move |table| {
-            let found = next.take_if(|(id, _)| *id == table.id);
-            if found.is_some() {
-                next = self.next_value().ok();
-            }
-            (table, found.map(|(_, bytes)| bytes))
-        })
-    }
+/// All of a group but its records.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct GroupStart {
+    pub(crate) head: GroupHead,
+    /// The input applied in the frame before, if it has changed.
+    pub(crate) input: Option<InputBytes>,
+    pub(crate) has_ids: bool,
+    pub(crate) ids: IdsChange,
+    pub(crate) departures: Vec<Departure>,
 }
 
-impl Group {
-    pub(crate) fn clear_records(&mut self) {
-        self.records.clear();
-        self.bytes.clear();
-    }
-
-    /// Starts the record of an entity whose index is above those so far.
-    pub(crate) fn add_record(&mut self, index: u32, life: Life, controlled: bool) {
-        let start = self.bytes.len();
-        self.bytes.put(&life.version.to_le_bytes());
-        self.bytes.put(&life.kind.to_le_bytes());
-        self.bytes.put(&life.born.to_le_bytes());
-        self.bytes.push(controlled.into());
-        self.records.push((index, start..self.bytes.len()));
-    }
-
-    /// Adds a value to the last record. Tables must ascend.
-    pub(crate) fn add_value(&mut self, table: TableId, bytes: &[u8]) {
-        self.bytes.put_varint(table.0.into());
-        self.bytes.put_sized(bytes);
-        if let Some((_, range)) = self.records.last_mut() {
-            range.end = self.bytes.len();
-        }
-    }
-
-    pub(crate) fn size_bytes(&self) -> usize {
-        self.bytes.len()
-    }
-
-    pub(crate) fn records(&self) -> impl Iterator<Item = Record<'_>> {
-        self.records
-            .iter()
-            .filter_map(|(index, range)| Record::read(*index, &self.bytes[range.clone()]).ok())
-    }
-
-    fn record_bytes(&self, index: u32) -> Option<&[u8]> {
-        let position = self.records.binary_search_by_key(&index, |(index, _)| *index).ok()?;
-        Some(&self.bytes[self.records[position].1.clone()])
-    }
-
-    pub(crate) fn has(&self, index: u32) -> bool {
-        self.record_bytes(index).is_some()
-    }
-
-    /// Writes this group as its difference from `baseline`, which may be the empty group.
-    pub(crate) fn write(&self, baseline: &Self, out: &mut Vec<u8>) {
-        let age = if baseline.snapshot == SnapshotNumber::NONE {
-            0
-        } else {
-            self.snapshot.since(baseline.snapshot)
-        };
-        out.put_varint(age.into());
-        out.put_varint(self.frame.since(baseline.frame));
-        out.put_varint(self.gate - baseline.gate);
-        let same_ids = self.fresh == baseline.fresh && self.resting == baseline.resting;
-        let same_input = self.input == baseline.input;
-        out.put_varint(
-            (self.records.len() as u64) << 2 | u64::from(!same_ids) << 1 | u64::from(!same_input),
-        );
-        if !same_input {
-            out.put_sized(&self.input);
-        }
-        if !same_ids {
-            self.write_ids(baseline, out);
-        }
-        let mut previous: u32 = 0;
-        for (index, range) in &self.records {
-            let gap = u64::from(index - std::mem::replace(&mut previous, *index)) << 2;
-            let bytes = &self.bytes[range.clone()];
-            match baseline.record_bytes(*index) {
-                Some(old) if old == bytes => out.put_varint(gap | UNCHANGED),
-                Some(old) if old.len() == bytes.len() => {
-                    out.put_varint(gap | AS_DIFFERENCE);
-                    write_difference(old, bytes, out);
-                }
-                _ => {
-                    out.put_varint(gap | WHOLE);
-                    out.put_sized(bytes);
-                }
-            }
-        }
-    }
-
-    /// The recycle list is a queue, so it is written as how many left its front and what joined.
-    fn write_ids(&self, baseline: &Self, out: &mut Vec<u8>) {
-        out.put_varint(self.fresh);
-        let old = &baseline.resting;
-        let gone =
-            self.resting.front().map_or(old.len(), |front| old.partition_point(|r| r < front));
-        let continues = old.range(gone..).eq(self.resting.iter().take(old.len() - gone));
-        let kept = if continues { old.len() - gone } else { 0 };
-        out.put_varint(kept as u64);
-        out.put_varint((self.resting.len() - kept) as u64);
-        for Resting { died, entity } in self.resting.range(kept..) {
-            out.put_varint(self.frame.since(*died));
-            out.put_varint(entity.to_bits());
-        }
-    }
-
-    /// The snapshot of the group that the one in `bytes` is coded against, or `NONE`.
-    pub(crate) fn baseline_of(
-        snapshot: SnapshotNumber,
+impl GroupHead {
+    /// Reads the head of the group of `snapshot`, in a session whose first frame is `first_frame`.
+    pub(crate) fn read(
         bytes: &[u8],
-    ) -> Result<SnapshotNumber, DecodeError> {
-        let age: u32 = Reader::new(bytes).narrow()?;
-        Ok(if age == 0 { SnapshotNumber::NONE } else { snapshot - age })
+        snapshot: SnapshotNumber,
+        first_frame: Frame,
+    ) -> Result<Self, DecodeError> {
+        Self::read_with_parts(&mut Reader::new(bytes), snapshot, first_frame).map(|(head, _)| head)
     }
 
-    /// Reads what [`Group::write`] wrote. The result needs [`Group::check`].
+    fn read_with_parts(
+        reader: &mut Reader<'_>,
+        snapshot: SnapshotNumber,
+        first_frame: Frame,
+    ) -> Result<(Self, u8), DecodeError> {
+        let parts = reader.u8()?;
+        let age: u32 = reader.narrow()?;
+        if parts >= DEPARTURES << 1 || age >= snapshot.0 {
+            return Err(INVALID);
+        }
+        let head = Self {
+            snapshot,
+            base: if age == 0 { SnapshotNumber::NONE } else { snapshot - age },
+            frame: first_frame + read_frame(reader)?.number(),
+            gate: if parts & GATE != 0 { reader.varint()? } else { 0 },
+            events_gate: if parts & EVENTS_GATE != 0 { reader.varint()? } else { 0 },
+        };
+        Ok((head, parts))
+    }
+}
+
+impl GroupStart {
+    pub(crate) fn write(&self, first_frame: Frame, out: &mut Vec<u8>) {
+        let GroupHead { snapshot, base, frame, gate, events_gate } = self.head;
+        let part = |is_there: bool, part: u8| if is_there { part } else { 0 };
+        out.push(
+            part(gate > 0, GATE)
+                | part(events_gate > 0, EVENTS_GATE)
+                | part(self.input.is_some(), INPUT)
+                | part(self.has_ids, IDS)
+                | part(!self.departures.is_empty(), DEPARTURES),
+        );
+        out.put_varint(if base == SnapshotNumber::NONE { 0 } else { snapshot.since(base).into() });
+        out.put_varint(frame.since(first_frame));
+        for gate in [gate, events_gate].into_iter().filter(|&gate| gate > 0) {
+            out.put_varint(gate);
+        }
+        if let Some(input) = &self.input {
+            out.put_sized(input);
+        }
+        if self.has_ids {
+            out.put_varint(self.ids.fresh);
+            out.put_varint(self.ids.resting_count as u64);
+            out.put_varint(self.ids.newly_resting.len() as u64);
+            let mut entities = EntityList::default();
+            for resting in &self.ids.newly_resting {
+                out.put_varint(frame.since(resting.died));
+                entities.write(resting.entity, out);
+            }
+        }
+        if !self.departures.is_empty() {
+            out.put_varint(self.departures.len() as u64);
+            let mut entities = EntityList::default();
+            for departure in &self.departures {
+                out.push(departure.ending as u8);
+                entities.write(departure.entity, out);
+            }
+        }
+    }
+
+    /// Reads up to the records, and keeps its memory.
     pub(crate) fn read(
         &mut self,
+        reader: &mut Reader<'_>,
         snapshot: SnapshotNumber,
-        bytes: &[u8],
-        baseline: &Self,
+        first_frame: Frame,
     ) -> Result<(), DecodeError> {
-        let mut reader = Reader::new(bytes);
-        reader.varint()?;
-        self.snapshot = snapshot;
-        self.frame = baseline.frame + read_frame(&mut reader)?.number();
-        self.gate = baseline.gate.checked_add(reader.varint()?).ok_or(INVALID)?;
-        let head = reader.varint()?;
-        let input = if head & 1 == 1 { reader.sized()? } else { &baseline.input };
-        if input.len() > INPUT_BYTES_MAX {
-            return Err(INVALID);
+        let (head, parts) = GroupHead::read_with_parts(reader, snapshot, first_frame)?;
+        self.head = head;
+        self.input = None;
+        if parts & INPUT != 0 {
+            let input = Some(reader.sized()?).filter(|input| input.len() <= INPUT_BYTES_MAX);
+            self.input = Some(InputBytes::from_slice(input.ok_or(INVALID)?));
         }
-        self.input = InputBytes::from_slice(input);
-        self.fresh = baseline.fresh;
-        self.resting.clone_from(&baseline.resting);
-        if head & 2 != 0 {
-            self.read_ids(&mut reader)?;
-        }
-        self.clear_records();
-        let mut index: u32 = 0;
-        for _ in 0..head >> 2 {
-            let head = reader.varint()?;
-            let start = self.bytes.len();
-            let gap = u32::try_from(head >> 2).ok().filter(|&gap| gap > 0);
-            index = gap.and_then(|gap| index.checked_add(gap)).ok_or(INVALID)?;
-            match head & 3 {
-                WHOLE => self.bytes.put(reader.sized()?),
-                _ => self.bytes.put(baseline.record_bytes(index).ok_or(INVALID)?),
+        self.has_ids = parts & IDS != 0;
+        self.ids.newly_resting.clear();
+        if self.has_ids {
+            self.ids.fresh = reader.varint()?;
+            self.ids.resting_count = reader.narrow()?;
+            let mut entities = EntityList::default();
+            for _ in 0..reader.varint()? {
+                let died = head.frame - reader.varint()?;
+                self.ids.newly_resting.push(Resting { died, entity: entities.read(reader)? });
             }
-            if head & 3 == AS_DIFFERENCE {
-                read_difference(&mut reader, &mut self.bytes[start..])?;
-            }
-            if self.bytes.len() > GROUP_BYTES_MAX || self.bytes.len() - start < RECORD_BYTES_MIN {
-                return Err(INVALID);
-            }
-            self.records.push((index, start..self.bytes.len()));
         }
-        reader.finish()
-    }
-
-    fn read_ids(&mut self, reader: &mut Reader<'_>) -> Result<(), DecodeError> {
-        self.fresh = reader.varint()?;
-        let gone = self.resting.len().checked_sub(reader.narrow()?).ok_or(INVALID)?;
-        self.resting.drain(..gone);
-        let joined = reader.varint()?;
-        if joined.saturating_add(self.resting.len() as u64) > RESTING_MAX {
-            return Err(INVALID);
-        }
-        for _ in 0..joined {
-            let died = self.frame - reader.varint()?;
-            let entity = Entity::from_bits(reader.varint()?).ok_or(INVALID)?;
-            self.resting.push_back(Resting { died, entity });
-        }
-        Ok(())
-    }
-
-    /// Fails unless everything in the group could be written into `world` for this seat.
-    /// What is as in `baseline` has been checked, and decoding it again could allocate.
-    pub(crate) fn check(
-        &self,
-        baseline: &Self,
-        seat: Seat,
-        tables: &[TableInfo],
-        world: &World,
-    ) -> Result<(), DecodeError> {
-        let layout = world.layout().ok_or(INVALID)?;
-        let ids = layout.seat(seat);
-        let in_range = (u64::from(*ids.start())..=u64::from(*ids.end()) + 1).contains(&self.fresh);
-        let reusable =
-            |r: &Resting| ids.contains(&r.entity.index()) && r.entity.version() < u16::MAX;
-        let fits = self.resting.len() <= layout.ids_per_seat as usize;
-        if !in_range || !fits || !self.resting.iter().all(reusable) {
-            return Err(INVALID);
-        }
-        for (index, range) in &self.records {
-            let mut record = Record::read(*index, &self.bytes[range.clone()])?;
-            if !layout.replicates(*index) || crate::id::is_construct(*index) {
-                return Err(INVALID);
-            }
-            let mut old = baseline.record_bytes(*index).and_then(|b| Record::read(*index, b).ok());
-            while !record.values.is_empty() {
-                let (table, bytes) = record.next_value()?;
-                if old.as_mut().is_some_and(|old| old.next_value().ok() == Some((table, bytes))) {
-                    continue;
-                }
-                let table = tables.get(table.place()).ok_or(INVALID)?;
-                world.any_column(table.column).check(bytes, Precision::Exact)?;
+        self.departures.clear();
+        if parts & DEPARTURES != 0 {
+            let mut entities = EntityList::default();
+            for _ in 0..reader.varint()? {
+                let ending = Ending::read(reader)?;
+                self.departures.push(Departure { entity: entities.read(reader)?, ending });
             }
         }
         Ok(())
     }
 }
 
-/// For each eight bytes: a mask of those that differ, and their new values.
-fn write_difference(old: &[u8], new: &[u8], out: &mut Vec<u8>) {
-    for (old, new) in old.chunks(8).zip(new.chunks(8)) {
-        let mask_at = out.len();
-        out.push(0);
-        for (position, (old, new)) in old.iter().zip(new).enumerate() {
-            if old != new {
-                out[mask_at] |= 1 << position;
-                out.push(*new);
+/// Codes each entity of a list by its distance from the one before.
+#[derive(Default)]
+struct EntityList {
+    index: u32,
+}
+
+impl EntityList {
+    fn write(&mut self, entity: Entity, out: &mut Vec<u8>) {
+        out.put_signed(i64::from(entity.index()) - i64::from(self.index));
+        out.put_varint(entity.version().into());
+        self.index = entity.index();
+    }
+
+    fn read(&mut self, reader: &mut Reader<'_>) -> Result<Entity, DecodeError> {
+        let index = i64::from(self.index).checked_add(reader.signed()?);
+        self.index = index.and_then(|index| u32::try_from(index).ok()).ok_or(INVALID)?;
+        Ok(Entity::new(self.index, reader.narrow()?))
+    }
+}
+
+/// How an entity came into the group. A record has this if the base lacks the entity, and then it
+/// has every value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Joining {
+    pub(crate) life: Life,
+    /// Whether the Owner has it from the stream too, as it was an Echo before. If not, the groups
+    /// alone tell of its birth and death.
+    pub(crate) has_tenancy: bool,
+}
+
+/// The start of one entity's record. Its values follow, in the order of their tables.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct RecordHead {
+    pub(crate) index: u32,
+    /// Whether the Owner controls it, so that it has its `ControllerOnly` components too.
+    pub(crate) is_controlled: bool,
+    pub(crate) joining: Option<Joining>,
+}
+
+// The low bits of a record's first number. The others are the gap from the index before.
+const CONTROLLED: u64 = 1;
+const JOINS: u64 = 1 << 1;
+const RECORD_FLAG_BITS: u32 = 2;
+// The byte that follows for an entity that joins.
+const HAS_TENANCY: u8 = 1;
+const OTHER_LIFE: u8 = 1 << 1;
+
+// The low bits of a value's first number. The others are its table's number plus one, since a zero
+// ends the record.
+const REMOVED: u64 = 0;
+const WHOLE: u64 = 1;
+const PATCH: u64 = 2;
+const RESIZING_PATCH: u64 = 3;
+const VALUE_KIND_BITS: u32 = 2;
+
+/// What the records so far leave for the next to be coded against. Many entities that are born
+/// together then take a few bytes each.
+#[derive(Debug, Default)]
+pub(crate) struct Records {
+    index: u32,
+    life: Option<Life>,
+}
+
+impl Records {
+    pub(crate) fn write_head(&mut self, head: RecordHead, out: &mut Vec<u8>) {
+        debug_assert!(head.index > self.index, "records ascend");
+        let flags = if head.is_controlled { CONTROLLED } else { 0 }
+            | if head.joining.is_some() { JOINS } else { 0 };
+        out.put_varint(u64::from(head.index - self.index) << RECORD_FLAG_BITS | flags);
+        self.index = head.index;
+        let Some(Joining { life, has_tenancy }) = head.joining else { return };
+        let is_other_life = self.life.replace(life) != Some(life);
+        out.push(
+            if has_tenancy { HAS_TENANCY } else { 0 } | if is_other_life { OTHER_LIFE } else { 0 },
+        );
+        if is_other_life {
+            out.put_varint(life.version.into());
+            out.put(&life.kind.to_le_bytes());
+            out.put_varint(life.born.into());
+        }
+    }
+
+    pub(crate) fn read_head(&mut self, reader: &mut Reader<'_>) -> Result<RecordHead, DecodeError> {
+        let number = reader.varint()?;
+        let gap = u32::try_from(number >> RECORD_FLAG_BITS).ok().filter(|&gap| gap > 0);
+        self.index = gap.and_then(|gap| self.index.checked_add(gap)).ok_or(INVALID)?;
+        let mut head = RecordHead {
+            index: self.index,
+            is_controlled: number & CONTROLLED != 0,
+            joining: None,
+        };
+        if number & JOINS != 0 {
+            let flags = reader.u8()?;
+            if flags & OTHER_LIFE != 0 {
+                let version = reader.narrow()?;
+                self.life = Some(Life { version, kind: reader.u16()?, born: reader.narrow()? });
             }
+            let life = self.life.ok_or(INVALID)?;
+            head.joining = Some(Joining { life, has_tenancy: flags & HAS_TENANCY != 0 });
+        }
+        Ok(head)
+    }
+}
+
+fn write_value_head(table: TableId, kind: u64, out: &mut Vec<u8>) {
+    out.put_varint((u64::from(table.0) + 1) << VALUE_KIND_BITS | kind);
+}
+
+pub(crate) fn write_removed(table: TableId, out: &mut Vec<u8>) {
+    write_value_head(table, REMOVED, out);
+}
+
+pub(crate) fn write_whole(table: TableId, value: &[u8], out: &mut Vec<u8>) {
+    write_value_head(table, WHOLE, out);
+    out.put_sized(value);
+}
+
+/// Writes some parts of a value, which ascend and do not touch. If its length has changed, they
+/// must cover all that it has grown by.
+pub(crate) fn write_patch(
+    table: TableId,
+    value: &[u8],
+    is_resized: bool,
+    parts: &[Range<usize>],
+    out: &mut Vec<u8>,
+) {
+    write_value_head(table, if is_resized { RESIZING_PATCH } else { PATCH }, out);
+    if is_resized {
+        out.put_varint(value.len() as u64);
+    }
+    let mut end: usize = 0;
+    // A value that has only shrunk has one empty part.
+    let parts = if parts.is_empty() { std::slice::from_ref(&(0..0)) } else { parts };
+    for (position, part) in parts.iter().enumerate() {
+        let is_last = position + 1 == parts.len();
+        out.put_varint(((part.start - end) as u64) << 1 | u64::from(is_last));
+        out.put_sized(&value[part.clone()]);
+        end = part.end;
+    }
+}
+
+pub(crate) fn write_record_end(out: &mut Vec<u8>) {
+    out.push(0);
+}
+
+/// What has become of one component.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum ValueChange {
+    Removed,
+    /// Its new bytes have been appended at this place.
+    Set(Range<usize>),
+}
+
+/// Reads a record's next value, or `None` at its end. The new bytes are appended to `out`. For a
+/// patch, `old` gives the bytes that the Owner has.
+pub(crate) fn read_value<'a>(
+    reader: &mut Reader<'_>,
+    old: impl FnOnce(TableId) -> Option<&'a [u8]>,
+    out: &mut Vec<u8>,
+) -> Result<Option<(TableId, ValueChange)>, DecodeError> {
+    let number = reader.varint()?;
+    let Some(table) = (number >> VALUE_KIND_BITS).checked_sub(1) else { return Ok(None) };
+    let table = TableId(table.try_into().map_err(|_| INVALID)?);
+    let start = out.len();
+    match number & ((1 << VALUE_KIND_BITS) - 1) {
+        REMOVED => return Ok(Some((table, ValueChange::Removed))),
+        WHOLE => out.put(reader.sized()?),
+        kind => {
+            let old = old(table).ok_or(INVALID)?;
+            let length = if kind == RESIZING_PATCH { reader.narrow()? } else { old.len() };
+            // A value grows only by bytes that were sent, so a short message cannot make a large one.
+            if length > old.len() + reader.rest().len() {
+                return Err(INVALID);
+            }
+            out.put(old);
+            out.resize(start + length, 0);
+            read_parts(reader, &mut out[start..])?;
+        }
+    }
+    Ok(Some((table, ValueChange::Set(start..out.len()))))
+}
+
+fn read_parts(reader: &mut Reader<'_>, mut value: &mut [u8]) -> Result<(), DecodeError> {
+    loop {
+        let number: usize = reader.narrow()?;
+        let part = reader.sized()?;
+        value.split_off_mut(..number >> 1).ok_or(INVALID)?;
+        value.split_off_mut(..part.len()).ok_or(INVALID)?.copy_from_slice(part);
+        if number & 1 == 1 {
+            return Ok(());
         }
     }
 }
 
-fn read_difference(reader: &mut Reader<'_>, bytes: &mut [u8]) -> Result<(), DecodeError> {
-    for chunk in bytes.chunks_mut(8) {
-        let mask = reader.u8()?;
-        for (position, byte) in chunk.iter_mut().enumerate() {
-            if mask >> position & 1 == 1 {
-                *byte = reader.u8()?;
-            }
-        }
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn patched(old: &[u8], new: &[u8], parts: &[Range<usize>]) -> Result<Vec<u8>, DecodeError> {
+        let mut written = Vec::new();
+        write_patch(TableId(3), new, old.len() != new.len(), parts, &mut written);
+        let mut value = Vec::new();
+        let mut reader = Reader::new(&written);
+        read_value(&mut reader, |_| Some(old), &mut value)?;
+        reader.finish().map(|()| value)
     }
-    Ok(())
+
+    #[test]
+    fn a_patch_changes_grows_and_shrinks_a_value() {
+        assert_eq!(patched(b"abcdef", b"aXcdYZ", &[1..2, 4..6]).unwrap(), b"aXcdYZ");
+        assert_eq!(patched(b"abc", b"Xbcde", &[0..1, 3..5]).unwrap(), b"Xbcde");
+        assert_eq!(patched(b"abc", b"a", &[]).unwrap(), b"a");
+    }
+
+    #[test]
+    fn a_patch_cannot_grow_a_value_by_more_than_it_carries() {
+        assert_eq!(patched(b"abc", &[0; 5000], &[]), Err(INVALID));
+    }
+
+    #[test]
+    fn the_start_of_a_group_reads_as_it_was_written() {
+        let first_frame = Frame::new(1 << 39);
+        let entity = Entity::new(70_000, 2);
+        let snapshot = SnapshotNumber(900);
+        let frame = first_frame + 50;
+        let newly_resting = vec![Resting { died: frame - 2, entity }];
+        let start = GroupStart {
+            head: GroupHead { snapshot, base: snapshot - 7, frame, gate: 0, events_gate: 12 },
+            input: Some(InputBytes::from_slice(&[1, 2])),
+            has_ids: true,
+            ids: IdsChange { fresh: 70_010, resting_count: 4, newly_resting },
+            departures: vec![Departure { entity, ending: Ending::Despawned }],
+        };
+        let mut bytes = Vec::new();
+        start.write(first_frame, &mut bytes);
+
+        let mut read = GroupStart::default();
+        read.read(&mut Reader::new(&bytes), snapshot, first_frame).unwrap();
+
+        assert_eq!(read, start);
+    }
 }

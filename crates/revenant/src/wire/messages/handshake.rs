@@ -2,6 +2,7 @@
 
 use std::{fmt, ops::RangeInclusive};
 
+use super::versions::{Capabilities, Protocol, Versions, read_extensions, write_extensions};
 use crate::{
     bits::{DecodeError, Put, Reader},
     id::{Frame, Layout, OwnerId},
@@ -13,11 +14,10 @@ use crate::{
 };
 
 const MAGIC: [u8; 4] = *b"RVNT";
-pub(crate) const VERSION: u64 = 1;
 /// As in the settings. An Owner may have to simulate this many frames in one update.
 const PREDICTION_FRAMES_MAX: u64 = 10_000;
-/// The close reason by which an Owner gives up its seat at once.
-pub(crate) const LEAVING: &str = "the Owner left the match";
+/// The welcome's extension that has [`Welcome::prediction_and_view_frames`].
+const FOLLOWING_LIMIT: u64 = 1;
 
 /// The secret that lets an Owner take its seat again after a lost connection.
 ///
@@ -59,6 +59,7 @@ impl fmt::Debug for SeatKey {
 
 #[derive(Debug)]
 pub(crate) struct Hello<'a> {
+    pub(crate) capabilities: Capabilities,
     pub(crate) spectator: bool,
     pub(crate) key: Option<SeatKey>,
     pub(crate) token: &'a [u8],
@@ -68,7 +69,9 @@ pub(crate) struct Hello<'a> {
 impl<'a> Hello<'a> {
     pub(crate) fn write(&self, out: &mut Vec<u8>) {
         out.put(&MAGIC);
-        out.put_varint(VERSION);
+        Versions::from(Protocol::V2).write(out);
+        self.capabilities.write(out);
+        write_extensions(&[], out);
         out.push(u8::from(self.spectator) | u8::from(self.key.is_some()) << 1);
         if let Some(key) = self.key {
             out.put(&key.to_bytes());
@@ -77,27 +80,40 @@ impl<'a> Hello<'a> {
         out.put(self.schema);
     }
 
-    /// The version of the protocol, which comes first in every version.
-    pub(crate) fn read_version(reader: &mut Reader<'_>) -> Result<u64, DecodeError> {
+    /// The versions that the Owner speaks, which come first in every version.
+    pub(crate) fn read_versions(reader: &mut Reader<'_>) -> Result<Versions, DecodeError> {
         if reader.array()? != MAGIC {
             return Err(DecodeError::Invalid("greeting"));
         }
-        reader.varint()
+        Versions::read(reader)
     }
 
+    /// Reads what follows the versions.
     pub(crate) fn read(mut reader: Reader<'a>) -> Result<Self, DecodeError> {
+        let capabilities = Capabilities::read(&mut reader)?;
+        read_extensions(&mut reader, |_, _| Ok(()))?;
+        Self::read_request(reader, capabilities)
+    }
+
+    /// Reads the part that is the same in every version.
+    pub(crate) fn read_request(
+        mut reader: Reader<'a>,
+        capabilities: Capabilities,
+    ) -> Result<Self, DecodeError> {
         let flags = reader.u8()?;
         let key = if flags & 2 != 0 { Some(SeatKey::from_bytes(reader.array()?)) } else { None };
         let token = reader.sized()?;
         if token.len() > TOKEN_BYTES_MAX {
             return Err(DecodeError::Invalid("token, which is too long"));
         }
-        Ok(Self { spectator: flags & 1 != 0, key, token, schema: reader.rest() })
+        Ok(Self { capabilities, spectator: flags & 1 != 0, key, token, schema: reader.rest() })
     }
 }
 
 #[derive(Clone, Debug)]
 pub(crate) struct Welcome {
+    /// Those that both ends have.
+    pub(crate) capabilities: Capabilities,
     pub(crate) key: SeatKey,
     pub(crate) session: u8,
     pub(crate) spectator: bool,
@@ -107,7 +123,11 @@ pub(crate) struct Welcome {
     pub(crate) layout: Layout,
     /// How many frames there are to a snapshot.
     pub(crate) send_interval: u32,
+    /// How far an Owner may predict past its newest group.
     pub(crate) prediction_frames: u64,
+    /// If the Owner may predict further on a slow link: how far its prediction may then be ahead of
+    /// its view. A freed id rests for longer than that.
+    pub(crate) prediction_and_view_frames: Option<u64>,
     /// No group is of an earlier frame.
     pub(crate) frame: Frame,
     pub(crate) snapshot: SnapshotNumber,
@@ -173,6 +193,21 @@ pub(crate) fn read_frame(reader: &mut Reader<'_>) -> Result<Frame, DecodeError> 
 
 impl Welcome {
     pub(crate) fn write(&self, out: &mut Vec<u8>) {
+        out.put_varint(Protocol::NEWEST.number());
+        self.capabilities.write(out);
+        match self.prediction_and_view_frames {
+            Some(frames) => {
+                let mut bytes: Vec<u8> = Vec::new();
+                bytes.put_varint(frames);
+                write_extensions(&[(FOLLOWING_LIMIT, &bytes)], out);
+            }
+            None => write_extensions(&[], out),
+        }
+        self.write_seat_and_match(out);
+    }
+
+    /// Writes the part that is the same in every version.
+    pub(crate) fn write_seat_and_match(&self, out: &mut Vec<u8>) {
         out.put(&self.key.to_bytes());
         out.put(&[self.session, u8::from(self.spectator) | u8::from(self.strict) << 1]);
         write_match(&self.rules, &self.layout, out);
@@ -184,6 +219,21 @@ impl Welcome {
     }
 
     pub(crate) fn read(mut reader: Reader<'_>) -> Result<Self, DecodeError> {
+        if reader.varint()? != Protocol::NEWEST.number() {
+            return Err(DecodeError::Invalid("version of the protocol, which was not offered"));
+        }
+        let capabilities = Capabilities::read(&mut reader)?;
+        if capabilities != capabilities.in_common() {
+            return Err(DecodeError::Invalid("capability, which was not offered"));
+        }
+        let mut prediction_and_view_frames = None;
+        read_extensions(&mut reader, |number, mut extension| {
+            if number == FOLLOWING_LIMIT {
+                let frames = read_frames(&mut extension, PREDICTION_FRAMES_MAX)?;
+                prediction_and_view_frames = Some(frames);
+            }
+            Ok(())
+        })?;
         let key = SeatKey::from_bytes(reader.array()?);
         let [session, flags] = reader.array()?;
         let (rules, layout) = read_match(&mut reader)?;
@@ -197,6 +247,8 @@ impl Welcome {
         reader.finish()?;
 
         Ok(Self {
+            capabilities,
+            prediction_and_view_frames,
             key,
             session,
             spectator: flags & 1 != 0,

@@ -98,6 +98,13 @@ pub(crate) enum Ending {
     OutOfView,
 }
 
+impl Ending {
+    pub(super) fn read(reader: &mut Reader<'_>) -> Result<Self, DecodeError> {
+        let ending = [Self::Despawned, Self::OutOfView].get(usize::from(reader.u8()?)).copied();
+        ending.ok_or(DecodeError::Invalid("reason"))
+    }
+}
+
 /// The head of a destroy batch. Handles follow, four bytes each, to the end of the message.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct DestroyHead {
@@ -123,12 +130,12 @@ impl DestroyHead {
     ) -> Result<Self, DecodeError> {
         let snapshot = SnapshotNumber(reader.narrow()?);
         let frame = read_frame(&mut reader)?;
-        let ending = [Ending::Despawned, Ending::OutOfView].get(usize::from(reader.u8()?)).copied();
+        let ending = Ending::read(&mut reader)?;
         slots.clear();
         while !reader.is_empty() {
             slots.push(space.slot(reader.u32()?.into())?);
         }
-        Ok(Self { snapshot, frame, ending: ending.ok_or(DecodeError::Invalid("reason"))? })
+        Ok(Self { snapshot, frame, ending })
     }
 }
 

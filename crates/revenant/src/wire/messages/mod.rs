@@ -3,11 +3,21 @@
 // Each module imports only those above it.
 mod delivery;
 
+pub(crate) mod closing;
+
 pub(crate) mod stream;
+
+pub(crate) mod versions;
 
 pub(crate) mod handshake;
 
+pub(crate) mod feedback;
+
+pub(crate) mod fragment;
+
 pub(crate) mod snapshot;
+
+pub(crate) mod command;
 
 pub(crate) mod report;
 

@@ -1,4 +1,4 @@
-//! A datagram from an Owner: what it has received and its inputs, or one unreliable message.
+//! A datagram from an Owner: what it has received, its inputs and its small commands, or one unreliable message.
 
 use std::ops::Range;
 
@@ -18,10 +18,16 @@ pub(crate) const INPUTS_MAX: usize = 128;
 const RANGE_BYTES_MAX: usize = 20;
 const INPUT_HEAD_BYTES_MAX: usize = 6;
 /// The counters of a report, and the range that takes the acknowledgements past their half of it.
-const FIXED_BYTES_MAX: usize = 32 + RANGE_BYTES_MAX;
+const FIXED_BYTES_MAX: usize = 40 + RANGE_BYTES_MAX;
 
-const REPORT: u8 = 0;
+/// A datagram's second byte is this alone, or else it is a report with any of the flags below.
 const MESSAGE: u8 = 1;
+const HAS_COMMANDS: u8 = 1 << 1;
+const HAS_PARTIAL: u8 = 1 << 2;
+const AWAITS_STATUS: u8 = 1 << 3;
+const STALLED: u8 = 1 << 4;
+const BLIND: u8 = 1 << 5;
+const REPORT_FLAGS: u8 = HAS_COMMANDS | HAS_PARTIAL | AWAITS_STATUS | STALLED | BLIND;
 
 #[derive(Debug, Default)]
 pub(crate) struct Report {
@@ -31,7 +37,17 @@ pub(crate) struct Report {
     pub(crate) stored: SmallVec<[Range<u64>; 4]>,
     /// How many stream messages were applied.
     pub(crate) applied: u64,
-    /// The newest group that was decoded, or `NONE`.
+    /// How many bytes of the next have arrived.
+    pub(crate) partial_bytes: u64,
+    /// Whether the Owner waits to hear that its commands or its stream have arrived.
+    pub(crate) awaits_status: bool,
+    /// Whether it has waited for so long that it calls the link stalled.
+    pub(crate) is_stalled: bool,
+    /// Whether it has heard nothing for a while, so that its inputs go by its own clock alone.
+    pub(crate) is_blind: bool,
+    /// Small commands that the Authority is not known to have, one after another.
+    pub(crate) command_bytes: Vec<u8>,
+    /// The newest group that was used, or `NONE`.
     pub(crate) group: SnapshotNumber,
     /// How many commands were given for the frames up to `newest`.
     pub(crate) commands: u64,
@@ -62,7 +78,8 @@ impl Report {
         inputs: impl Iterator<Item = &'a Input>,
         bytes_max: usize,
     ) -> usize {
-        let mut bytes = FIXED_BYTES_MAX + (self.stored.len() * RANGE_BYTES_MAX).min(bytes_max / 2);
+        let before_inputs = self.command_bytes.len() + self.stored.len() * RANGE_BYTES_MAX;
+        let mut bytes = FIXED_BYTES_MAX + before_inputs.min(bytes_max / 2);
         let fits = |input: &&Input| {
             bytes += input.bytes.len() + INPUT_HEAD_BYTES_MAX;
             bytes <= bytes_max
@@ -72,10 +89,22 @@ impl Report {
 
     /// Writes the report, with as many of the newest inputs as fit in `bytes_max`.
     pub(crate) fn write(&self, session: u8, bytes_max: usize, out: &mut Vec<u8>) {
-        out.put(&[session, REPORT]);
+        let flag = |is_set: bool, flag: u8| if is_set { flag } else { 0 };
+        let flags = flag(!self.command_bytes.is_empty(), HAS_COMMANDS)
+            | flag(self.partial_bytes > 0, HAS_PARTIAL)
+            | flag(self.awaits_status, AWAITS_STATUS)
+            | flag(self.is_stalled, STALLED)
+            | flag(self.is_blind, BLIND);
+        out.put(&[session, flags]);
         out.put(&self.number.to_le_bytes());
         out.put_varint(self.applied);
         out.put_varint(self.group.0.into());
+        if flags & HAS_PARTIAL != 0 {
+            out.put_varint(self.partial_bytes);
+        }
+        if flags & HAS_COMMANDS != 0 {
+            out.put_sized(&self.command_bytes);
+        }
         let count_at = out.len();
         out.push(0);
         let mut above = None;
@@ -119,13 +148,25 @@ impl Report {
         if reader.u8()? != session {
             return Err(DecodeError::Invalid("session"));
         }
-        match (reader.u8()?, reader.u16()?) {
-            (MESSAGE, number) => return Ok(Upstream::Message { number, payload: reader }),
-            (REPORT, number) => self.number = number,
-            _ => return Err(DecodeError::Invalid("head")),
+        let flags = reader.u8()?;
+        let number = reader.u16()?;
+        if flags == MESSAGE {
+            return Ok(Upstream::Message { number, payload: reader });
         }
+        if flags & !REPORT_FLAGS != 0 {
+            return Err(DecodeError::Invalid("head"));
+        }
+        self.number = number;
+        self.awaits_status = flags & AWAITS_STATUS != 0;
+        self.is_stalled = flags & STALLED != 0;
+        self.is_blind = flags & BLIND != 0;
         self.applied = reader.varint()?;
         self.group = SnapshotNumber(reader.narrow()?);
+        self.partial_bytes = if flags & HAS_PARTIAL != 0 { reader.varint()? } else { 0 };
+        self.command_bytes.clear();
+        if flags & HAS_COMMANDS != 0 {
+            self.command_bytes.put(reader.sized()?);
+        }
         self.read_stored(&mut reader)?;
         self.inputs.clear();
         if !reader.is_empty() {

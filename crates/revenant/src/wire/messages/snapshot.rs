@@ -1,5 +1,10 @@
-//! The head of a datagram from the Authority. Blocks follow it, or one unreliable message.
+//! The head of a datagram from the Authority. A piece of a group and blocks follow it, or else one
+//! unreliable message.
 
+use super::{
+    feedback::{Feedback, LinkStatus},
+    fragment::Fragment,
+};
 use crate::{
     bits::{DecodeError, Put, Reader},
     id::Frame,
@@ -13,24 +18,9 @@ const COMPLETES: u8 = 1 << 1;
 const FEEDBACK: u8 = 1 << 2;
 const GROUP: u8 = 1 << 3;
 const MESSAGE: u8 = 1 << 4;
+const STATUS: u8 = 1 << 5;
 /// Where the flags are in a datagram.
 const FLAGS_AT: usize = 1;
-
-/// How finely arrival times are reported, in steps to a frame.
-const ARRIVAL_STEPS: f64 = 16.0;
-/// The furthest back that a wanted frame is reported. It is beyond any window, and an Owner who has
-/// given no input yet is wanted from frame zero, however long ago that was.
-const WANTED_AGE_MAX: u64 = 4095;
-
-/// What the Authority made of the Owner's newest report.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Feedback {
-    pub(crate) report: u16,
-    /// The Authority's clock when it read that report, in frames.
-    pub(crate) arrival: f64,
-    /// The first frame whose input the Authority still wants.
-    pub(crate) wanted: Frame,
-}
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Head {
@@ -43,46 +33,51 @@ pub(crate) struct Head {
     pub(crate) frame: Frame,
     pub(crate) first: bool,
     pub(crate) feedback: Option<Feedback>,
+    pub(crate) status: Option<LinkStatus>,
 }
 
-/// A piece of a group.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Fragment<'a> {
-    pub(crate) index: u8,
-    pub(crate) count: u8,
-    pub(crate) bytes: &'a [u8],
+/// One datagram of a snapshot.
+pub(crate) struct SnapshotPart<'a> {
+    pub(crate) head: Head,
+    /// Whether it is the last of a snapshot that left nothing out.
+    pub(crate) completes: bool,
+    pub(crate) fragment: Option<Fragment<'a>>,
+    pub(crate) blocks: Reader<'a>,
 }
 
 pub(crate) enum Datagram<'a> {
-    State { head: Head, completes: bool, fragment: Option<Fragment<'a>>, blocks: Reader<'a> },
+    Snapshot(SnapshotPart<'a>),
     Message { sequence: u64, payload: Reader<'a> },
 }
 
 impl Head {
-    /// The most that a head and the framing of a fragment take.
+    /// The most that a head takes.
     pub(crate) const BYTES_MAX: usize = 48;
 
-    pub(crate) fn write(&self, fragment: Option<Fragment<'_>>, out: &mut Vec<u8>) {
-        let flag = |set: bool, flag: u8| if set { flag } else { 0 };
-        let flags = flag(self.first, FIRST) | flag(self.feedback.is_some(), FEEDBACK);
-        out.put(&[self.session, flags | flag(fragment.is_some(), GROUP)]);
+    pub(crate) fn write(&self, out: &mut Vec<u8>) {
+        let flag = |is_set: bool, flag: u8| if is_set { flag } else { 0 };
+        let flags = flag(self.first, FIRST)
+            | flag(self.feedback.is_some(), FEEDBACK)
+            | flag(self.status.is_some(), STATUS);
+        out.put(&[self.session, flags]);
         out.put_varint(self.sequence);
         out.put(&(self.snapshot.0 as u16).to_le_bytes());
         out.put(&(self.frame.number() as u16).to_le_bytes());
-        if let Some(Feedback { report, arrival, wanted }) = self.feedback {
-            out.put(&report.to_le_bytes());
-            out.put_signed(((arrival - self.frame.number() as f64) * ARRIVAL_STEPS).round() as i64);
-            let wanted = wanted.max(self.frame - WANTED_AGE_MAX);
-            out.put_signed(wanted.number().wrapping_sub(self.frame.number()) as i64);
+        if let Some(feedback) = self.feedback {
+            feedback.write(self.frame, out);
         }
-        if let Some(Fragment { index, count, bytes }) = fragment {
-            out.push(index << 4 | (count - 1));
-            out.put_sized(bytes);
+        if let Some(status) = self.status {
+            status.write(out);
         }
     }
 
+    /// Marks a datagram as having a piece of a group straight after its head.
+    pub(crate) fn mark_group(datagram: &mut [u8]) {
+        datagram[FLAGS_AT] |= GROUP;
+    }
+
     /// Marks a finished datagram as the one that completes its snapshot.
-    pub(crate) fn complete(datagram: &mut [u8]) {
+    pub(crate) fn mark_complete(datagram: &mut [u8]) {
         datagram[FLAGS_AT] |= COMPLETES;
     }
 }
@@ -95,7 +90,7 @@ pub(crate) fn write_message_head(session: u8, sequence: u64, out: &mut Vec<u8>) 
 impl<'a> Datagram<'a> {
     pub(crate) fn sequence(&self) -> u64 {
         match self {
-            Self::State { head, .. } => head.sequence,
+            Self::Snapshot(part) => part.head.sequence,
             Self::Message { sequence, .. } => *sequence,
         }
     }
@@ -104,7 +99,8 @@ impl<'a> Datagram<'a> {
     pub(crate) fn read(
         bytes: &'a [u8],
         session: u8,
-        (snapshot, frame): (SnapshotNumber, Frame),
+        near_snapshot: SnapshotNumber,
+        near_frame: Frame,
     ) -> Result<Self, DecodeError> {
         let mut reader = Reader::new(bytes);
         if reader.u8()? != session {
@@ -112,37 +108,26 @@ impl<'a> Datagram<'a> {
         }
         let flags = reader.u8()?;
         let sequence = reader.varint()?;
-        if flags > MESSAGE || sequence >> 62 != 0 {
+        let is_message = flags & MESSAGE != 0;
+        if flags >= STATUS << 1 || (is_message && flags != MESSAGE) || sequence >> 62 != 0 {
             return Err(DecodeError::Invalid("head"));
         }
-        if flags == MESSAGE {
+        if is_message {
             return Ok(Self::Message { sequence, payload: reader });
         }
-        let snapshot = u32::try_from(widen(reader.u16()?, snapshot.0.into())?);
+        let snapshot = u32::try_from(widen(reader.u16()?, near_snapshot.0.into())?);
         let snapshot = SnapshotNumber(snapshot.map_err(|_| DecodeError::Invalid("counter"))?);
-        let frame = Frame::new(widen(reader.u16()?, frame.number())?);
-        let feedback =
-            if flags & FEEDBACK != 0 { Some(read_feedback(&mut reader, frame)?) } else { None };
-        let fragment = if flags & GROUP != 0 { Some(read_fragment(&mut reader)?) } else { None };
-        let head = Head { session, sequence, snapshot, frame, first: flags & FIRST != 0, feedback };
-        Ok(Self::State { head, completes: flags & COMPLETES != 0, fragment, blocks: reader })
+        let frame = Frame::new(widen(reader.u16()?, near_frame.number())?);
+        let has = |flag: u8| flags & flag != 0;
+        let feedback = if has(FEEDBACK) { Some(Feedback::read(&mut reader, frame)?) } else { None };
+        let status = if has(STATUS) { Some(LinkStatus::read(&mut reader)?) } else { None };
+        let fragment = if has(GROUP) { Some(Fragment::read(&mut reader, snapshot)?) } else { None };
+        let head = Head { session, sequence, snapshot, frame, first: has(FIRST), feedback, status };
+        Ok(Self::Snapshot(SnapshotPart {
+            head,
+            completes: has(COMPLETES),
+            fragment,
+            blocks: reader,
+        }))
     }
-}
-
-fn read_feedback(reader: &mut Reader<'_>, frame: Frame) -> Result<Feedback, DecodeError> {
-    let report = reader.u16()?;
-    let mut near = || i32::try_from(reader.signed()?).map_err(|_| DecodeError::Invalid("feedback"));
-    let arrival = frame.number() as f64 + f64::from(near()?) / ARRIVAL_STEPS;
-    let wanted = Frame::new(frame.number().saturating_add_signed(near()?.into()));
-    Ok(Feedback { report, arrival, wanted })
-}
-
-fn read_fragment<'a>(reader: &mut Reader<'a>) -> Result<Fragment<'a>, DecodeError> {
-    let place = reader.u8()?;
-    let index = place >> 4;
-    let count = (place & 15) + 1;
-    if index >= count {
-        return Err(DecodeError::Invalid("fragment"));
-    }
-    Ok(Fragment { index, count, bytes: reader.sized()? })
 }

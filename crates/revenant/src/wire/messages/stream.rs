@@ -22,6 +22,7 @@ pub(crate) enum Kind {
     /// A piece of a long message. Others may pass between its pieces.
     Chunk,
     LargeValue,
+    /// Only in protocol 1.
     Group,
 }
 
@@ -62,6 +63,11 @@ impl Inbox {
     pub(crate) fn push(&mut self, bytes: &[u8]) {
         self.bytes.drain(..std::mem::take(&mut self.read));
         self.bytes.put(bytes);
+    }
+
+    /// How many bytes have arrived of a message that is not whole yet.
+    pub(crate) fn partial_bytes(&self) -> usize {
+        self.bytes.len() - self.read
     }
 
     /// The next whole message. One that is longer than `bytes_max` fails as soon as it begins.

@@ -39,7 +39,7 @@ impl IndexSet {
     }
 
     /// Each page that has an index in the set, with its mask.
-    pub(super) fn pages(&self) -> impl Iterator<Item = (u32, u64)> {
+    pub(crate) fn pages(&self) -> impl Iterator<Item = (u32, u64)> {
         self.0.iter().map(|(page, &mask)| (page, mask))
     }
 

@@ -3,7 +3,7 @@
 use super::{batch::Batch, spawns::BatchEncoder};
 use crate::{
     authority::{
-        channel::{ChannelParts, SpawnSet, Stream},
+        channel::{ChannelParts, Groups, Recheck, SpawnSet, Stream},
         lives::{PageMask, SlotSet, page_space, slots_in},
         send::snapshot::Snapshot,
         values::Table,
@@ -35,7 +35,7 @@ impl LifecycleWriter<'_, '_> {
     pub(super) fn send_despawns(&mut self) {
         let Self { channel, snapshot, tables, encoder, slots: dead } = self;
         let visibility = snapshot.visibility(channel.peer.seat());
-        channel.tenancies.drain_despawns(|despawns| {
+        channel.tenancies.drain_despawns(snapshot.number, |despawns| {
             dead.clear();
             for despawn in despawns {
                 dead.insert_mask(despawn.page, despawn.mask);
@@ -51,25 +51,40 @@ impl LifecycleWriter<'_, '_> {
             let frame = despawns[0].frame;
             let head = DestroyHead { snapshot: snapshot.number, frame, ending: Ending::Despawned };
             send_ends(head, dead.pages(), channel.stream, encoder);
+            channel.stream.messages()
         });
-        channel.tenancies.drain_leaving(|leaving| {
+        channel.tenancies.drain_leaving(snapshot.number, |leaving| {
             let frame = snapshot.frame();
             let head = DestroyHead { snapshot: snapshot.number, frame, ending: Ending::OutOfView };
             send_ends(head, leaving.pages(), channel.stream, encoder);
+            channel.stream.messages()
         });
     }
 
-    /// Spawns the entities that the Owner predicts, which no budget defers.
+    /// Brings the Owner's group up to date, and spawns the entities that it must hear of together
+    /// with a group. No budget defers those.
     pub(super) fn send_predicted_spawns(&mut self) {
-        let due = self.channel.tenancies.due();
-        if due.is_empty() {
-            return;
-        }
+        let ChannelParts { peer, groups, tenancies, stream, .. } = &mut *self.channel;
+        let snapshot = self.snapshot;
         self.slots.clear();
-        for (_, slot) in self.snapshot.interest.predictors().predicted_by(self.channel.peer.seat())
-        {
-            if due.contains(slot) {
-                self.slots.insert(slot);
+        match groups {
+            Groups::Spectator => {}
+            Groups::Player(group) => {
+                let context = Recheck {
+                    now: snapshot.number,
+                    slots: snapshot.slots,
+                    visibility: snapshot.visibility(peer.seat()),
+                    messages: stream.messages(),
+                };
+                group.members.recheck(context, tenancies);
+                group.members.find_former_members(tenancies.due(), snapshot.slots, self.slots);
+            }
+            Groups::Protocol1(_) if tenancies.due().is_empty() => {}
+            Groups::Protocol1(_) => {
+                let predicted = snapshot.interest.predictors().predicted_by(peer.seat());
+                for (_, slot) in predicted.filter(|&(_, slot)| tenancies.due().contains(slot)) {
+                    self.slots.insert(slot);
+                }
             }
         }
         while let Some(mut batch) = Batch::first_of(self.slots.pages()) {

@@ -14,7 +14,12 @@ use spawns::BatchEncoder;
 
 use super::snapshot::Snapshot;
 use crate::{
-    authority::{channel::ChannelParts, interest::OwnerVisibility, lives::SlotSet, values::Table},
+    authority::{
+        channel::{ChannelParts, Groups},
+        interest::OwnerVisibility,
+        lives::SlotSet,
+        values::Table,
+    },
     game::Event,
     transport::Transport,
     wire::{lifecycle::write_event, snapshot::write_message_head, stream::Kind},
@@ -85,20 +90,27 @@ impl<'a> StreamFiller<'a> {
         }
     }
 
-    /// What goes into the outbox whatever the budget, and what the next group waits for. Tenancies
-    /// end before others start, since a slot or an index may be in both.
+    /// What goes into the outbox whatever the budget. Tenancies end before others start, since a slot or an index may be in both.
     fn send_undeferrable(&mut self, events: &[Event]) {
         let messages_before = self.channel.stream.messages();
         let bytes_before = self.channel.stream.pushed_bytes();
         self.lifecycle().send_despawns();
-        if self.snapshot.timeline.seat(self.channel.peer.owner).is_some() {
-            self.lifecycle().send_predicted_spawns();
-        }
+        self.lifecycle().send_predicted_spawns();
+        let messages_before_events = self.channel.stream.messages();
         self.send_events(events);
 
         let ChannelParts { stream, groups, budget, .. } = &mut self.channel;
-        if stream.messages() > messages_before {
-            groups.wait_for(stream.messages());
+        match groups {
+            Groups::Player(group) => {
+                group.members.note_lifecycle_sent(messages_before_events);
+                if stream.messages() > messages_before_events {
+                    group.members.note_events_sent(stream.messages());
+                }
+            }
+            Groups::Protocol1(groups) if stream.messages() > messages_before => {
+                groups.wait_for(stream.messages());
+            }
+            Groups::Protocol1(_) | Groups::Spectator => {}
         }
         budget.spend_on_lifecycle((stream.pushed_bytes() - bytes_before) as usize);
     }

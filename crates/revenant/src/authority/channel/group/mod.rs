@@ -1,0 +1,27 @@
+//! One Owner's Predicted group: what is in it, and how far it has got.
+
+mod members;
+mod seat_state;
+mod transfers;
+
+pub(crate) use members::{Member, Members, Recheck};
+pub(crate) use seat_state::SeatState;
+pub(crate) use transfers::{Base, Transfers};
+
+use crate::authority::protocol_1;
+
+#[derive(Debug)]
+pub(crate) enum Groups {
+    /// It predicts nothing.
+    Spectator,
+    Player(Box<PlayerGroup>),
+    Protocol1(Box<protocol_1::Groups>),
+}
+
+/// The three parts of a group, each of which keeps its own fields.
+#[derive(Debug)]
+pub(crate) struct PlayerGroup {
+    pub(crate) members: Members,
+    pub(crate) seat_state: SeatState,
+    pub(crate) transfers: Transfers,
+}
