@@ -135,6 +135,51 @@ fn a_sender_that_keeps_to_its_room_gets_the_bandwidth_with_a_short_queue() {
 }
 
 #[test]
+fn a_burst_loses_the_datagrams_that_would_wait_too_long() {
+    let narrow = Conditions::default().bandwidth(100_000);
+    for (conditions, kept) in [(narrow, 26), (narrow.datagram_wait_max(ms(50)), 6)] {
+        let mut rig = Rig::new(7, conditions);
+
+        (0..40).for_each(|_| rig.listener.send_datagram(rig.link, &[0; 1000]));
+
+        assert_eq!(rig.heard_by(1000).datagrams.len(), kept);
+    }
+}
+
+/// The bytes that arrive in a second, in datagrams and on the stream, when the stream takes all
+/// that it can and each 10 ms has up to this many datagrams of 100 bytes.
+fn shares_of_100_kilobytes(datagrams_max: usize) -> (usize, usize) {
+    let mut rig = Rig::new(7, Conditions::default().bandwidth(100_000));
+    let (mut datagram_bytes, mut stream_bytes) = (0, 0);
+    for frame in 1..=100 {
+        for _ in 0..datagrams_max.min(rig.listener.datagram_room(rig.link) / 100) {
+            rig.listener.send_datagram(rig.link, &[0; 100]);
+        }
+        rig.listener.send_stream(rig.link, &[0; 10_000]);
+        let heard = rig.heard_by(frame * 10);
+        datagram_bytes += heard.datagrams.len() * 100;
+        stream_bytes += heard.stream.len();
+    }
+    (datagram_bytes, stream_bytes)
+}
+
+#[test]
+fn the_stream_gets_the_bandwidth_that_datagrams_leave() {
+    let (datagrams, stream) = shares_of_100_kilobytes(1);
+
+    assert_eq!(datagrams, 10_000);
+    assert!((88_000..=92_000).contains(&stream), "{stream}");
+}
+
+#[test]
+fn datagrams_and_the_stream_get_half_each_when_both_want_all() {
+    let (datagrams, stream) = shares_of_100_kilobytes(usize::MAX);
+
+    assert!((47_000..=53_000).contains(&datagrams), "{datagrams}");
+    assert!((47_000..=53_000).contains(&stream), "{stream}");
+}
+
+#[test]
 fn a_stalled_stream_fills_while_datagrams_pass() {
     let mut rig = Rig::new(8, Conditions::default().stream_room(4));
     rig.network.stall_stream(rig.link, Down, true);

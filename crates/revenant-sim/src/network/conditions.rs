@@ -25,6 +25,7 @@ pub struct Conditions {
     pub(super) reordering: f64,
     pub(super) reordering_delay: Duration,
     pub(super) bytes_per_second: Option<u64>,
+    pub(super) datagram_wait_max: Duration,
     pub(super) stream_room: usize,
     pub(super) stream_full: f64,
     pub(super) datagram_bytes_max: usize,
@@ -42,6 +43,7 @@ impl Default for Conditions {
             reordering: 0.0,
             reordering_delay: Duration::ZERO,
             bytes_per_second: None,
+            datagram_wait_max: Duration::from_millis(250),
             stream_room: 1 << 20,
             stream_full: 0.0,
             datagram_bytes_max: 1100,
@@ -83,10 +85,16 @@ impl Conditions {
 
     /// What each direction carries, shared evenly when datagrams and the stream both want it.
     ///
-    /// `datagram_room` then offers what leaves within 50 ms, and a datagram that would wait more
-    /// than 250 ms is dropped.
+    /// `datagram_room` then offers what leaves within 50 ms, and a datagram that would wait longer
+    /// than [`datagram_wait_max`](Self::datagram_wait_max) is dropped.
     pub fn bandwidth(self, bytes_per_second: u64) -> Self {
         Self { bytes_per_second: Some(bytes_per_second.max(1)), ..self }
+    }
+
+    /// How long a datagram may wait for a link with a [`bandwidth`](Self::bandwidth) before it is
+    /// dropped. The default is 250 ms. `revenant-quic` drops one after 50 ms.
+    pub fn datagram_wait_max(self, time: Duration) -> Self {
+        Self { datagram_wait_max: time, ..self }
     }
 
     /// How many stream bytes may be sent and not yet read, after which `send_stream` takes no

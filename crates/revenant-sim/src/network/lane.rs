@@ -14,8 +14,6 @@ use crate::Rng;
 
 /// How long a sender is invited to queue for a narrow link.
 const QUEUE_OFFERED: Duration = Duration::from_millis(50);
-/// How long a datagram may queue before it is dropped.
-const QUEUE_MAX: Duration = Duration::from_millis(250);
 /// What a retransmission costs beyond a round trip.
 const LOSS_DETECTION: Duration = Duration::from_millis(25);
 /// Keeps the stream moving, slowly, even at total loss.
@@ -84,11 +82,12 @@ impl Lane {
         if self.controls.recording {
             self.controls.recorded.push(Sent::Datagram(bytes.to_vec()));
         }
-        if self.intercept(bytes) || self.datagrams_sent_at.saturating_sub(now) > QUEUE_MAX {
+        let wait = self.datagrams_sent_at.saturating_sub(now);
+        if self.intercept(bytes) || wait > self.conditions.datagram_wait_max {
             return;
         }
-        let sending = self.sending_time(bytes.len(), self.stream_sent_at > now);
-        self.datagrams_sent_at = self.datagrams_sent_at.max(now) + sending;
+        let sending = self.sending_time(bytes.len());
+        enqueue(now, sending, &mut self.datagrams_sent_at, &mut self.stream_sent_at);
         if self.loses_packet() {
             return;
         }
@@ -150,8 +149,8 @@ impl Lane {
     }
 
     fn send_piece(&mut self, now: Duration, piece: &[u8], to: &mut Arrivals) {
-        let sending = self.sending_time(piece.len(), self.datagrams_sent_at > now);
-        self.stream_sent_at = self.stream_sent_at.max(now) + sending;
+        let sending = self.sending_time(piece.len());
+        enqueue(now, sending, &mut self.stream_sent_at, &mut self.datagrams_sent_at);
         let mut due = self.stream_sent_at + self.flight_time();
         for _ in 0..RETRANSMISSIONS_MAX {
             if !self.loses_packet() {
@@ -200,9 +199,9 @@ impl Lane {
         in_burst || self.rng.chance(self.conditions.loss)
     }
 
-    fn sending_time(&self, bytes: usize, shared: bool) -> Duration {
+    fn sending_time(&self, bytes: usize) -> Duration {
         let Some(rate) = self.conditions.bytes_per_second else { return Duration::ZERO };
-        Duration::from_nanos(bytes as u64 * 1_000_000_000 / rate) * (1 + u32::from(shared))
+        Duration::from_nanos(bytes as u64 * 1_000_000_000 / rate)
     }
 
     /// How many bytes fit in a queue that is empty at `sent_at`.
@@ -213,4 +212,14 @@ impl Lane {
         // However narrow the link, it takes one whole datagram when it is idle.
         if sent_at <= now { room.max(self.conditions.datagram_bytes_max) } else { room }
     }
+}
+
+/// Adds a packet to the queue that is empty at `own`, beside one that is empty at `other`. The packet
+/// would take `sending` alone. While both queues have bytes each gets half of the link, so each is
+/// delayed by what the other sends in that time, and by no more.
+fn enqueue(now: Duration, sending: Duration, own: &mut Duration, other: &mut Duration) {
+    let start = now.max(*own);
+    let shared = sending.min(other.saturating_sub(start));
+    *own = start + sending + shared;
+    *other += shared;
 }
