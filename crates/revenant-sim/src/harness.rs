@@ -1,6 +1,6 @@
 //! A whole match in one process and in virtual time, for tests.
 
-use std::{fmt, time::Duration};
+use std::{collections::BTreeSet, fmt, time::Duration};
 
 use revenant::{
     Authority, Change, Difference, Error, Game, Net, Notice, Owner, OwnerId, OwnerNotice,
@@ -25,6 +25,7 @@ struct Seated<G: Game> {
     clock: Duration,
     clock_rate: f64,
     frozen: bool,
+    has_left: bool,
     changes: Vec<Change>,
     notices: Vec<OwnerNotice>,
     errors: Vec<Error>,
@@ -67,6 +68,7 @@ pub struct Match<G: Game> {
     players: Vec<Seated<G>>,
     tick_time: Duration,
     notices: Vec<Notice>,
+    spectators: BTreeSet<OwnerId>,
     serve: Serve<G>,
 }
 
@@ -95,6 +97,7 @@ impl<G: Game<Input: Clone> + Clone> Match<G> {
             players: Vec::new(),
             tick_time,
             notices: Vec::new(),
+            spectators: BTreeSet::new(),
             serve: Box::new(|_| {}),
         }
     }
@@ -123,6 +126,7 @@ impl<G: Game<Input: Clone> + Clone> Match<G> {
             clock: self.network.now(),
             clock_rate: 1.0,
             frozen: false,
+            has_left: false,
             changes: Vec::new(),
             notices: Vec::new(),
             errors: Vec::new(),
@@ -150,12 +154,27 @@ impl<G: Game<Input: Clone> + Clone> Match<G> {
     /// Gives an Owner a new link, and closes its old one.
     pub fn reconnect(&mut self, player: Player, conditions: Conditions) {
         self.players[player.0].endpoint = self.network.connect(conditions);
+        self.players[player.0].has_left = false;
     }
 
     /// Has an Owner give up its seat.
     pub fn leave(&mut self, player: Player) {
-        let Seated { owner, endpoint, .. } = &mut self.players[player.0];
+        let Seated { owner, endpoint, has_left, .. } = &mut self.players[player.0];
         owner.leave(endpoint);
+        *has_left = true;
+    }
+
+    pub(crate) fn has_left(&self, player: Player) -> bool {
+        self.players[player.0].has_left
+    }
+
+    pub(crate) fn is_spectator(&self, player: Player) -> bool {
+        self.owner(player).id().is_some_and(|id| self.spectators.contains(&id))
+    }
+
+    /// The input of an Owner's next update.
+    pub(crate) fn input(&self, player: Player) -> &G::Input {
+        &self.players[player.0].input
     }
 
     /// Sets an Owner's input from now on. Its presses last for one tick.
@@ -186,7 +205,12 @@ impl<G: Game<Input: Clone> + Clone> Match<G> {
         if let Err(error) = self.authority.update(now, &mut self.listener) {
             panic!("{error}");
         }
-        self.notices.extend(self.authority.notices());
+        for notice in self.authority.notices() {
+            if let Notice::Joined { owner, spectator: true } = notice {
+                self.spectators.insert(owner);
+            }
+            self.notices.push(notice);
+        }
         for seated in &mut self.players {
             seated.clock += self.tick_time.mul_f64(seated.clock_rate);
             if !seated.frozen {

@@ -7,6 +7,7 @@
 //! | your game, with an Authority and its Owners | [`Match`], which has an example |
 //! | it under faults | [`Conditions`], [`Network`] |
 //! | it against Revenant's promises, at every tick | [`Checker`] |
+//! | that it can be played: inputs count, and nobody is frozen | [`PlayChecker`] |
 //! | a transport of your own | [`conformance`] |
 //! | Revenant itself | [`simulate`] |
 
@@ -14,11 +15,13 @@ mod check;
 pub mod conformance;
 mod harness;
 mod network;
+mod play;
 mod rng;
 mod simulation;
 
 pub use check::{Checker, Violation};
 pub use harness::{Match, Player};
 pub use network::{Conditions, Direction, Endpoint, Network, Sent, Traffic};
+pub use play::{GivenInputs, InputLog, PlayChecker, PlayReport, Tally};
 pub use rng::Rng;
 pub use simulation::{Failure, Reached, Simulation, Summary, simulate};

@@ -2,5 +2,6 @@
 
 mod checker;
 mod game;
+mod playing;
 mod regressions;
 mod seeds;
