@@ -13,12 +13,14 @@ use super::{
     interest::Interest,
     plan::{OUTSIDE_FIRST, Plan},
     reached::{Reached, Situation},
+    refused,
     seat::{Seat, Surroundings, check_reason},
     straight::Straight,
 };
 use crate::{
     Endpoint, Network, Rng, Violation,
     check::{Census, Lives, ensure},
+    play::NextInputFrame as _,
 };
 
 /// How long a healed match may take to come to rest. A tight budget needs most of it.
@@ -48,10 +50,6 @@ pub(super) struct Driver {
     /// The figures after the Authority's last update.
     stats: Stats,
     owner_stats: BTreeMap<OwnerId, OwnerStats>,
-}
-
-fn refused(error: Error) -> Violation {
-    Violation { claim: "a valid call succeeds", detail: error.to_string() }
 }
 
 impl Driver {
@@ -88,6 +86,8 @@ impl Driver {
     pub(super) fn churn(&mut self, time: Duration) -> Result<(), Violation> {
         if self.network.now().is_zero() {
             self.spawn_near_the_last_version();
+            self.reached.add(Situation::NarrowChurn, self.plan.links.bytes_per_second.is_some());
+            self.reached.add(Situation::DistantChurn, !self.plan.links.extra_rtt.is_zero());
         }
         let end = self.network.now() + time;
         while self.network.now() < end {
@@ -103,7 +103,7 @@ impl Driver {
         self.edit(Edit::Calm);
         self.seats.iter_mut().for_each(|s| s.heal(&self.network, &self.authority, &self.plan));
         // Inputs that were given before the calm may be for frames well after it.
-        let last_input = self.seats.iter().map(|seat| seat.owner.present()).max();
+        let last_input = self.seats.iter().map(|seat| seat.owner.next_input_frame()).max();
         let since = last_input.unwrap_or_default().max(self.authority.present()) + 3;
         let mut rest = Ok(());
         for round in 0..HEAL_TICKS_MAX / REST_TICKS {

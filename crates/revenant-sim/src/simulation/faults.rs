@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use revenant::transport::LinkId;
 
-use super::plan::{Plan, pick};
+use super::plan::{Plan, RTT_MAX, pick};
 use crate::{Conditions, Direction, Network, Rng};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -61,6 +61,7 @@ impl Faults {
     pub(super) fn new(plan: &Plan, rng: &mut Rng) -> Self {
         let frames = |count: u32| plan.frame_time * count;
         let rtt = frames(pick(rng, &[1, 4, 4, 10])).mul_f64(rng.fraction());
+        let rtt = (rtt + plan.links.extra_rtt).min(RTT_MAX);
         let conditions = Conditions::default()
             .rtt(rtt)
             .jitter(frames(pick(rng, &[0, 0, 1, 3])))
@@ -70,6 +71,8 @@ impl Faults {
             .reordering(pick(rng, &[0.0, 0.05, 0.3]), frames(pick(rng, &[2, 8, 40])))
             .stream_full(pick(rng, &[0.0, 0.0, 0.3]))
             .datagram_bytes_max(pick(rng, &[1000, 1200, 1500]));
+        let narrowed = plan.links.bytes_per_second.map(|rate| conditions.bandwidth(rate));
+        let conditions = narrowed.unwrap_or(conditions);
         Self { rtt, conditions, drift: pick(rng, &[1.0, 1.0, 0.98, 1.02]), episodes: Vec::new() }
     }
 

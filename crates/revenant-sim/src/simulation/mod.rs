@@ -3,7 +3,8 @@
 //!
 //! `plan` turns the seed into settings, `faults` and `interest` disturb the match, and `driver`
 //! runs it. The checkers that need to know the game are `values`, `straight`, `interest` and
-//! `events`; those that fit any game are in `check`.
+//! `events`; those that fit any game are in `check`. `steady` is a second, small match, which asks
+//! whether the game can be played.
 
 mod digest;
 mod driver;
@@ -15,6 +16,7 @@ mod interest;
 mod plan;
 mod reached;
 mod seat;
+mod steady;
 mod straight;
 mod values;
 
@@ -24,10 +26,13 @@ use std::{
     time::Duration,
 };
 
+use revenant::Error;
+
 use digest::Digest;
 use driver::Driver;
-use plan::Plan;
+use plan::{Draw, Plan};
 pub use reached::Reached;
+use steady::Steady;
 
 use crate::Violation;
 
@@ -76,7 +81,8 @@ impl Summary {
     }
 }
 
-/// Runs each seed: some seconds of churn and faults, and then healing.
+/// Runs each seed: some seconds of churn and faults, and then healing. Some seeds go on to play a
+/// steady match over a narrow, long or stalling link, under a [`PlayChecker`](crate::PlayChecker).
 ///
 /// ```
 /// let summary = revenant_sim::simulate(0..2);
@@ -89,12 +95,30 @@ pub fn simulate(seeds: impl IntoIterator<Item = u64>) -> Summary {
         let mut simulation = Simulation::new(seed);
         let time = simulation.driver.plan.churn_time;
         let result = simulation.churn(time).and_then(|()| simulation.heal());
+        let has_passed = result.is_ok();
         summary.merge(Summary { failures: Vec::from_iter(result.err()), ..simulation.summary() });
+        if has_passed && let Some(steady) = Steady::draw(Draw::Steady.rng(seed)) {
+            summary.merge(play_steadily(seed, steady));
+        }
     }
     summary
 }
 
-/// One seed's match, for a run of any length. After a failure it cannot go on.
+/// What the steady match adds to the summary of its seed.
+fn play_steadily(seed: u64, mut steady: Steady) -> Summary {
+    let result = catch_panic(|| steady.run());
+    let frames = steady.frames();
+    let failure = result.err().map(|violation| Failure { seed, frame: frames, violation });
+    Summary {
+        seeds: 0,
+        frames,
+        digest: digest::mix(seed, steady.digest()),
+        reached: steady.reached().clone(),
+        failures: Vec::from_iter(failure),
+    }
+}
+
+/// One seed's match of churn, for a run of any length. After a failure it cannot go on.
 pub struct Simulation {
     seed: u64,
     driver: Driver,
@@ -134,20 +158,27 @@ impl Simulation {
         }
     }
 
-    /// A panic in the library is a failure like any other, and needs its seed as much.
     fn guarded(
         &mut self,
         run: impl FnOnce(&mut Driver) -> Result<(), Violation>,
     ) -> Result<(), Failure> {
-        let result = catch_unwind(AssertUnwindSafe(|| run(&mut self.driver)));
-        let result = result.unwrap_or_else(|panic| {
-            let text = panic.downcast_ref::<String>().map(String::as_str);
-            let detail = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no message");
-            Err(Violation { claim: "nothing panics", detail: detail.to_owned() })
-        });
+        let result = catch_panic(|| run(&mut self.driver));
         let (seed, frame) = (self.seed, self.driver.authority.stats().frames);
         result.map_err(|violation| Failure { seed, frame, violation })
     }
+}
+
+/// A panic in the library is a failure like any other, and needs its seed as much.
+fn catch_panic(run: impl FnOnce() -> Result<(), Violation>) -> Result<(), Violation> {
+    catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|panic| {
+        let text = panic.downcast_ref::<String>().map(String::as_str);
+        let detail = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no message");
+        Err(Violation { claim: "nothing panics", detail: detail.to_owned() })
+    })
+}
+
+fn refused(error: Error) -> Violation {
+    Violation { claim: "a valid call succeeds", detail: error.to_string() }
 }
 
 impl fmt::Debug for Simulation {

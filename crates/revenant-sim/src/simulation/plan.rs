@@ -13,6 +13,45 @@ use crate::Rng;
 /// Where the range for spawns from outside `step` starts.
 pub(super) const OUTSIDE_FIRST: u32 = 0x2_0000;
 
+pub(super) const RTT_MAX: Duration = Duration::from_secs(2);
+
+/// The parts of a seed that draw from generators of their own, so that a change to one of them
+/// leaves the others as they are.
+#[derive(Clone, Copy)]
+pub(super) enum Draw {
+    Churn,
+    Links,
+    Steady,
+}
+
+impl Draw {
+    pub(super) fn rng(self, seed: u64) -> Rng {
+        let mut root = Rng::new(seed);
+        for _ in 0..self as u8 {
+            root.fork();
+        }
+        root.fork()
+    }
+}
+
+/// What all the links of a match have in common.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Links {
+    pub(super) bytes_per_second: Option<u64>,
+    pub(super) extra_rtt: Duration,
+}
+
+impl Links {
+    fn new(rng: &mut Rng, frame_time: Duration) -> Self {
+        let rate = pick(rng, &[32_000, 32_000, 125_000]);
+        let far = rng.duration(RTT_MAX.min(frame_time * 120));
+        Self {
+            bytes_per_second: rng.chance(0.12).then_some(rate),
+            extra_rtt: if rng.chance(0.06) { far } else { Duration::ZERO },
+        }
+    }
+}
+
 pub(super) fn pick<T: Copy>(rng: &mut Rng, options: &[T]) -> T {
     options[rng.index(options.len())]
 }
@@ -23,6 +62,7 @@ pub(super) struct Plan {
     pub(super) settings: Settings,
     pub(super) rates: Rates,
     pub(super) churn_time: Duration,
+    pub(super) links: Links,
     pub(super) frame_time: Duration,
     pub(super) window_frames: u64,
     pub(super) prediction_frames: u64,
@@ -48,13 +88,16 @@ pub(super) struct Plan {
 
 impl Plan {
     pub(super) fn new(seed: u64) -> Self {
-        let rng = &mut Rng::new(seed).fork();
+        let rng = &mut Draw::Churn.rng(seed);
         let frame_rate: u32 = pick(rng, &[10, 20, 30, 30, 60]);
         let frame_time = Duration::from_secs(1) / frame_rate;
+        let links = Links::new(&mut Draw::Links.rng(seed), frame_time);
         let (window, prediction) = (pick(rng, &[0, 1, 3, 6, 6, 12]), pick(rng, &[16, 24, 40]));
         let (strict, has_grid) = (window > 0 && rng.chance(0.15), rng.chance(0.2));
         let (seats, visible_by_default) = (pick(rng, &[2, 3, 6]), rng.chance(0.9));
-        let timeout = frame_time * pick(rng, &[45, 300, 300]);
+        // Joining takes two round trips, which a long one adds to the timeout and to the churn.
+        let joining = 2 * links.extra_rtt;
+        let timeout = frame_time * pick(rng, &[45, 300, 300]) + joining;
         let budget = pick(rng, &[None, None, None, Some(60), Some(150), Some(600)]);
 
         let mut settings = Settings::default()
@@ -81,7 +124,8 @@ impl Plan {
         Self {
             settings,
             rates: Rates::new(rng),
-            churn_time: frame_time * (140 + rng.below(120) as u32),
+            churn_time: frame_time * (140 + rng.below(120) as u32) + joining,
+            links,
             frame_time,
             window_frames: window.into(),
             prediction_frames: prediction.into(),

@@ -46,6 +46,12 @@ situations! {
     SeatReused "seats_reused",
     Wrap16 "frames_wrapped_16_bits",
     Wrap32 "frames_wrapped_32_bits",
+    NarrowChurn "churn_on_narrow_links",
+    DistantChurn "churn_on_long_round_trips",
+    LargeStateArrived "large_predicted_states_arrived",
+    PlayedFarAway "played_at_round_trips_over_a_second",
+    StallPlayedThrough "stream_stalls_played_through",
+    StallEnded "stalled_links_ended",
 }
 
 /// How often each rare situation occurred.
