@@ -1,0 +1,11 @@
+//! A player never loses control: inputs count and the own entity moves, however large the Predicted
+//! state is and however long or lossy the link.
+
+mod commands;
+mod cost;
+mod game;
+mod large_state;
+mod links;
+mod over_limit;
+mod rig;
+mod sizes;
