@@ -1,0 +1,139 @@
+//! Today's Authority, given what the captured Owners sent.
+
+use std::collections::VecDeque;
+
+use revenant::{
+    Authority, Notice,
+    transport::{Incoming, LinkId, Transport},
+};
+
+use crate::{
+    game::{self, Ammo, Bang, Chat, Name, Position, Range, TICKS},
+    traffic::{Entry, Kind, Logged, from_file},
+};
+
+fn captured() -> Vec<Entry> {
+    from_file(include_bytes!("match.capture"))
+}
+
+/// Delivers what the Owners sent, each in its tick, and takes whatever it is given.
+struct Playback {
+    tick: u16,
+    waiting: VecDeque<Entry>,
+    delivered: Option<Entry>,
+}
+
+impl Transport for Playback {
+    fn receive(&mut self) -> Option<(LinkId, Incoming<'_>)> {
+        let entry = self.waiting.pop_front_if(|entry| entry.tick <= self.tick)?;
+        let entry = self.delivered.insert(entry);
+        Some((LinkId::new(entry.link.into()), entry.incoming()?))
+    }
+
+    fn send_datagram(&mut self, _: LinkId, _: &[u8]) {}
+
+    fn send_stream(&mut self, _: LinkId, bytes: &[u8]) -> usize {
+        bytes.len()
+    }
+
+    fn close(&mut self, _: LinkId, _: &str) {}
+}
+
+struct Served {
+    authority: Authority<Range>,
+    traffic: Vec<Entry>,
+    /// Each with its tick.
+    notices: Vec<(u16, Notice)>,
+    chats: Vec<String>,
+    bangs: usize,
+}
+
+fn serve_the_capture() -> Served {
+    let waiting = captured().into_iter().filter(|entry| entry.incoming().is_some()).collect();
+    let mut transport = Logged::new(Playback { tick: 0, waiting, delivered: None });
+    let mut authority = game::authority();
+    let (mut notices, mut chats, mut bangs) = (Vec::new(), Vec::new(), 0);
+    for tick in 0..TICKS {
+        transport.begin(tick).tick = tick;
+        game::serve(&mut authority, tick, &mut transport);
+        notices.extend(authority.notices().map(|notice| (tick, notice)));
+        chats.extend(authority.messages::<Chat>().map(|(_, chat)| chat.0));
+        bangs += authority.events::<Bang>().count();
+    }
+    Served { authority, traffic: transport.into_entries(), notices, chats, bangs }
+}
+
+#[test]
+fn the_spectator_and_the_player_are_let_in_and_neither_is_dropped() {
+    let served = serve_the_capture();
+
+    let joins = served.notices.iter().filter_map(|(_, notice)| match notice {
+        Notice::Joined { spectator, .. } => Some(*spectator),
+        _ => None,
+    });
+    assert_eq!(Vec::from_iter(joins), [true, false]);
+    assert_eq!(served.traffic.iter().find(|entry| entry.kind == Kind::ClosedByAuthority), None);
+}
+
+#[test]
+fn the_inputs_take_effect() {
+    let served = serve_the_capture();
+
+    let world = served.authority.world();
+    let gunner = game::gunner(world).unwrap();
+    assert_eq!(world.get(gunner), Some(&Position(30.0)));
+    assert_eq!((world.get(gunner), served.bangs), (Some(&Ammo(5)), 5));
+    let cart = world.get::<Position>(game::cart(world).unwrap()).unwrap();
+    assert!(cart.0 > 110.0, "the player has not driven the cart: {cart:?}");
+}
+
+#[test]
+fn the_command_runs_and_the_messages_arrive() {
+    let served = serve_the_capture();
+
+    let world = served.authority.world();
+    assert_eq!(world.get(game::gunner(world).unwrap()), Some(&Name("Ada".into())));
+    assert_eq!(served.chats, ["hello", "psst"]);
+}
+
+#[test]
+fn a_leave_frees_the_seat_at_once() {
+    let served = serve_the_capture();
+
+    let closed = served.traffic.iter().find(|entry| entry.kind == Kind::ClosedByOwner).unwrap();
+    let left = served.notices.iter().find(|(_, notice)| matches!(notice, Notice::Left(_)));
+    assert_eq!(left.map(|(tick, _)| *tick), Some(closed.tick));
+    assert_eq!(served.authority.owners().count(), 1);
+}
+
+/// What one Owner was sent in one tick. How the stream is cut into writes means nothing.
+#[derive(Debug, Default, PartialEq)]
+struct Sent {
+    datagrams: Vec<Vec<u8>>,
+    stream: Vec<u8>,
+}
+
+fn sent(traffic: &[Entry], tick: u16, link: u8) -> Sent {
+    let mut sent = Sent::default();
+    for entry in traffic.iter().filter(|entry| entry.tick == tick && entry.link == link) {
+        match entry.kind {
+            Kind::DatagramDown => sent.datagrams.push(entry.bytes.clone()),
+            Kind::StreamDown => sent.stream.extend(&entry.bytes),
+            _ => {}
+        }
+    }
+    sent
+}
+
+#[test]
+fn the_owners_are_sent_the_bytes_that_they_accepted() {
+    let (today, accepted) = (serve_the_capture().traffic, captured());
+
+    assert!(accepted.iter().filter(|entry| entry.kind == Kind::DatagramDown).count() > 500);
+    for tick in 0..TICKS {
+        for (link, name) in [(0, "player"), (1, "spectator")] {
+            let expected = sent(&accepted, tick, link);
+            assert_eq!(sent(&today, tick, link), expected, "to the {name} in tick {tick}");
+        }
+    }
+}
