@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use arena::{Arena, Bot};
+use arena::{Arena, Bot, Controls};
 use revenant::{Error, Owner, OwnerSettings, Status, transport::Transport};
 
 /// A server that keeps talking and never lets a bot play is given up after this long.
@@ -12,6 +12,8 @@ pub(crate) struct Pilot<T> {
     bot: Bot,
     pub(crate) owner: Owner<Arena>,
     transport: T,
+    /// The input of its last update.
+    pub(crate) controls: Controls,
     /// Whether it has ever had the world.
     pub(crate) has_played: bool,
     /// Why it has stopped, if it has.
@@ -21,7 +23,14 @@ pub(crate) struct Pilot<T> {
 impl<T: Transport> Pilot<T> {
     pub(crate) fn new(number: usize, transport: T) -> Result<Self, Error> {
         let owner = Owner::new(Arena::default(), OwnerSettings::default())?;
-        Ok(Self { bot: Bot::new(number), owner, transport, has_played: false, failure: None })
+        Ok(Self {
+            bot: Bot::new(number),
+            owner,
+            transport,
+            controls: Controls::default(),
+            has_played: false,
+            failure: None,
+        })
     }
 
     /// `now` is the time since it began to connect.
@@ -29,8 +38,8 @@ impl<T: Transport> Pilot<T> {
         if self.failure.is_some() {
             return;
         }
-        let controls = self.bot.play(&mut self.owner);
-        self.failure = match self.owner.update(now, &mut self.transport, controls) {
+        self.controls = self.bot.play(&mut self.owner);
+        self.failure = match self.owner.update(now, &mut self.transport, self.controls) {
             Ok(()) => None,
             Err(Error::Disconnected(reason)) => Some(reason),
             Err(error) => Some(error.to_string()),

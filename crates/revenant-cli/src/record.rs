@@ -1,6 +1,11 @@
 //! `--record`, which every command that runs a match offers.
 
-use std::{fs::File, io, path::PathBuf};
+use std::{
+    fmt::Display,
+    fs::File,
+    io::{self, Write},
+    path::PathBuf,
+};
 
 use anyhow::{Context, bail};
 use arena::Arena;
@@ -21,7 +26,17 @@ pub(crate) struct Args {
 
 /// Call it when nothing else can fail, so that a match that never starts leaves no file.
 pub(crate) fn start(args: &Args, authority: &mut Authority<Arena>) -> anyhow::Result<()> {
-    let Some(path) = &args.record else { return Ok(()) };
+    start_through(args, authority, |file| file)
+}
+
+/// [`start`], but into the writer that `wrap` makes of the file, or of there being none.
+pub(crate) fn start_through<W: Write + Send + Sync + 'static>(
+    args: &Args,
+    authority: &mut Authority<Arena>,
+    wrap: impl FnOnce(Option<File>) -> Option<W>,
+) -> anyhow::Result<()> {
+    let record = |file| wrap(file).map_or(Ok(()), |writer| authority.record(writer));
+    let Some(path) = &args.record else { return Ok(record(None)?) };
     let name = path.display();
     let file = match if args.overwrite { File::create(path) } else { File::create_new(path) } {
         Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
@@ -29,16 +44,20 @@ pub(crate) fn start(args: &Args, authority: &mut Authority<Arena>) -> anyhow::Re
         }
         file => file.with_context(|| format!("cannot create {name}"))?,
     };
-    authority.record(file).with_context(|| name.to_string())
+    record(Some(file)).with_context(|| name.to_string())
 }
 
 /// Call it after each update.
 pub(crate) fn watch(authority: &Authority<Arena>) {
     for notice in authority.notices() {
         if let Notice::RecordingStopped { reason } = notice {
-            say(format_args!("warning: {reason}; the match goes on without it"));
+            warn_stopped(reason);
         }
     }
+}
+
+pub(crate) fn warn_stopped(reason: impl Display) {
+    say(format_args!("warning: {reason}; the match goes on without it"));
 }
 
 pub(crate) fn finish(authority: &mut Authority<Arena>) {

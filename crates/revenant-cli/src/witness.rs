@@ -1,6 +1,6 @@
 //! The onlookers of a match over real sockets: `--record` and `--inspect`.
 
-use std::net::SocketAddr;
+use std::{fs::File, io::Write, net::SocketAddr};
 
 use arena::Arena;
 use revenant::{Authority, Owner};
@@ -29,9 +29,19 @@ impl Witness {
         title: &str,
         authority: &mut Authority<Arena>,
     ) -> anyhow::Result<Self> {
+        Self::start_through(args, title, authority, |file| file)
+    }
+
+    /// The same, with the recording's writer as for [`record::start_through`].
+    pub(crate) fn start_through<W: Write + Send + Sync + 'static>(
+        args: &Args,
+        title: &str,
+        authority: &mut Authority<Arena>,
+        wrap: impl FnOnce(Option<File>) -> Option<W>,
+    ) -> anyhow::Result<Self> {
         let attach = |address| looks::inspector(address, title).attach(authority);
         let inspector = args.inspect.map(attach).transpose()?;
-        record::start(&args.record, authority)?;
+        record::start_through(&args.record, authority, wrap)?;
         Ok(Self { inspector })
     }
 

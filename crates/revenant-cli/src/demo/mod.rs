@@ -2,14 +2,17 @@
 
 mod links;
 mod meter;
+mod tape;
 
 use std::{cell::RefCell, rc::Rc, time::Duration};
 
-use arena::{Arena, Round};
+use arena::{Arena, Controls, Round};
 use links::Links;
 use meter::{End, Metered, Readings};
-use revenant::{Authority, Frame, PredictionStats, Settings, disagreement};
+use revenant::{Authority, Frame, PredictionStats, RecordingError, Settings, disagreement};
 use revenant_quic::{Client, Server};
+use revenant_sim::{GivenInputs, InputLog, Tally};
+use tape::Tape;
 
 use crate::{
     interrupt,
@@ -53,6 +56,9 @@ pub(crate) struct Args {
 struct Demo {
     authority: Authority<Arena>,
     pilots: Vec<Pilot<Metered<Client>>>,
+    /// For each pilot, its inputs during the round.
+    given: Vec<GivenInputs<Controls>>,
+    tape: Tape,
     server: Metered<Server>,
     links: Links,
     readings: Rc<RefCell<Readings>>,
@@ -78,7 +84,8 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Report> {
     let bytes_per_owner_second = demo.readings.borrow().bytes_sent as f64 / owner_seconds;
     let failure = demo.settle()?;
     record::finish(&mut demo.authority);
-    Ok(demo.report(bytes_per_owner_second, failure))
+    let inputs = demo.count_inputs()?;
+    Ok(demo.report(bytes_per_owner_second, inputs, failure))
 }
 
 impl Demo {
@@ -99,9 +106,13 @@ impl Demo {
             pilots.push(Pilot::new(number, client)?);
         }
         let server = Metered::new(server, End::Authority, &readings);
-        let witness = Witness::start(&args.witness, "Demo", &mut authority)?;
+        let tape = Tape::default();
+        let writer = |file| Some(tape.writer(file));
+        let witness = Witness::start_through(&args.witness, "Demo", &mut authority, writer)?;
         Ok(Self {
             authority,
+            given: pilots.iter().map(|_| GivenInputs::new()).collect(),
+            tape,
             pilots,
             server,
             links,
@@ -116,7 +127,14 @@ impl Demo {
         self.clock.sleep_until(self.authority.next_frame_at());
         self.links.update(self.clock.now());
         self.authority.update(self.clock.now(), &mut self.server)?;
-        self.pilots.iter_mut().for_each(|pilot| pilot.update(self.clock.now()));
+        let is_in_round = self.authority.present() < self.ends;
+        for (pilot, given) in self.pilots.iter_mut().zip(&mut self.given) {
+            let now = self.clock.now();
+            pilot.update(now);
+            if is_in_round {
+                given.note(&pilot.owner, now, &pilot.controls);
+            }
+        }
         self.witness.watch(&self.authority, self.pilots.first().map(|pilot| &pilot.owner));
         Ok(())
     }
@@ -169,7 +187,18 @@ impl Demo {
         })
     }
 
-    fn report(&self, bytes_per_owner_second: f64, failure: Option<String>) -> Report {
+    /// Compares what the bots gave with what the finished recording says was applied.
+    fn count_inputs(&self) -> Result<Tally, RecordingError> {
+        let log = InputLog::of_recording(Arena::default(), self.tape.take())?;
+        Ok(self.given.iter().map(|given| given.inputs(&log, self.authority.horizon())).sum())
+    }
+
+    fn report(
+        &self,
+        bytes_per_owner_second: f64,
+        inputs: Tally,
+        failure: Option<String>,
+    ) -> Report {
         let stats = self.authority.stats();
         let owners = || self.pilots.iter().filter(|pilot| pilot.has_played).map(|p| &p.owner);
         let total = |count: fn(PredictionStats) -> u64| -> u64 {
@@ -177,11 +206,13 @@ impl Demo {
         };
         let compared = owners().filter_map(|owner| self.authority.owner_stats(owner.id()?));
         let age = self.readings.borrow().ages.ms_p99().map(|ms| rounded(ms, 1));
+        let counted = (inputs.given > 0).then(|| rounded(inputs.share() * 100.0, 2));
         Report::default()
             .row("agree", "Every world agrees", failure.is_none())
             .row("owners", "Owners", owners().count())
             .row("compared", "Entities compared", compared.map(|s| s.entities).sum::<u64>())
             .row("frames", "Frames", stats.frames)
+            .row("inputs_counted_percent", "Inputs that counted (%)", counted)
             .row("spawns", "Spawns", stats.spawns)
             .row("despawns", "Despawns", stats.despawns)
             .row("authority_rollbacks", "Rollbacks on the Authority", stats.rollbacks)

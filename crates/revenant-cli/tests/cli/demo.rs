@@ -14,6 +14,16 @@ fn a_round_over_quic_ends_in_agreement() {
     }
     assert!(number(&report, "predicted_spawns") >= number(&report, "predicted_spawns_kept"));
     assert!(number(&report, "snapshot_age_ms_p99") >= 50.0, "the relay delays every packet");
+    assert!((50.0..=100.0).contains(&number(&report, "inputs_counted_percent")), "{report}");
+}
+
+#[test]
+fn most_inputs_count_at_a_round_trip_of_over_a_second() {
+    let far = ["demo", "--bots", "1", "--seconds", "12", "--rtt", "1200", "--loss", "0", "--json"];
+
+    let report = run(&far).json(0);
+
+    assert!(number(&report, "inputs_counted_percent") >= 50.0, "{report}");
 }
 
 #[test]
@@ -21,6 +31,7 @@ fn bots_that_never_connect_do_not_count_as_agreeing() {
     let ended = run(&["demo", "--bots", "1", "--seconds", "1", "--loss", "100", "--json"]);
 
     assert_eq!(ended.json(1)["agree"], false);
+    assert_eq!(ended.json(1).get("inputs_counted_percent"), Some(&serde_json::Value::Null));
     assert!(ended.stderr.contains("no server answered"), "{ended:?}");
 }
 
