@@ -1,7 +1,8 @@
 //! Measures the transport over real sockets on loopback.
 //!
-//! `measure paths` sends at 60 Hz through impaired relays. `measure crowd [CLIENTS]` serves clients
-//! that run in a second process.
+//! `measure paths` sends at 60 Hz through impaired relays. `measure fill` sends all that narrow
+//! links have room for, from their first moment. `measure crowd [CLIENTS]` serves clients that run
+//! in a second process.
 
 use std::error::Error;
 use std::process::Command;
@@ -21,10 +22,11 @@ fn main() -> Outcome {
     let arguments: Vec<String> = env::args().skip(1).collect();
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["paths"] => paths(),
+        ["fill"] => fill(),
         ["crowd"] => crowd("200"),
         ["crowd", clients] => crowd(clients),
         ["join", url, clients] => join(url, clients.parse()?),
-        _ => Err("usage: measure paths | measure crowd [CLIENTS]".into()),
+        _ => Err("usage: measure paths | measure fill | measure crowd [CLIENTS]".into()),
     }
 }
 
@@ -75,6 +77,59 @@ fn one_path(name: &str, impairment: Impairment, bytes: usize) -> Outcome {
         stats.queue_delay(0.5),
         stats.queue_delay(0.99),
         stats.overflowed(),
+    );
+    Ok(())
+}
+
+fn fill() -> Outcome {
+    let runs = [256_000, 1_000_000].into_iter().flat_map(|bits_per_second| {
+        [100, 500].map(|queue_ms| thread::spawn(move || fill_one(bits_per_second, queue_ms)))
+    });
+    let runs: Vec<_> = runs.collect();
+    runs.into_iter().try_for_each(|run| run.join().expect("a run does not panic"))
+}
+
+fn fill_one(bits_per_second: u64, queue_ms: u64) -> Outcome {
+    const BYTES: usize = 1000;
+    let ms = Duration::from_millis;
+    let narrow = Impairment::default().rtt(ms(100)).bottleneck(bits_per_second, ms(queue_ms));
+    let mut server = Server::bind("127.0.0.1:0")?;
+    let relay = Relay::start(&server.url(), narrow, 1)?;
+    let mut client = Client::connect(&relay.url())?;
+    let mut down = End::new();
+    let mut up = End::new();
+    let connecting = Instant::now();
+    while down.links.is_empty() {
+        if connecting.elapsed() > Duration::from_secs(20) {
+            return Err("the link did not open".into());
+        }
+        down.receive(&mut server);
+        thread::sleep(ms(1));
+    }
+
+    let start = Instant::now();
+    let mut shares = Vec::new();
+    for frame in 0..SECONDS * 60 {
+        down.receive(&mut server);
+        down.send(&mut server, usize::MAX, BYTES);
+        up.send(&mut client, 1, 60);
+        thread::sleep(frame_end(frame).saturating_sub(start.elapsed()));
+        up.receive(&mut client);
+        if [1, 2, 3, 5, 10, SECONDS].map(|second| second * 60).contains(&(frame + 1)) {
+            let seconds = start.elapsed().as_secs_f64();
+            let share = (up.ages.len() * BYTES * 8) as f64 / (bits_per_second as f64 * seconds);
+            shares.push(format!("{:.0}% by {seconds:.0} s", 100.0 * share));
+        }
+    }
+    let stats = relay.take_stats();
+    println!(
+        "{} kbit/s, {queue_ms} ms of queue: {}; {} of {} overflowed, queue p50 {:?} p99 {:?}",
+        bits_per_second / 1000,
+        shares.join(", "),
+        stats.overflowed(),
+        down.sent,
+        stats.queue_delay(0.5),
+        stats.queue_delay(0.99),
     );
     Ok(())
 }

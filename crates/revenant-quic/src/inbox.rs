@@ -4,8 +4,10 @@ use std::collections::VecDeque;
 use std::mem;
 
 use bytes::Bytes;
-use revenant::transport::Incoming;
+use revenant::transport::{Cause, Incoming};
 use tracing::debug;
+
+use crate::ending::Ending;
 
 /// Each may pin the packet it came in, so this also bounds the memory, at about 1.5 MB.
 const DATAGRAMS_MAX: usize = 1024;
@@ -16,7 +18,7 @@ pub(crate) struct Inbox {
     opened: bool,
     datagrams: VecDeque<Bytes>,
     stream: Vec<u8>,
-    closed: Option<String>,
+    closed: Option<Ending>,
 }
 
 /// What the last `Incoming` borrows.
@@ -24,7 +26,14 @@ pub(crate) struct Inbox {
 pub(crate) struct Lent {
     datagram: Bytes,
     stream: Vec<u8>,
-    reason: String,
+    ending: Ending,
+}
+
+impl Lent {
+    /// The cause that goes with the last `Closed`.
+    pub(crate) fn close_cause(&self) -> Option<Cause> {
+        self.ending.cause
+    }
 }
 
 impl Inbox {
@@ -32,8 +41,8 @@ impl Inbox {
         self.opened = true;
     }
 
-    pub(crate) fn close(&mut self, reason: String) {
-        self.closed = Some(reason);
+    pub(crate) fn close(&mut self, ending: Ending) {
+        self.closed = Some(ending);
     }
 
     /// The caller waits for [`Inbox::stream_room`], since no byte of the stream may be dropped.
@@ -83,8 +92,8 @@ impl Inbox {
             lent.datagram = datagram;
             Some(Incoming::Datagram(&lent.datagram))
         } else {
-            lent.reason = self.closed.take()?;
-            Some(Incoming::Closed(&lent.reason))
+            lent.ending = self.closed.take()?;
+            Some(Incoming::Closed(&lent.ending.reason))
         }
     }
 }
@@ -96,7 +105,7 @@ mod tests {
     #[test]
     fn the_opening_comes_first_and_the_close_last() {
         let mut inbox = Inbox::default();
-        inbox.close("bye".into());
+        inbox.close(Ending::by_user("bye"));
         inbox.push_datagram(Bytes::from_static(b"datagram"));
         inbox.push_stream(b"stream");
         inbox.open();

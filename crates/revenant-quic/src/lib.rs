@@ -23,6 +23,7 @@
 
 #[cfg(target_family = "wasm")]
 mod browser;
+mod ending;
 mod error;
 #[cfg(all(feature = "fuzzing", not(target_family = "wasm")))]
 #[doc(hidden)]

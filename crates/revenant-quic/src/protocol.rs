@@ -9,7 +9,7 @@ pub(crate) const GREETING: u8 = 1;
 pub(crate) const DATAGRAM_BYTES_MAX: usize = 1100;
 /// How much of the stream an end takes from its user before `send_stream` has no room.
 pub(crate) const UNSENT_STREAM_BYTES_MAX: usize = 128 << 10;
-/// How long a link may be silent, and how long it may take to open.
+/// How long a link may be silent, and how long a server may take to answer or to open it.
 pub(crate) const TIMEOUT_SECONDS: u32 = 5;
 /// The reason that a dropped client gives.
 pub(crate) const CLIENT_LEFT: &str = "the client has left";

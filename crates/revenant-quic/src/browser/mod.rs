@@ -7,10 +7,11 @@ use std::fmt;
 use std::rc::Rc;
 
 use js_sys::{Array, Promise, Uint8Array};
-use revenant::transport::{Incoming, LinkId, Transport};
+use revenant::transport::{Cause, Incoming, LinkId, Transport};
 use wasm_bindgen_futures::{JsFuture, spawn_local};
 
 use crate::Error;
+use crate::ending::Ending;
 use crate::inbox::Lent;
 use crate::join_url::JoinUrl;
 use crate::protocol::{CLIENT_LEFT, DATAGRAM_BYTES_MAX, UNSENT_STREAM_BYTES_MAX};
@@ -94,7 +95,7 @@ impl Transport for Client {
 
     fn close(&mut self, link: LinkId, reason: &str) {
         if link == LINK {
-            self.session.close(reason);
+            self.session.close(&Ending::by_user(reason));
         }
     }
 
@@ -109,11 +110,15 @@ impl Transport for Client {
         }
         (OUTGOING_DATAGRAMS_MAX - state.unsent_datagrams) * DATAGRAM_BYTES_MAX
     }
+
+    fn close_cause(&self, link: LinkId) -> Option<Cause> {
+        self.lent.close_cause().filter(|_| link == LINK)
+    }
 }
 
 impl Drop for Client {
     fn drop(&mut self) {
-        self.session.close(CLIENT_LEFT);
+        self.session.close(&Ending::new(Cause::Closed, CLIENT_LEFT));
     }
 }
 

@@ -4,10 +4,12 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use js_sys::{Promise, Uint8Array};
+use revenant::Cause;
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::{JsFuture, spawn_local};
 
 use super::bindings::{self, Duplex, Reader, WebTransport, Writer};
+use crate::ending::Ending;
 use crate::inbox::Inbox;
 use crate::protocol::{GREETING, TIMEOUT_SECONDS, no_answer, tidy_reason};
 
@@ -51,38 +53,49 @@ impl Session {
     }
 
     /// Closes from this end. The user hears nothing more.
-    pub(super) fn close(&self, reason: &str) {
+    pub(super) fn close(&self, ending: &Ending) {
         *self.state.borrow_mut() = State { ended: true, ..State::default() };
-        _ = self.transport.close(&bindings::object([("reason", tidy_reason(reason).into())]));
+        _ = self.transport.close(&bindings::object([
+            ("closeCode", ending.code().into()),
+            ("reason", tidy_reason(&ending.reason).into()),
+        ]));
     }
 
-    fn report_end(&self, reason: &str) {
+    fn report_end(&self, ending: Ending) {
         let mut state = self.state.borrow_mut();
         if !state.ended {
             (state.ended, state.writers) = (true, None);
-            state.inbox.close(tidy_reason(reason));
+            state.inbox.close(Ending { reason: tidy_reason(&ending.reason), ..ending });
         }
     }
 
     async fn watch(self: Rc<Self>, server: String) {
-        let reason = match JsFuture::from(self.transport.closed()).await {
-            Ok(info) => bindings::get(&info, "reason").as_string().unwrap_or_default(),
-            Err(error) if self.state.borrow().writers.is_some() => {
-                format!("the connection to {server} failed: {}", bindings::message(&error))
+        let ending = match JsFuture::from(self.transport.closed()).await {
+            Ok(info) => {
+                let code = bindings::get(&info, "closeCode").as_f64().unwrap_or_default();
+                let reason = bindings::get(&info, "reason").as_string().unwrap_or_default();
+                Ending::from_code(code as u64, reason)
             }
+            Err(error) if self.state.borrow().writers.is_some() => Ending::new(
+                Cause::Closed,
+                format!("the connection to {server} failed: {}", bindings::message(&error)),
+            ),
             // A page is not told which of these it is.
-            Err(_) => format!(
-                "cannot connect to {server}: check that the server is running and has room, and \
-                 that the join URL is current"
+            Err(_) => Ending::new(
+                Cause::Unreachable,
+                format!(
+                    "cannot connect to {server}: check that the server is running and has room, \
+                     and that the join URL is current"
+                ),
             ),
         };
-        self.report_end(&reason);
+        self.report_end(ending);
     }
 
     async fn limit_opening(self: Rc<Self>, server: String) {
         sleep(TIMEOUT_SECONDS * 1000).await;
         if self.state.borrow().writers.is_none() {
-            self.report_end(&no_answer(&server));
+            self.report_end(Ending::new(Cause::Unreachable, no_answer(&server)));
             _ = self.transport.close(&bindings::object([]));
         }
     }

@@ -6,6 +6,7 @@ use quinn_proto::ConnectionHandle;
 use revenant::transport::LinkId;
 
 use super::queues::{LinkQueues, ReadyLinks};
+use crate::ending::Ending;
 use crate::inbox::Inbox;
 
 #[derive(Clone, Copy, Debug)]
@@ -78,10 +79,10 @@ impl Admission {
     }
 
     /// Frees the place of an open link, and tells the user why it ended.
-    pub(super) fn leave(&mut self, queues: &Arc<LinkQueues>, reason: &str) {
+    pub(super) fn leave(&mut self, queues: &Arc<LinkQueues>, ending: Ending) {
         debug_assert!(self.open > 0, "only an admitted link leaves, and only once");
         self.open -= 1;
-        self.ready.deliver(queues, |inbox| inbox.close(reason.into()));
+        self.ready.deliver(queues, |inbox| inbox.close(ending));
     }
 
     fn is_full(&self) -> bool {
@@ -115,7 +116,7 @@ mod tests {
         assert_eq!(admission.judge(2, true), Verdict::Refuse);
         assert!(admission.admit(ConnectionHandle(2), &[]).is_none());
 
-        admission.leave(&first, "gone");
+        admission.leave(&first, Ending::by_user("gone"));
 
         let third = admission.admit(ConnectionHandle(0), &[]).unwrap();
         assert_eq!(third.link(), LinkId::new(2), "no link's id is used twice");
@@ -126,7 +127,7 @@ mod tests {
         let mut admission = admission();
         for _ in 0..100 {
             if let Some(queues) = admission.admit(ConnectionHandle(0), &[]) {
-                admission.leave(&queues, "gone");
+                admission.leave(&queues, Ending::by_user("gone"));
             }
         }
         assert_eq!(admission.ready.count(), 6);

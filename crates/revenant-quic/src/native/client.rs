@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::{fmt, thread};
 
-use revenant::transport::{Incoming, LinkId, Transport};
+use revenant::transport::{Cause, Incoming, LinkId, Transport};
 
 use super::network::{Endpoint, NetworkThread};
 use super::queues::ReadyLinks;
@@ -13,6 +13,7 @@ use super::socket::{Socket, resolve};
 use super::tls::Trust;
 use super::transport::{QueuedTransport, delegate_transport};
 use crate::Error;
+use crate::ending::Ending;
 use crate::join_url::JoinUrl;
 
 /// An Owner's transport: one link to a [`Server`](crate::Server).
@@ -26,8 +27,8 @@ impl Client {
     /// Starts connecting to a server's join URL, and returns at once.
     ///
     /// `receive` then reports `Opened`, or `Closed` with the cause: within five seconds if no
-    /// server answers. The server's certificate must match the URL's hash, or, if the URL has
-    /// none, chain to one of the platform's roots.
+    /// server answers, and within fifteen if one does. The server's certificate must match the
+    /// URL's hash, or, if the URL has none, chain to one of the platform's roots.
     pub fn connect(url: &str) -> Result<Self, Error> {
         Self::builder().connect(url)
     }
@@ -73,7 +74,10 @@ impl ClientBuilder {
         let starter = transport.starter();
         let start = move || match dial(&url, trust, starter.ready()) {
             Ok(endpoint) => starter.start(endpoint),
-            Err(cause) => starter.fail(format!("cannot connect to {}: {cause}", url.authority())),
+            Err(error) => {
+                let reason = format!("cannot connect to {}: {error}", url.authority());
+                starter.fail(Ending::new(Cause::Unreachable, reason));
+            }
         };
         if may_block {
             let builder = thread::Builder::new().name("revenant-lookup".into());

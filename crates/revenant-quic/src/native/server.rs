@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::{fmt, io};
 
-use revenant::transport::{Incoming, LinkId, Transport};
+use revenant::transport::{Cause, Incoming, LinkId, Transport};
 
 use super::admission::{Admission, Limits};
 use super::network::{Endpoint, NetworkThread};

@@ -9,11 +9,12 @@ use std::time::Duration;
 
 use mio::Token;
 use quinn_proto::ConnectionHandle;
-use revenant::transport::{Incoming, LinkId, Transport};
+use revenant::transport::{Cause, Incoming, LinkId, Transport};
 use tracing::warn;
 
 use super::network::{Command, Endpoint, NetworkThread};
 use super::queues::{LinkQueues, ReadyLinks};
+use crate::ending::Ending;
 use crate::inbox::{Inbox, Lent};
 use crate::protocol::{DATAGRAM_BYTES_MAX, tidy_reason};
 
@@ -34,6 +35,8 @@ pub(super) struct QueuedTransport {
     inbox: Inbox,
     reading: LinkId,
     lent: Lent,
+    /// The link whose `Closed` was lent last.
+    last_closed: Option<LinkId>,
     /// The links that the next flush has the thread serve.
     unflushed: Vec<ConnectionHandle>,
 }
@@ -55,8 +58,8 @@ impl Starter {
         self.thread.send([Command::Add(self.token, endpoint)]);
     }
 
-    pub(super) fn fail(self, reason: String) {
-        self.ready.report_failure(reason);
+    pub(super) fn fail(self, ending: Ending) {
+        self.ready.report_failure(ending);
     }
 }
 
@@ -72,6 +75,7 @@ impl QueuedTransport {
             inbox: Inbox::default(),
             reading: LinkId::new(0),
             lent: Lent::default(),
+            last_closed: None,
             unflushed: Vec::new(),
         }
     }
@@ -115,6 +119,7 @@ impl Transport for QueuedTransport {
         let incoming = self.inbox.pop(&mut self.lent)?;
         if matches!(incoming, Incoming::Closed(_)) {
             self.links.remove(&self.reading);
+            self.last_closed = Some(self.reading);
         }
         Some((self.reading, incoming))
     }
@@ -147,6 +152,10 @@ impl Transport for QueuedTransport {
 
     fn datagram_room(&self, link: LinkId) -> usize {
         self.links.get(&link).map_or(0, |queues| queues.datagram_room())
+    }
+
+    fn close_cause(&self, link: LinkId) -> Option<Cause> {
+        self.lent.close_cause().filter(|_| self.last_closed == Some(link))
     }
 
     fn flush(&mut self) {
@@ -196,6 +205,10 @@ macro_rules! delegate_transport {
 
             fn datagram_room(&self, link: LinkId) -> usize {
                 self.transport.datagram_room(link)
+            }
+
+            fn close_cause(&self, link: LinkId) -> Option<Cause> {
+                self.transport.close_cause(link)
             }
 
             fn flush(&mut self) {

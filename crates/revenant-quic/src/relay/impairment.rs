@@ -44,6 +44,7 @@ impl Impairment {
 pub struct RelayStats {
     pub(super) lost: u64,
     pub(super) overflowed: u64,
+    pub(super) forwarded_bytes: u64,
     /// For each direction, how many packets waited for each whole number of milliseconds.
     waits: [Vec<u64>; 2],
 }
@@ -52,6 +53,11 @@ impl RelayStats {
     /// How many packets were passed on.
     pub fn forwarded(&self) -> u64 {
         self.waits.iter().flatten().sum()
+    }
+
+    /// How many bytes were passed on, counting IP and UDP headers as a bottleneck does.
+    pub fn forwarded_bytes(&self) -> u64 {
+        self.forwarded_bytes
     }
 
     /// How many packets were lost by chance.

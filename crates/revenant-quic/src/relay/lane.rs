@@ -37,9 +37,10 @@ impl Lane {
             stats.lost += 1;
             return;
         }
+        let bytes = packet.len() as u64 + HEADER_BYTES;
         let (wait, sending, queue) = match impairment.bottleneck {
             Some((bits_per_second, queue)) => {
-                let bits = 8 * (packet.len() as u64 + HEADER_BYTES);
+                let bits = 8 * bytes;
                 let sending = Duration::from_nanos(bits * 1_000_000_000 / bits_per_second);
                 (self.free_at.saturating_duration_since(now), sending, queue)
             }
@@ -50,6 +51,7 @@ impl Lane {
             return;
         }
         stats.count_forwarded(self.direction, wait);
+        stats.forwarded_bytes += bytes;
         self.free_at = now + wait + sending;
         self.held.push_back((self.free_at + impairment.rtt / 2 + jitter, packet.to_vec()));
     }
@@ -104,6 +106,7 @@ mod tests {
             burst(1, Impairment::default().bottleneck(800_000, Duration::from_millis(100)));
 
         assert_eq!((stats.forwarded(), stats.overflowed()), (11, 189));
+        assert_eq!(stats.forwarded_bytes(), 11_000);
         assert_eq!(stats.queue_delay(0.5), Duration::from_millis(50));
         assert_eq!(stats.queue_delay(1.0), Duration::from_millis(100));
     }

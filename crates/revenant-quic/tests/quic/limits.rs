@@ -52,3 +52,30 @@ fn a_busy_server_answers_a_newcomer_with_a_retry() {
 
     assert_eq!(packet[0] & 0xb0, 0xb0, "a long header of type Retry");
 }
+
+#[test]
+fn an_address_that_is_never_proved_gets_at_most_three_times_what_it_sends() {
+    const COPIES: usize = 10;
+    let server = Server::bind(LOOPBACK).unwrap();
+    let tap = UdpSocket::bind(LOOPBACK).unwrap();
+    tap.set_read_timeout(Some(Duration::from_secs(60))).unwrap();
+    let (tapped, real) = (tap.local_addr().unwrap().to_string(), server.local_addr().to_string());
+    let _client = Client::connect(&server.url().replace(&real, &tapped)).unwrap();
+    let mut packet = [0; 1500];
+    let length = tap.recv(&mut packet).unwrap();
+
+    let deaf = UdpSocket::bind(LOOPBACK).unwrap();
+    for _ in 0..COPIES {
+        deaf.send_to(&packet[..length], server.local_addr()).unwrap();
+    }
+
+    // The server gives up on the handshake within this time.
+    deaf.set_read_timeout(Some(Duration::from_secs(6))).unwrap();
+    let mut answered = 0;
+    while let Ok(more) = deaf.recv(&mut packet) {
+        answered += more;
+    }
+    // quinn finishes a datagram that it had any allowance for.
+    let allowed = 3 * COPIES * length + 1200;
+    assert!((allowed / 2..=allowed).contains(&answered), "{answered} of {allowed}");
+}

@@ -2,9 +2,11 @@
 
 #![cfg(not(target_family = "wasm"))]
 
+mod causes;
 mod certificates;
 mod conformance;
 mod failures;
 mod harness;
+mod joining;
 mod limits;
 mod webtransport;

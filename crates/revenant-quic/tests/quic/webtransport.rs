@@ -4,11 +4,11 @@ use std::sync::Arc;
 use std::thread;
 use std::time::Duration;
 
-use revenant::transport::{Incoming, Transport};
+use revenant::transport::{Cause, Incoming, Transport};
 use revenant_quic::Server;
 use web_transport_quinn::{Client, Session, quinn};
 
-use crate::harness::{LOOPBACK, closed, outcome, wait_for};
+use crate::harness::{LOOPBACK, ending, outcome, wait_for};
 
 /// A server, and a session with it on a socket bound to loopback.
 async fn session() -> (Server, Session) {
@@ -65,6 +65,16 @@ async fn a_sessions_reason_reaches_the_server() {
     let _stream = tokio::time::timeout(Duration::from_secs(60), session.accept_bi()).await;
     session.close(0, b"tab closed");
 
-    let reason = tokio::task::spawn_blocking(move || closed(&mut server)).await.unwrap();
-    assert_eq!(reason, "tab closed");
+    let ending = tokio::task::spawn_blocking(move || ending(&mut server)).await.unwrap();
+    assert_eq!(ending, (None, "tab closed".into()));
+}
+
+#[tokio::test]
+async fn a_sessions_code_reaches_the_server_as_a_cause() {
+    let (mut server, session) = session().await;
+    let _stream = tokio::time::timeout(Duration::from_secs(60), session.accept_bi()).await;
+    session.close(1, b"the client has left");
+
+    let (cause, _) = tokio::task::spawn_blocking(move || ending(&mut server)).await.unwrap();
+    assert_eq!(cause, Some(Cause::Closed));
 }

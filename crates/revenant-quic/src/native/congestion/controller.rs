@@ -6,7 +6,7 @@
 use std::any::Any;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU32};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
 use std::time::{Duration, Instant};
 
 use quinn_proto::RttEstimator;
@@ -21,6 +21,9 @@ const WINDOW_BYTES_MIN: u64 = 16 << 10;
 pub(crate) struct SharedRate {
     bytes_per_second: AtomicU32,
     window_removed: AtomicBool,
+    created: Instant,
+    /// When the newest acknowledged packet was sent, in nanoseconds since `created`.
+    newest_acked: AtomicU64,
 }
 
 impl SharedRate {
@@ -28,11 +31,18 @@ impl SharedRate {
         Arc::new(Self {
             bytes_per_second: (RATE_INITIAL as u32).into(),
             window_removed: false.into(),
+            created: Instant::now(),
+            newest_acked: 0.into(),
         })
     }
 
     pub(crate) fn bytes_per_second(&self) -> f64 {
         self.bytes_per_second.load(Relaxed).into()
+    }
+
+    /// When the newest packet that the peer has acknowledged was sent.
+    pub(crate) fn newest_acked(&self) -> Instant {
+        self.created + Duration::from_nanos(self.newest_acked.load(Relaxed))
     }
 
     /// Removes the window: when it is full, quinn holds even a close behind the waiting data.
@@ -92,6 +102,8 @@ impl Acked {
 impl Controller for DelayController {
     fn on_ack(&mut self, now: Instant, sent: Instant, bytes: u64, _: bool, quinn: &RttEstimator) {
         self.rate.acked(bytes as f64);
+        let since_created = sent.saturating_duration_since(self.shared.created);
+        self.shared.newest_acked.fetch_max(since_created.as_nanos() as u64, Relaxed);
         let rtt = now.saturating_duration_since(sent);
         self.acked = Some(Acked { bytes, rtt, smoothed: quinn.get(), lowest: quinn.min() });
     }

@@ -9,12 +9,17 @@ use std::time::{Duration, Instant};
 use bytes::Bytes;
 use quinn_proto::crypto::rustls::HandshakeData;
 use quinn_proto::{Connection, ConnectionEvent, ConnectionHandle, Dir, Endpoint, Event, StreamId};
+use revenant::Cause;
 use tracing::debug;
 
-use super::reasons;
+use super::probes::Probes;
+use super::reasons::{self, Answer, Joining};
+use super::repeats::Repeats;
 use super::sender::Sender;
+use super::stream_copies::StreamCopies;
 use super::streams::{self, StreamEnded};
 use super::webtransport::{self, Session};
+use crate::ending::Ending;
 use crate::join_url::JoinUrl;
 use crate::native::admission::Admission;
 use crate::native::congestion::SharedRate;
@@ -25,6 +30,9 @@ use crate::protocol::{DATAGRAM_BYTES_MAX, GREETING, TIMEOUT_SECONDS};
 
 /// How long a reason may take: ours to reach a browser, or a peer's to follow its stream's end.
 const GRACE: Duration = Duration::from_secs(1);
+/// How much longer a client waits once its server has answered. With a Retry, opening takes three
+/// round trips, and each may be two seconds.
+const ANSWERED_EXTRA: Duration = Duration::from_secs(10);
 /// QUIC repeats a close only when asked, and a process that exits cannot be asked.
 const CLOSE_COPIES: usize = 3;
 
@@ -44,12 +52,16 @@ pub(crate) struct Link {
     handle: ConnectionHandle,
     rate: Arc<SharedRate>,
     stage: Stage,
-    /// When this stage has lasted too long.
+    /// When this stage has lasted too long, before any extra time.
     deadline: Option<Instant>,
     /// On a client, the server it is joining.
     server: Option<JoinUrl>,
     browser: Option<Session>,
     sender: Sender,
+    /// Present until the peer is known to have all of this end's handshake.
+    repeats: Option<Repeats>,
+    stream_copies: StreamCopies,
+    probes: Probes,
     /// The earliest timer that the thread holds for this link.
     timer: Option<Instant>,
     close_sent: bool,
@@ -64,6 +76,9 @@ impl Link {
         server: Option<JoinUrl>,
     ) -> Self {
         Self {
+            repeats: Some(Repeats::new(now, connection.side())),
+            stream_copies: StreamCopies::new(),
+            probes: Probes::new(now),
             connection,
             handle,
             rate,
@@ -78,9 +93,29 @@ impl Link {
         }
     }
 
-    /// Takes a packet, which `receive` then acts on.
-    pub(crate) fn handle_event(&mut self, event: ConnectionEvent) {
-        self.connection.handle_event(event);
+    /// A server's link, for the connection that quinn has made of `first_packet`.
+    pub(crate) fn accepted(
+        now: Instant,
+        handle: ConnectionHandle,
+        connection: Connection,
+        rate: Arc<SharedRate>,
+        first_packet: &[u8],
+    ) -> Self {
+        let mut link = Self::new(now, handle, connection, rate, None);
+        let is_copy = link.takes_as_payment(first_packet);
+        debug_assert!(!is_copy, "no packet came before the first");
+        link
+    }
+
+    /// Takes a packet and quinn's event for it, which `receive` then acts on.
+    pub(crate) fn handle_event(&mut self, event: ConnectionEvent, packet: &[u8]) {
+        if !self.takes_as_payment(packet) {
+            self.connection.handle_event(event);
+        }
+    }
+
+    fn takes_as_payment(&mut self, packet: &[u8]) -> bool {
+        self.repeats.as_mut().is_some_and(|repeats| repeats.takes_as_payment(packet))
     }
 
     /// Lets the connection and quinn's endpoint settle what concerns both, such as connection ids.
@@ -103,7 +138,7 @@ impl Link {
         let mut end = None;
         while let Some(event) = self.connection.poll() {
             match event {
-                Event::Connected if matches!(self.stage, Stage::Securing) => self.secured(),
+                Event::Connected if matches!(self.stage, Stage::Securing) => self.secured(now),
                 Event::ConnectionLost { reason } => {
                     end = Some(reasons::explain(&reason, self.joining()));
                 }
@@ -111,38 +146,54 @@ impl Link {
             }
         }
         if let Some(session) = &mut self.browser
-            && let Err(reason) = session.receive(&mut self.connection)
+            && let Err(ending) = session.receive(&mut self.connection)
         {
-            end = Some(reason);
+            end = Some(ending);
         }
         if matches!(self.stage, Stage::Opening) {
             self.try_to_open(now, admission);
         }
         self.deliver(now, admission.ready());
-        if self.deadline.is_some_and(|deadline| deadline <= now) {
+        if self.deadline().is_some_and(|deadline| deadline <= now) {
             end.get_or_insert_with(|| match self.stage {
-                Stage::Open(..) => "the other end ended the stream".into(),
+                Stage::Open(..) => Ending::new(Cause::Closed, "the other end ended the stream"),
                 _ => reasons::silence(self.joining()),
             });
         }
-        if let Some(reason) = end {
-            self.report_end(admission, &reason);
-            self.close_connection(now, &reason);
+        if let Some(ending) = end {
+            self.report_end(admission, &ending);
+            self.close_connection(now, &ending);
         }
     }
 
-    /// The server, while a client's link has yet to open.
-    fn joining(&self) -> Option<&JoinUrl> {
-        self.server.as_ref().filter(|_| matches!(self.stage, Stage::Securing | Stage::Opening))
+    fn joining(&self) -> Option<Joining<'_>> {
+        let is_opening = matches!(self.stage, Stage::Securing | Stage::Opening);
+        let server = self.server.as_ref().filter(|_| is_opening)?;
+        Some(Joining { server, answer: Answer::of(&self.connection.stats()) })
     }
 
-    fn secured(&mut self) {
+    /// When this stage has lasted too long. A server gives no newcomer extra time.
+    fn deadline(&self) -> Option<Instant> {
+        let deadline = self.deadline?;
+        let is_answered = self.joining().is_some_and(|joining| joining.answer != Answer::Nothing);
+        Some(if is_answered { deadline + ANSWERED_EXTRA } else { deadline })
+    }
+
+    fn secured(&mut self, now: Instant) {
         let data = self.connection.crypto_session().handshake_data();
         let protocol = data.and_then(|data| data.downcast::<HandshakeData>().ok()?.protocol);
         if protocol.as_deref() == Some(ALPN_BROWSER) {
             self.browser = Some(Session::new(&mut self.connection));
         }
         self.stage = Stage::Opening;
+        // quinn times an answer to a copy from the original, so its round trip may be far too long.
+        if self.repeats.as_ref().is_some_and(Repeats::has_repeated) {
+            self.connection.path_changed(now);
+        }
+        // A client's last message has yet to arrive, which only the server's greeting shows.
+        if self.server.is_none() {
+            self.repeats = None;
+        }
     }
 
     fn try_to_open(&mut self, now: Instant, admission: &mut Admission) {
@@ -154,7 +205,8 @@ impl Link {
             None => (&[][..], &[][..]),
         };
         if self.connection.datagrams().max_size() < Some(prefix.len() + DATAGRAM_BYTES_MAX) {
-            return self.close(now, admission, "the link cannot carry datagrams of 1,100 bytes");
+            let reason = "the link cannot carry datagrams of 1,100 bytes";
+            return self.close(now, admission, &Ending::new(Cause::Closed, reason));
         }
         let stream = if self.server.is_some() {
             self.accept_greeting()
@@ -167,8 +219,9 @@ impl Link {
                 debug!(link = ?queues.link(), peer = %self.connection.remote_address(), "a link opened");
                 self.stage = Stage::Open(queues, stream);
                 self.deadline = None;
+                self.repeats = None;
             }
-            None => self.close(now, admission, reasons::FULL),
+            None => self.close(now, admission, &reasons::full()),
         }
     }
 
@@ -211,11 +264,32 @@ impl Link {
             });
         }
         let first_close = self.connection.is_closed() && !mem::replace(&mut self.close_sent, true);
+        self.send_repeats(now, socket);
+        if self.probes.is_settled(self.rate.newest_acked()) {
+            self.stream_copies.settle();
+        }
+        self.transmit(now, socket, buffer, first_close);
+        self.probes.observe(now, &self.connection.stats());
+        if self.probe_at().is_some_and(|due| due <= now) {
+            self.stream_copies.send(|transmit, bytes| socket.send(transmit, bytes));
+            self.connection.ping();
+            self.probes.note_ping(now);
+            self.transmit(now, socket, buffer, false);
+            self.probes.observe(now, &self.connection.stats());
+        }
+        if let Stage::Open(queues, _) = &self.stage {
+            queues.set_blocked(Sender::is_blocked(&mut self.connection));
+        }
+    }
+
+    /// Sends every packet that quinn has ready.
+    fn transmit(&mut self, now: Instant, socket: &Socket, buffer: &mut Vec<u8>, first_close: bool) {
+        // Each datagram of a handshake is kept by itself.
+        let segments = if self.repeats.is_some() { 1 } else { socket.segments_max() };
         loop {
             self.sender.feed(&mut self.connection);
             buffer.clear();
-            let Some(transmit) = self.connection.poll_transmit(now, socket.segments_max(), buffer)
-            else {
+            let Some(transmit) = self.connection.poll_transmit(now, segments, buffer) else {
                 break;
             };
             // Copies go only to a peer that has finished the handshake and so proved its address.
@@ -223,49 +297,68 @@ impl Link {
             for _ in 0..copies {
                 socket.send(&transmit, buffer);
             }
+            if let Some(repeats) = &mut self.repeats {
+                repeats.note_sent(transmit, buffer, self.connection.stats().frame_tx.crypto);
+            } else if !self.stream_copies.is_over() {
+                self.stream_copies.note_sent(transmit, buffer, &self.connection.stats().frame_tx);
+            }
         }
-        if let Stage::Open(queues, _) = &self.stage {
-            queues.set_blocked(Sender::is_blocked(&mut self.connection));
+    }
+
+    fn send_repeats(&mut self, now: Instant, socket: &Socket) {
+        let Some(repeats) = &mut self.repeats else { return };
+        let sent = repeats.send_due(now, |transmit, bytes| socket.send(transmit, bytes));
+        // A server with a long certificate chain sends the rest only once it is acknowledged.
+        let has_part = self.joining().is_some_and(|joining| joining.answer == Answer::Handshake);
+        if sent && has_part && self.connection.is_handshaking() {
+            self.connection.ping();
         }
+    }
+
+    /// When to ping the peer, once the handshake is done and until the connection closes.
+    fn probe_at(&self) -> Option<Instant> {
+        let is_live = self.repeats.is_none() && !self.connection.is_closed();
+        is_live.then(|| self.probes.due_at(self.rate.newest_acked()))
     }
 
     /// Why this end wants the link closed, if it does. The user's own reason comes first.
-    pub(crate) fn take_close_reason(&self, shutting_down: bool) -> Option<String> {
+    pub(crate) fn take_ending(&self, shutting_down: bool) -> Option<Ending> {
         if let Stage::Open(queues, _) = &self.stage
             && let Some(reason) = queues.take_close_reason()
         {
-            return Some(reason);
+            return Some(Ending::by_user(reason));
         }
-        shutting_down.then(|| reasons::shut_down(self.connection.side()).into())
+        shutting_down.then(|| reasons::shut_down(self.connection.side()))
     }
 
     /// Closes from this end, and has the peer told why.
-    pub(crate) fn close(&mut self, now: Instant, admission: &mut Admission, reason: &str) {
+    pub(crate) fn close(&mut self, now: Instant, admission: &mut Admission, ending: &Ending) {
         if matches!(self.stage, Stage::Leaving | Stage::Closed) {
             return;
         }
-        self.report_end(admission, reason);
+        self.report_end(admission, ending);
         match &self.browser {
             // A page never sees the reason of a QUIC close, only that of its session.
             Some(session) if session.is_established() => {
-                session.close(&mut self.connection, reason);
+                session.close(&mut self.connection, ending);
                 self.stage = Stage::Leaving;
                 self.deadline = Some(now + GRACE);
             }
-            _ => self.close_connection(now, reason),
+            _ => self.close_connection(now, ending),
         }
     }
 
     /// Tells the user that the link has ended, if they know of it and have not been told.
-    pub(crate) fn report_end(&mut self, admission: &mut Admission, reason: &str) {
+    pub(crate) fn report_end(&mut self, admission: &mut Admission, ending: &Ending) {
         let peer = self.connection.remote_address();
+        let reason = &ending.reason;
         match mem::replace(&mut self.stage, Stage::Closed) {
             Stage::Open(queues, _) => {
                 debug!(link = ?queues.link(), %peer, reason, "a link closed");
-                admission.leave(&queues, reason);
+                admission.leave(&queues, ending.clone());
             }
             Stage::Securing | Stage::Opening if self.server.is_some() => {
-                admission.ready().report_failure(reason.into());
+                admission.ready().report_failure(ending.clone());
             }
             Stage::Securing | Stage::Opening => {
                 debug!(%peer, reason, "a connection ended before it opened");
@@ -273,14 +366,16 @@ impl Link {
             Stage::Leaving | Stage::Closed => {}
         }
         self.sender.clear();
+        self.repeats = None;
     }
 
-    fn close_connection(&mut self, now: Instant, reason: &str) {
+    fn close_connection(&mut self, now: Instant, ending: &Ending) {
         debug_assert!(matches!(self.stage, Stage::Closed), "the user is told before the peer");
-        let code = if self.browser.take().is_some() { webtransport::NO_ERROR } else { 0 };
+        let code =
+            if self.browser.take().is_some() { webtransport::NO_ERROR } else { ending.code() };
         self.deadline = None;
         self.rate.remove_window();
-        self.connection.close(now, code.into(), Bytes::copy_from_slice(reason.as_bytes()));
+        self.connection.close(now, code.into(), Bytes::copy_from_slice(ending.reason.as_bytes()));
     }
 
     pub(crate) fn has_sent_close(&self) -> bool {
@@ -289,7 +384,13 @@ impl Link {
 
     /// When to serve the link next, unless the thread already holds a timer that early.
     pub(crate) fn next_timer(&mut self, now: Instant) -> Option<Instant> {
-        let wanted = [self.connection.poll_timeout(), self.deadline, self.sender.resume_at()];
+        let wanted = [
+            self.connection.poll_timeout(),
+            self.deadline(),
+            self.sender.resume_at(),
+            self.repeats.as_ref().and_then(Repeats::due_at),
+            self.probe_at(),
+        ];
         let wanted = wanted.into_iter().flatten().min()?;
         if self.timer.is_some_and(|held| now < held && held <= wanted) {
             return None;

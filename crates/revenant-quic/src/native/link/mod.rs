@@ -10,6 +10,12 @@ mod webtransport;
 
 mod sender;
 
+mod repeats;
+
+mod stream_copies;
+
+mod probes;
+
 mod lifecycle;
 
 pub(super) use lifecycle::Link;

@@ -4,12 +4,14 @@
 //! stay unread: a server with no header table needs nothing in them, and flow control bounds them.
 
 use quinn_proto::{Connection, Dir, StreamId};
+use revenant::Cause;
 use tracing::debug;
 use web_transport_proto::{
     Capsule, CapsuleError, ConnectError, ConnectRequest, ConnectResponse, Frame, Settings, VarInt,
 };
 
 use super::streams;
+use crate::ending::Ending;
 use crate::protocol::tidy_reason;
 
 /// The session's number, which is that of the first stream.
@@ -47,8 +49,8 @@ impl Session {
         self.established
     }
 
-    /// Reads the request stream. An error is the reason why the session is over.
-    pub(super) fn receive(&mut self, connection: &mut Connection) -> Result<(), String> {
+    /// Reads the request stream. An error says why the session is over.
+    pub(super) fn receive(&mut self, connection: &mut Connection) -> Result<(), Ending> {
         self.request = self.request.or_else(|| connection.streams().accept(Dir::Bi));
         let Some(request) = self.request else { return Ok(()) };
         debug_assert!(self.frames.len() <= MESSAGE_BYTES_MAX);
@@ -56,15 +58,15 @@ impl Session {
         let read =
             streams::read(connection, request, room, |bytes| self.frames.extend_from_slice(bytes));
         if !self.established {
-            self.answer(connection, request)?;
+            self.answer(connection, request).map_err(malformed)?;
         }
         if self.established {
             self.read_capsules()?;
         }
         if self.frames.len().max(self.capsules.len()) >= MESSAGE_BYTES_MAX {
-            return Err("the browser sent a message over 8 KiB on its request stream".into());
+            return Err(malformed("the browser sent a message over 8 KiB on its request stream"));
         }
-        read.map_err(|_| "the browser ended the session".into())
+        read.map_err(|_| Ending::new(Cause::Closed, "the browser ended the session"))
     }
 
     fn answer(&mut self, connection: &mut Connection, request: StreamId) -> Result<(), String> {
@@ -85,7 +87,7 @@ impl Session {
     }
 
     /// Skips every capsule but a close, whose reason is the error.
-    fn read_capsules(&mut self) -> Result<(), String> {
+    fn read_capsules(&mut self) -> Result<(), Ending> {
         let mut frames = &self.frames[..];
         while let Some((kind, payload)) = take_frame(&mut frames) {
             if kind == Frame::DATA {
@@ -98,22 +100,23 @@ impl Session {
         loop {
             let mut rest = &self.capsules[whole..];
             match Capsule::decode(&mut rest) {
-                Ok(Capsule::CloseWebTransportSession { reason, .. }) => {
-                    return Err(tidy_reason(&reason));
+                Ok(Capsule::CloseWebTransportSession { code, reason }) => {
+                    return Err(Ending::from_code(code.into(), tidy_reason(&reason)));
                 }
                 Ok(_) => whole = self.capsules.len() - rest.len(),
                 Err(CapsuleError::UnexpectedEnd | CapsuleError::VarInt(_)) => break,
-                Err(_) => return Err("the browser sent a malformed capsule".into()),
+                Err(_) => return Err(malformed("the browser sent a malformed capsule")),
             }
         }
         self.capsules.drain(..whole);
         Ok(())
     }
 
-    pub(super) fn close(&self, connection: &mut Connection, reason: &str) {
+    pub(super) fn close(&self, connection: &mut Connection, ending: &Ending) {
         let Some(request) = self.request else { return };
         let mut capsule = Vec::new();
-        Capsule::CloseWebTransportSession { code: 0, reason: reason.into() }.encode(&mut capsule);
+        let reason = ending.reason.clone();
+        Capsule::CloseWebTransportSession { code: ending.code(), reason }.encode(&mut capsule);
         let mut frame = Vec::new();
         Frame::DATA.encode(&mut frame);
         VarInt::from_u32(capsule.len() as u32).encode(&mut frame);
@@ -138,8 +141,12 @@ pub(crate) fn read_pieces<'a>(mut pieces: impl Iterator<Item = &'a [u8]>) -> Res
         Session { request: None, established: true, frames: Vec::new(), capsules: Vec::new() };
     pieces.try_for_each(|piece| {
         session.frames.extend_from_slice(piece);
-        session.read_capsules()
+        session.read_capsules().map_err(|ending| ending.reason)
     })
+}
+
+fn malformed(reason: impl Into<String>) -> Ending {
+    Ending::new(Cause::Malformed, reason)
 }
 
 /// Splits off the first frame, if it is whole.
@@ -170,7 +177,7 @@ mod tests {
         let mut session = established();
         let mut outcomes = [&first[..], &ignored, &second].concat().into_iter().map(|byte| {
             session.frames.push(byte);
-            session.read_capsules()
+            session.read_capsules().map_err(|ending| ending.reason)
         });
         assert_eq!(outcomes.find(Result::is_err), Some(Err("bye".into())));
     }

@@ -11,8 +11,10 @@ use quinn_proto::{
     Transmit,
 };
 use quinn_udp::RecvMeta;
+use revenant::Cause;
 use tracing::{debug, trace};
 
+use crate::ending::Ending;
 use crate::join_url::JoinUrl;
 use crate::native::admission::{Admission, Limits, Verdict};
 use crate::native::congestion::SharedRate;
@@ -86,10 +88,12 @@ impl Router {
         buffer.clear();
         match self.quic.handle(now, meta.addr, meta.dst_ip, None, packet.into(), buffer)? {
             DatagramEvent::ConnectionEvent(handle, event) => {
-                self.links.get_mut(&handle)?.handle_event(event);
+                self.links.get_mut(&handle)?.handle_event(event, packet);
                 Some(Routed::To(handle))
             }
-            DatagramEvent::NewConnection(newcomer) => self.answer_newcomer(now, newcomer, buffer),
+            DatagramEvent::NewConnection(newcomer) => {
+                self.answer_newcomer(now, newcomer, packet, buffer)
+            }
             DatagramEvent::Response(answer) => Some(Routed::Answer(answer)),
         }
     }
@@ -99,6 +103,7 @@ impl Router {
         &mut self,
         now: Instant,
         newcomer: Incoming,
+        packet: &[u8],
         buffer: &mut Vec<u8>,
     ) -> Option<Routed> {
         let peer = newcomer.remote_address();
@@ -110,7 +115,7 @@ impl Router {
         // Only a Retry proves an address here, as the server hands out no other token.
         let address_proved = !newcomer.may_retry();
         match self.admission.judge(self.links.len(), address_proved) {
-            Verdict::Accept => self.accept(now, newcomer, config.clone(), buffer),
+            Verdict::Accept => self.accept(now, newcomer, packet, config.clone(), buffer),
             Verdict::Retry => {
                 trace!(%peer, "asked a connection to prove its address");
                 let answer = self.quic.retry(newcomer, buffer);
@@ -133,6 +138,7 @@ impl Router {
         &mut self,
         now: Instant,
         newcomer: Incoming,
+        packet: &[u8],
         mut config: ServerConfig,
         buffer: &mut Vec<u8>,
     ) -> Option<Routed> {
@@ -141,7 +147,7 @@ impl Router {
         config.transport_config(transport_config(Side::Server, Arc::clone(&rate)));
         match self.quic.accept(newcomer, now, buffer, Some(Arc::new(config))) {
             Ok((handle, connection)) => {
-                self.links.insert(handle, Link::new(now, handle, connection, rate, None));
+                self.links.insert(handle, Link::accepted(now, handle, connection, rate, packet));
                 Some(Routed::To(handle))
             }
             Err(error) => {
@@ -169,8 +175,8 @@ impl Router {
         }
         // What the user sent before closing goes ahead of the close.
         link.send(now, socket, buffer);
-        if let Some(reason) = link.take_close_reason(shutting_down) {
-            link.close(now, &mut self.admission, &reason);
+        if let Some(ending) = link.take_ending(shutting_down) {
+            link.close(now, &mut self.admission, &ending);
             link.send(now, socket, buffer);
         }
         link.next_timer(now)
@@ -180,8 +186,9 @@ impl Router {
 impl Drop for Router {
     /// Should the thread fail, the user hears of it rather than waiting for ever.
     fn drop(&mut self) {
+        let ending = Ending::new(Cause::Closed, "the network thread has stopped");
         for link in self.links.values_mut() {
-            link.report_end(&mut self.admission, "the network thread has stopped");
+            link.report_end(&mut self.admission, &ending);
         }
     }
 }

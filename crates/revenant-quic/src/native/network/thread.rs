@@ -14,9 +14,11 @@ use std::{io, mem, thread};
 
 use mio::{Events, Poll, Token, Waker};
 use quinn_proto::ConnectionHandle;
+use revenant::Cause;
 use tracing::{error, warn};
 
 use super::endpoint::Endpoint;
+use crate::ending::Ending;
 use crate::native::socket::ReadBuffer;
 use crate::native::sync::lock;
 
@@ -155,7 +157,8 @@ impl Worker {
                 debug_assert!(replaced.is_none(), "each endpoint has a token of its own");
             }
             Err(error) => {
-                endpoint.ready().report_failure(format!("cannot watch the socket: {error}"))
+                let reason = format!("cannot watch the socket: {error}");
+                endpoint.ready().report_failure(Ending::new(Cause::Closed, reason));
             }
         }
     }

@@ -154,6 +154,7 @@ impl LinkQueues {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::ending::Ending;
 
     const HANDLE: ConnectionHandle = ConnectionHandle(3);
 
@@ -191,7 +192,7 @@ mod tests {
         let by_user = queues();
         by_user.close("bye".into());
         let by_peer = queues();
-        assert!(by_peer.fill_inbox(|inbox| inbox.close("bye".into())));
+        assert!(by_peer.fill_inbox(|inbox| inbox.close(Ending::by_user("bye"))));
 
         for queues in [by_user, by_peer] {
             assert_eq!(queues.send_stream(b"late", &mut Vec::new()), 0);

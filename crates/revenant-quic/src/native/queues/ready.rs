@@ -11,6 +11,7 @@ use revenant::transport::LinkId;
 use tracing::debug;
 
 use super::link_queues::LinkQueues;
+use crate::ending::Ending;
 use crate::inbox::Inbox;
 use crate::native::sync::lock;
 
@@ -30,10 +31,10 @@ impl ReadyLinks {
     }
 
     /// Tells the user that a link never opened.
-    pub(crate) fn report_failure(&self, reason: String) {
-        debug!(reason, "could not open a link");
+    pub(crate) fn report_failure(&self, ending: Ending) {
+        debug!(reason = ending.reason, "could not open a link");
         let queues = LinkQueues::new(LinkId::new(0), ConnectionHandle(0), &[]);
-        self.deliver(&queues, |inbox| inbox.close(reason));
+        self.deliver(&queues, |inbox| inbox.close(ending));
     }
 
     /// Swaps an emptied list for this one.
