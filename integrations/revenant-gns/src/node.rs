@@ -14,13 +14,13 @@ use gns::{
     GnsConnection, GnsConnectionInfo, GnsGlobal, GnsNetworkMessage, GnsResult, GnsSocket, IsReady,
     ToReceive, sys::ESteamNetworkingConnectionState::*,
 };
-use revenant::transport::{Incoming, LinkId, Transport};
+use revenant::transport::{Cause, Incoming, LinkId, Transport};
 
 use crate::{
     Settings,
     lanes::{self, DATAGRAM_BYTES_MAX, Lane, MESSAGE_BYTES_MAX},
     message::{self, Outgoing},
-    reasons,
+    reasons::{self, Ending},
     window::{WINDOW_BYTES, Window},
 };
 
@@ -39,7 +39,7 @@ enum Event {
     Opened,
     Datagram(Vec<u8>),
     Stream(Vec<u8>),
-    Closed(String),
+    Closed(Ending),
 }
 
 struct Link {
@@ -59,13 +59,15 @@ pub(crate) struct Node<S: IsReady> {
     connections: BTreeMap<LinkId, GnsConnection>,
     links_made: u64,
     /// Closed links whose reason is on its way, each with its deadline.
-    parting: BTreeMap<GnsConnection, (Instant, String)>,
+    parting: BTreeMap<GnsConnection, (Instant, Ending)>,
     unflushed: BTreeSet<GnsConnection>,
     /// The links that have been written to since their last nudge.
     unnudged: BTreeSet<LinkId>,
     inbox: VecDeque<(LinkId, Event)>,
     /// What `receive` has lent out.
     lent: Event,
+    /// The link whose `Closed` was lent last, and its cause.
+    last_closed: Option<(LinkId, Option<Cause>)>,
     /// One poll serves each run of `receive` calls, so that a flood cannot make the run endless.
     has_polled: bool,
 }
@@ -91,6 +93,7 @@ impl<S: IsReady> Node<S> {
             unnudged: BTreeSet::new(),
             inbox: VecDeque::new(),
             lent: Event::Opened,
+            last_closed: None,
             has_polled: false,
         }
     }
@@ -133,17 +136,17 @@ impl<S: IsReady> Node<S> {
 
         let now = Instant::now();
         let overdue: Vec<_> = self.parting.extract_if(.., |_, (due, _)| *due <= now).collect();
-        overdue.iter().for_each(|(connection, (_, reason))| self.hang_up(*connection, reason));
+        overdue.iter().for_each(|(connection, (_, ending))| self.hang_up(*connection, ending));
     }
 
     fn admit(&mut self, connection: GnsConnection) {
         let Some(accept) = self.accept else { return };
         if self.links.len() + self.parting.len() >= self.settings.connections_max {
-            self.hang_up(connection, reasons::FULL);
+            self.hang_up(connection, &reasons::full());
         } else if let Err(error) =
             accept(&self.socket, connection).and_then(|()| self.add(connection))
         {
-            self.hang_up(connection, &error.to_string());
+            self.hang_up(connection, &Ending::new(Cause::Closed, error.to_string()));
         }
     }
 
@@ -173,12 +176,12 @@ impl<S: IsReady> Node<S> {
             }
             Some(Lane::Credit) => match bytes.try_into() {
                 Ok(credit) => self.window(connection).note_credit(u32::from_le_bytes(credit)),
-                Err(_) => self.report_closed(connection, reasons::FOREIGN.into()),
+                Err(_) => self.report_closed(connection, reasons::foreign()),
             },
             Some(Lane::Farewell) => {
-                self.report_closed(connection, reasons::tidy(&String::from_utf8_lossy(&bytes)));
+                self.report_closed(connection, Ending::by_user(&String::from_utf8_lossy(&bytes)));
             }
-            None => self.report_closed(connection, reasons::FOREIGN.into()),
+            None => self.report_closed(connection, reasons::foreign()),
         }
     }
 
@@ -192,17 +195,18 @@ impl<S: IsReady> Node<S> {
         self.report_closed(connection, reasons::of(info, was_open));
     }
 
-    fn report_closed(&mut self, connection: GnsConnection, reason: String) {
-        self.hang_up(connection, &reason);
+    fn report_closed(&mut self, connection: GnsConnection, ending: Ending) {
+        self.hang_up(connection, &ending);
         if let Some(link) = self.links.remove(&connection) {
             self.connections.remove(&link.id);
-            self.inbox.push_back((link.id, Event::Closed(reason)));
+            self.inbox.push_back((link.id, Event::Closed(ending)));
         }
     }
 
     /// Frees a connection. It fails only for one that is free already.
-    fn hang_up(&self, connection: GnsConnection, reason: &str) {
-        _ = self.socket.close_connection(connection, 0, Some(&reasons::short(reason)), false);
+    fn hang_up(&self, connection: GnsConnection, ending: &Ending) {
+        let reason = reasons::short(&ending.reason);
+        _ = self.socket.close_connection(connection, ending.code(), Some(&reason), false);
     }
 
     /// An open link's connection, and how many more bytes may wait in one of its lanes.
@@ -267,7 +271,10 @@ impl<S: IsReady> Transport for Node<S> {
             Event::Opened => Incoming::Opened,
             Event::Datagram(bytes) => Incoming::Datagram(bytes),
             Event::Stream(bytes) => Incoming::Stream(bytes),
-            Event::Closed(reason) => Incoming::Closed(reason),
+            Event::Closed(ending) => {
+                self.last_closed = Some((link, ending.cause));
+                Incoming::Closed(&ending.reason)
+            }
         };
         Some((link, incoming))
     }
@@ -299,11 +306,11 @@ impl<S: IsReady> Transport for Node<S> {
         self.inbox.retain(|(from, _)| *from != link);
         let Some(connection) = self.connections.remove(&link) else { return };
         let was_open = self.links.remove(&connection).is_some_and(|link| link.is_open);
-        let reason = reasons::tidy(reason);
-        if was_open && self.send(connection, Lane::Farewell, reason.as_bytes()) {
-            self.parting.insert(connection, (Instant::now() + FAREWELL_TIME, reason));
+        let ending = Ending::by_user(reason);
+        if was_open && self.send(connection, Lane::Farewell, ending.reason.as_bytes()) {
+            self.parting.insert(connection, (Instant::now() + FAREWELL_TIME, ending));
         } else {
-            self.hang_up(connection, &reason);
+            self.hang_up(connection, &ending);
         }
     }
 
@@ -313,6 +320,11 @@ impl<S: IsReady> Transport for Node<S> {
 
     fn datagram_room(&self, link: LinkId) -> usize {
         self.room(link, Lane::Datagrams).map_or(0, |(_, room)| room)
+    }
+
+    fn close_cause(&self, link: LinkId) -> Option<Cause> {
+        let (closed, cause) = self.last_closed?;
+        cause.filter(|_| closed == link)
     }
 
     fn flush(&mut self) {
@@ -326,8 +338,9 @@ impl<S: IsReady> Transport for Node<S> {
 
 impl<S: IsReady> Drop for Node<S> {
     fn drop(&mut self) {
-        self.links.keys().for_each(|&connection| self.hang_up(connection, self.last_words));
-        self.parting.iter().for_each(|(&connection, (_, reason))| self.hang_up(connection, reason));
+        let last_words = Ending::new(Cause::Closed, self.last_words);
+        self.links.keys().for_each(|&connection| self.hang_up(connection, &last_words));
+        self.parting.iter().for_each(|(&connection, (_, ending))| self.hang_up(connection, ending));
     }
 }
 
@@ -357,6 +370,10 @@ macro_rules! transport_by_node {
 
             fn datagram_room(&self, link: LinkId) -> usize {
                 self.node.datagram_room(link)
+            }
+
+            fn close_cause(&self, link: LinkId) -> Option<Cause> {
+                self.node.close_cause(link)
             }
 
             fn flush(&mut self) {

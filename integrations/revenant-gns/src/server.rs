@@ -6,7 +6,7 @@ use std::{
 };
 
 use gns::{GnsConfig, GnsGlobal, GnsSocket, IsServer};
-use revenant::transport::{Incoming, LinkId, Transport};
+use revenant::transport::{Cause, Incoming, LinkId, Transport};
 
 use crate::{
     Error, Settings,

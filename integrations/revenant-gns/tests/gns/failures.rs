@@ -1,9 +1,9 @@
-//! Each way of failing has a sentence that names it.
+//! Each way of failing has a cause, and a sentence that names it.
 
 use std::{net::UdpSocket, time::Duration};
 
 use gns::{GnsGlobal, GnsSocket, SendFlags};
-use revenant::transport::Transport;
+use revenant::transport::{Cause, Transport};
 use revenant_gns::{Client, Error, Server, Settings};
 use revenant_quic::Impairment;
 
@@ -28,6 +28,7 @@ fn a_server_that_does_not_answer_is_named() {
     let reason = client.await_close();
     assert!(reason.starts_with(&format!("no server answered at {address}")), "{reason}");
     assert_eq!(client.link, None);
+    assert_eq!(client.cause, Some(Cause::Unreachable));
 }
 
 #[test]
@@ -40,6 +41,7 @@ fn a_path_that_dies_closes_the_link() {
     server.send_stream(b"anyone?");
     let reason = server.await_close();
     assert!(reason.ends_with("has stopped answering"), "{reason}");
+    assert_eq!(server.cause, Some(Cause::TimedOut));
 }
 
 #[test]
@@ -49,9 +51,11 @@ fn a_full_server_says_so_and_has_room_once_a_client_leaves() {
     let mut second = End::new(Client::connect(address).unwrap());
     until(|| server.poll().link.is_some() && second.poll().closed.is_some());
     assert_eq!((second.link, second.closed.as_deref()), (None, Some("the server is full")));
+    assert_eq!(second.cause, Some(Cause::Full));
 
     drop(first);
     assert_eq!(server.await_close(), "the client has left");
+    assert_eq!(server.cause, Some(Cause::Closed));
     let (again, _) = open(server.transport, Client::connect(address).unwrap());
     assert_ne!(again.link, server.link);
 }
@@ -63,6 +67,7 @@ fn a_reason_arrives_up_to_1000_bytes_and_without_control_characters() {
         let (mut server, mut client) = pair(Settings::default());
         server.transport.close(server.link.unwrap(), &given);
         assert_eq!(client.await_close(), told);
+        assert_eq!(client.cause, None);
         assert_eq!(server.poll().closed, None);
     }
 }
@@ -85,5 +90,6 @@ fn another_programs_messages_are_dropped_or_end_its_link() {
 
     send(SendFlags::RELIABLE, 3);
     assert_eq!(server.await_close(), "a message broke revenant-gns's layout of lanes");
+    assert_eq!(server.cause, Some(Cause::Malformed));
     assert!(server.stream.is_empty());
 }

@@ -6,7 +6,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use revenant::transport::{Incoming, LinkId, Transport};
+use revenant::transport::{Cause, Incoming, LinkId, Transport};
 use revenant_gns::{Client, Server, Settings};
 use revenant_quic::{Impairment, Relay};
 
@@ -35,11 +35,19 @@ pub(crate) struct End<T> {
     pub(crate) datagrams: Vec<Vec<u8>>,
     pub(crate) stream: Vec<u8>,
     pub(crate) closed: Option<String>,
+    pub(crate) cause: Option<Cause>,
 }
 
 impl<T: Transport> End<T> {
     pub(crate) fn new(transport: T) -> Self {
-        Self { transport, link: None, datagrams: Vec::new(), stream: Vec::new(), closed: None }
+        Self {
+            transport,
+            link: None,
+            datagrams: Vec::new(),
+            stream: Vec::new(),
+            closed: None,
+            cause: None,
+        }
     }
 
     pub(crate) fn poll(&mut self) -> &Self {
@@ -49,7 +57,10 @@ impl<T: Transport> End<T> {
                 Incoming::Opened => self.link = Some(link),
                 Incoming::Datagram(bytes) => self.datagrams.push(bytes.to_vec()),
                 Incoming::Stream(bytes) => self.stream.extend(bytes),
-                Incoming::Closed(reason) => self.closed = Some(reason.into()),
+                Incoming::Closed(reason) => {
+                    self.closed = Some(reason.into());
+                    self.cause = self.transport.close_cause(link);
+                }
             }
         }
         self
