@@ -122,10 +122,11 @@ fn a_crowd_joins_and_plays_at_100_ms_and_half_lost() {
 }
 
 #[test]
-fn a_crowd_joins_at_a_round_trip_of_two_seconds_though_most_must_prove_their_address() {
+fn a_crowd_joins_and_plays_at_two_seconds_though_most_must_prove_their_address() {
     let server = Server::builder().handshakes_max(64).bind(LOOPBACK).unwrap();
     let mut game = Match::new(server, link(2000, 0.05));
     game.join_and_stay();
+    game.run_until(Match::all_have_walked);
 }
 
 /// Connects a crowd, and waits until every link is open at both ends.

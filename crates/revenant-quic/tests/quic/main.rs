@@ -8,5 +8,6 @@ mod conformance;
 mod failures;
 mod harness;
 mod joining;
+mod large_state;
 mod limits;
 mod webtransport;
