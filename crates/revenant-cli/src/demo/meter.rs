@@ -103,6 +103,10 @@ impl<T: Transport> Transport for Metered<T> {
         self.inner.datagram_room(link)
     }
 
+    fn close_cause(&self, link: LinkId) -> Option<revenant::Cause> {
+        self.inner.close_cause(link)
+    }
+
     fn flush(&mut self) {
         self.inner.flush();
     }

@@ -115,7 +115,8 @@ impl Watch {
         };
         let anchored = !predicted || (reconciled && life.born_before <= owner.horizon());
         ensure!(!anchored || life.sight(id).is_some(), SECRET, "{id} has {entity}");
-        if let Some(died) = life.died.filter(|_| reconciled) {
+        // The death of an Echo comes on the stream, which no group waits for.
+        if let Some(died) = life.died.filter(|_| reconciled && predicted) {
             let horizon = owner.horizon();
             ensure!(
                 horizon <= died,

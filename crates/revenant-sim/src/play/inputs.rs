@@ -8,7 +8,6 @@ use std::{fmt, ops::Range, time::Duration};
 use revenant::{Frame, Game, Net, Owner, OwnerId, Status, schema::Precision};
 
 use super::{
-    NextInputFrame as _,
     log::{Fingerprint, InputLog, copy},
 };
 

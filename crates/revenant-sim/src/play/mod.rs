@@ -14,7 +14,7 @@ use std::{
     time::Duration,
 };
 
-use revenant::{Frame, Game, Owner, Status};
+use revenant::{Game, Status};
 
 pub use inputs::{GivenInputs, Tally};
 pub use log::InputLog;
@@ -25,18 +25,6 @@ use crate::{Match, Player, Violation};
 
 /// The default timeout of both ends, and a second for one of them to act on it.
 const BOUND_DEFAULT: Duration = Duration::from_secs(11);
-
-/// The frame that an Owner's next input is for.
-pub(crate) trait NextInputFrame {
-    fn next_input_frame(&self) -> Frame;
-}
-
-impl<G: Game> NextInputFrame for Owner<G> {
-    /// An Owner with no input delay predicts each frame as it gives its input.
-    fn next_input_frame(&self) -> Frame {
-        self.present()
-    }
-}
 
 /// How well one Owner has been able to play.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

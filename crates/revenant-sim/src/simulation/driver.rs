@@ -20,7 +20,6 @@ use super::{
 use crate::{
     Endpoint, Network, Rng, Violation,
     check::{Census, Lives, ensure},
-    play::NextInputFrame as _,
 };
 
 /// How long a healed match may take to come to rest. A tight budget needs most of it.
