@@ -209,20 +209,6 @@ impl Rig {
         self.run(600, sides);
         let counted = COUNTED.take();
         if let Some(first) = counted.first() {
-            if std::env::var("ALL").is_ok() {
-                for c in &counted {
-                    println!(
-                        "SITE {}",
-                        c.to_string()
-                            .lines()
-                            .filter(|l| l.contains("revenant/src"))
-                            .take(3)
-                            .map(str::trim)
-                            .collect::<Vec<_>>()
-                            .join(" ")
-                    );
-                }
-            }
             panic!("{} allocations, the first at\n{first}", counted.len());
         }
         for (owner, _) in &self.owners {

@@ -51,6 +51,7 @@ impl Watch {
         census: &mut Census,
     ) -> Result<(), Violation> {
         let Some(id) = owner.id() else { return Ok(()) };
+        ensure!(owner.stats().groups_refused == 0, "every group can be read", "{id} refused one");
         if owner.notices().any(|notice| matches!(notice, OwnerNotice::Connected(_))) {
             self.first_horizon = owner.horizon();
             self.told.values_mut().for_each(|told| (told.leftover, told.anchored) = (true, false));

@@ -7,9 +7,7 @@ use std::{fmt, ops::Range, time::Duration};
 
 use revenant::{Frame, Game, Net, Owner, OwnerId, Status, schema::Precision};
 
-use super::{
-    log::{Fingerprint, InputLog, copy},
-};
+use super::log::{Fingerprint, InputLog, copy};
 
 /// How long an input may wait for a frame. An Owner's clock slows to half speed at times.
 const WAIT_FRAMES_MAX: u32 = 3;

@@ -145,6 +145,8 @@ pub struct PredictionStats {
     pub updates_extrapolated: u64,
     /// Datagrams that could not be read, or came too late to be stored.
     pub datagrams_refused: u64,
+    /// Updates of the Predicted state that arrived whole and could not be read.
+    pub groups_refused: u64,
     /// From sending a datagram to hearing of it, smoothed.
     pub round_trip: Duration,
     /// How many frames the prediction is ahead of the newest committed frame it has.

@@ -263,7 +263,7 @@ impl Core {
         let predicted = self.prediction.stats();
         PredictionStats {
             updates_extrapolated: self.view.updates_extrapolated(),
-            datagrams_refused: self.connection.datagrams_refused() + predicted.datagrams_refused,
+            datagrams_refused: self.connection.datagrams_refused(),
             round_trip: session.map_or(Duration::ZERO, |session| session.clocks().round_trip()),
             frames_ahead: self.timeline.present().since(self.timeline.horizon()),
             interpolation_frames: (newest - self.view().time()) as f32,

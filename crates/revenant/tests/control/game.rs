@@ -44,6 +44,9 @@ struct Fleeting {
 #[derive(Net)]
 pub(crate) struct Take(pub(crate) Entity);
 
+#[derive(Net)]
+pub(crate) struct Letter(pub(crate) Vec<u8>);
+
 /// The sound of an item being taken.
 #[derive(Net)]
 pub(crate) struct Clink;
@@ -77,6 +80,7 @@ impl Game for Field {
         world.component::<Stash>().add::<ControllerOnly>()?;
         world.component::<Pouch>().add::<ControllerOnly>()?;
         world.command::<Take>()?;
+        world.message::<Letter>()?;
         world.event::<Clink>()
     }
 

@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use revenant::{Error, Layout, Notice, OwnerSettings, Settings, Status, schema::to_bytes};
+use revenant::{Cause, Error, Layout, Notice, OwnerSettings, Settings, Status, schema::to_bytes};
 
 use crate::{
-    forge::{Duel, assert_plays_on, chat, heartbeat, reliable},
+    forge::{Duel, assert_plays_on, chat, heartbeat, patient, reliable},
     mock::{Packet, Peer, Rig, TICK},
 };
 
@@ -92,7 +92,7 @@ fn a_wrong_key_neither_takes_a_seat_nor_disturbs_its_owner() {
 
 #[test]
 fn an_owner_may_send_at_the_rate_limit_and_is_dropped_above_it() {
-    let mut duel = Duel::new(Settings::default());
+    let mut duel = Duel::new(patient());
     let message = |bytes: usize| reliable(&to_bytes(&chat(bytes)).unwrap());
     let ticks_until_dropped = |duel: &mut Duel, bytes: usize| {
         (0..600).position(|_| {
@@ -107,7 +107,7 @@ fn an_owner_may_send_at_the_rate_limit_and_is_dropped_above_it() {
     let ticks = ticks_until_dropped(&mut duel, 17 << 10);
 
     assert!(matches!(ticks, Some(220..=240)), "{ticks:?}");
-    duel.assert_dropped_alone("rate limit");
+    duel.assert_dropped_alone(Cause::TooFast, "rate limit");
 }
 
 #[test]
@@ -122,7 +122,7 @@ fn a_flood_of_tiny_packets_drops_its_sender() {
         let mut duel = Duel::new(Settings::default());
         flood.into_iter().for_each(|packet| duel.send(packet));
         duel.run(1);
-        duel.assert_dropped_alone("rate limit");
+        duel.assert_dropped_alone(Cause::TooFast, "rate limit");
     }
 }
 
@@ -150,14 +150,14 @@ fn an_owner_that_sends_only_garbage_times_out_and_then_loses_its_seat() {
     });
 
     assert!(matches!(ticks, Some(108..=112)), "{ticks:?}");
-    duel.assert_dropped_alone("silent for 2s");
+    duel.assert_dropped_alone(Cause::TimedOut, "silent for 2s");
     duel.rig.run(120);
     assert!(duel.rig.notices.contains(&Notice::Left(duel.id)));
 }
 
 #[test]
 fn an_owner_that_holds_up_a_strict_match_is_dropped() {
-    let mut duel = Duel::new(Settings::default().strict(true).timeout(Duration::from_secs(1)));
+    let mut duel = Duel::new(Settings::default().strict(true).timeout(Duration::from_millis(500)));
     let present = duel.rig.authority.present().number();
     duel.send(crate::forge::report(present, &Default::default(), 1));
 
@@ -167,7 +167,7 @@ fn an_owner_that_holds_up_a_strict_match_is_dropped() {
     });
 
     assert!(dropped);
-    duel.assert_dropped_alone("held up a strict match");
+    duel.assert_dropped_alone(Cause::TooSlow, "held up a strict match");
 }
 
 #[test]

@@ -1,7 +1,9 @@
 //! Messages that a real Owner would not send, and a mock Owner to send them.
 
+use std::time::Duration;
+
 use revenant::{
-    Net, Notice, OwnerId, OwnerSettings, OwnerStats, Settings, Status, disagreement,
+    Cause, Net, Notice, OwnerId, OwnerSettings, OwnerStats, Settings, Status, disagreement,
     schema::to_bytes,
 };
 
@@ -34,8 +36,9 @@ pub(crate) fn report(frame: u64, input: &Controls, count: usize) -> Packet {
     )
 }
 
-pub(crate) fn command(frame: u64, command: &Scrap) -> Packet {
-    Packet::Stream(sized(&[varints(&[2, frame, SCRAP.into()]), value(command)].concat()))
+/// The connection's command of this number, on the stream.
+pub(crate) fn command(number: u64, frame: u64, command: &Scrap) -> Packet {
+    Packet::Stream(sized(&[varints(&[2, number, frame, SCRAP.into()]), value(command)].concat()))
 }
 
 pub(crate) fn reliable(encoded_chat: &[u8]) -> Packet {
@@ -48,6 +51,11 @@ pub(crate) fn unreliable(number: u8, chat: &Chat) -> Packet {
 
 pub(crate) fn chat(length: usize) -> Chat {
     Chat("x".repeat(length), Vec::new())
+}
+
+/// Settings under which a mock that acknowledges nothing is not dropped as stalled.
+pub(crate) fn patient() -> Settings {
+    Settings::default().timeout(Duration::from_secs(3600))
 }
 
 /// A match of a real Owner, the bystander, and a mock one.
@@ -94,13 +102,18 @@ impl Duel {
     /// The last tick dropped the mock, it and the Authority's user were told why, and the
     /// bystander plays on.
     #[track_caller]
-    pub(crate) fn assert_dropped_alone(&mut self, words: &str) {
+    pub(crate) fn assert_dropped_alone(&mut self, cause: Cause, words: &str) {
         let closed = self.rig.down.iter().filter(|(_, packet)| matches!(packet, Packet::Closed(_)));
         let [(link, Packet::Closed(reason))] = closed.collect::<Vec<_>>()[..] else {
             panic!("not exactly one link was closed: {:?}", self.rig.notices);
         };
         assert!(*link == self.link && reason.contains(words), "{link}: {reason}");
-        let notice = Notice::Disconnected { owner: self.id, reason: reason.clone() };
+        let [ended] = &Vec::from_iter(self.rig.authority.disconnections())[..] else {
+            panic!("not exactly one link has ended");
+        };
+        assert_eq!((ended.owner, ended.cause), (Some(self.id), cause));
+        assert!(reason.ends_with(&ended.reason), "{reason} is not {ended:?}");
+        let notice = Notice::Disconnected { owner: self.id, reason: ended.reason.clone() };
         assert!(self.rig.notices.contains(&notice), "{:?}", self.rig.notices);
         assert_plays_on(&mut self.rig);
     }

@@ -40,6 +40,18 @@ impl Victim {
         self.hear(&chunks.chain([vec![11, 1]]).collect::<Vec<_>>());
     }
 
+    /// Hears a reliable group, whole and in order.
+    fn hear_group(&mut self, group: &[u8]) {
+        const PART_BYTES: usize = 1024;
+        for (place, part) in (0..).zip(group.chunks(PART_BYTES)) {
+            let head = [vec![SESSION, 8], varints(&[LATER + place]), vec![200, 0, 200, 0]];
+            let fragment = [(part.len() as u64) << 2 | 3, 0, group.len() as u64, place * 8];
+            let datagram = [&head.concat(), &varints(&fragment), part].concat();
+            self.peer.mock.deliver(self.peer.link, Packet::Datagram(datagram));
+        }
+        self.hear(&[]);
+    }
+
     #[track_caller]
     fn assert_left(&self, words: &str) {
         let errors = &self.peer.errors;
@@ -113,26 +125,35 @@ fn a_message_over_the_limit_ends_the_link_whole_or_in_chunks() {
 #[test]
 fn a_group_is_bounded_in_each_of_its_parts() {
     const FIRST: u32 = 1 << 24;
-    // With no baseline, new ids, and no records unless `rest` has some.
-    let group = |records: u64, input: usize, resting: u64, rest: &[u8]| {
-        let head = varints(&[13, LATER, 0, LATER, 0, records << 2 | 3]);
-        let entries = varints(&[0, FIRST.into()]).repeat(resting as usize);
-        [&head, &sized(&vec![0; input]), &varints(&[FIRST.into(), 0, resting]), &entries, rest]
-            .concat()
+    // With no base, an input and new ids, and no records unless `rest` has some.
+    let group = |input: usize, resting: u64, rest: &[u8]| {
+        let ids = varints(&[FIRST.into(), resting, resting]);
+        let mut entries = varints(&[0, 0, 0]).repeat(resting as usize);
+        if resting > 0 {
+            entries.splice(1..2, varints(&[u64::from(FIRST) << 1]));
+        }
+        [&[0b1100, 0, 30], &sized(&vec![0; input])[..], &ids, &entries, rest].concat()
     };
     let victim = || {
-        let layout = Layout::default().seat_ids(FIRST, 1 << 20).seats(2);
+        let layout = Layout::default().seat_ids(FIRST, 1 << 19).seats(2);
         Victim::new(Settings::default().layout(layout), OwnerSettings::default())
     };
     let mut within_limits = victim();
-    within_limits.hear_in_chunks(&group(0, 256, 1 << 19, &[]));
+    let horizon = within_limits.peer.owner.horizon();
+    within_limits.hear_group(&group(256, 1 << 19, &[]));
     assert_eq!(within_limits.peer.errors, []);
+    assert!(within_limits.peer.owner.horizon() > horizon);
 
-    let empty_records = group(4 << 20, 0, 0, &[6, 0].repeat(4 << 20));
-    for message in [group(0, 257, 0, &[]), group(0, 0, (1 << 19) + 1, &[]), empty_records] {
+    let first_record = [varints(&[1 << 20 | 2]), vec![2, 0, 0, 0, 0, 0]].concat();
+    let empty_records = group(0, 0, &[first_record, [6, 0, 0].repeat(1 << 20)].concat());
+    for (message, words) in [
+        (group(257, 0, &[]), "invalid group"),
+        (group(0, (1 << 19) + 1, &[]), "invalid group"),
+        (empty_records, "invalid group, which is over the limit"),
+    ] {
         let mut victim = victim();
-        within(64 << 20, || victim.hear_in_chunks(&message));
-        victim.assert_left("invalid group");
+        within(96 << 20, || victim.hear_group(&message));
+        victim.assert_left(words);
     }
 }
 
@@ -142,14 +163,15 @@ fn a_refused_group_does_not_shut_out_the_groups_after_it() {
     let mut script = clean.clone();
     let position = script.lines.iter().position(|line| line.verb == Verb::Datagram).unwrap();
 
-    // Whole groups of one byte, for the four snapshots from number 200.
+    // Whole groups for the four snapshots from number 200. Two have a bad head, and two a bad record.
     for snapshot in 200..204 {
-        let datagram = [SESSION, 8, snapshot - 100, snapshot, 0, 0, 0, 0, 1, 0xff];
+        let parts = if snapshot < 202 { 0xff } else { 0 };
+        let datagram = [SESSION, 8, snapshot - 100, snapshot, 0, 0, 0, 4 << 2, parts, 0, 0, 0xff];
         script.lines.insert(position, Line::new(Verb::Datagram, &datagram));
     }
 
     let outcome = script.play_to_owner();
-    assert_eq!((outcome.datagrams_refused, outcome.digest), (4, clean.play_to_owner().digest));
+    assert_eq!((outcome.datagrams_refused, outcome.digest), (2, clean.play_to_owner().digest));
 }
 
 #[test]

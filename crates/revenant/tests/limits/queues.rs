@@ -1,9 +1,9 @@
 //! Whatever waits for an Owner, or comes from one, has a bound.
 
-use revenant::{Delivery, Error, OwnerSettings, Settings};
+use revenant::{Cause, Delivery, Error, OwnerSettings, Settings};
 
 use crate::{
-    forge::{Duel, assert_plays_on, chat, command},
+    forge::{Duel, assert_plays_on, chat, command, patient},
     game::{Position, Scrap},
     memory::growth,
     mock::Rig,
@@ -21,12 +21,12 @@ fn an_owner_whose_stream_takes_nothing_is_dropped_at_16_mib() {
     });
 
     assert!(matches!(ticks, Some(64..=66)), "{ticks:?}");
-    duel.assert_dropped_alone("too slow");
+    duel.assert_dropped_alone(Cause::TooSlow, "too slow");
 }
 
 #[test]
 fn a_stalled_owner_holds_no_slot_and_is_sent_no_more_spawns() {
-    let mut duel = Duel::new(Settings::default());
+    let mut duel = Duel::new(patient());
     duel.rig.mock.stalled = Some(duel.link);
 
     for _ in 0..300 {
@@ -43,8 +43,9 @@ fn a_stalled_owner_holds_no_slot_and_is_sent_no_more_spawns() {
 
 #[test]
 fn an_owner_that_acknowledges_nothing_costs_bounded_memory() {
-    let mut duel = Duel::new(Settings::default());
-    duel.rig.peers.clear();
+    let mut duel = Duel::new(patient());
+    let bystander = duel.rig.peers.remove(0).owner.id().unwrap();
+    duel.rig.authority.kick(bystander, "not needed").unwrap();
     let mut spark = revenant::Entity::NONE;
     let mut churn = |ticks: u32| {
         for _ in 0..ticks {
@@ -65,15 +66,16 @@ fn an_owner_that_acknowledges_nothing_costs_bounded_memory() {
 #[test]
 fn an_owner_with_too_many_commands_pending_is_dropped() {
     let mut duel = Duel::new(Settings::default());
-    let ahead = command(duel.rig.authority.present().number() + 60, &Scrap::default());
-    (0..1024).for_each(|_| duel.send(ahead.clone()));
+    let frame = duel.rig.authority.present().number() + 60;
+    let ahead = |number| command(number, frame, &Scrap::default());
+    (0..1024).for_each(|number| duel.send(ahead(number)));
     duel.run(1);
     assert!(duel.is_connected());
 
-    duel.send(ahead);
+    duel.send(ahead(1024));
     duel.run(1);
 
-    duel.assert_dropped_alone("1024 commands pending");
+    duel.assert_dropped_alone(Cause::TooFast, "1024 commands pending");
 }
 
 #[test]

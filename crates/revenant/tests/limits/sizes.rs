@@ -1,6 +1,8 @@
 //! The limits on size and nesting: an error at the call, and a refusal if it is sent anyway.
 
-use revenant::{Delivery, Error, Notice, Owner, OwnerSettings, Settings, Status, schema::to_bytes};
+use revenant::{
+    Cause, Delivery, Error, Notice, Owner, OwnerSettings, Settings, Status, schema::to_bytes,
+};
 
 use crate::{
     forge::{Duel, assert_plays_on, chat, reliable, report, unreliable},
@@ -70,7 +72,7 @@ fn a_message_over_the_limit_drops_its_sender_before_its_body_arrives() {
         let mut duel = Duel::new(Settings::default());
         duel.send(Packet::Stream(varints(&[length])));
         within(1 << 20, || duel.run(1));
-        duel.assert_dropped_alone("over the limit");
+        duel.assert_dropped_alone(Cause::Malformed, "over the limit");
     }
 }
 
@@ -106,7 +108,7 @@ fn a_message_nested_too_deep_drops_its_sender() {
         let mut duel = Duel::new(Settings::default());
         duel.send(reliable(&nested(depth)));
         duel.run(1);
-        duel.assert_dropped_alone("cannot be read");
+        duel.assert_dropped_alone(Cause::Malformed, "cannot be read");
     }
 }
 
@@ -156,6 +158,6 @@ fn an_owner_whose_predicted_entities_are_too_large_is_dropped() {
             duel.run(1);
         }
     }
-    duel.assert_dropped_alone("Predicted entities are over");
+    duel.assert_dropped_alone(Cause::OverLimit, "Predicted entities are over");
     assert_eq!(duel.rig.peers[0].owner.status(), Status::Playing);
 }

@@ -3,7 +3,7 @@
 use revenant::{Button, Frame, Notice, Settings};
 
 use crate::{
-    forge::{Duel, assert_plays_on, command, report},
+    forge::{Duel, assert_plays_on, command, patient, report},
     game::{Controls, Scrap},
     memory::growth,
 };
@@ -67,11 +67,12 @@ fn inputs_stamped_on_the_edges_of_the_window_are_taken() {
 
 #[test]
 fn the_worst_stamps_cost_one_window_of_replay_an_update_and_no_memory() {
-    let mut duel = Duel::new(Settings::default());
+    let mut duel = Duel::new(patient());
     // The mock acknowledges nothing, so the record of what it was sent first grows to its limit.
     duel.run(16_400);
     duel.send(report(duel.rig.authority.present().number(), &Controls::default(), 1));
     duel.run(10);
+    let mut commands = 0..;
     let mut abuse = |ticks: u64| {
         for tick in 0..ticks {
             let authority = &duel.rig.authority;
@@ -79,7 +80,7 @@ fn the_worst_stamps_cost_one_window_of_replay_an_update_and_no_memory() {
             let replayed = authority.stats().frames_replayed;
             for stamp in [0, horizon.number() - 1, horizon.number(), present + 30_000] {
                 duel.send(report(stamp, &firing(tick as i8), 128));
-                duel.send(command(stamp.min(present), &Scrap::default()));
+                duel.send(command(commands.next().unwrap(), stamp.min(present), &Scrap::default()));
             }
             duel.run(1);
             assert!(duel.rig.authority.stats().frames_replayed - replayed <= WINDOW);
@@ -103,8 +104,8 @@ fn a_command_stamped_outside_the_window_moves_into_it() {
     let world = duel.rig.authority.world_mut();
     let rocks = [(); 3].map(|()| world.spawn(()).unwrap());
 
-    for (stamp, rock) in [0, horizon - 1, 1 << 44].into_iter().zip(rocks) {
-        duel.send(command(stamp, &Scrap(Some(rock), String::new())));
+    for (number, (stamp, rock)) in (0..).zip([0, horizon - 1, 1 << 44].into_iter().zip(rocks)) {
+        duel.send(command(number, stamp, &Scrap(Some(rock), String::new())));
     }
     duel.run(LEAD_MAX + 2);
 

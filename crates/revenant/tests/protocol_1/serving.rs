@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use revenant::{
-    Authority, Notice,
+    Authority, Notice, Settings,
     transport::{Incoming, LinkId, Transport},
 };
 
@@ -49,12 +49,18 @@ struct Served {
 }
 
 fn serve_the_capture() -> Served {
+    serve_the_capture_with(|_, _| {})
+}
+
+/// `edit` runs before each tick.
+fn serve_the_capture_with(mut edit: impl FnMut(&mut Authority<Range>, u16)) -> Served {
+    let mut authority = game::authority();
     let waiting = captured().into_iter().filter(|entry| entry.incoming().is_some()).collect();
     let mut transport = Logged::new(Playback { tick: 0, waiting, delivered: None });
-    let mut authority = game::authority();
     let (mut notices, mut chats, mut bangs) = (Vec::new(), Vec::new(), 0);
     for tick in 0..TICKS {
         transport.begin(tick).tick = tick;
+        edit(&mut authority, tick);
         game::serve(&mut authority, tick, &mut transport);
         notices.extend(authority.notices().map(|notice| (tick, notice)));
         chats.extend(authority.messages::<Chat>().map(|(_, chat)| chat.0));
@@ -136,4 +142,41 @@ fn the_owners_are_sent_the_bytes_that_they_accepted() {
             assert_eq!(sent(&today, tick, link), expected, "to the {name} in tick {tick}");
         }
     }
+}
+
+#[test]
+fn a_group_that_fits_no_send_goes_once_on_the_stream() {
+    const NAME_BYTES: usize = 40_000;
+    let served = serve_the_capture_with(|authority, tick| {
+        if tick == 200 {
+            let gunner = game::gunner(authority.world()).unwrap();
+            authority.world_mut().insert(gunner, Name("x".repeat(NAME_BYTES))).unwrap();
+        }
+    });
+
+    let to_player = Vec::from_iter((200..220).map(|tick| sent(&served.traffic, tick, 0)));
+    let streamed: usize = to_player.iter().map(|sent| sent.stream.len()).sum();
+    // The name goes as an Echo's value too.
+    assert!((2 * NAME_BYTES..3 * NAME_BYTES).contains(&streamed), "{streamed} bytes");
+    assert!(to_player.iter().all(|sent| sent.datagrams.concat().len() < 1000));
+}
+
+#[test]
+fn a_game_that_needs_protocol_2_tells_them_so_in_plain_words() {
+    let mut authority = Authority::new(Range, Settings::default().oldest_protocol(2)).unwrap();
+    let waiting = captured().into_iter().filter(|entry| entry.incoming().is_some()).collect();
+    let mut transport = Logged::new(Playback { tick: 0, waiting, delivered: None });
+    let mut causes = Vec::new();
+
+    for tick in 0..TICKS {
+        transport.begin(tick).tick = tick;
+        authority.update(game::time_of(tick), &mut transport).unwrap();
+        causes.extend(authority.disconnections().map(|ended| ended.cause));
+    }
+
+    assert_eq!(causes, [revenant::Cause::WrongVersion; 2]);
+    let traffic = transport.into_entries();
+    let closed = traffic.iter().find(|entry| entry.kind == Kind::ClosedByAuthority).unwrap();
+    let reason = String::from_utf8_lossy(&closed.bytes);
+    assert!(reason.starts_with("the ") && reason.contains('1') && reason.contains('2'), "{reason}");
 }

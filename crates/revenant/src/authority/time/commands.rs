@@ -70,6 +70,6 @@ mod tests {
 
         assert_eq!(take_after(&mut order, &[0, 2, 3]), [0]);
         assert_eq!(take_after(&mut order, &[0, 2, 1]), [1, 2, 3]);
-        assert_eq!(take_after(&mut order, &[3]), []);
+        assert!(take_after(&mut order, &[3]).is_empty());
     }
 }

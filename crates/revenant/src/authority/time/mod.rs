@@ -5,8 +5,9 @@
 
 mod clock;
 mod commands;
-mod inputs;
 mod tally;
+
+mod inputs;
 
 use std::{io::Write, time::Duration};
 

@@ -167,7 +167,12 @@ impl Comparer {
         if fresh == group.fresh() && self.resting == *group.resting() {
             return Ok(true);
         }
-        for &Resting { entity, .. } in self.resting.iter().chain(group.resting()) {
+        // Both are in the order of death.
+        let lacking = |resting: &&Resting| {
+            self.resting.binary_search(resting).is_err()
+                || group.resting().binary_search(resting).is_err()
+        };
+        for &Resting { entity, .. } in self.resting.iter().chain(group.resting()).filter(lacking) {
             let index = entity.index();
             if !world.is_predicted_index(index) || world.lives.holder(index) != Some(entity) {
                 continue;

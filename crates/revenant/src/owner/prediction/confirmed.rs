@@ -23,6 +23,8 @@ use crate::{
     world::{IndexSet, Life, World},
 };
 
+const OVER_THE_LIMIT: DecodeError = DecodeError::Invalid("group, which is over the limit");
+
 /// One Predicted entity as of the confirmed frame.
 #[derive(Debug)]
 pub(super) struct Record {
@@ -207,6 +209,9 @@ impl Confirmed {
         read.bytes.clear();
         let mut records = Records::default();
         while !reader.is_empty() {
+            if read.records.len() * RECORD_OVERHEAD_BYTES > GROUP_BYTES_MAX {
+                return Err(OVER_THE_LIMIT);
+            }
             let head = records.read_head(&mut reader)?;
             let first_value = read.values.len();
             self.read_values(&mut reader, head, check, read)?;
@@ -258,7 +263,7 @@ impl Confirmed {
             let overhead = read.records.len() * RECORD_OVERHEAD_BYTES
                 + read.values.len() * VALUE_OVERHEAD_BYTES;
             if self.size_bytes + read.bytes.len() + overhead > 3 * GROUP_BYTES_MAX {
-                return Err(DecodeError::Invalid("group, which is over the limit"));
+                return Err(OVER_THE_LIMIT);
             }
             let value = group::read_value(reader, |table| old?.value(table), &mut read.bytes)?;
             let Some((id, change)) = value else { return Ok(()) };

@@ -200,7 +200,7 @@ impl Prediction {
     /// The counts that the prediction keeps. The other fields are zero.
     pub(crate) fn stats(&self) -> PredictionStats {
         PredictionStats {
-            datagrams_refused: self.groups_refused,
+            groups_refused: self.groups_refused,
             frames: self.frames,
             corrections: self.corrections,
             frames_replayed: self.frames_replayed,

@@ -106,6 +106,7 @@ pub(super) mod tests {
             frame,
             first,
             feedback: None,
+            status: None,
         }
     }
 

@@ -211,7 +211,7 @@ pub(crate) struct Block {
 }
 
 /// The blocks of one message, read and checked but not yet applied.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(crate) struct Blocks {
     pub(crate) blocks: Vec<Block>,
     pub(crate) slots: Vec<Slot>,
@@ -220,6 +220,24 @@ pub(crate) struct Blocks {
     /// Where each rare value is in `bytes`.
     pub(crate) values: Vec<Range<usize>>,
     pub(crate) bytes: Vec<u8>,
+}
+
+/// About as many entries as a full datagram has.
+const ENTRIES_USUAL: usize = 1024;
+
+impl Default for Blocks {
+    /// Starts with room for a full datagram, so that a match whose datagrams are mostly small does not
+    /// allocate at its first large one.
+    fn default() -> Self {
+        Self {
+            blocks: Vec::new(),
+            slots: Vec::with_capacity(ENTRIES_USUAL),
+            starts: Vec::new(),
+            residuals: Vec::with_capacity(ENTRIES_USUAL),
+            values: Vec::new(),
+            bytes: Vec::new(),
+        }
+    }
 }
 
 /// The most quads that one message may unpack to. A few bytes can stand for many zeros.

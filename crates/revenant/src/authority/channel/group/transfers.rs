@@ -287,7 +287,7 @@ mod tests {
         assert_eq!(send_all(&mut transfers, 0, ms(0)), [0, 1024, 2048]);
 
         transfers.acknowledge_parts(&[2..3, 0..1], ms(0), ms(80));
-        assert_eq!(send_all(&mut transfers, 9, ms(80)), [], "it may only have been overtaken");
+        assert!(send_all(&mut transfers, 9, ms(80)).is_empty(), "it may only have been overtaken");
 
         transfers.acknowledge_parts(&[2..6, 0..1], ms(50), ms(80));
         assert_eq!(send_all(&mut transfers, 9, ms(130)), [1024]);
