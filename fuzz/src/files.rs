@@ -61,7 +61,7 @@ fn replay(bytes: &[u8]) {
 }
 
 /// The signature and the version.
-const RECORDING_START: &[u8] = b"RVNTREC\n\x01\0\0\0";
+const RECORDING_START: &[u8] = b"RVNTREC\n\x02\0\0\0";
 
 /// Makes a recording of records that lie behind their lengths. No search would get past the
 /// integrity checks, and whoever forges a file can compute them.

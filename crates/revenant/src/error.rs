@@ -52,6 +52,13 @@ pub enum Error {
         /// The first Owner that it does not fit for.
         owner: OwnerId,
     },
+    /// The next frame has as many [commands](crate::Authority::command) as a frame takes.
+    #[error("the next frame has {count_max} commands already; give the rest after an update")]
+    #[non_exhaustive]
+    TooManyCommands {
+        /// The limit.
+        count_max: usize,
+    },
     /// The Authority sent an entity whose index a local entity has. They are kept apart: the
     /// local one stays, and the replicated one is left out until the local one is despawned.
     #[error(

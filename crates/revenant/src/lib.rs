@@ -140,6 +140,6 @@ pub use transport::Cause;
 pub use wire::{Delivery, NetHandle, handshake::SeatKey};
 pub use world::{
     Bundle, Changed, ChildOf, ComponentEntry, Construct, ControlledBy, ControllerOnly, Hidden,
-    InRooms, Local, MadeAlive, Mut, PredictedByAll, Query, QueryIter, ReadQuery, Replicated,
-    Resident, Room, Tag, With, Without, World, WorldError,
+    InRooms, Local, MadeAlive, Mut, OutsideCall, PredictedByAll, Query, QueryIter, ReadQuery,
+    Replicated, Resident, Room, Tag, With, Without, World, WorldError,
 };

@@ -7,7 +7,7 @@ use revenant::{Authority, Entity, Error, Frame, Notice, OwnerId, OwnerStats, Pha
 
 use super::{
     digest::{Digest, Tap},
-    edit::{Edit, Part},
+    edit::Edit,
     events::Committed,
     game::{Churn, SharedLog},
     interest::Interest,
@@ -156,19 +156,13 @@ impl Driver {
         let (entities, owners) =
             (Vec::from_iter(world.entities()), Vec::from_iter(authority.owners()));
         let (now, rates) = ((world, authority.present()), &self.plan.rates);
-        // A replay may give an uncommitted id to another birth, whose mark or children these are
-        // not.
-        let is_committed = |entity: Entity| authority.handle(entity).is_some();
-        match Edit::pick(&mut self.rng, now, rates, (&entities, &owners)) {
-            Some(Edit::Insert(e, Part::Pose(_)) | Edit::Control(e, _)) if !is_committed(e) => {}
-            Some(Edit::DestroyTeam(team)) if !is_committed(team.id()) => {}
-            Some(Edit::DestroyMeter(meter)) if !is_committed(meter.id()) => {}
-            Some(Edit::Spawn(id, birth, mut parts)) => {
-                parts
-                    .retain(|part| !matches!(part, Part::Parent(parent) if !is_committed(*parent)));
-                self.edit(Edit::Spawn(id, birth, parts));
-            }
-            edit => edit.into_iter().for_each(|edit| self.edit(edit)),
+        // An edit follows its birth through replays (rule 24), and the straight run goes by id. The
+        // two agree only on ids that have committed.
+        let is_committed =
+            |entity: &Entity| entity.is_none() || authority.handle(*entity).is_some();
+        let edit = Edit::pick(&mut self.rng, now, rates, (&entities, &owners));
+        if let Some(edit) = edit.filter(|edit| edit.named().iter().all(is_committed)) {
+            self.edit(edit);
         }
     }
 

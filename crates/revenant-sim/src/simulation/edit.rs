@@ -78,6 +78,14 @@ impl Part {
         }
     }
 
+    fn named(&self) -> Vec<Entity> {
+        match self {
+            Self::Link(link) => vec![link.target, link.team.id()],
+            Self::Parent(parent) => vec![*parent],
+            _ => Vec::new(),
+        }
+    }
+
     fn insert(&self, world: &mut World, entity: Entity) -> Result<(), WorldError> {
         match self {
             Self::Pose(pose) => world.insert(entity, *pose),
@@ -190,6 +198,21 @@ impl Edit {
             9..15 => Self::Remove(entity, part),
             _ => Self::Insert(entity, part),
         })
+    }
+
+    /// The entities and Constructs that it changes or refers to. Some may be none.
+    pub(super) fn named(&self) -> Vec<Entity> {
+        match self {
+            Self::Spawn(_, _, parts) => parts.iter().flat_map(Part::named).collect(),
+            Self::Insert(entity, part) => [vec![*entity], part.named()].concat(),
+            Self::Despawn(entity) | Self::Remove(entity, _) | Self::Control(entity, _) => {
+                vec![*entity]
+            }
+            Self::DestroyTeam(team) => vec![team.id()],
+            Self::DestroyMeter(meter) | Self::Meter(meter, _) => vec![meter.id()],
+            Self::Team(team, value) => vec![team.id(), value.captain],
+            Self::Calm => Vec::new(),
+        }
     }
 
     /// Returns whether anything was done. The only error is a full range.

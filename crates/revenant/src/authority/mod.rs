@@ -1,7 +1,7 @@
 //! The Authority: the server, whose world is the truth.
 //!
-//! This file, `visibility` and `messages` are its public face. `update` has its parts, and the order in which
-//! they run.
+//! This file, `visibility`, `messages` and `commands` are its public face. `update` has its parts, and
+//! the order in which they run.
 
 // Each module imports only those above it.
 mod notice;
@@ -30,11 +30,15 @@ mod send;
 
 mod sessions;
 
+mod bindings;
+
 mod update;
 
 mod visibility;
 
 mod messages;
+
+mod commands;
 
 #[cfg(feature = "metrics")]
 mod export;
@@ -151,6 +155,7 @@ impl<G: Game> Authority<G> {
 
     /// The world, for changes from outside `step`. They belong to the next frame, and a replay
     /// makes them again at that point: the same spawns and despawns, and the same values.
+    /// For a change that builds on the present value, give a [`command`](Self::command).
     pub fn world_mut(&mut self) -> &mut World {
         self.parts.simulation.edit_world()
     }

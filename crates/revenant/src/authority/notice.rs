@@ -6,6 +6,7 @@ use crate::{
     schema::ValueError,
     transport::Cause,
     wire::NetHandle,
+    world::OutsideCall,
 };
 
 /// Something that happened in the last update.
@@ -105,6 +106,56 @@ pub enum Notice {
         name: &'static str,
         /// What will go wrong, and the cure.
         advice: &'static str,
+    },
+    /// A replay gave another id to a birth that has not committed. The calls that named it have
+    /// followed it, and an id that you have kept must too. An update's reassignments hold all at
+    /// once, so one birth's `to` may be another's `from`.
+    #[non_exhaustive]
+    Reassigned {
+        /// The id that it had, which may now be another's.
+        from: Entity,
+        /// The id that it has.
+        to: Entity,
+        /// The frame of its birth.
+        born: Frame,
+    },
+    /// A replay undid a birth, or left no way to tell it from another. No Owner ever heard of it.
+    #[non_exhaustive]
+    Unborn {
+        /// The id that it had, which may now be another's.
+        entity: Entity,
+        /// The frame of its birth.
+        born: Frame,
+    },
+    /// A replay brought back a birth that was [`Unborn`](Self::Unborn), with the calls that named it.
+    #[non_exhaustive]
+    Reborn {
+        /// The id that it had when it was undone.
+        was: Entity,
+        /// The id that it has.
+        entity: Entity,
+        /// The frame of its birth.
+        born: Frame,
+    },
+    /// A call from outside `step` has come to nothing for good: the entity that it named was
+    /// [`Unborn`](Self::Unborn), or was dead in the call's frame as that committed.
+    #[non_exhaustive]
+    CallDropped {
+        /// The last id of the entity or Construct, which may now be another's.
+        entity: Entity,
+        /// The kind of call.
+        call: OutsideCall,
+    },
+    /// A hidden birth was [`Unborn`](Self::Unborn), and a new one that might be it is hidden too.
+    /// [`Authority::reset_visibility`](crate::Authority::reset_visibility) takes that back.
+    #[non_exhaustive]
+    HiddenInDoubt {
+        /// Whom it is hidden from.
+        owner: OwnerId,
+        /// The new birth.
+        entity: Entity,
+        /// The last id of the birth that was hidden.
+        instead_of: Entity,
     },
 }
 

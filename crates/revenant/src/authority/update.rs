@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::{
+    bindings,
     channel::Channels,
     interest::{Interest, WorldAtSend},
     lives::Lifecycle,
@@ -121,6 +122,8 @@ impl Parts {
         self.lifecycle.before_rollback(from, self.simulation.world());
         self.simulation.replay(&mut self.notices);
         self.lifecycle.after_rollback(self.simulation.world(), &mut self.notices);
+        let births = self.simulation.timeline().births();
+        bindings::follow(births, &mut self.interest, &mut self.channels, &mut self.notices);
     }
 
     fn drop_whoever_holds_up_a_strict_match(&mut self, transport: &mut dyn Transport) {
@@ -143,6 +146,12 @@ impl Parts {
         if !self.simulation.commit(&mut self.committed, &mut self.notices) {
             return;
         }
+        bindings::report_dropped(
+            &mut self.committed,
+            &mut self.interest,
+            &mut self.channels,
+            &mut self.notices,
+        );
         let Committed { events, lives, .. } = &mut self.committed;
         self.events.append(events);
         let next_snapshot = self.sender.snapshot() + 1;

@@ -1,5 +1,5 @@
 //! The calls that say what each Owner gets. They take effect at the next send, and are not rolled
-//! back.
+//! back. One that names a birth which has not committed follows that birth through replays.
 
 use super::{Authority, interest::Viewpoint};
 use crate::{
@@ -19,6 +19,9 @@ impl<G: Game> Authority<G> {
     }
 
     /// Hides an entity or Construct from one Owner, even from its controller.
+    ///
+    /// If a replay makes it doubtful which birth was meant, each that might be it is hidden, with a
+    /// [`Notice::HiddenInDoubt`](crate::Notice::HiddenInDoubt).
     pub fn hide(&mut self, owner: OwnerId, entity: Entity) -> Result<(), Error> {
         self.choose(owner, entity, Some(false))
     }

@@ -5,6 +5,7 @@
 use std::{
     cell::{Cell, RefCell},
     fmt,
+    panic::Location,
     sync::Arc,
 };
 
@@ -13,8 +14,8 @@ use crate::{
     id::{Entity, Frame, OwnerId, RangeId, SharedAllocator},
     schema::{Component, Net},
     world::{
-        Bundle, Checker, Construct, Encoded, Payload, PayloadClass, Registry, Side, Target, World,
-        WorldError,
+        Bundle, Checker, Construct, Encoded, Payload, PayloadClass, Registry, Side, Site, Target,
+        World, WorldError,
     },
 };
 
@@ -37,6 +38,7 @@ pub(crate) struct FrameContext<'a> {
     pub(crate) joined: &'a [OwnerId],
     pub(crate) left: &'a [OwnerId],
     pub(crate) commands: &'a [(OwnerId, Payload)],
+    pub(crate) authority_commands: &'a [Payload],
     /// What an Owner has received. The Authority has its history instead.
     pub(crate) received: Option<&'a dyn ReceivedValues>,
 }
@@ -183,6 +185,14 @@ impl<'a, G: Game> Step<'a, G> {
         commands.filter_map(move |(owner, command)| Some((*owner, command.decode(kind)?)))
     }
 
+    /// This frame's commands of one type from [`Authority::command`](crate::Authority::command),
+    /// in the order they were given. A reference in one is to a living entity, or is none. An Owner
+    /// gets none of them.
+    pub fn authority_commands<C: Net>(&self) -> impl Iterator<Item = C> {
+        let kind = self.registry.payload_of::<C>(PayloadClass::AuthorityCommand).ok();
+        self.context.authority_commands.iter().filter_map(move |command| command.decode(kind))
+    }
+
     /// Random numbers for an entity in this frame. A second call starts the same stream again.
     pub fn random(&self, entity: Entity) -> Random {
         Random::new(self.context.seed, self.context.frame, entity)
@@ -231,12 +241,14 @@ impl<'a, G: Game> Step<'a, G> {
 
     /// Spawns an entity from the Authority's range. An Owner cannot know its id, so there this
     /// does nothing and returns [`Entity::NONE`].
+    #[track_caller]
     pub fn spawn(&self, bundle: impl Bundle) -> Result<Entity, WorldError> {
         self.spawn_from(self.authority_range, bundle, Target::Entity)
     }
 
     /// Spawns an entity from an Owner's range, because of its input. That Owner predicts the
     /// spawn under the same id. Any other Owner gets [`Entity::NONE`].
+    #[track_caller]
     pub fn spawn_for(
         &self,
         owner: impl Into<OwnerId>,
@@ -250,11 +262,13 @@ impl<'a, G: Game> Step<'a, G> {
     }
 
     /// Creates a Construct. An Owner gets [`Construct::NONE`].
+    #[track_caller]
     pub fn create<T: Component>(&self, value: T) -> Result<Construct<T>, WorldError> {
         let range = self.authority_range.map(|_| RangeId::CONSTRUCTS);
         self.spawn_from(range, value, Target::Construct).map(Construct::new)
     }
 
+    #[track_caller]
     fn spawn_from(
         &self,
         range: Option<RangeId>,
@@ -264,8 +278,9 @@ impl<'a, G: Game> Step<'a, G> {
         self.check(&bundle, target)?;
         let Some(range) = range else { return Ok(Entity::NONE) };
         let entity = self.ids.lock().take(range)?;
+        let site: Site = Some(Location::caller());
         self.defer(move |world| {
-            world.spawn_as(entity, bundle);
+            world.spawn_as(entity, bundle, site);
             world.despawn_if_orphaned(entity);
         });
         Ok(entity)

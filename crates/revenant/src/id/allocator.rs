@@ -13,6 +13,7 @@ use super::{
     Entity, Epoch, Frame,
     layout::{COMPONENTS, CONSTRUCTS, CONSTRUCTS_OUTSIDE},
     range::{Range, RangeChange, Resting},
+    versions::HighestVersions,
 };
 
 /// The name of a range of ids in one world.
@@ -67,6 +68,9 @@ pub(crate) struct Allocator {
     epoch: Epoch,
     keeps_history: bool,
     log: VecDeque<(Epoch, RangeId, RangeChange)>,
+    highest: HighestVersions,
+    /// Whether a reused index goes above its highest version, and not just above its last.
+    counts_from_highest: bool,
 }
 
 /// A `Step` hands out ids while a query borrows the world, so both hold the allocator.
@@ -82,6 +86,8 @@ impl SharedAllocator {
             epoch: Epoch::default(),
             keeps_history: false,
             log: VecDeque::new(),
+            highest: HighestVersions::default(),
+            counts_from_highest: true,
         };
         for indexes in [COMPONENTS, CONSTRUCTS, CONSTRUCTS_OUTSIDE] {
             allocator.add_range(indexes).expect("the built-in ranges are apart");
@@ -187,12 +193,32 @@ impl Allocator {
         if let Some(id) = self.range_of(entity.index()) {
             let change = self.ranges[id.0 as usize].claim(entity.index());
             self.note(id, change);
+            if let Some(earlier) = change.version_before() {
+                self.note_earlier_version(entity, earlier);
+            }
         }
+    }
+
+    /// Notes that the index of `alive` has had another version, which is not to be given again.
+    pub(crate) fn note_earlier_version(&mut self, alive: Entity, earlier: u16) {
+        if self.counts_from_highest {
+            self.highest.note(alive, earlier, self.saving_in());
+        }
+    }
+
+    /// Has a reused index go one above its last version, as in a recording of format 1.
+    pub(crate) fn count_from_last_versions(&mut self) {
+        self.counts_from_highest = false;
+    }
+
+    fn saving_in(&self) -> Option<Epoch> {
+        self.keeps_history.then_some(self.epoch)
     }
 
     /// Puts a dead id to rest, if its index is in a range of this world.
     pub(crate) fn give_back(&mut self, entity: Entity) {
         if let Some(id) = self.range_of(entity.index()) {
+            let entity = self.highest.take(entity, self.saving_in());
             let resting = Resting { died: self.epoch.frame(), entity };
             let change = self.ranges[id.0 as usize].give_back(resting);
             self.note(id, change);
@@ -242,10 +268,12 @@ impl Allocator {
         while let Some((_, id, change)) = self.log.pop_back_if(|(at, ..)| *at >= epoch) {
             self.ranges[id.0 as usize].undo(change);
         }
+        self.highest.rewind(epoch);
     }
 
     pub(crate) fn forget_before(&mut self, epoch: Epoch) {
         while self.log.pop_front_if(|(at, ..)| *at < epoch).is_some() {}
+        self.highest.forget_before(epoch);
     }
 }
 

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use super::COMPONENTS;
+
 /// The id of an entity: a 32-bit index and a 16-bit version. The top 16 bits are reserved.
 ///
 /// An index is reused with a higher version, so an id that is kept past its entity's death never
@@ -46,6 +48,17 @@ impl Entity {
     /// The reverse of [`Entity::to_bits`], or `None` if a reserved bit is set.
     pub const fn from_bits(bits: u64) -> Option<Self> {
         if bits >> 48 == 0 { Some(Self(bits)) } else { None }
+    }
+
+    /// An id that names a birth which a replay has undone. It is a later version of a component
+    /// type's index, so it is never alive. They repeat after 67 million.
+    pub(crate) const fn stand_in(number: u32) -> Self {
+        let indexes = *COMPONENTS.end();
+        Self::new(1 + number % indexes, 1 + (number / indexes % u16::MAX as u32) as u16)
+    }
+
+    pub(crate) const fn is_stand_in(self) -> bool {
+        self.version() > 0 && self.index() > 0 && self.index() <= *COMPONENTS.end()
     }
 }
 

@@ -7,6 +7,7 @@ mod layout;
 mod owner_id;
 mod range;
 mod seat;
+mod versions;
 
 pub(crate) use allocator::SharedAllocator;
 pub use allocator::{RangeError, RangeId};

@@ -10,7 +10,7 @@ use std::{
 
 use super::{Entity, Frame};
 
-/// A dead id that waits for its index to be reused.
+/// An index that waits to be reused, as the highest id that it has had.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Resting {
     pub(crate) died: Frame,
@@ -26,6 +26,17 @@ pub(super) enum RangeChange {
     TookRetired,
     Rested { position: usize },
     Retired,
+}
+
+impl RangeChange {
+    /// The highest version that an index had had when this change took it, if it is not fresh.
+    pub(super) fn version_before(self) -> Option<u16> {
+        match self {
+            Self::TookResting { resting, .. } => Some(resting.entity.version()),
+            Self::TookRetired => Some(u16::MAX),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -9,9 +9,21 @@ use super::RecordingError;
 use crate::bits::{Put, Reader};
 
 const SIGNATURE: &[u8; 8] = b"RVNTREC\n";
-pub(super) const VERSION: u32 = 1;
 /// A length and its complement.
 pub(super) const HEAD_BYTES: usize = 8;
+
+/// The version of a recording's format.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Format {
+    One = 1,
+    /// Its records end in tagged sections.
+    Two = 2,
+}
+
+impl Format {
+    /// The one that is written.
+    pub(super) const NEWEST: Self = Self::Two;
+}
 
 fn crc(previous: u32, body: &[u8]) -> u32 {
     let mut hasher = crc32fast::Hasher::new_with_initial(previous);
@@ -27,7 +39,8 @@ pub(super) struct RecordWriter {
 
 impl RecordWriter {
     pub(super) fn new() -> Self {
-        Self { pending: [&SIGNATURE[..], &VERSION.to_le_bytes()].concat(), crc: 0 }
+        let version = Format::NEWEST as u32;
+        Self { pending: [&SIGNATURE[..], &version.to_le_bytes()].concat(), crc: 0 }
     }
 
     /// An empty record ends the recording.
@@ -50,6 +63,7 @@ impl RecordWriter {
 
 /// Where the body of each whole record lies.
 pub(super) struct Records {
+    pub(super) format: Format,
     pub(super) header: Range<usize>,
     pub(super) frames: Vec<Range<usize>>,
     pub(super) truncated: bool,
@@ -61,11 +75,12 @@ impl Records {
             return Err(RecordingError::Foreign);
         }
         let mut reader = Reader::new(bytes);
-        match reader.take(SIGNATURE.len()).and_then(|_| reader.u32()) {
-            Ok(VERSION) => {}
+        let format = match reader.take(SIGNATURE.len()).and_then(|_| reader.u32()) {
+            Ok(1) => Format::One,
+            Ok(2) => Format::Two,
             Ok(version) => return Err(RecordingError::Version(version)),
             Err(_) => return Err(RecordingError::NoHeader),
-        }
+        };
         let mut bodies = Vec::new();
         let mut previous = 0;
         let truncated = loop {
@@ -92,6 +107,6 @@ impl Records {
         if bodies.is_empty() {
             return Err(RecordingError::NoHeader);
         }
-        Ok(Self { header: bodies.remove(0), frames: bodies, truncated })
+        Ok(Self { format, header: bodies.remove(0), frames: bodies, truncated })
     }
 }

@@ -2,6 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use super::{
+    commands::CommandTypes,
+    container::Format,
+    sections::{self, Unreadable, put_section, read_sections},
+};
 use crate::{
     bits::{DecodeError, Put, Reader},
     game::Lag,
@@ -17,11 +22,21 @@ const INPUT: u8 = 4;
 const LAG: u8 = 8;
 const COMMANDS: u8 = 16;
 
-/// The Owners who play, by seat, each with its last input. A record has only what changed.
-#[derive(Default)]
-pub(super) struct Players(BTreeMap<u16, (OwnerId, Input)>);
+/// Writes or reads the frames of one recording, in order.
+pub(super) struct FrameCodec {
+    format: Format,
+    command_types: CommandTypes,
+    /// The Owners who play, by seat, each with its last input. A record has only what changed.
+    players: BTreeMap<u16, (OwnerId, Input)>,
+    /// Working memory: the content of one section.
+    section: Vec<u8>,
+}
 
-impl Players {
+impl FrameCodec {
+    pub(super) fn new(format: Format, command_types: CommandTypes) -> Self {
+        Self { format, command_types, players: BTreeMap::new(), section: Vec::new() }
+    }
+
     /// Appends the record of a frame whose last replay has run, and whose log is still held.
     pub(super) fn write(
         &mut self,
@@ -34,14 +49,14 @@ impl Players {
         for seat in timeline.seats() {
             let number = seat.owner().seat();
             if seat.left() == Some(frame) {
-                self.0.remove(&number);
+                self.players.remove(&number);
                 out.push(LEFT);
                 out.put_varint(number.into());
             }
             let Some(input) = seat.applied(frame).filter(|_| seat.plays_in(frame)) else {
                 continue;
             };
-            let (_, last) = self.0.entry(number).or_insert((seat.owner(), Input::default()));
+            let (_, last) = self.players.entry(number).or_insert((seat.owner(), Input::default()));
             let joined = seat.joined() == frame;
             let commands = seat.commands_in(frame).count();
             let flag = |set: bool, flag: u8| if set { flag } else { 0 };
@@ -72,22 +87,53 @@ impl Players {
             last.clone_from(input);
         }
         out.push(0);
-        timeline.edits_of(frame).encode(world, out)
+        self.write_sections(timeline, frame, out)
+    }
+
+    fn write_sections(
+        &mut self,
+        timeline: &Timeline,
+        frame: Frame,
+        out: &mut Vec<u8>,
+    ) -> Result<(), ValueError> {
+        debug_assert_eq!(self.format, Format::NEWEST, "older formats are only read");
+        let edits = timeline.edits_of(frame);
+        if !edits.is_empty() {
+            self.section.clear();
+            edits.encode(&timeline.world, &mut self.section)?;
+            put_section(out, sections::frame::EDITS, &self.section);
+        }
+        self.section.clear();
+        self.command_types.write(timeline.authority_commands_of(frame), &mut self.section);
+        put_section(out, sections::frame::COMMANDS, &self.section);
+        Ok(())
     }
 
     /// Reads the record of the timeline's present frame, and changes nothing.
-    pub(super) fn read(&self, timeline: &Timeline, body: &[u8]) -> Result<Entry, DecodeError> {
+    pub(super) fn read(&self, timeline: &Timeline, body: &[u8]) -> Result<Entry, Unreadable> {
         let mut reader = Reader::new(body);
         let checksum = reader.u64()?;
         let mut changes: Vec<SeatChange> = Vec::new();
         while let flags @ 1.. = reader.u8()? {
             let change = self.read_seat_change(timeline, flags, &mut reader)?;
             if changes.last().is_some_and(|last| last.owner.seat() >= change.owner.seat()) {
-                return Err(DecodeError::Invalid("order of seats"));
+                return Err(DecodeError::Invalid("order of seats").into());
             }
             changes.push(change);
         }
-        Ok(Entry { checksum, changes, edits: Edits::decode(reader.rest(), &timeline.world)? })
+        let world = &timeline.world;
+        let mut entry = Entry { checksum, changes, edits: Edits::default(), commands: Vec::new() };
+        if self.format == Format::One {
+            entry.edits = Edits::decode(reader.rest(), world)?;
+            return Ok(entry);
+        }
+        let known = [sections::frame::EDITS, sections::frame::COMMANDS];
+        let [edits, commands] = read_sections(reader.rest(), known)?;
+        if !edits.is_empty() {
+            entry.edits = Edits::decode(edits, world)?;
+        }
+        entry.commands = self.command_types.read(commands, &world.registry)?;
+        Ok(entry)
     }
 
     fn read_seat_change(
@@ -101,7 +147,7 @@ impl Players {
         }
         let seat: u16 = reader.narrow()?;
         let exists = timeline.world.layout().is_some_and(|layout| seat < layout.seats);
-        let (owner, mut input) = match (self.0.get(&seat), flags & JOINED != 0) {
+        let (owner, mut input) = match (self.players.get(&seat), flags & JOINED != 0) {
             (Some(player), false) => player.clone(),
             (None, true) if exists => (OwnerId::new(seat, reader.narrow()?), Input::default()),
             _ => return Err(DecodeError::Invalid("seat")),
@@ -123,24 +169,27 @@ impl Players {
     }
 
     /// Puts all that goes into the present frame in the timeline.
-    pub(super) fn feed(&mut self, entry: Entry, timeline: &mut Timeline) {
+    pub(super) fn feed(&mut self, mut entry: Entry, timeline: &mut Timeline) {
         let frame = timeline.present();
         entry.edits.apply(timeline.edit());
+        for command in entry.commands {
+            timeline.put_authority_command(command);
+        }
         for SeatChange { owner, flags, input, commands } in entry.changes {
             if flags == LEFT {
-                self.0.remove(&owner.seat());
+                self.players.remove(&owner.seat());
                 timeline.leave(owner);
                 continue;
             }
             if flags & JOINED != 0 {
                 timeline.join(owner);
             }
-            self.0.insert(owner.seat(), (owner, input));
+            self.players.insert(owner.seat(), (owner, input));
             for command in commands {
                 timeline.put_command(owner, frame, command);
             }
         }
-        for (owner, input) in self.0.values() {
+        for (owner, input) in self.players.values() {
             timeline.put_input(*owner, frame, input.clone());
         }
     }
@@ -151,6 +200,8 @@ pub(super) struct Entry {
     pub(super) checksum: u64,
     changes: Vec<SeatChange>,
     edits: Edits,
+    /// The Authority's own.
+    commands: Vec<Payload>,
 }
 
 /// What is new for one Owner.

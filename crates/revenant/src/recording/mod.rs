@@ -3,10 +3,13 @@
 //! The committed world depends on nothing else, so a [`Replay`] is the match again. The format is
 //! described in `docs/recordings.md`.
 
+mod commands;
 mod container;
 mod entry;
+mod header;
 mod recorder;
 mod replay;
+mod sections;
 
 use std::io;
 
@@ -38,9 +41,9 @@ pub enum RecordingError {
     Foreign,
     /// The recording is in a format that this build does not read.
     #[error(
-        "the recording has format version {0}, and this build reads version {known}; \
+        "the recording has format version {0}, and this build reads versions 1 to {known}; \
          replay it with the build that made it",
-        known = container::VERSION
+        known = container::Format::NEWEST as u32
     )]
     Version(u32),
     /// The recording stops before its header is whole.
@@ -59,6 +62,18 @@ pub enum RecordingError {
         offset: usize,
         /// What is wrong with it.
         error: DecodeError,
+    },
+    /// A record has a section that this build does not know, and that a replay cannot do without.
+    #[error(
+        "the record at byte {offset} needs section {tag}, which this build does not read; \
+         replay it with the build that made it"
+    )]
+    #[non_exhaustive]
+    Unsupported {
+        /// Where the record starts.
+        offset: usize,
+        /// The section's tag.
+        tag: u64,
     },
     /// The recording's schema is not this game's.
     #[error("the recording is of another game, or another version of it: {0}")]

@@ -2,18 +2,22 @@
 
 use std::io::Write;
 
-use super::{RecordingError, container::RecordWriter, entry::Players};
+use super::{
+    RecordingError,
+    container::{Format, RecordWriter},
+    entry::FrameCodec,
+    header::write_header,
+};
 use crate::{
-    bits::Put,
     id::{Frame, Layout},
     timeline::Timeline,
-    wire::{Catalog, handshake::write_match},
+    wire::Catalog,
 };
 
 pub(crate) struct Recorder {
     out: Box<dyn Write + Send + Sync>,
     records: RecordWriter,
-    players: Players,
+    frames: FrameCodec,
     body: Vec<u8>,
 }
 
@@ -27,12 +31,10 @@ impl Recorder {
     ) -> Result<Self, RecordingError> {
         let mut records = RecordWriter::new();
         let mut body = Vec::new();
-        write_match(&timeline.rules(), layout, &mut body);
-        body.put_varint(timeline.present().number());
-        catalog.write(&mut body);
+        let command_types = write_header(timeline, layout, catalog, &mut body);
         records.push(&body)?;
         records.flush_to(&mut out)?;
-        Ok(Self { out, records, players: Players::default(), body })
+        Ok(Self { out, records, frames: FrameCodec::new(Format::NEWEST, command_types), body })
     }
 
     /// Writes the frames that commit when the timeline's horizon moves to `horizon`.
@@ -43,7 +45,7 @@ impl Recorder {
     ) -> Result<(), RecordingError> {
         for frame in (timeline.horizon().number()..horizon.number()).map(Frame::new) {
             self.body.clear();
-            self.players
+            self.frames
                 .write(timeline, frame, &mut self.body)
                 .map_err(|error| RecordingError::Value { frame, error })?;
             self.records.push(&self.body)?;

@@ -5,18 +5,15 @@ use std::{fmt, ops::Range, sync::Arc};
 use super::{
     RecordingError,
     container::{HEAD_BYTES, Records},
-    entry::Players,
+    entry::FrameCodec,
+    header::Header,
+    sections::Unreadable,
 };
 use crate::{
-    bits::{DecodeError, Reader},
     game::Game,
     id::Frame,
     timeline::{Committed, Timeline},
-    wire::{
-        Catalog,
-        handshake::{read_frame, read_match},
-    },
-    world::{Side, World},
+    world::World,
 };
 
 /// A recorded match, simulated again and checked against its checksums.
@@ -36,7 +33,7 @@ pub struct Replay<G: Game> {
     bytes: Vec<u8>,
     records: Records,
     timeline: Timeline,
-    players: Players,
+    codec: FrameCodec,
     committed: Committed,
     first: Frame,
     /// The first frame whose checksum has never been compared.
@@ -53,29 +50,25 @@ impl<G: Game> fmt::Debug for Replay<G> {
     }
 }
 
-fn malformed(body: &Range<usize>) -> impl Fn(DecodeError) -> RecordingError + use<> {
+/// The error for a fault in the record with this body.
+fn locate(body: &Range<usize>) -> impl Fn(Unreadable) -> RecordingError + use<> {
     let offset = body.start - HEAD_BYTES;
-    move |error| RecordingError::Malformed { offset, error }
+    move |fault| match fault {
+        Unreadable::Malformed(error) => RecordingError::Malformed { offset, error },
+        Unreadable::Unsupported(tag) => RecordingError::Unsupported { offset, tag },
+    }
 }
 
-/// The match that a header describes, before its first frame.
+/// The recorded match before its first frame, and the reader of its frames.
 fn set_up<G: Game>(
     game: &Arc<G>,
     bytes: &[u8],
-    header: &Range<usize>,
-) -> Result<Timeline, RecordingError> {
-    let mut reader = Reader::new(&bytes[header.clone()]);
-    let malformed = malformed(header);
-    let (rules, layout) = read_match(&mut reader).map_err(&malformed)?;
-    let first = read_frame(&mut reader).map_err(&malformed)?;
-    let mut timeline = Timeline::new(Arc::clone(game), Side::Authority, &layout)?;
-    let catalog = Catalog::new(&timeline.world.registry, &timeline.input_shape())?;
-    let difference = catalog.difference(reader.rest(), ["this game", "the recording"]);
-    if let Some(difference) = difference.map_err(&malformed)? {
-        return Err(RecordingError::Schema(difference));
-    }
-    timeline.start(rules, first);
-    Ok(timeline)
+    records: &Records,
+) -> Result<(Timeline, FrameCodec), RecordingError> {
+    let locate = locate(&records.header);
+    let header = Header::read(records.format, &bytes[records.header.clone()]).map_err(&locate)?;
+    let (timeline, command_types) = header.set_up(game, locate)?;
+    Ok((timeline, FrameCodec::new(records.format, command_types)))
 }
 
 impl<G: Game> Replay<G> {
@@ -84,14 +77,14 @@ impl<G: Game> Replay<G> {
         let game = Arc::new(game);
         let bytes = bytes.into();
         let records = Records::find(&bytes)?;
-        let timeline = set_up(&game, &bytes, &records.header)?;
+        let (timeline, codec) = set_up(&game, &bytes, &records)?;
         let first = timeline.present();
         Ok(Self {
             game,
             bytes,
             records,
             timeline,
-            players: Players::default(),
+            codec,
             committed: Committed::default(),
             first,
             unchecked: first,
@@ -140,8 +133,7 @@ impl<G: Game> Replay<G> {
     pub fn seek(&mut self, frame: Frame) -> Result<(), RecordingError> {
         let frame = frame.clamp(self.first, self.frames().end);
         if frame < self.present() {
-            self.timeline = set_up(&self.game, &self.bytes, &self.records.header)?;
-            self.players = Players::default();
+            (self.timeline, self.codec) = set_up(&self.game, &self.bytes, &self.records)?;
         }
         while self.present() < frame {
             self.advance()?;
@@ -153,10 +145,9 @@ impl<G: Game> Replay<G> {
         let frame = self.timeline.present();
         let timeline = &mut self.timeline;
         let body = &self.records.frames[frame.since(self.first) as usize];
-        let entry =
-            self.players.read(timeline, &self.bytes[body.clone()]).map_err(malformed(body))?;
+        let entry = self.codec.read(timeline, &self.bytes[body.clone()]).map_err(locate(body))?;
         let recorded = entry.checksum;
-        self.players.feed(entry, timeline);
+        self.codec.feed(entry, timeline);
         timeline.advance(None);
         timeline.commit(frame + 1, &mut self.committed);
         for &(_, entity) in &self.committed.lives.deaths {

@@ -114,6 +114,17 @@ impl Shape {
         self.any(&mut Vec::new(), |shape| shape.hints.lerp)
     }
 
+    /// Whether a value has no data but floating-point numbers.
+    pub(crate) fn holds_only_floats(&self) -> bool {
+        use Kind::{Bool, Button, Char, Entity, Enum, Integer, Opaque, String};
+        !self.any(&mut Vec::new(), |shape| {
+            matches!(
+                shape.kind,
+                Bool | Char | Integer { .. } | String | Entity | Button | Opaque | Enum { .. }
+            )
+        })
+    }
+
     /// The identity of a derived type, by which a walk notices recursion.
     pub(super) fn id(&self) -> Option<TypeId> {
         match self.kind {

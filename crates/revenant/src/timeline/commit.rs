@@ -4,7 +4,7 @@ use super::Timeline;
 use crate::{
     game::Event,
     id::{Entity, Epoch, Frame, OwnerId},
-    world::{CommittedLives, Side},
+    world::{CommittedLives, DroppedCall, LostBirths, Side},
 };
 
 /// A reference from an Owner that named no living entity. Game code saw `NONE` in its place.
@@ -21,6 +21,9 @@ pub(crate) struct Committed {
     pub(crate) events: Vec<Event>,
     pub(crate) stale_references: Vec<StaleReference>,
     pub(crate) lives: CommittedLives,
+    pub(crate) lost_births: LostBirths,
+    /// The Authority's changes and commands that came to nothing, perhaps repeated.
+    pub(crate) dropped_calls: Vec<DroppedCall>,
 }
 
 impl Timeline {
@@ -31,16 +34,26 @@ impl Timeline {
         debug_assert!(horizon <= self.present, "only a simulated frame can commit");
         committed.events.clear();
         committed.stale_references.clear();
+        committed.dropped_calls.clear();
         while self.horizon < horizon.min(self.present) {
             let mut log = self.frames.pop_front().expect("there is a log for each open frame");
             committed.events.append(&mut log.events);
             committed.stale_references.append(&mut log.stale_references);
+            for dropped in log.edits.dropped().chain(log.authority_commands.dropped()) {
+                let entity = self.births.last_id(dropped.entity);
+                committed.dropped_calls.push(DroppedCall { entity, ..dropped });
+            }
             log.clear();
             self.spare_logs.push(log);
             self.horizon = self.horizon + 1;
         }
         let horizon = self.horizon;
         self.world.lives.commit_before(Epoch::outside(horizon), &mut committed.lives);
+        self.births.commit_before(
+            horizon,
+            &mut committed.lost_births,
+            &mut committed.dropped_calls,
+        );
         self.seats.retain(|seat| seat.left().is_none_or(|left| left >= horizon));
         for seat in &mut self.seats {
             seat.forget_before(horizon);

@@ -2,6 +2,7 @@
 //!
 //! Both sides use it. The world after a frame depends only on the log up to that frame.
 
+mod commands;
 mod commit;
 mod determinism;
 mod runner;
@@ -9,6 +10,8 @@ mod seat_log;
 
 use std::{collections::VecDeque, sync::Arc};
 
+use commands::AuthorityCommands;
+pub(crate) use commands::{AUTHORITY_COMMAND_BYTES_MAX, AUTHORITY_COMMANDS_MAX};
 pub(crate) use commit::{Committed, StaleReference};
 pub use determinism::Difference;
 pub(crate) use runner::encode_input;
@@ -20,7 +23,7 @@ use crate::{
     game::{Deferred, Event, FrameContext, Game, Lag, ReceivedValues},
     id::{Epoch, Frame, Layout, OwnerId, Seat},
     schema::Shape,
-    world::{Edits, Encoded, HistoryMode, Payload, Side, World, WorldError},
+    world::{Births, Edits, Encoded, HistoryMode, Payload, Side, World, WorldError},
 };
 
 /// The numbers that every machine in a match must share for its frames to agree.
@@ -43,6 +46,7 @@ struct FrameLog {
     edits: Edits,
     /// Whether `edits` has the values, which otherwise only the world's history knows.
     has_values: bool,
+    authority_commands: AuthorityCommands,
     events: Vec<Event>,
     stale_references: Vec<StaleReference>,
 }
@@ -51,6 +55,7 @@ impl FrameLog {
     fn clear(&mut self) {
         self.edits.clear();
         self.has_values = false;
+        self.authority_commands.clear();
         self.events.clear();
         self.stale_references.clear();
     }
@@ -75,6 +80,7 @@ pub(crate) struct Timeline {
     /// Sorted by Owner.
     seats: Vec<SeatLog>,
     guesser: InputGuesser,
+    births: Births,
 
     // The working memory of one frame.
     deferred: Deferred,
@@ -92,7 +98,16 @@ impl Timeline {
         side: Side,
         layout: &Layout,
     ) -> Result<Self, WorldError> {
-        let mut world = World::new();
+        Self::over(World::new(), game, side, layout)
+    }
+
+    /// The same over a given world, which must be empty.
+    pub(crate) fn over<G: Game>(
+        mut world: World,
+        game: Arc<G>,
+        side: Side,
+        layout: &Layout,
+    ) -> Result<Self, WorldError> {
         match side {
             Side::Authority => world.lay_out_authority(layout)?,
             Side::Owner => world.lay_out_local(layout)?,
@@ -113,6 +128,7 @@ impl Timeline {
             keeps_edit_values: false,
             seats: Vec::new(),
             guesser: InputGuesser::new(idle, runner::release::<G::Input>),
+            births: Births::default(),
             deferred: Deferred::default(),
             joined: Vec::new(),
             left: Vec::new(),
@@ -208,6 +224,16 @@ impl Timeline {
         &self.frames[self.place_of(frame)].edits
     }
 
+    /// The Authority's own commands as a frame last saw them. It must not have committed.
+    pub(crate) fn authority_commands_of(&self, frame: Frame) -> &[Payload] {
+        self.frames[self.place_of(frame)].authority_commands.applied()
+    }
+
+    /// What the Authority's last replay has done to the births that have not committed.
+    pub(crate) fn births(&self) -> &Births {
+        &self.births
+    }
+
     /// The events of a frame that has been simulated and has not committed.
     pub(crate) fn events_of(&self, frame: Frame) -> &[Event] {
         &self.frames[self.place_of(frame)].events
@@ -253,6 +279,17 @@ impl Timeline {
         }
     }
 
+    /// Logs a command of the Authority's own for the present frame.
+    pub(crate) fn put_authority_command(&mut self, command: Payload) {
+        let place = self.place_of(self.present);
+        self.frames[place].authority_commands.push(command);
+    }
+
+    /// How many of those the present frame has.
+    pub(crate) fn authority_commands_waiting(&self) -> usize {
+        self.frames[self.place_of(self.present)].authority_commands.len()
+    }
+
     /// The world, for changes from outside `step`. They belong to the present frame.
     pub(crate) fn edit(&mut self) -> &mut World {
         let place = self.place_of(self.present);
@@ -286,6 +323,8 @@ impl Timeline {
         self.world.begin(Epoch::step(frame), mode);
 
         self.gather(frame);
+        let log = &mut self.frames[place];
+        log.authority_commands.apply(&self.world);
         let context = FrameContext {
             side: self.side,
             frame,
@@ -294,9 +333,9 @@ impl Timeline {
             joined: &self.joined,
             left: &self.left,
             commands: &self.commands,
+            authority_commands: log.authority_commands.applied(),
             received,
         };
-        let log = &mut self.frames[place];
         let inputs = FrameInputs {
             seats: &mut self.seats,
             guesser: &mut self.guesser,
@@ -348,11 +387,13 @@ impl Timeline {
     }
 
     /// Rolls the Authority back to just before the `step` of `from`, and simulates up to the
-    /// present again, with the changes from outside `step` in their places.
+    /// present again, with the changes from outside `step` in their places. Each change
+    /// follows its birth, which is known once that birth's frame has run again.
     pub(crate) fn replay_from(&mut self, from: Frame) {
         debug_assert_eq!(self.side, Side::Authority, "an Owner has no edits to make again");
         debug_assert!(from >= self.horizon, "a committed frame is never simulated again");
         let present = self.present;
+        self.births.begin_replay(from, present);
         // Going back a frame at a time, each frame's edits are copied out before they are undone.
         for frame in (from.number() + 1..=present.number()).rev().map(Frame::new) {
             let place = self.place_of(frame);
@@ -363,14 +404,22 @@ impl Timeline {
                 self.world.undo_to(Epoch::step(frame));
                 log.edits.take_values(&mut self.world, Epoch::outside(frame));
             }
+            self.births.before_undoing(frame - 1, &mut self.world);
         }
         self.world.undo_to(Epoch::step(from));
         self.present = from;
         while self.present < present {
             self.advance(None);
+            self.births.after_replaying(self.present - 1, &self.world);
             let place = self.place_of(self.present);
-            self.frames[place].edits.apply(&mut self.world);
+            let log = &mut self.frames[place];
+            if self.births.has_moves() {
+                log.edits.follow(&self.births);
+                log.authority_commands.follow(&self.births);
+            }
+            log.edits.apply(&mut self.world);
         }
+        self.births.end_replay(&mut self.world);
         self.world.release_unborn();
     }
 

@@ -63,7 +63,7 @@ pub enum WorldError {
     /// The named tag was used as an ordinary component.
     #[error("{0} is a tag for component types; use `world.component::<T>().add::<{0}>()`")]
     TagAsComponent(String),
-    /// Two types that are sent have the same name.
+    /// Two types that are sent or recorded have the same name.
     #[error("two types that are sent are named {0}; rename one with `#[net(name = \"...\")]`")]
     NameClash(String),
     /// A `Local` component was used in `step`.

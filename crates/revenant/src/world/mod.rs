@@ -9,6 +9,8 @@
 // Each module imports only those above it.
 mod error;
 
+mod calls;
+
 mod types;
 
 mod storage;
@@ -35,10 +37,12 @@ mod resident;
 
 use std::{fmt, sync::Arc};
 
+pub(crate) use calls::DroppedCall;
+pub use calls::OutsideCall;
 pub use entities::{Bundle, Construct, MadeAlive};
 pub(crate) use entities::{Checker, Target};
 pub use error::WorldError;
-pub(crate) use history::Edits;
+pub(crate) use history::{BirthChange, Births, Edits, LostBirths};
 use management::Management;
 pub(crate) use management::Side;
 use position::Position;
@@ -47,7 +51,7 @@ pub(crate) use reflect::mix;
 pub use register::ComponentEntry;
 pub use resident::Resident;
 pub(crate) use storage::{
-    AnyColumn, CommittedLives, HistoryMode, IndexMap, IndexSet, Life, Lives, dequantise,
+    AnyColumn, CommittedLives, HistoryMode, IndexMap, IndexSet, Life, Lives, Site, dequantise,
 };
 use storage::{Components, Resources};
 pub(crate) use types::{

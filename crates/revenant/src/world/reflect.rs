@@ -91,7 +91,7 @@ impl World {
 const OFFSET_BASIS: u64 = 0xCBF2_9CE4_8422_2325;
 
 /// FNV-1a. Recordings store checksums, so the function may never change.
-fn hash(state: u64, bytes: &[u8]) -> u64 {
+pub(super) fn hash(state: u64, bytes: &[u8]) -> u64 {
     bytes.iter().fold(state, |state, &byte| (state ^ u64::from(byte)).wrapping_mul(0x100_0000_01B3))
 }
 

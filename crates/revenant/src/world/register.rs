@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     id::{Entity, RangeId},
-    schema::{Component, Net},
+    schema::{Component, Hints, Net},
 };
 
 /// A registered component type, which is an entity that can be tagged.
@@ -114,6 +114,19 @@ impl World {
         self.add_payload::<T>(PayloadClass::Command)
     }
 
+    /// Registers a type that the server loop may give as a [command](crate::Authority::command).
+    ///
+    /// It is never sent, so no Owner can give one, and Owners need not have registered it.
+    pub fn authority_command<T: Net>(&mut self) -> Result<(), WorldError> {
+        // A recording tells these types apart by name.
+        let name = T::shape(Hints::NONE).name();
+        if self.registry.authority_commands().any(|(_, info)| info.name == name && !info.is::<T>())
+        {
+            return Err(WorldError::NameClash(name));
+        }
+        self.add_payload::<T>(PayloadClass::AuthorityCommand)
+    }
+
     /// Registers a type that either side may send as a message.
     pub fn message<T: Net>(&mut self) -> Result<(), WorldError> {
         self.add_payload::<T>(PayloadClass::Message)
@@ -152,7 +165,7 @@ impl World {
         let column = self.without_history(|world| {
             let entity = world.ids.lock().take(RangeId::COMPONENTS);
             let entity = entity.expect("a world holds at most 1,023 component types");
-            world.begin_life(entity, 0);
+            world.begin_life(entity, 0, None);
             let stored = world.components.add::<T>();
             let column = Arc::make_mut(&mut world.registry).add_component::<T>(entity);
             debug_assert_eq!(stored, column, "the registry and the storage number columns alike");

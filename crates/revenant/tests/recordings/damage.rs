@@ -5,7 +5,7 @@ use revenant_sim::Rng;
 
 use crate::{
     game::{Controls, Duel, finished},
-    tape::{bodies, sealed},
+    tape::{bodies, sealed, sealed_as},
 };
 
 fn open(bytes: &[u8]) -> Result<Replay<Duel>, RecordingError> {
@@ -68,11 +68,14 @@ fn a_missing_record_or_an_added_tail_is_damage() {
 #[test]
 fn a_newer_format_is_refused_by_its_version() {
     let mut bytes = finished(4, 5);
-    bytes[8] = 2;
+    bytes[8] = 3;
 
     let message = open(&bytes).unwrap_err().to_string();
 
-    assert!(message.contains("format version 2, and this build reads version 1"), "{message}");
+    assert!(
+        message.contains("format version 3, and this build reads versions 1 to 2"),
+        "{message}"
+    );
 }
 
 #[test]
@@ -96,7 +99,12 @@ fn another_games_recording_is_refused_with_the_first_difference() {
 
 #[test]
 fn hostile_records_with_valid_checks_never_panic() {
-    let honest = bodies(&finished(6, 120));
+    check_hostile_records(1, include_bytes!("duel-v1.rvnt"));
+    check_hostile_records(2, &finished(6, 120));
+}
+
+fn check_hostile_records(version: u32, recording: &[u8]) {
+    let honest = bodies(recording);
     let (mut refused, mut differed) = (0, 0);
     for seed in 0..3000 {
         let (mut rng, mut bodies) = (Rng::new(seed), honest.clone());
@@ -114,7 +122,7 @@ fn hostile_records_with_valid_checks_never_panic() {
                 _ => body.clone_from(&honest[1 + rng.index(honest.len() - 2)]),
             }
         }
-        match open(&sealed(&bodies)).and_then(|mut replay| replay.verify()) {
+        match open(&sealed_as(version, &bodies)).and_then(|mut replay| replay.verify()) {
             Err(RecordingError::Damaged { .. }) => panic!("seed {seed} did not reach the reader"),
             Err(_) => refused += 1,
             Ok(difference) => differed += u32::from(difference.is_some()),

@@ -3,5 +3,7 @@
 mod compatibility;
 mod damage;
 mod game;
+mod growth;
+mod market;
 mod replaying;
 mod tape;

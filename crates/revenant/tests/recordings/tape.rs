@@ -47,9 +47,14 @@ pub(crate) fn bodies(recording: &[u8]) -> Vec<Vec<u8>> {
     bodies
 }
 
-/// A recording of any bodies, whose integrity checks hold.
+/// A recording of any bodies in the newest format, whose integrity checks hold.
 pub(crate) fn sealed(bodies: &[Vec<u8>]) -> Vec<u8> {
-    let (mut recording, mut crc) = (b"RVNTREC\n\x01\0\0\0".to_vec(), crc32fast::Hasher::new());
+    sealed_as(2, bodies)
+}
+
+pub(crate) fn sealed_as(version: u32, bodies: &[Vec<u8>]) -> Vec<u8> {
+    let mut recording = [&b"RVNTREC\n"[..], &version.to_le_bytes()].concat();
+    let mut crc = crc32fast::Hasher::new();
     for body in bodies {
         crc.update(body);
         recording.extend((body.len() as u32).to_le_bytes());

@@ -27,6 +27,11 @@ impl MessageQueue {
         self.unreliable.push(message);
     }
 
+    /// Every message that has not been sent, to change the references in it.
+    pub(crate) fn waiting_mut(&mut self) -> impl Iterator<Item = &mut Payload> {
+        self.reliable.iter_mut().map(|(_, message)| message).chain(&mut self.unreliable)
+    }
+
     pub(crate) fn pop_reliable(&mut self, horizon: Frame) -> Option<Payload> {
         let (_, message) = self.reliable.pop_front_if(|(ready, _)| *ready <= horizon)?;
         self.reliable_bytes -= message.value.bytes.len() + MESSAGE_OVERHEAD_BYTES;

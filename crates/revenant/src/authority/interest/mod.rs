@@ -22,6 +22,8 @@ mod review;
 
 mod visibility;
 
+mod births;
+
 use std::ops::Range;
 
 pub use grid::{Grid, Viewpoint};

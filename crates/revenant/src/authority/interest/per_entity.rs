@@ -1,6 +1,7 @@
 //! What the game has said of one entity for one seat: a show, a hide or a priority.
 //!
-//! It is kept by entity and not by slot, since it may be said before the birth commits.
+//! It is kept by entity and not by slot, since it may be said before the birth commits. Until
+//! then it follows that birth through replays.
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -8,7 +9,7 @@ use smallvec::SmallVec;
 use crate::{
     authority::lives::Slots,
     id::{Entity, Seat},
-    world::World,
+    world::{Births, DroppedCall, LostBirths, OutsideCall, World},
 };
 
 #[derive(Debug)]
@@ -51,6 +52,19 @@ impl<T: Copy> PerEntity<T> {
         }
     }
 
+    /// Sets a value for a birth that has not committed, unless it has one. Returns whether it did.
+    pub(super) fn add_unborn(&mut self, seat: Seat, entity: Entity, value: T) -> bool {
+        let values = self.by_entity.entry(entity).or_default();
+        if values.is_empty() {
+            self.unborn.push(entity);
+        }
+        let is_new = values.iter().all(|(other, _)| *other != seat);
+        if is_new {
+            values.push((seat, value));
+        }
+        is_new
+    }
+
     pub(super) fn remove_seat(&mut self, seat: Seat) {
         self.by_entity.retain(|_, values| {
             values.retain(|(other, _)| *other != seat);
@@ -62,10 +76,41 @@ impl<T: Copy> PerEntity<T> {
         self.by_entity.remove(&entity);
     }
 
-    /// Forgets the entities that are gone without ever having had a slot.
+    /// Moves the values of each birth to the id that it has after the last replay.
+    pub(super) fn follow_births(&mut self, births: &Births) {
+        // All are taken out before any is put back, since one birth may have taken another's id.
+        let mut moved = Vec::new();
+        for entity in &mut self.unborn {
+            let to = births.follow(*entity);
+            if to != *entity {
+                moved.extend(self.by_entity.remove(entity).map(|values| (to, values)));
+                *entity = to;
+            }
+        }
+        self.by_entity.extend(moved);
+    }
+
+    /// Forgets the births that are lost for good. Each that had a value is appended to `dropped`.
+    pub(super) fn forget_births(
+        &mut self,
+        lost: &LostBirths,
+        call: OutsideCall,
+        dropped: &mut Vec<DroppedCall>,
+    ) {
+        for entity in &self.unborn {
+            if let Some(call) = lost.drops(call, *entity)
+                && self.by_entity.remove(entity).is_some()
+            {
+                dropped.push(call);
+            }
+        }
+    }
+
+    /// Forgets the entities that are gone without ever having had a slot. An undone birth stays, as
+    /// a replay may bring it back.
     pub(super) fn forget_unborn(&mut self, world: &World, slots: &Slots) {
         self.unborn.retain(|&entity| {
-            if world.lives.holder(entity.index()) != Some(entity) {
+            if !entity.is_stand_in() && world.lives.holder(entity.index()) != Some(entity) {
                 self.by_entity.remove(&entity);
             }
             slots.of(entity).is_none() && self.by_entity.contains_key(&entity)

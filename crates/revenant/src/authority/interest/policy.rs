@@ -25,7 +25,10 @@ use crate::{
     id::{Entity, Epoch, Frame, OwnerId, Seat},
     schema::Component,
     wire::Slot,
-    world::{ChildOf, ControlledBy, Hidden, InRooms, PredictedByAll, Room, World},
+    world::{
+        Births, ChildOf, ControlledBy, DroppedCall, Hidden, InRooms, LostBirths, OutsideCall,
+        PredictedByAll, Room, World,
+    },
 };
 
 /// The world that the rules are applied to, and the frames in it that have not committed.
@@ -142,6 +145,41 @@ impl Policy {
 
     pub(super) fn choose(&mut self, seat: Seat, entity: Entity, sees: Option<bool>, slots: &Slots) {
         self.choices.set(seat, entity, sees, slots);
+    }
+
+    /// Hides a birth that has not committed, unless it has been shown to this seat or hidden from
+    /// it already. Returns whether it did.
+    pub(super) fn hide_unborn(&mut self, seat: Seat, entity: Entity) -> bool {
+        self.choices.add_unborn(seat, entity, false)
+    }
+
+    /// The Owners that the entity has been hidden from.
+    pub(super) fn hidden_from(&self, entity: Entity) -> Vec<OwnerId> {
+        let hides = self.choices.of(entity).iter().filter(|(_, sees)| !sees);
+        hides.filter_map(|(seat, _)| Some(self.viewers.get(seat)?.owner)).collect()
+    }
+
+    /// Moves the choices and viewpoints to the ids that their births have after the last replay.
+    pub(super) fn follow_births(&mut self, births: &Births) {
+        self.choices.follow_births(births);
+        for viewer in self.viewers.values_mut() {
+            if let Viewpoint::Entity(entity) = &mut viewer.viewpoint {
+                *entity = births.follow(*entity);
+            }
+        }
+    }
+
+    /// Forgets the choices and viewpoints of births that are lost, and appends them to `dropped`.
+    pub(super) fn forget_births(&mut self, lost: &LostBirths, dropped: &mut Vec<DroppedCall>) {
+        self.choices.forget_births(lost, OutsideCall::Visibility, dropped);
+        for viewer in self.viewers.values_mut() {
+            if let Viewpoint::Entity(entity) = &mut viewer.viewpoint
+                && let Some(call) = lost.drops(OutsideCall::Viewpoint, *entity)
+            {
+                dropped.push(call);
+                *entity = Entity::NONE;
+            }
+        }
     }
 
     /// Puts a seat in a room or takes it out, and returns whether that is a change.

@@ -80,6 +80,10 @@ impl Simulation {
         self.timeline.edit()
     }
 
+    pub(crate) fn put_authority_command(&mut self, command: Payload) {
+        self.timeline.put_authority_command(command);
+    }
+
     /// The world, to take its changes and release its dead. Nothing done here is replayed.
     pub(crate) fn world_for_upkeep(&mut self) -> &mut World {
         &mut self.timeline.world

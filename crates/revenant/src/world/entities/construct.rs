@@ -3,7 +3,7 @@
 //! They are stored in pages of their own, above every entity, which no query reaches. All else is
 //! an entity's: a versioned id, rollback, and the four phases of a despawn.
 
-use std::{cmp::Ordering, fmt, hash, marker::PhantomData};
+use std::{cmp::Ordering, fmt, hash, marker::PhantomData, panic::Location};
 
 use super::{bundle::sealed::Bundle, checker::Target};
 use crate::{
@@ -121,6 +121,7 @@ impl<T: 'static> Net for Construct<T> {
 
 impl World {
     /// Creates a Construct. Only the Authority can: an Owner gets [`Construct::NONE`].
+    #[track_caller]
     pub fn create<T: Component>(&mut self, value: T) -> Result<Construct<T>, WorldError> {
         value.check(&mut self.checker(Target::Construct))?;
         if self.predicted.is_some() {
@@ -128,7 +129,7 @@ impl World {
         }
         let range =
             if self.position.in_step() { RangeId::CONSTRUCTS } else { RangeId::CONSTRUCTS_OUTSIDE };
-        self.spawn_from(Some(range), value).map(Construct::new)
+        self.spawn_from(Some(range), value, Some(Location::caller())).map(Construct::new)
     }
 
     /// Ends a Construct's life, and returns whether it did.

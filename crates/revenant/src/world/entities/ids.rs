@@ -44,6 +44,11 @@ impl World {
         !COMPONENTS.contains(&index) && self.layout().is_none_or(|layout| layout.replicates(index))
     }
 
+    /// Whether the id is from a range that this world's `step` draws on.
+    pub(in crate::world) fn is_from_step(&self, entity: Entity) -> bool {
+        self.management.is_for_step(entity.index()) || CONSTRUCTS.contains(&entity.index())
+    }
+
     /// Makes sure that exactly this id is alive. Fails if its index is alive under another
     /// version.
     pub fn make_alive(&mut self, entity: Entity) -> Result<MadeAlive, WorldError> {
@@ -58,7 +63,7 @@ impl World {
             return Err(WorldError::Reserved { entity, why });
         }
         self.ids.lock().claim(entity);
-        self.begin_life(entity, 0);
+        self.begin_life(entity, 0, None);
         Ok(MadeAlive::Created)
     }
 
@@ -69,6 +74,7 @@ impl World {
         self.management.check_unmanaged("set_version")?;
         let life = self.lives.end(entity.index()).ok_or(WorldError::NoSuchEntity(entity))?;
         self.lives.start(entity.index(), Life { version: entity.version(), ..life });
+        self.ids.lock().note_earlier_version(entity, life.version);
         self.components.pass_locals_to(entity);
         Ok(())
     }
@@ -133,6 +139,6 @@ impl World {
             Some(layout) => self.range_of(Entity::new(*layout.local.start(), 0)),
             None => Some(self.active_range),
         };
-        self.spawn_from(range, bundle)
+        self.spawn_from(range, bundle, None)
     }
 }

@@ -3,10 +3,16 @@
 //! A despawn only buries the entity: its values stay in the columns, so a rollback revives it by
 //! undoing one write. They go when the death is final and the entity is released.
 
+use std::panic::Location;
+
 use super::{bundle::Bundle, checker::Target};
 use crate::{
     id::{COMPONENTS, Entity, RangeId, is_construct},
-    world::{World, error::WorldError, storage::Life},
+    world::{
+        World,
+        error::WorldError,
+        storage::{Life, Site},
+    },
 };
 
 impl World {
@@ -14,6 +20,7 @@ impl World {
     ///
     /// In an Owner's `step` it creates nothing and returns [`Entity::NONE`], since only the
     /// Authority knows the id. [`Step::spawn_for`](crate::Step::spawn_for) is the predicted spawn.
+    #[track_caller]
     pub fn spawn<B: Bundle>(&mut self, bundle: B) -> Result<Entity, WorldError> {
         bundle.check(&mut self.checker(Target::Entity))?;
         let range = if self.position.in_step() && self.management.side().is_some() {
@@ -21,7 +28,7 @@ impl World {
         } else {
             Some(self.active_range)
         };
-        self.spawn_from(range, bundle)
+        self.spawn_from(range, bundle, Some(Location::caller()))
     }
 
     /// Spawns a bundle that has been checked. Without a range it does nothing, and returns `NONE`.
@@ -29,21 +36,22 @@ impl World {
         &mut self,
         range: Option<RangeId>,
         bundle: B,
+        site: Site,
     ) -> Result<Entity, WorldError> {
         let Some(range) = range else { return Ok(Entity::NONE) };
         let entity = self.ids.lock().take(range)?;
-        self.spawn_as(entity, bundle);
+        self.spawn_as(entity, bundle, site);
         Ok(entity)
     }
 
     /// Gives life to an id that the allocator has handed out, with a bundle that has been checked.
-    pub(crate) fn spawn_as<B: Bundle>(&mut self, entity: Entity, bundle: B) {
-        self.begin_life(entity, B::KIND);
+    pub(crate) fn spawn_as<B: Bundle>(&mut self, entity: Entity, bundle: B, site: Site) {
+        self.begin_life(entity, B::KIND, site);
         bundle.put(self, entity);
     }
 
     /// Makes an id alive with no components. `kind` is the hash of its bundle.
-    pub(in crate::world) fn begin_life(&mut self, entity: Entity, kind: u16) {
+    pub(in crate::world) fn begin_life(&mut self, entity: Entity, kind: u16, site: Site) {
         if let Some(predicted) = &mut self.predicted {
             if self.position.in_step() {
                 predicted.insert(entity.index());
@@ -52,7 +60,7 @@ impl World {
             }
         }
         if let Some(epoch) = self.position.saving_in() {
-            self.lives.list_birth(epoch, entity);
+            self.lives.list_birth(epoch, entity, site);
             if !self.position.in_step() {
                 self.management.note_outside_spawn(entity, kind);
             }

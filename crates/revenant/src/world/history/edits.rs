@@ -3,13 +3,17 @@
 //! Making a change costs nothing extra. Only when a rollback is about to undo one is the new
 //! value copied out, as history already knows what was written.
 
-use super::recorded::{RecordedValues, entity_from};
+use super::{
+    births::Births,
+    recorded::{RecordedValues, entity_from},
+};
 use crate::{
     bits::{DecodeError, Put, Reader},
     id::Epoch,
     schema::ValueError,
     world::{
         World,
+        calls::{DroppedCall, OutsideCall},
         management::LifeEdits,
         storage::{ColumnEdits, ResourceEdit},
         types::ColumnId,
@@ -24,6 +28,10 @@ pub(crate) struct Edits {
     columns: Vec<(ColumnId, Box<dyn ColumnEdits>)>,
     /// These have no encoding, so a recording lacks them.
     resources: Vec<Box<dyn ResourceEdit>>,
+    /// What had no place in the timeline when the changes were last made again.
+    dropped: Vec<DroppedCall>,
+    /// The references that stay none whatever a replay does.
+    dropped_for_good: Vec<DroppedCall>,
 }
 
 impl Edits {
@@ -34,6 +42,9 @@ impl Edits {
 
     /// Copies out the values written since `epoch` began. Nothing later may be in the world.
     pub(crate) fn take_values(&mut self, world: &mut World, epoch: Epoch) {
+        // A value that was written again with none for a reference is copied out as that, and wins.
+        let is_reference = |dropped: &&DroppedCall| dropped.call == OutsideCall::ValueReference;
+        self.dropped_for_good.extend(self.dropped.iter().filter(is_reference));
         for (id, column) in (0..).map(ColumnId).zip(world.components.iter_mut()) {
             if let Some(edits) = column.edits_since(epoch, &world.lives) {
                 self.columns.push((id, edits));
@@ -42,23 +53,50 @@ impl Edits {
         self.resources.extend(world.resources.edits_since(epoch));
     }
 
-    /// Makes the changes again. One to an entity that is dead in this timeline is passed over.
-    pub(crate) fn apply(&self, world: &mut World) {
+    /// Moves each change to the id that its birth has in the replay that is running.
+    pub(crate) fn follow(&mut self, births: &Births) {
+        for (_, edits) in &mut self.columns {
+            edits.follow(&|entity| births.follow(entity));
+        }
+        for entity in &mut self.lives.despawns {
+            *entity = births.follow(*entity);
+        }
+    }
+
+    /// The changes that have no effect in this timeline. One may be listed more than once.
+    pub(crate) fn dropped(&self) -> impl Iterator<Item = DroppedCall> {
+        self.dropped.iter().chain(&self.dropped_for_good).copied()
+    }
+
+    /// Whether a recording has nothing to hold of these.
+    pub(crate) fn is_empty(&self) -> bool {
+        let LifeEdits { spawns, despawns } = &self.lives;
+        spawns.is_empty() && despawns.is_empty() && self.columns.is_empty()
+    }
+
+    /// Makes the changes again. One to an entity that is not alive in this timeline is dropped.
+    pub(crate) fn apply(&mut self, world: &mut World) {
+        self.dropped.clear();
         for &(entity, kind) in &self.lives.spawns {
             if world.lives.holder(entity.index()).is_none() {
                 world.ids.lock().claim(entity);
-                world.begin_life(entity, kind);
+                world.begin_life(entity, kind, None);
             }
         }
         for (column, edits) in &self.columns {
             debug_assert!(!world.components.is_local(*column), "a `Local` column has no history");
-            edits.apply(world.components.any_mut(*column), &world.lives);
+            edits.apply(world.components.any_mut(*column), &world.lives, &mut self.dropped);
         }
         for edit in &self.resources {
             edit.apply(&mut world.resources, world.position.saving_in());
         }
         for &entity in &self.lives.despawns {
-            world.end(entity);
+            // The despawn of an entity that has died sooner has what it asked for.
+            if entity.is_stand_in() {
+                self.dropped.push(DroppedCall { entity, call: OutsideCall::Despawn });
+            } else {
+                world.end(entity);
+            }
         }
         // The world has noted these spawns and despawns again, and they are in this log already.
         world.management.forget_life_edits();
@@ -68,6 +106,8 @@ impl Edits {
         self.lives.clear();
         self.columns.clear();
         self.resources.clear();
+        self.dropped.clear();
+        self.dropped_for_good.clear();
     }
 
     /// Appends the changes as a recording holds them. Columns go by name, since their ids differ
@@ -78,8 +118,9 @@ impl Edits {
             out.put_varint(entity.to_bits());
             out.put(&kind.to_le_bytes());
         }
-        out.put_varint(self.lives.despawns.len() as u64);
-        for entity in &self.lives.despawns {
+        let despawns = self.lives.despawns.iter().filter(|entity| !entity.is_stand_in());
+        out.put_varint(despawns.clone().count() as u64);
+        for entity in despawns {
             out.put_varint(entity.to_bits());
         }
         for (column, edits) in &self.columns {
@@ -148,7 +189,7 @@ mod tests {
     #[test]
     fn edits_that_a_rollback_undid_are_made_again() {
         let (mut world, entities) = authority_world();
-        let edits = edit(&mut world, entities);
+        let mut edits = edit(&mut world, entities);
         let edited = world.checksum();
         world.undo_to(EPOCH);
         world.begin(EPOCH, HistoryMode::ValuesAndPages);
@@ -167,7 +208,7 @@ mod tests {
         edit(&mut world, entities).encode(&world, &mut bytes).unwrap();
         let (mut replayed, _) = authority_world();
 
-        let recorded = Edits::decode(&bytes, &replayed).unwrap();
+        let mut recorded = Edits::decode(&bytes, &replayed).unwrap();
         recorded.apply(&mut replayed);
 
         assert_eq!(replayed.checksum(), world.checksum());

@@ -3,8 +3,11 @@
 // Each module imports only those above it.
 mod rollback;
 
+mod births;
+
 mod recorded;
 
 mod edits;
 
+pub(crate) use births::{BirthChange, Births, LostBirths};
 pub(crate) use edits::Edits;

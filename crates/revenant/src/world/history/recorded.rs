@@ -4,7 +4,10 @@ use crate::{
     bits::{DecodeError, Put, Reader},
     id::Entity,
     schema::{Precision, ValueError},
-    world::storage::{AnyColumn, ColumnEdits, Lives, takes_edit},
+    world::{
+        calls::{DroppedCall, OutsideCall},
+        storage::{AnyColumn, ColumnEdits, Lives, takes_edit},
+    },
 };
 
 /// Each entity with the exact bytes of its new value, or `None` for a removal.
@@ -32,9 +35,13 @@ impl RecordedValues {
 }
 
 impl ColumnEdits for RecordedValues {
-    fn apply(&self, column: &mut dyn AnyColumn, lives: &Lives) {
+    /// A recording holds committed ids, which no replay changes.
+    fn follow(&mut self, _: &dyn Fn(Entity) -> Entity) {}
+
+    fn apply(&self, column: &mut dyn AnyColumn, lives: &Lives, dropped: &mut Vec<DroppedCall>) {
         for (entity, value) in &self.0 {
             if !takes_edit(column, lives, *entity) {
+                dropped.push(DroppedCall { entity: *entity, call: OutsideCall::Write });
                 continue;
             }
             let Some(bytes) = value else {

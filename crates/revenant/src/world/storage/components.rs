@@ -3,7 +3,7 @@
 //! A rollback may give an index to another entity while its `Local` values stay. So those values
 //! have a holder of their own, and an index never has `Local` values of two entities.
 
-use std::collections::BTreeMap;
+use std::{any::Any, collections::BTreeMap};
 
 use super::{
     column::Column,
@@ -17,6 +17,13 @@ use crate::{
     schema::Component,
     world::types::ColumnId,
 };
+
+/// A `Local` value that is out of its column, on its way to another id.
+pub(in crate::world) struct LiftedLocal {
+    pub(in crate::world) entity: Entity,
+    column: ColumnId,
+    value: Box<dyn Any + Send + Sync>,
+}
 
 pub(in crate::world) struct Components {
     columns: Columns,
@@ -103,13 +110,42 @@ impl Components {
         entity: Entity,
         value: T,
     ) {
-        if self.is_local(column) && !self.has_locals_of(entity) {
-            self.drop_locals_at(entity.index());
-            self.local_holders.insert(entity.index(), entity);
+        if self.is_local(column) {
+            self.hold_locals_for(entity);
         }
         if let Some(column) = self.typed_mut(column) {
             column.put(entity.index(), value);
         }
+    }
+
+    fn hold_locals_for(&mut self, entity: Entity) {
+        if !self.has_locals_of(entity) {
+            self.drop_locals_at(entity.index());
+            self.local_holders.insert(entity.index(), entity);
+        }
+    }
+
+    /// Moves the `Local` values of an entity to the end of `lifted`.
+    pub(in crate::world) fn lift_locals_of(
+        &mut self,
+        entity: Entity,
+        lifted: &mut Vec<LiftedLocal>,
+    ) {
+        if !self.has_locals_of(entity) {
+            return;
+        }
+        self.local_holders.remove(&entity.index());
+        for (column, &local) in (0..).map(ColumnId).zip(&self.local) {
+            if local && let Some(value) = self.columns.get_mut(column).take_boxed(entity.index()) {
+                lifted.push(LiftedLocal { entity, column, value });
+            }
+        }
+    }
+
+    /// Gives a lifted value to the entity that it names.
+    pub(in crate::world) fn put_down(&mut self, local: LiftedLocal) {
+        self.hold_locals_for(local.entity);
+        self.columns.get_mut(local.column).put_boxed(local.entity.index(), local.value);
     }
 
     /// Removes all values at an index but the `Local` ones, in a way that a rewind undoes.

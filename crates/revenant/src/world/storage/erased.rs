@@ -4,7 +4,7 @@
 //! is compiled for the type and pays for one dynamic call.
 
 use std::{
-    any::{Any, type_name},
+    any::{Any, TypeId, type_name},
     ops::Range,
 };
 
@@ -13,7 +13,10 @@ use crate::{
     bits::{DecodeError, Put, Quad, bit_of, indexes, offset_of, page_of},
     id::{CONSTRUCTS, Entity, Epoch, is_construct},
     schema::{Component, Hints, Precision, ValueError, decode_from, to_bytes},
-    world::types::{Encoded, quads_of},
+    world::{
+        calls::{DroppedCall, OutsideCall},
+        types::{ChildOf, Encoded, quads_of},
+    },
 };
 
 /// An `at` of `None` reads the present.
@@ -23,6 +26,9 @@ pub(crate) trait AnyColumn: Any + Send + Sync {
     fn erase(&mut self, index: u32);
     /// Removes a value without a trace.
     fn discard(&mut self, index: u32);
+    /// Removes a value and returns it, for [`AnyColumn::put_boxed`] on the same column.
+    fn take_boxed(&mut self, index: u32) -> Option<Box<dyn Any + Send + Sync>>;
+    fn put_boxed(&mut self, index: u32, value: Box<dyn Any + Send + Sync>);
 
     fn begin(&mut self, epoch: Epoch, mode: HistoryMode);
     fn rewind(&mut self, epoch: Epoch);
@@ -107,6 +113,14 @@ impl<T: Component> AnyColumn for Column<T> {
         Column::discard(self, index);
     }
 
+    fn take_boxed(&mut self, index: u32) -> Option<Box<dyn Any + Send + Sync>> {
+        Some(Box::new(self.remove(index)?))
+    }
+
+    fn put_boxed(&mut self, index: u32, value: Box<dyn Any + Send + Sync>) {
+        self.put(index, *value.downcast().expect("a value goes back to its own column"));
+    }
+
     fn begin(&mut self, epoch: Epoch, mode: HistoryMode) {
         Column::begin(self, epoch, mode);
     }
@@ -121,7 +135,10 @@ impl<T: Component> AnyColumn for Column<T> {
 
     fn edits_since(&mut self, epoch: Epoch, lives: &Lives) -> Option<Box<dyn ColumnEdits>> {
         let values = self.copy_written_since(epoch, |index| lives.holder(index));
-        if values.is_empty() { None } else { Some(Box::new(CopiedValues(values))) }
+        if values.is_empty() {
+            return None;
+        }
+        Some(Box::new(CopiedValues { values, may_name_undone: false }))
     }
 
     fn flush(&mut self, lives: &Lives) {
@@ -229,51 +246,105 @@ impl<T: Component> AnyColumn for Column<T> {
 
 /// New values for one column, to be written again after a rollback. `None` removes a value.
 pub(crate) trait ColumnEdits: Send + Sync {
-    /// Writes to the column that they were made for. Entities that are dead are passed over.
-    fn apply(&self, column: &mut dyn AnyColumn, lives: &Lives);
+    /// Replaces each id with what `follow` gives, in the values too.
+    fn follow(&mut self, follow: &dyn Fn(Entity) -> Entity);
+
+    /// Writes to the column that they were made for. What has no place in this timeline is passed
+    /// over, and appended to `dropped`.
+    fn apply(&self, column: &mut dyn AnyColumn, lives: &Lives, dropped: &mut Vec<DroppedCall>);
 
     /// Appends them as a recording holds them: a count, and each entity with its exact value.
     fn encode(&self, out: &mut Vec<u8>) -> Result<(), ValueError>;
 }
 
 /// Edits that were copied out of a column.
-struct CopiedValues<T>(Vec<(Entity, Option<T>)>);
+struct CopiedValues<T> {
+    values: Vec<(Entity, Option<T>)>,
+    /// Whether a reference in them has ever become the stand-in of an undone birth.
+    may_name_undone: bool,
+}
+
+impl<T: Component> CopiedValues<T> {
+    /// A copy of a value to write, with none for each reference to an undone birth. `None` if the
+    /// write is dropped for such a reference.
+    fn resolve(&self, value: &T, dropped: &mut Vec<DroppedCall>) -> Option<T> {
+        let mut value = value.duplicate()?;
+        if !self.may_name_undone {
+            return Some(value);
+        }
+        let is_parent = TypeId::of::<T>() == TypeId::of::<ChildOf>();
+        let call = if is_parent { OutsideCall::SetParent } else { OutsideCall::ValueReference };
+        let before = dropped.len();
+        value.visit_references(&mut |target| {
+            if target.is_stand_in() {
+                dropped.push(DroppedCall { entity: std::mem::take(target), call });
+            }
+        });
+        if is_parent && dropped.len() > before { None } else { Some(value) }
+    }
+}
 
 impl<T: Component> ColumnEdits for CopiedValues<T> {
-    fn apply(&self, column: &mut dyn AnyColumn, lives: &Lives) {
+    fn follow(&mut self, follow: &dyn Fn(Entity) -> Entity) {
+        for (entity, value) in &mut self.values {
+            *entity = follow(*entity);
+            let Some(value) = value else { continue };
+            value.visit_references(&mut |target| {
+                *target = follow(*target);
+                self.may_name_undone |= target.is_stand_in();
+            });
+        }
+    }
+
+    fn apply(&self, column: &mut dyn AnyColumn, lives: &Lives, dropped: &mut Vec<DroppedCall>) {
         let column: &mut Column<T> =
             (column as &mut dyn Any).downcast_mut().expect("edits go to their own column");
-        for (entity, value) in &self.0 {
-            match value.as_ref().and_then(T::duplicate) {
-                Some(value) if takes_edit(column, lives, *entity) => {
-                    column.put(entity.index(), value)
+        for &(entity, ref value) in &self.values {
+            if !takes_edit(column, lives, entity) {
+                dropped.push(DroppedCall { entity, call: OutsideCall::Write });
+                continue;
+            }
+            match value {
+                Some(value) => {
+                    if let Some(value) = self.resolve(value, dropped) {
+                        column.put(entity.index(), value);
+                    }
                 }
                 // A Construct never loses its value.
-                None if lives.is_alive(*entity) && !is_construct(entity.index()) => {
+                None if is_construct(entity.index()) => {}
+                None => {
                     column.remove(entity.index());
                 }
-                _ => {}
             }
         }
     }
 
     fn encode(&self, out: &mut Vec<u8>) -> Result<(), ValueError> {
-        out.put_varint(self.0.len() as u64);
+        let mut count = 0;
+        let mut changes = Vec::new();
         let mut scratch = Encoded::default();
-        for (entity, value) in &self.0 {
-            out.put_varint(entity.to_bits() << 1 | u64::from(value.is_some()));
+        for (entity, value) in self.values.iter().filter(|(entity, _)| !entity.is_stand_in()) {
+            let head = entity.to_bits() << 1;
             if let Some(value) = value {
+                // These drops were noted when the values were applied.
+                let Some(value) = self.resolve(value, &mut Vec::new()) else { continue };
                 scratch.clear();
-                scratch.append(value, Precision::Exact)?;
-                out.put_sized(&scratch.bytes);
+                scratch.append(&value, Precision::Exact)?;
+                changes.put_varint(head | 1);
+                changes.put_sized(&scratch.bytes);
+            } else {
+                changes.put_varint(head);
             }
+            count += 1;
         }
+        out.put_varint(count);
+        out.put(&changes);
         Ok(())
     }
 }
 
-/// Whether a value from outside `step` has a place in this timeline. A replay may have given the
-/// id of a Construct that `step` created to one of another type.
+/// Whether a value from outside `step` has a place in this timeline. In a recording, it may be
+/// for the id of a Construct of another type.
 pub(in crate::world) fn takes_edit(column: &dyn AnyColumn, lives: &Lives, entity: Entity) -> bool {
     let index = entity.index();
     let has_one = || column.present(page_of(index)) & bit_of(index) != 0;

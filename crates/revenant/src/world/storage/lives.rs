@@ -3,7 +3,7 @@
 //! An entity that dies is *buried*: its life moves to a second column, and its values stay where
 //! they are. It is *released*, and its values dropped, once the death is final.
 
-use std::collections::VecDeque;
+use std::{collections::VecDeque, panic::Location};
 
 use super::{column::Column, directory::Segment, journal::HistoryMode, page::Page};
 use crate::{
@@ -33,6 +33,9 @@ impl Life {
     }
 }
 
+/// The call in the game's source that spawned an entity, if a replay may run it again.
+pub(crate) type Site = Option<&'static Location<'static>>;
+
 pub(crate) struct Lives {
     /// Written only through `start`, `end` and `rewind`, which keep `confirmed` true.
     alive: Column<Life>,
@@ -41,7 +44,7 @@ pub(crate) struct Lives {
     /// The dead whose values are still in the columns.
     buried: Column<Life>,
     /// Births and deaths that have not committed, oldest first.
-    births: VecDeque<(Epoch, Entity)>,
+    births: VecDeque<(Epoch, Entity, Site)>,
     deaths: VecDeque<(Epoch, Entity)>,
 }
 
@@ -117,13 +120,13 @@ impl Lives {
     }
 
     /// Lists a birth as tentative.
-    pub(in crate::world) fn list_birth(&mut self, epoch: Epoch, entity: Entity) {
-        self.births.push_back((epoch, entity));
+    pub(in crate::world) fn list_birth(&mut self, epoch: Epoch, entity: Entity, site: Site) {
+        self.births.push_back((epoch, entity, site));
     }
 
     /// Lists these as the only tentative births.
     pub(in crate::world) fn relist_births(&mut self, epoch: Epoch, entities: &[Entity]) {
-        self.births = entities.iter().map(|&entity| (epoch, entity)).collect();
+        self.births = entities.iter().map(|&entity| (epoch, entity, None)).collect();
     }
 
     /// Lists a death as tentative.
@@ -196,6 +199,12 @@ impl Lives {
         Some(Entity::new(index, life.version))
     }
 
+    /// The life of an entity that is alive or buried.
+    pub(crate) fn held_life(&self, entity: Entity) -> Option<Life> {
+        let life = self.alive.get(entity.index()).or_else(|| self.buried.get(entity.index()));
+        life.copied().filter(|life| life.version == entity.version())
+    }
+
     /// The deaths that a rollback could still undo, oldest first.
     pub(crate) fn tentative_deaths(&self) -> impl Iterator<Item = (Epoch, Entity)> {
         self.deaths.iter().copied()
@@ -203,7 +212,13 @@ impl Lives {
 
     /// The births that a rollback could still undo, newest first.
     pub(crate) fn tentative_births(&self) -> impl Iterator<Item = (Epoch, Entity)> {
-        self.births.iter().rev().copied()
+        self.births.iter().rev().map(|&(at, entity, _)| (at, entity))
+    }
+
+    /// The tentative births of one epoch, oldest first.
+    pub(in crate::world) fn births_in(&self, epoch: Epoch) -> impl Iterator<Item = (Entity, Site)> {
+        let since = self.births.range(self.births.partition_point(|(at, ..)| *at < epoch)..);
+        since.take_while(move |(at, ..)| *at == epoch).map(|&(_, entity, site)| (entity, site))
     }
 
     /// The entity that was alive at `index` as `epoch` began.
@@ -213,13 +228,13 @@ impl Lives {
 
     /// Moves the births and deaths from before `epoch` into `committed`, in place of what it had.
     pub(crate) fn commit_before(&mut self, epoch: Epoch, committed: &mut CommittedLives) {
-        let lists =
-            [(&mut self.births, &mut committed.births), (&mut self.deaths, &mut committed.deaths)];
-        for (tentative, committed) in lists {
-            committed.clear();
-            while let Some((at, entity)) = tentative.pop_front_if(|(at, _)| *at < epoch) {
-                committed.push((at.frame(), entity));
-            }
+        committed.births.clear();
+        while let Some((at, entity, _)) = self.births.pop_front_if(|(at, ..)| *at < epoch) {
+            committed.births.push((at.frame(), entity));
+        }
+        committed.deaths.clear();
+        while let Some((at, entity)) = self.deaths.pop_front_if(|(at, _)| *at < epoch) {
+            committed.deaths.push((at.frame(), entity));
         }
     }
 
@@ -242,7 +257,7 @@ impl Lives {
         self.confirmed = None;
         self.alive.rewind(epoch);
         self.buried.rewind(epoch);
-        while self.births.pop_back_if(|(at, _)| *at >= epoch).is_some() {}
+        while self.births.pop_back_if(|(at, ..)| *at >= epoch).is_some() {}
         while self.deaths.pop_back_if(|(at, _)| *at >= epoch).is_some() {}
     }
 }
@@ -262,7 +277,7 @@ mod tests {
         let mut lives = Lives::new();
         lives.begin(epoch(1), HistoryMode::Values);
         lives.start(SHIP.index(), Life { version: SHIP.version(), kind: 0, born: 1 });
-        lives.list_birth(epoch(1), SHIP);
+        lives.list_birth(epoch(1), SHIP, None);
         lives.begin(epoch(2), HistoryMode::Values);
         lives.bury(SHIP);
         lives.list_death(epoch(2), SHIP);

@@ -27,14 +27,14 @@ mod components;
 mod resources;
 
 pub(super) use column::Column;
-pub(super) use components::Components;
+pub(super) use components::{Components, LiftedLocal};
 pub(super) use directory::Segment;
 pub(crate) use erased::{AnyColumn, dequantise};
 pub(super) use erased::{ColumnEdits, takes_edit};
 pub(crate) use journal::HistoryMode;
 pub(super) use journal::SharedJournal;
 pub(super) use links::Links;
-pub(crate) use lives::{CommittedLives, Life, Lives};
+pub(crate) use lives::{CommittedLives, Life, Lives, Site};
 pub(super) use page::{Page, WriteCells};
 pub(super) use resources::{ResourceEdit, Resources};
 pub(crate) use sparse::{IndexMap, IndexSet};

@@ -39,6 +39,21 @@ impl Encoded {
         self.references.clear();
     }
 
+    /// The references that are not "none".
+    pub(crate) fn targets(&self) -> impl Iterator<Item = Entity> {
+        let all = self.references.iter().map(|&offset| reference_at(&self.bytes, offset));
+        all.filter(|target| !target.is_none())
+    }
+
+    /// Replaces each reference with what `replace` gives for it.
+    pub(crate) fn replace_references(&mut self, replace: impl Fn(Entity) -> Entity) {
+        for &offset in &self.references {
+            let bits = replace(reference_at(&self.bytes, offset)).to_bits().to_le_bytes();
+            self.bytes[offset as usize..][..REFERENCE_BYTES]
+                .copy_from_slice(&bits[..REFERENCE_BYTES]);
+        }
+    }
+
     /// Turns each reference that `keep` refuses into "none".
     pub(crate) fn mask(&mut self, keep: impl FnMut(Entity) -> bool) {
         mask_references(&mut self.bytes, self.references.iter().copied(), keep);

@@ -15,6 +15,8 @@ pub(crate) enum PayloadClass {
     Event,
     Command,
     Message,
+    /// It is never sent. It sorts last, so that it changes the number of no type that is.
+    AuthorityCommand,
 }
 
 impl PayloadClass {
@@ -23,6 +25,7 @@ impl PayloadClass {
             Self::Event => "event",
             Self::Command => "command",
             Self::Message => "message",
+            Self::AuthorityCommand => "authority_command",
         }
     }
 }
@@ -46,7 +49,7 @@ impl PayloadInfo {
         Self { class, name: shape.name(), shape, recode, type_id: TypeId::of::<T>() }
     }
 
-    pub(super) fn is<T: Net>(&self) -> bool {
+    pub(in crate::world) fn is<T: Net>(&self) -> bool {
         self.type_id == TypeId::of::<T>()
     }
 

@@ -52,9 +52,15 @@ impl Registry {
         self.columns().filter(|(_, info)| info.audience != Audience::Local)
     }
 
-    /// The types of events, commands and messages, by [`PayloadId`].
+    /// The types of events, Owners' commands and messages, by [`PayloadId`].
     pub(crate) fn payloads(&self) -> &[PayloadInfo] {
-        &self.payloads
+        let is_sent = |info: &PayloadInfo| info.class != PayloadClass::AuthorityCommand;
+        &self.payloads[..self.payloads.partition_point(is_sent)]
+    }
+
+    /// The types of the Authority's own commands, by name.
+    pub(crate) fn authority_commands(&self) -> impl Iterator<Item = (PayloadId, &PayloadInfo)> {
+        (0..).map(PayloadId).zip(&self.payloads).skip(self.payloads().len())
     }
 
     /// Adds a component type, for which `entity` stands.
@@ -95,6 +101,16 @@ impl Registry {
         Ok(Payload { kind: self.payload_of::<T>(class)?, value: Encoded::of(value)? })
     }
 
+    /// A payload from bytes that are not trusted.
+    pub(crate) fn check_payload(
+        &self,
+        kind: PayloadId,
+        bytes: &[u8],
+    ) -> Result<Payload, DecodeError> {
+        let info = self.payloads.get(usize::from(kind.0));
+        Ok(Payload { kind, value: info.ok_or(DecodeError::Invalid("type number"))?.recode(bytes)? })
+    }
+
     /// Reads what [`Payload::write`] wrote, which must be a value of a type with this class.
     pub(crate) fn read_payload(
         &self,
@@ -105,5 +121,25 @@ impl Registry {
         let info = self.payloads.get(usize::from(kind.0)).filter(|info| info.class == class);
         let info = info.ok_or(DecodeError::Invalid("type number"))?;
         Ok(Payload { kind, value: info.recode(reader.sized()?)? })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn bytes_from_a_peer_never_read_as_a_command_of_the_authoritys() {
+        let mut registry = Registry::default();
+        registry.add_payload::<u8>(PayloadClass::AuthorityCommand);
+        registry.add_payload::<u8>(PayloadClass::Command);
+        let mut bytes = Vec::new();
+        let forged = registry.encode_payload(PayloadClass::AuthorityCommand, &7u8).unwrap();
+        forged.write(&mut bytes, |_| true);
+
+        for class in [PayloadClass::Event, PayloadClass::Command, PayloadClass::Message] {
+            let read = registry.read_payload(class, &mut Reader::new(&bytes));
+            assert_eq!(read.unwrap_err(), DecodeError::Invalid("type number"));
+        }
     }
 }

@@ -159,7 +159,7 @@ impl Trial {
             let new = Entity::new(old.index(), self.rng.below(4) as u16);
             self.world.remove::<Badge>(old);
             self.world.set_version(new).unwrap();
-            self.plain.things.insert(new, thing);
+            self.plain.add(new, thing);
             self.known.push(new);
         }
     }

@@ -18,9 +18,9 @@ pub(super) struct Plain {
     pub(super) things: BTreeMap<Entity, Thing>,
     pub(super) scores: BTreeMap<Entity, u32>,
     pub(super) resource: Option<u64>,
-    /// Every index that has ever been alive.
-    used: BTreeSet<u32>,
-    /// Dead ids by frame of death.
+    /// Every index that has ever been alive, with its highest version.
+    used: BTreeMap<u32, u16>,
+    /// The highest id of each dead index, by frame of death.
     resting: BTreeSet<(u64, Entity)>,
 }
 
@@ -35,12 +35,13 @@ impl Plain {
         let dead = self.resting.iter().find(|(_, dead)| (first..=last).contains(&dead.index()));
         match dead {
             Some((_, dead)) => Some(Entity::new(dead.index(), dead.version() + 1)),
-            None => (first..=last).find(|i| !self.used.contains(i)).map(|i| Entity::new(i, 0)),
+            None => (first..=last).find(|i| !self.used.contains_key(i)).map(|i| Entity::new(i, 0)),
         }
     }
 
     pub(super) fn add(&mut self, entity: Entity, thing: Thing) {
-        self.used.insert(entity.index());
+        let highest = self.used.entry(entity.index()).or_default();
+        *highest = entity.version().max(*highest);
         self.resting.retain(|(_, dead)| dead.index() != entity.index());
         self.things.insert(entity, thing);
     }
@@ -54,8 +55,9 @@ impl Plain {
         if self.things.remove(&entity).is_none() {
             return false;
         }
-        if entity.version() < u16::MAX {
-            self.resting.insert((self.frame, entity));
+        let highest = self.used[&entity.index()];
+        if highest < u16::MAX {
+            self.resting.insert((self.frame, Entity::new(entity.index(), highest)));
         }
         for child in self.children(entity) {
             self.despawn(child);

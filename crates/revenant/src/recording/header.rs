@@ -1,0 +1,89 @@
+//! The first record: the rules of the match, and its types.
+
+use std::sync::Arc;
+
+use super::{
+    RecordingError,
+    commands::{CommandTypes, ListedType},
+    container::Format,
+    sections::{
+        Unreadable,
+        header::{COMMAND_TYPES, SCHEMA},
+        put_section, read_sections,
+    },
+};
+use crate::{
+    bits::{Put, Reader},
+    game::Game,
+    id::{Frame, Layout},
+    timeline::{Rules, Timeline},
+    wire::{
+        Catalog,
+        handshake::{read_frame, read_match, write_match},
+    },
+    world::{Side, World},
+};
+
+/// Appends the header of a match that has not simulated a frame.
+pub(super) fn write_header(
+    timeline: &Timeline,
+    layout: &Layout,
+    catalog: &Catalog,
+    out: &mut Vec<u8>,
+) -> CommandTypes {
+    write_match(&timeline.rules(), layout, out);
+    out.put_varint(timeline.present().number());
+    let mut section = Vec::new();
+    catalog.write(&mut section);
+    put_section(out, SCHEMA, &section);
+    section.clear();
+    let types = CommandTypes::write_list(&timeline.world.registry, &mut section);
+    put_section(out, COMMAND_TYPES, &section);
+    types
+}
+
+/// A header that has been read, and not yet compared with the game.
+pub(super) struct Header<'a> {
+    format: Format,
+    rules: Rules,
+    layout: Layout,
+    first: Frame,
+    schema: &'a [u8],
+    command_types: Vec<ListedType>,
+}
+
+impl<'a> Header<'a> {
+    pub(super) fn read(format: Format, body: &'a [u8]) -> Result<Self, Unreadable> {
+        let mut reader = Reader::new(body);
+        let (rules, layout) = read_match(&mut reader)?;
+        let first = read_frame(&mut reader)?;
+        let [schema, command_types] = match format {
+            Format::One => [reader.rest(), &[]],
+            Format::Two => read_sections(reader.rest(), [SCHEMA, COMMAND_TYPES])?,
+        };
+        let command_types = CommandTypes::read_list(command_types)?;
+        Ok(Self { format, rules, layout, first, schema, command_types })
+    }
+
+    /// The match before its first frame. `locate` says where in the file a fault of the header is.
+    pub(super) fn set_up<G: Game>(
+        &self,
+        game: &Arc<G>,
+        locate: impl Fn(Unreadable) -> RecordingError,
+    ) -> Result<(Timeline, CommandTypes), RecordingError> {
+        let world = World::new();
+        // `Game::register` runs again, and must draw the ids that it drew for the recording.
+        if self.format == Format::One {
+            world.ids.lock().count_from_last_versions();
+        }
+        let mut timeline = Timeline::over(world, Arc::clone(game), Side::Authority, &self.layout)?;
+        let catalog = Catalog::new(&timeline.world.registry, &timeline.input_shape())?;
+        let difference = catalog.difference(self.schema, ["this game", "the recording"]);
+        if let Some(difference) = difference.map_err(|error| locate(error.into()))? {
+            return Err(RecordingError::Schema(difference));
+        }
+        let types = CommandTypes::find(&self.command_types, &timeline.world.registry)?;
+        timeline.start(self.rules, self.first);
+        Ok((timeline, types))
+    }
+}
