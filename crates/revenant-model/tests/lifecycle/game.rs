@@ -6,7 +6,8 @@ use std::{
 };
 
 use revenant::{
-    Button, Component, ControlledBy, Entity, Game, Hidden, Net, Replicated, Step, World, WorldError,
+    Button, Component, ControlledBy, Entity, Game, Hidden, Net, OwnerId, Replicated, Step, World,
+    WorldError,
 };
 
 use crate::plots::{Beat, Name, Plot};
@@ -25,6 +26,11 @@ struct Rare(u16);
 #[derive(Component, Clone, Copy)]
 struct Fuse(u64);
 
+#[derive(Component, Clone)]
+struct Cargo(Vec<u8>);
+
+const CARGO_BYTES: usize = 2500;
+
 #[derive(Net, Clone, Default)]
 pub(crate) struct Controls {
     pub(crate) save: Button,
@@ -33,6 +39,16 @@ pub(crate) struct Controls {
 
 pub(crate) fn values(world: &World, entity: Entity) -> [Option<u16>; 2] {
     [world.get::<Frequent>(entity).map(|v| v.0), world.get::<Rare>(entity).map(|v| v.0)]
+}
+
+/// All that an entity has: its two values, and its cargo.
+pub(crate) type Contents = ([Option<u16>; 2], Option<Vec<u8>>);
+
+/// What the pilot controls. No Owner's `step` changes any of it.
+pub(crate) fn controlled(world: &World) -> BTreeMap<Entity, Contents> {
+    let contents =
+        |entity| (values(world, entity), world.get::<Cargo>(entity).map(|c| c.0.clone()));
+    world.read::<&ControlledBy>().map(|(entity, _)| (entity, contents(entity))).collect()
 }
 
 pub(crate) fn find(world: &World, name: Name) -> Option<Entity> {
@@ -47,6 +63,8 @@ fn body(name: Name, value: u16) -> (Frequent, Rare) {
 pub(crate) struct Witness {
     /// By frame, as last simulated: who was alive after it, and whether it had a press.
     pub(crate) frames: Vec<(Vec<Entity>, bool)>,
+    /// By frame, as last simulated: what the pilot controlled after it.
+    pub(crate) controlled: Vec<BTreeMap<Entity, Contents>>,
     /// The first frame simulated since this was last taken.
     pub(crate) earliest: Option<u64>,
     /// Every value that each entity has had, in the order of simulation.
@@ -74,6 +92,7 @@ impl Game for Stage {
     fn register(world: &mut World) -> Result<(), WorldError> {
         world.component::<Frequent>().add::<Replicated>()?;
         world.component::<Rare>().add::<Replicated>()?;
+        world.component::<Cargo>().add::<Replicated>()?;
         world.component::<Fuse>().add::<Replicated>().map(drop)
     }
 
@@ -103,7 +122,7 @@ impl Game for Stage {
         let fired = step.owners().any(|owner| step.input(owner).fire.pressed());
         let witness = &mut *self.witness.lock().unwrap();
         for (_, beat) in self.plot.beats.iter().filter(|(at, _)| START + at == frame as i64) {
-            act(*beat, saved, world);
+            act(*beat, saved, step.owners().next(), world);
             // An entity may die in the frame that gives it a value.
             witness.note_values(world);
         }
@@ -111,18 +130,31 @@ impl Game for Stage {
         witness.earliest.get_or_insert(frame);
         witness.frames.truncate(frame as usize);
         witness.frames.push((world.entities().collect(), saved || fired));
+        witness.controlled.truncate(frame as usize);
+        witness.controlled.push(controlled(world));
         witness.note_values(world);
     }
 }
 
-fn act(beat: Beat, saved: bool, world: &mut World) {
+fn act(beat: Beat, saved: bool, pilot: Option<OwnerId>, world: &mut World) {
     match beat {
-        Beat::Unless(beat) if !saved => act(*beat, saved, world),
+        Beat::Unless(beat) if !saved => act(*beat, saved, pilot, world),
         Beat::Spawn(name) => _ = world.spawn(body(name, 0)).unwrap(),
         Beat::Set(name, value) => {
             world.insert(find(world, name).unwrap(), body(name, value)).unwrap()
         }
         Beat::Kill(name) => assert!(world.despawn(find(world, name).unwrap())),
+        Beat::Give(name) => {
+            world.insert(find(world, name).unwrap(), ControlledBy(pilot.unwrap())).unwrap()
+        }
+        Beat::Take(name) => _ = world.remove::<ControlledBy>(find(world, name).unwrap()),
+        Beat::Load(name, byte) => {
+            world.insert(find(world, name).unwrap(), Cargo(vec![byte; CARGO_BYTES])).unwrap()
+        }
+        Beat::Scratch(name, byte) => {
+            let cargo = &mut world.get_mut::<Cargo>(find(world, name).unwrap()).unwrap().0;
+            (cargo[0], cargo[CARGO_BYTES - 1]) = (byte, byte);
+        }
         _ => {}
     }
 }

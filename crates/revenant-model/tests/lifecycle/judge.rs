@@ -9,7 +9,7 @@ use std::{
 use revenant::{Authority, Change, Entity, Notice, Owner, Why, disagreement};
 
 use crate::{
-    game::{Stage, Witness, find, values},
+    game::{Contents, Stage, Witness, controlled, find, values},
     plots::Name,
 };
 
@@ -30,6 +30,10 @@ pub(crate) enum Promise {
     ValuesNeverGoBack,
     HiddenStaysHidden,
     RightPredictionsNeverFlicker,
+    /// What an Owner controls is, all together, as one committed frame began: that of its horizon.
+    GroupsAreWholeFrames,
+    /// A group that arrives is used at once, whatever the stream still has of other entities.
+    GroupsWaitForNothingUnrelated,
     WorldsAgreeAfterHealing,
 }
 
@@ -51,6 +55,11 @@ pub(crate) enum Mark {
     DatagramOutlivedItsSlot,
     DatagramRepeated,
     AcknowledgementOvertaken,
+    GroupOvertookStream,
+    EchoBecamePredicted,
+    PredictedBecameEcho,
+    /// A group of several datagrams is used after later ones were made.
+    LargeGroupMended,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -67,6 +76,7 @@ pub(crate) struct Sight {
     echoes: BTreeMap<Entity, [usize; 2]>,
     seen: BTreeSet<Entity>,
     mispredicted: BTreeSet<Entity>,
+    controlled: BTreeMap<Entity, Contents>,
 }
 
 pub(crate) struct Judge {
@@ -178,6 +188,41 @@ impl Judge {
                 sight.mispredicted.insert(entity);
             }
         }
+    }
+
+    /// Judges the pilot, once it has had a group.
+    pub(crate) fn group(
+        &mut self,
+        authority: &Authority<Stage>,
+        owner: &Owner<Stage>,
+        sight: &mut Sight,
+    ) {
+        let horizon = owner.horizon().number() as usize;
+        let mut held = controlled(owner.world());
+        held.retain(|&entity, _| owner.is_predicted(entity));
+        let committed = self.witness.lock().unwrap().controlled[horizon - 1].clone();
+        self.require(Promise::GroupsAreWholeFrames, held == committed, || {
+            format!("at {horizon} it has {held:?}, and not {committed:?}")
+        });
+
+        let has_cargo =
+            |all: &BTreeMap<_, Contents>| all.values().any(|(_, cargo)| cargo.is_some());
+        let is_late = authority.horizon().number() > self.first_cargo_frame() + 2;
+        self.mark(
+            Mark::LargeGroupMended,
+            has_cargo(&held) && !has_cargo(&sight.controlled) && is_late,
+        );
+        let gained = held.keys().any(|entity| sight.seen.contains(entity));
+        self.mark(Mark::EchoBecamePredicted, gained);
+        let lost = |entity: &Entity| !held.contains_key(entity) && owner.world().is_alive(*entity);
+        self.mark(Mark::PredictedBecameEcho, sight.controlled.keys().any(lost));
+        sight.controlled = held;
+    }
+
+    fn first_cargo_frame(&self) -> u64 {
+        let frames = &self.witness.lock().unwrap().controlled;
+        frames.iter().take_while(|all| all.values().all(|(_, cargo)| cargo.is_none())).count()
+            as u64
     }
 
     pub(crate) fn at_rest(

@@ -86,14 +86,16 @@ impl Model for Lifecycle {
                 HorizonStaysInTheWindow, CommittedFramesAreFinal, InputsCountUntilTheHorizon,
                 SlotsFollowCommittedLives, OnlyCommittedBirthsAreSeen, OnlyCommittedDeathsAreSeen,
                 ValuesAreTheEntitysOwn, ValuesNeverGoBack, HiddenStaysHidden,
-                RightPredictionsNeverFlicker, WorldsAgreeAfterHealing
+                RightPredictionsNeverFlicker, GroupsAreWholeFrames, GroupsWaitForNothingUnrelated,
+                WorldsAgreeAfterHealing
             ]
             sometimes [
                 DeathRevived, BirthUndone, InputTooLate, SlotReused, ReturnedToView,
                 SeenWhileTentativelyDead, SeenAsLastCommitted,
                 PredictedSpawnKept, PredictedSpawnCancelled,
                 DatagramOvertookWelcome, DatagramOvertookSpawn, DatagramOutlivedItsSlot,
-                DatagramRepeated, AcknowledgementOvertaken
+                DatagramRepeated, AcknowledgementOvertaken,
+                GroupOvertookStream, EchoBecamePredicted, PredictedBecameEcho, LargeGroupMended
             ]
         }
     }

@@ -177,6 +177,8 @@ impl Play<'_> {
             self.judge.mark(Mark::DatagramOutlivedItsSlot, outlived && !stalled(self.reused));
             self.judge.mark(Mark::DatagramRepeated, !peer.snapshots.insert(snapshot.sent));
         }
+        let has_newest_snapshot = due.iter().any(|packet| !packet.is_stream && packet.sent == now);
+        let was_playing = peer.owner.status() == Status::Playing;
         peer.port.incoming.extend(due);
 
         let frame = peer.owner.present().number();
@@ -193,6 +195,17 @@ impl Play<'_> {
         self.judge
             .require(Promise::WorldsAgreeAfterHealing, result.is_ok(), || format!("{result:?}"));
         self.judge.owner(&self.authority, &peer.owner, &mut peer.sight);
+        if place == 0 && peer.owner.predicted().next().is_some() {
+            self.judge.group(&self.authority, &peer.owner, &mut peer.sight);
+        }
+        if place == 0 && was_playing && has_newest_snapshot && self.plot.has_plain_groups() {
+            let horizons = [peer.owner.horizon(), self.authority.horizon()];
+            let is_used = horizons[0] == horizons[1];
+            self.judge.require(Promise::GroupsWaitForNothingUnrelated, is_used, || {
+                format!("the horizons are {horizons:?}")
+            });
+            self.judge.mark(Mark::GroupOvertookStream, peer.down.stalled().next().is_some());
+        }
 
         for packet in peer.port.outgoing.drain(..) {
             let way = (place == 0 && !packet.is_stream).then_some(Way::Report);

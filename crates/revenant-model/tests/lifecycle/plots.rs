@@ -18,6 +18,14 @@ pub(crate) enum Beat {
     Spawn(Name),
     Set(Name, u16),
     Kill(Name),
+    /// The pilot gets control of it.
+    Give(Name),
+    /// The pilot loses control of it.
+    Take(Name),
+    /// It gets a cargo of three datagrams, all of this byte.
+    Load(Name, u8),
+    /// The first and the last byte of its cargo become this.
+    Scratch(Name, u8),
     /// Happens unless the pilot presses "save" in that frame.
     Unless(&'static Beat),
     // Calls on the Authority, before the frame.
@@ -41,8 +49,15 @@ pub(crate) struct Plot {
     pub(crate) joins_late: bool,
 }
 
-use Beat::{Fire, Hide, Kill, Save, Set, Show, Spawn, Unless};
-use Name::{A, B, C, D};
+impl Plot {
+    /// Whether each group fits one datagram, and no entity passes between Echo and Predicted.
+    pub(crate) fn has_plain_groups(&self) -> bool {
+        !self.beats.iter().any(|(_, beat)| matches!(beat, Give(_) | Take(_) | Load(..)))
+    }
+}
+
+use Beat::{Fire, Give, Hide, Kill, Load, Save, Scratch, Set, Show, Spawn, Take, Unless};
+use Name::{A, B, C, D, Ship};
 
 const PLAIN: Plot = Plot { name: "", beats: &[], muted: 0, watcher: false, joins_late: false };
 
@@ -54,7 +69,7 @@ const RESCUE: &[(i64, Beat)] = &[
     (4, Spawn(D)),
 ];
 
-pub(crate) static PLOTS: [Plot; 10] = [
+pub(crate) static PLOTS: [Plot; 14] = [
     Plot { name: "a late input revives a death", beats: RESCUE, muted: 4, ..PLAIN },
     Plot { name: "an input misses the window", beats: RESCUE, muted: 7, ..PLAIN },
     Plot {
@@ -131,6 +146,51 @@ pub(crate) static PLOTS: [Plot; 10] = [
         name: "an Owner joins while values change",
         beats: &[(1, Set(A, 1)), (2, Set(A, 2)), (2, Set(B, 1)), (3, Kill(B)), (4, Spawn(C))],
         joins_late: true,
+        ..PLAIN
+    },
+    Plot {
+        name: "a Predicted value changes and changes back, among unrelated births",
+        beats: &[
+            (0, Set(Ship, 1)),
+            (1, Spawn(C)),
+            (2, Set(Ship, 0)),
+            (3, Kill(A)),
+            (4, Set(Ship, 1)),
+        ],
+        ..PLAIN
+    },
+    Plot {
+        name: "control passes, returns and passes again",
+        beats: &[
+            (0, Give(A)),
+            (1, Set(A, 1)),
+            (2, Take(A)),
+            (3, Set(A, 2)),
+            (4, Give(A)),
+            (6, Kill(A)),
+        ],
+        ..PLAIN
+    },
+    Plot {
+        name: "an entity is born Predicted, and becomes an Echo",
+        beats: &[
+            (0, Spawn(C)),
+            (0, Give(C)),
+            (1, Set(C, 1)),
+            (2, Take(C)),
+            (3, Set(C, 2)),
+            (5, Kill(C)),
+        ],
+        ..PLAIN
+    },
+    Plot {
+        name: "a group of several datagrams is followed by changes to it",
+        beats: &[
+            (1, Load(Ship, 1)),
+            (2, Scratch(Ship, 2)),
+            (2, Set(Ship, 1)),
+            (4, Scratch(Ship, 1)),
+        ],
         ..PLAIN
     },
 ];

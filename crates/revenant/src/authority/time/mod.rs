@@ -28,7 +28,7 @@ use crate::{
     recording::{Recorder, RecordingError},
     timeline::{Committed, StaleReference, Timeline},
     wire::{Catalog, command::Command, feedback::Feedback, report::Report},
-    world::World,
+    world::{Payload, World},
 };
 
 /// The Authority's timeline, and all that decides when it advances, replays and commits.
