@@ -101,6 +101,8 @@ fn describe(notice: &Notice) -> Option<String> {
         Notice::Disconnected { owner, reason } => format!("{owner} disconnected: {reason}"),
         Notice::Reconnected(owner) => format!("{owner} reconnected"),
         Notice::Left(owner) => format!("{owner} left"),
+        Notice::Trouble { owner, trouble, .. } => format!("{owner} has trouble: {trouble}"),
+        Notice::Recovered { owner, .. } => format!("{owner} has recovered"),
         Notice::Refused { reason } => format!("a connection was refused: {reason}"),
         _ => return None,
     })

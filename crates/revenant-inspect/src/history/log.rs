@@ -81,6 +81,12 @@ fn in_words(notice: &Notice, name: impl Fn(OwnerId) -> String) -> String {
         Notice::StaleReference { owner, target, .. } => {
             format!("{} named {target}, which is not alive", name(*owner))
         }
+        Notice::Trouble { owner, trouble, .. } => format!("{}: {trouble}", name(*owner)),
+        Notice::Recovered { owner, .. } => format!("The link of {} has recovered", name(*owner)),
+        Notice::PoorSetting { advice, .. } => format!("A setting is poor: {advice}"),
+        Notice::Reassigned { from, to, .. } => format!("A replay gave {from} the id {to}"),
+        Notice::Unborn { entity, .. } => format!("A replay undid the birth of {entity}"),
+        Notice::Reborn { was, entity, .. } => format!("A replay brought {was} back as {entity}"),
         other => format!("{other:?}"),
     }
 }

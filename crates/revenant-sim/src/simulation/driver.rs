@@ -6,6 +6,7 @@ use std::{collections::BTreeMap, time::Duration};
 use revenant::{Authority, Entity, Error, Frame, Notice, OwnerId, OwnerStats, Phase, Stats};
 
 use super::{
+    brands,
     digest::{Digest, Tap},
     edit::Edit,
     events::Committed,
@@ -148,6 +149,7 @@ impl Driver {
         if rng.chance(plan.edit_chance) {
             self.edit_at_random();
         }
+        brands::brand_a_newborn(&mut self.authority, &mut self.rng)?;
         Ok(())
     }
 
@@ -207,6 +209,7 @@ impl Driver {
         self.read_notices()?;
         self.lives.check(&self.authority, &mut self.census)?;
         self.straight.catch_up(&self.authority, &mut self.digest)?;
+        brands::check(&self.authority)?;
         self.events.note(&self.authority);
         if self.read_owner_stats()? {
             let world = self.straight.world();
@@ -228,6 +231,7 @@ impl Driver {
                     reached.add(Situation::EditReplayed, replayed as u64);
                 }
                 Notice::Revived { .. } => reached.add(Situation::Revived, true),
+                Notice::Reassigned { .. } => reached.add(Situation::BirthReassigned, true),
                 Notice::StaleReference { .. } => reached.add(Situation::StaleReference, true),
                 Notice::Joined { owner, .. } => {
                     reached.add(Situation::SeatReused, owner.generation() > 0);

@@ -8,11 +8,11 @@ use std::{
 };
 
 use revenant::{
-    Button, Component, Construct, ControlledBy, ControllerOnly, Entity, Frame, Game, Net, OwnerId,
+    Local,    Button, Component, Construct, ControlledBy, ControllerOnly, Entity, Frame, Game, Net, OwnerId,
     PredictedByAll, Replicated, Step, With, World, WorldError,
 };
 
-use super::{digest::mix, edit::Edit, plan::pick, values::Values};
+use super::{brands::Brand, digest::mix, edit::Edit, plan::pick, values::Values};
 use crate::Rng;
 
 /// Positions wrap at this.
@@ -191,6 +191,7 @@ impl Game for Churn {
         world.component::<Fuse>().add::<Replicated>()?;
         world.component::<Shots>().add::<ControllerOnly>()?;
         world.component::<Drift>();
+        world.component::<Brand>().add::<Local>()?;
         world.construct::<Team>()?;
         world.construct::<Meter>()?;
         world.command::<Order>()?;

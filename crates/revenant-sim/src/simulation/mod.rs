@@ -2,10 +2,11 @@
 //! that a seed breaks in every way it can, while checkers watch every update.
 //!
 //! `plan` turns the seed into settings, `faults` and `interest` disturb the match, and `driver`
-//! runs it. The checkers that need to know the game are `values`, `straight`, `interest` and
-//! `events`; those that fit any game are in `check`. `steady` is a second, small match, which asks
+//! runs it. The checkers that need to know the game are `values`, `straight`, `interest`,
+//! `events` and `brands`; those that fit any game are in `check`. `steady` is a second, small match, which asks
 //! whether the game can be played.
 
+mod brands;
 mod digest;
 mod driver;
 mod edit;

@@ -12,6 +12,7 @@ macro_rules! situations {
 situations! {
     Rollback "rollbacks",
     Revived "deaths_revived",
+    BirthReassigned "births_given_another_id",
     EditReplayed "outside_edits_replayed",
     WindowExhausted "window_exhausted",
     StrictPause "strict_pauses",

@@ -121,8 +121,8 @@ impl Parts {
         let Some(from) = self.simulation.wrong_from() else { return };
         self.lifecycle.before_rollback(from, self.simulation.world());
         self.simulation.replay(&mut self.notices);
-        self.lifecycle.after_rollback(self.simulation.world(), &mut self.notices);
         let births = self.simulation.timeline().births();
+        self.lifecycle.after_rollback(self.simulation.world(), births, &mut self.notices);
         bindings::follow(births, &mut self.interest, &mut self.channels, &mut self.notices);
     }
 

@@ -1,4 +1,5 @@
-//! What goes on the stream in its own time: large values, reliable messages and oversized groups.
+//! What goes on the stream in its own time: large values, reliable messages, and protocol 1's
+//! large groups.
 //!
 //! They enter the outbox a chunk at a time, and only while the transport takes them, so a despawn
 //! waits behind a few chunks at most.

@@ -12,7 +12,7 @@ use crate::{
     },
     id::{Entity, Epoch, Frame},
     wire::{Slot, SnapshotNumber},
-    world::World,
+    world::{Births, World},
 };
 
 /// A death that has committed.
@@ -54,9 +54,10 @@ impl Despawns {
     }
 
     /// Reports the deaths that the replay did not repeat. Those entities live again, with their id,
-    /// slot and data.
-    pub(super) fn after_rollback(&mut self, world: &World, notices: &mut Notices) {
+    /// slot and data. One whose birth had not committed either may have another id.
+    pub(super) fn after_rollback(&mut self, world: &World, births: &Births, notices: &mut Notices) {
         for (at, entity) in self.struck.drain(..) {
+            let entity = births.follow(entity);
             if world.lives.is_alive(entity) {
                 self.revived += 1;
                 notices.push(Notice::Revived { entity, died: at.frame() });

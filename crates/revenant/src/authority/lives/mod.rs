@@ -20,7 +20,7 @@ use super::{notice::Notices, stats::Stats};
 use crate::{
     id::{Entity, Frame, Layout},
     wire::{Slot, SnapshotNumber},
-    world::World,
+    world::{Births, World},
 };
 
 /// Gives each committed birth a slot, and takes it back when the death has been sent.
@@ -59,8 +59,8 @@ impl Lifecycle {
     }
 
     /// Reports the entities that the replay has revived.
-    pub(crate) fn after_rollback(&mut self, world: &World, notices: &mut Notices) {
-        self.despawns.after_rollback(world, notices);
+    pub(crate) fn after_rollback(&mut self, world: &World, births: &Births, notices: &mut Notices) {
+        self.despawns.after_rollback(world, births, notices);
     }
 
     pub(crate) fn report_tentative_deaths(
