@@ -158,7 +158,7 @@ impl Driver {
         let (entities, owners) =
             (Vec::from_iter(world.entities()), Vec::from_iter(authority.owners()));
         let (now, rates) = ((world, authority.present()), &self.plan.rates);
-        // An edit follows its birth through replays (rule 24), and the straight run goes by id. The
+        // An edit follows its birth through replays, and the straight run goes by id. The
         // two agree only on ids that have committed.
         let is_committed =
             |entity: &Entity| entity.is_none() || authority.handle(*entity).is_some();

@@ -8,8 +8,8 @@ use std::{
 };
 
 use revenant::{
-    Local,    Button, Component, Construct, ControlledBy, ControllerOnly, Entity, Frame, Game, Net, OwnerId,
-    PredictedByAll, Replicated, Step, With, World, WorldError,
+    Button, Component, Construct, ControlledBy, ControllerOnly, Entity, Frame, Game, Local, Net,
+    OwnerId, PredictedByAll, Replicated, Step, With, World, WorldError,
 };
 
 use super::{brands::Brand, digest::mix, edit::Edit, plan::pick, values::Values};

@@ -1,4 +1,4 @@
-//! Keeps the calls that the timeline does not log bound to their births (rule 24), and reports what
+//! Keeps the calls that the timeline does not log bound to their births, and reports what
 //! replays do to births and calls.
 //!
 //! Those calls are the ones on visibility, and the messages that wait to be sent.

@@ -1,7 +1,7 @@
 //! The Authority: the server, whose world is the truth.
 //!
-//! This file, `visibility`, `messages` and `commands` are its public face. `update` has its parts, and
-//! the order in which they run.
+//! This file, `visibility`, `bandwidth`, `messages` and `commands` are its public face. `update` has
+//! its parts, and the order in which they run.
 
 // Each module imports only those above it.
 mod notice;
@@ -35,6 +35,8 @@ mod bindings;
 mod update;
 
 mod visibility;
+
+mod bandwidth;
 
 mod messages;
 

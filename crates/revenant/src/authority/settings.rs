@@ -171,9 +171,12 @@ impl Settings {
         if self.oldest_protocol > 1 { Protocol::V2 } else { Protocol::V1 }
     }
 
-    pub(crate) fn timing(&self) -> Result<Timing, Error> {
-        let frames =
-            |time: Duration| (time.as_secs_f64() * f64::from(self.frame_rate)).round() as u64;
+    fn in_frames(&self, time: Duration) -> u64 {
+        (time.as_secs_f64() * f64::from(self.frame_rate)).round() as u64
+    }
+
+    fn check(&self) -> Result<(), Error> {
+        let frames = |time: Duration| self.in_frames(time);
         let within = |time: Duration, most: u64| frames(time) <= most;
         let prediction_limit = self.prediction_limit.unwrap_or(PREDICTION_LIMIT_MIN);
         let checks: [(bool, &'static str, &'static str); 11] = [
@@ -205,9 +208,17 @@ impl Settings {
                 "of a positive radius, and a hysteresis that is not negative",
             ),
         ];
-        if let Some(&(_, name, allowed)) = checks.iter().find(|(holds, ..)| !holds) {
-            return Err(Error::Setting { name, allowed });
+        match checks.iter().find(|(holds, ..)| !holds) {
+            Some(&(_, name, allowed)) => Err(Error::Setting { name, allowed }),
+            None => Ok(()),
         }
+    }
+
+    /// Fails if any setting is out of its range.
+    pub(crate) fn timing(&self) -> Result<Timing, Error> {
+        self.check()?;
+        let frames = |time: Duration| self.in_frames(time);
+        let prediction_limit = self.prediction_limit.unwrap_or(PREDICTION_LIMIT_MIN);
         let send_interval = self.send_rate.map_or(1, |rate| (self.frame_rate + rate / 2) / rate);
         let window_frames = frames(self.window);
         let prediction_frames = frames(prediction_limit);
@@ -269,11 +280,12 @@ impl Timing {
     /// What is wrong with settings that are allowed.
     pub(crate) fn warning(&self) -> Option<Notice> {
         let is_fixed = self.prediction_and_view_frames.is_none();
-        (is_fixed && self.prediction_frames <= self.send_interval.into()).then_some(Notice::PoorSetting {
-            name: "prediction_limit",
-            advice: "Predicted entities will stop and jump between snapshots; leave `prediction_limit` \
-                     at its default, or raise it or `send_rate`",
-        })
+        if !is_fixed || self.prediction_frames > self.send_interval.into() {
+            return None;
+        }
+        let advice = "Predicted entities will stop and jump between snapshots; leave \
+                      `prediction_limit` at its default, or raise it or `send_rate`";
+        Some(Notice::PoorSetting { name: "prediction_limit", advice })
     }
 
     pub(crate) fn bytes_per_send(&self, bytes_per_second: Option<u32>) -> Option<f64> {

@@ -1,4 +1,4 @@
-//! The calls that say what each Owner gets. They take effect at the next send, and are not rolled
+//! The calls that say what each Owner sees. They take effect at the next send, and are not rolled
 //! back. One that names a birth which has not committed follows that birth through replays.
 
 use super::{Authority, interest::Viewpoint};
@@ -8,9 +8,6 @@ use crate::{
     id::{Entity, OwnerId, Seat},
     world::{Room, WorldError},
 };
-
-/// Claims are sums of weights, and must stay finite.
-const WEIGHT_MAX: f32 = 1e6;
 
 impl<G: Game> Authority<G> {
     /// Shows an entity or Construct to one Owner, whatever the other rules say.
@@ -43,7 +40,7 @@ impl<G: Game> Authority<G> {
     }
 
     /// A tentatively dead entity counts as there, since it may yet live again.
-    fn check_pair(&self, owner: OwnerId, entity: Entity) -> Result<(), WorldError> {
+    pub(super) fn check_pair(&self, owner: OwnerId, entity: Entity) -> Result<(), WorldError> {
         self.check_member(owner)?;
         let exists = self.world().lives.holder(entity.index()) == Some(entity);
         exists.then_some(()).ok_or(WorldError::NoSuchEntity(entity))
@@ -81,42 +78,5 @@ impl<G: Game> Authority<G> {
         let visibility =
             self.parts.interest.visibility(Seat::of(owner), self.parts.lifecycle.slots());
         self.check_member(owner).is_ok() && visibility.sees(entity)
-    }
-
-    /// Sets the most bytes a second for one Owner, in place of
-    /// [`Settings::budget`](crate::Settings::budget). With `None` it gets what its link carries.
-    pub fn set_budget(
-        &mut self,
-        owner: OwnerId,
-        bytes_per_second: Option<u32>,
-    ) -> Result<(), Error> {
-        if bytes_per_second == Some(0) {
-            return Err(Error::Setting { name: "set_budget", allowed: "above zero" });
-        }
-        self.check_member(owner)?;
-        let (sessions, mut others) = self.parts.sessions_and_others();
-        sessions.set_budget(owner, bytes_per_second, &mut others);
-        Ok(())
-    }
-
-    /// Favours an entity for one Owner when not everything fits.
-    ///
-    /// Favoured entities are spawned first, and share up to three quarters of the bytes for
-    /// changes, so that each is sent at a rate in proportion to its weight. The rest goes to all
-    /// entities in turn, so that none starves. A weight is at most a million, and zero ends it.
-    pub fn set_priority(
-        &mut self,
-        owner: OwnerId,
-        entity: Entity,
-        weight: f32,
-    ) -> Result<(), Error> {
-        self.check_pair(owner, entity)?;
-        if !(0.0..=WEIGHT_MAX).contains(&weight) {
-            return Err(Error::Setting { name: "set_priority", allowed: "from 0 to 1,000,000" });
-        }
-        let parts = &mut self.parts;
-        let slots = parts.lifecycle.slots();
-        parts.interest.set_priority(Seat::of(owner), entity, weight, slots, &mut parts.channels);
-        Ok(())
     }
 }

@@ -27,7 +27,7 @@ impl Catalog {
             id: TableId(id),
             column,
             space: if info.construct { Space::Constructs } else { Space::Entities },
-            private: info.audience == Audience::Controller,
+            is_controller_only: info.audience == Audience::Controller,
             lanes: info.lane_bits.as_deref().map(|bits| Lanes::new(bits, info.quads)),
             every: info.every,
             interpolates: info.shape.interpolates(),
@@ -48,8 +48,8 @@ impl Catalog {
     }
 
     /// The `Replicated` components.
-    pub(crate) fn public(&self) -> &[TableInfo] {
-        &self.tables[..self.tables.partition_point(|table| !table.private)]
+    pub(crate) fn replicated(&self) -> &[TableInfo] {
+        &self.tables[..self.tables.partition_point(|table| !table.is_controller_only)]
     }
 
     pub(crate) fn write(&self, out: &mut Vec<u8>) {

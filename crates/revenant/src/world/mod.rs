@@ -45,7 +45,7 @@ pub use error::WorldError;
 pub(crate) use history::{BirthChange, Births, Edits, LostBirths};
 use management::Management;
 pub(crate) use management::Side;
-use position::Position;
+use position::HistoryPosition;
 pub use query::{Changed, Mut, Query, QueryIter, ReadQuery, With, Without};
 pub(crate) use reflect::mix;
 pub use register::ComponentEntry;
@@ -91,12 +91,12 @@ pub struct World {
     components: Components,
     resources: Resources,
 
-    position: Position,
+    position: HistoryPosition,
     management: Management,
     /// The range that `spawn` draws from outside `step`.
     active_range: RangeId,
     /// On an Owner, the indexes that `step` may write: those of Predicted entities.
-    pub(crate) predicted: Option<IndexSet>,
+    predicted: Option<IndexSet>,
 
     // Working memory, kept for its capacity.
     committed: CommittedLives,
@@ -124,7 +124,7 @@ impl World {
             lives: Lives::new(),
             components: Components::new(),
             resources: Resources::default(),
-            position: Position::new(),
+            position: HistoryPosition::new(),
             management: Management::default(),
             active_range: RangeId::DEFAULT,
             predicted: None,

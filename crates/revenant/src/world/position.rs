@@ -3,7 +3,7 @@
 use super::storage::HistoryMode;
 use crate::id::{Epoch, Frame};
 
-pub(super) struct Position {
+pub(super) struct HistoryPosition {
     epoch: Epoch,
     /// The oldest epoch that can be rewound to.
     oldest: Epoch,
@@ -11,7 +11,7 @@ pub(super) struct Position {
     in_step: bool,
 }
 
-impl Position {
+impl HistoryPosition {
     /// The start of time, with history off.
     pub(super) fn new() -> Self {
         Self {

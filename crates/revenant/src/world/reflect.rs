@@ -95,7 +95,8 @@ pub(super) fn hash(state: u64, bytes: &[u8]) -> u64 {
     bytes.iter().fold(state, |state, &byte| (state ^ u64::from(byte)).wrapping_mul(0x100_0000_01B3))
 }
 
-/// SplitMix64's finaliser: every bit of the input affects every bit of the output.
+/// SplitMix64's finaliser: every bit of the input affects every bit of the output. The game's
+/// random numbers and the checksums in recordings come from it, so it may never change either.
 pub(crate) fn mix(value: u64) -> u64 {
     let value = (value ^ value >> 30).wrapping_mul(0xBF58_476D_1CE4_E5B9);
     let value = (value ^ value >> 27).wrapping_mul(0x94D0_49BB_1331_11EB);

@@ -17,7 +17,8 @@ pub(crate) struct Acks {
 
 impl Acks {
     pub(super) fn new(catalog: &Catalog) -> Self {
-        let coverage = catalog.public().iter().map(|table| Coverage::new(table.space)).collect();
+        let coverage =
+            catalog.replicated().iter().map(|table| Coverage::new(table.space)).collect();
         Self { sent: SentDatagrams::default(), coverage }
     }
 

@@ -1,8 +1,8 @@
 //! The channels of all connected Owners, and handing each the news that concerns it.
 
 use super::{
-    connection::{Channel, Peer},
-    group::Members,
+    group::GroupEntities,
+    state::{Channel, Peer},
 };
 use crate::{
     authority::{
@@ -105,7 +105,7 @@ impl Channels {
         let slots = lifecycle.slots();
         for change in predictors.changes() {
             for by in [change.old, predictors.of(change.slot)] {
-                self.for_each_group(by, |members| members.ask(change.entity, change.slot));
+                self.for_each_group(by, |entities| entities.ask(change.entity, change.slot));
             }
         }
         if predictors.is_empty() {
@@ -114,22 +114,22 @@ impl Channels {
         let dead = lifecycle.newly_dead().iter().map(|death| death.entity);
         for entity in dead.chain(interest.seen_differently().iter().copied()) {
             if let Some(slot) = slots.of(entity) {
-                self.for_each_group(predictors.of(slot), |members| members.ask(entity, slot));
+                self.for_each_group(predictors.of(slot), |entities| entities.ask(entity, slot));
             }
         }
         for &slot in values.changed() {
             let index = slots.occupant(slot).entity.index();
-            self.for_each_group(predictors.of(slot), |members| members.note_change(index));
+            self.for_each_group(predictors.of(slot), |entities| entities.note_change(index));
         }
     }
 
-    fn for_each_group(&mut self, by: PredictedBy, mut tell: impl FnMut(&mut Members)) {
+    fn for_each_group(&mut self, by: PredictedBy, mut tell: impl FnMut(&mut GroupEntities)) {
         if by.everyone {
-            self.iter_mut().filter_map(Channel::members_mut).for_each(tell);
+            self.iter_mut().filter_map(Channel::group_entities_mut).for_each(tell);
         } else if let Some(pilot) = by.pilot
-            && let Some(members) = self.get_mut(pilot.seat()).and_then(Channel::members_mut)
+            && let Some(entities) = self.get_mut(pilot.seat()).and_then(Channel::group_entities_mut)
         {
-            tell(members);
+            tell(entities);
         }
     }
 }

@@ -24,15 +24,15 @@ mod group;
 
 mod monitor;
 
-mod connection;
+mod state;
 
 mod channels;
 
 pub(crate) use acks::Acks;
 pub(crate) use budget::{Budget, SweepPosition};
 pub(crate) use channels::Channels;
-pub(crate) use connection::{Channel, ChannelParts, Peer};
 pub(crate) use coverage::Held;
-pub(crate) use group::{Base, Groups, Member, PlayerGroup, Recheck, Transfers};
+pub(crate) use group::{Base, GroupEntity, GroupState, PlayerGroup, Recheck, Transfers};
+pub(crate) use state::{Channel, ChannelParts, Peer};
 pub(crate) use stream::Stream;
 pub(crate) use tenancies::{SpawnSet, Tenancies};

@@ -67,17 +67,17 @@ impl Stream {
 
     /// How many messages have entered the outbox.
     pub(crate) fn messages(&self) -> u64 {
-        self.outbox.messages
+        self.outbox.pushed_messages()
     }
 
     /// How many bytes have entered the outbox.
     pub(crate) fn pushed_bytes(&self) -> u64 {
-        self.outbox.total_bytes
+        self.outbox.pushed_bytes()
     }
 
     /// How many bytes the transport has taken.
     pub(super) fn taken_bytes(&self) -> u64 {
-        self.outbox.total_bytes - self.outbox.waiting_bytes() as u64
+        self.outbox.pushed_bytes() - self.outbox.waiting_bytes() as u64
     }
 
     /// What has entered the outbox, and the transport has not taken.

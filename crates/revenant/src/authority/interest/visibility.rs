@@ -47,7 +47,7 @@ impl<'a> OwnerVisibility<'a> {
     /// can be encoded once. A rule that tells Owners apart must make this false.
     #[inline]
     pub(crate) fn is_same_for_all(table: &TableInfo) -> bool {
-        !table.private && !table.has_references
+        !table.is_controller_only && !table.has_references
     }
 
     /// Whether the entity is committed, and this Owner may see it.
@@ -57,10 +57,10 @@ impl<'a> OwnerVisibility<'a> {
     }
 
     /// Of some slots in one page, all of which this Owner sees, those whose component it may see
-    /// too. For the others it is told that the entity has none.
+    /// too. For the others, Echoes send a removal. Spawns, large values and groups leave them out.
     #[inline]
     pub(crate) fn sees_component_among(self, table: &TableInfo, page: u32, mask: u64) -> u64 {
-        if !table.private {
+        if !table.is_controller_only {
             return mask;
         }
         let controlled = slots_in(page, mask).filter(|&slot| self.controls(slot));

@@ -37,7 +37,7 @@ pub(crate) struct GroupInputs<'a> {
 }
 
 #[derive(Debug, Default)]
-pub(crate) struct Groups {
+pub(crate) struct WholeGroups {
     baseline: WholeGroup,
     sent: VecDeque<WholeGroup>,
     spare: Vec<WholeGroup>,
@@ -48,7 +48,7 @@ pub(crate) struct Groups {
     masked: Vec<u8>,
 }
 
-impl Groups {
+impl WholeGroups {
     /// Has every later group wait for the stream's first `messages` messages.
     pub(crate) fn wait_for(&mut self, messages: u64) {
         self.gate = messages;

@@ -1,12 +1,12 @@
 //! Protocol 1, which Owners built on the first release speak.
 //!
 //! Its snapshots, reports and other stream messages are those of protocol 2 with fewer optional
-//! parts. All that differs is here: the handshake, closing, commands and the group.
+//! parts. The codings that differ are here: the handshake, closing, commands and the group.
 
 mod coding;
 mod groups;
 
-pub(crate) use groups::{GroupInputs, Groups, fragments};
+pub(crate) use groups::{GroupInputs, WholeGroups, fragments};
 
 use crate::{
     bits::{DecodeError, Reader},

@@ -5,7 +5,9 @@ use std::ops::Range;
 use super::{datagrams::DatagramBuilder, snapshot::Snapshot};
 use crate::{
     authority::{
-        channel::{Base, Budget, Groups, Member, Peer, PlayerGroup, Stream, Tenancies, Transfers},
+        channel::{
+            Base, Budget, GroupEntity, GroupState, Peer, PlayerGroup, Stream, Tenancies, Transfers,
+        },
         interest::{OwnerVisibility, Unmasked},
         protocol_1,
         values::{Lack, PredictedValue, PredictedValues},
@@ -33,7 +35,7 @@ pub(super) struct GroupSource<'a> {
 /// The parts of a channel that sending its group takes.
 pub(super) struct GroupChannel<'a> {
     pub(super) peer: Peer,
-    pub(super) groups: &'a mut Groups,
+    pub(super) groups: &'a mut GroupState,
     pub(super) tenancies: &'a Tenancies,
     pub(super) stream: &'a mut Stream,
     pub(super) budget: &'a Budget,
@@ -61,9 +63,11 @@ impl GroupWriter {
         let log = timeline.seat(peer.owner).filter(|log| log.joined() <= timeline.horizon());
         let Some(log) = log else { return };
         match groups {
-            Groups::Spectator => {}
-            Groups::Player(group) => self.send_changes(group, log, peer, budget, source, builder),
-            Groups::Protocol1(groups) => {
+            GroupState::Spectator => {}
+            GroupState::Player(group) => {
+                self.send_changes(group, log, peer, budget, source, builder)
+            }
+            GroupState::Protocol1(groups) => {
                 let inputs = protocol_1::GroupInputs {
                     snapshot: snapshot.number,
                     timeline,
@@ -109,7 +113,7 @@ impl GroupWriter {
             return;
         }
         self.write(group, log, peer, source);
-        if group.members.size_bytes() > GROUP_BYTES_MAX {
+        if group.entities.size_bytes() > GROUP_BYTES_MAX {
             // The link is about to be ended for it.
             return;
         }
@@ -149,24 +153,24 @@ impl GroupWriter {
         peer: Peer,
         source: GroupSource<'_>,
     ) {
-        let PlayerGroup { members, seat_state, transfers } = group;
+        let PlayerGroup { entities, seat_state, transfers } = group;
         let snapshot = source.snapshot;
         let base = transfers.base();
         self.start.head = GroupHead {
             snapshot: snapshot.number,
             base: base.snapshot,
             frame: snapshot.timeline.horizon(),
-            gate: members.gate(),
-            events_gate: members.events_gate(),
+            gate: entities.gate(),
+            events_gate: entities.events_gate(),
         };
         seat_state.fill(&mut self.start, base, log, snapshot.timeline);
-        members.departures_since(base.snapshot, &mut self.start.departures);
+        entities.departures_since(base.snapshot, &mut self.start.departures);
         self.records.begin();
         self.start.write(peer.first_frame, &mut self.records.bytes);
 
         let visibility = snapshot.visibility(peer.seat());
-        members.for_each_listed(|member| {
-            self.records.write(member, base.snapshot, source, visibility)
+        entities.for_each_listed(|grouped| {
+            self.records.write(grouped, base.snapshot, source, visibility)
         });
     }
 }
@@ -194,6 +198,24 @@ fn send_parts(
     }
 }
 
+/// What an Owner who has `base` lacks of one value of an entity.
+fn lack_of(
+    grouped: &GroupEntity,
+    value: &PredictedValue,
+    table: &TableInfo,
+    base: SnapshotNumber,
+) -> Lack {
+    // The Owner drops these when it loses control, so it may or may not have them.
+    let is_in_doubt = table.is_controller_only && grouped.control_changed_at > base;
+    match value.get() {
+        None if grouped.joined_at > base => Lack::Nothing,
+        Some(_) if grouped.joined_at > base => Lack::Everything,
+        None if is_in_doubt => Lack::Removal,
+        Some(_) if is_in_doubt => Lack::Everything,
+        _ => value.lack_since(base),
+    }
+}
+
 #[derive(Debug, Default)]
 struct RecordWriter {
     bytes: Vec<u8>,
@@ -211,40 +233,33 @@ impl RecordWriter {
         self.whole_bytes = 0;
     }
 
-    /// Writes what an Owner who has `base` lacks of a member. If there was any, returns the size of
-    /// the whole member.
+    /// Writes what an Owner who has `base` lacks of an entity. If there was any, returns the size of
+    /// the whole entity.
     fn write(
         &mut self,
-        member: &Member,
+        grouped: &GroupEntity,
         base: SnapshotNumber,
         source: GroupSource<'_>,
         visibility: OwnerVisibility<'_>,
     ) -> Option<usize> {
-        let predicted = source.values.get(member.slot);
-        debug_assert!(predicted.is_some(), "a member is alive, and predicted by someone");
+        let predicted = source.values.get(grouped.slot);
+        debug_assert!(predicted.is_some(), "a grouped is alive, and predicted by someone");
         let predicted = predicted?;
         let table_of = |value: &PredictedValue| &source.tables[value.table().place()];
         let values = predicted.values().iter();
-        let seen = values.filter(|value| visibility.sees_component(table_of(value), member.slot));
+        let seen = values.filter(|value| visibility.sees_component(table_of(value), grouped.slot));
 
-        let is_joining = member.joined_at > base;
-        let has_changed_hands = member.control_changed_at > base;
-        let lack_of = |value: &PredictedValue| match value.get() {
-            None if is_joining => Lack::Nothing,
-            Some(_) if is_joining => Lack::Everything,
-            // The Owner drops these when it loses control, so it may or may not have them.
-            None if has_changed_hands && table_of(value).private => Lack::Removal,
-            Some(_) if has_changed_hands && table_of(value).private => Lack::Everything,
-            _ => value.lack_since(base),
-        };
+        let is_joining = grouped.joined_at > base;
+        let has_changed_hands = grouped.control_changed_at > base;
+        let lack_of = |value: &PredictedValue| lack_of(grouped, value, table_of(value), base);
         if !has_changed_hands && seen.clone().all(|value| lack_of(value) == Lack::Nothing) {
             return None;
         }
 
-        let joining = Joining { life: predicted.life(), has_tenancy: member.has_tenancy };
+        let joining = Joining { life: predicted.life(), has_tenancy: grouped.has_tenancy };
         let head = RecordHead {
-            index: member.entity.index(),
-            is_controlled: member.is_controlled,
+            index: grouped.entity.index(),
+            is_controlled: grouped.is_controlled,
             joining: is_joining.then_some(joining),
         };
         let start = self.bytes.len();
@@ -252,28 +267,32 @@ impl RecordWriter {
         self.whole_bytes += if is_joining { self.bytes.len() - start } else { 0 };
         let mut size_bytes = group::RECORD_OVERHEAD_BYTES;
         for value in seen {
-            let table = value.table();
-            match (lack_of(value), value.get()) {
-                (Lack::Nothing, _) => {}
-                (Lack::Removal, _) | (_, None) => group::write_removed(table, &mut self.bytes),
-                (Lack::Everything, Some(unmasked)) => self.write_whole(table, unmasked, visibility),
-                (Lack::Parts { is_resized }, Some(unmasked)) => {
-                    self.mask(unmasked, visibility);
-                    value.parts_since(base, &mut self.parts);
-                    group::write_patch(
-                        table,
-                        &self.masked,
-                        is_resized,
-                        &self.parts,
-                        &mut self.bytes,
-                    );
-                }
-            }
+            self.write_value(value, lack_of(value), base, visibility);
             size_bytes +=
                 value.get().map_or(0, |value| group::VALUE_OVERHEAD_BYTES + value.bytes.len());
         }
         group::write_record_end(&mut self.bytes);
         Some(size_bytes)
+    }
+
+    fn write_value(
+        &mut self,
+        value: &PredictedValue,
+        lack: Lack,
+        base: SnapshotNumber,
+        visibility: OwnerVisibility<'_>,
+    ) {
+        let table = value.table();
+        match (lack, value.get()) {
+            (Lack::Nothing, _) => {}
+            (Lack::Removal, _) | (_, None) => group::write_removed(table, &mut self.bytes),
+            (Lack::Everything, Some(unmasked)) => self.write_whole(table, unmasked, visibility),
+            (Lack::Parts { is_resized }, Some(unmasked)) => {
+                self.mask(unmasked, visibility);
+                value.parts_since(base, &mut self.parts);
+                group::write_patch(table, &self.masked, is_resized, &self.parts, &mut self.bytes);
+            }
+        }
     }
 
     fn write_whole(

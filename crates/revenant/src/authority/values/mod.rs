@@ -40,11 +40,11 @@ pub(crate) struct Values {
 
 impl Values {
     pub(crate) fn new(catalog: &Catalog, world: &mut World) -> Self {
-        for info in catalog.public() {
+        for info in catalog.replicated() {
             world.any_column_mut(info.column).start_sending();
         }
         Self {
-            tables: catalog.public().iter().cloned().map(Table::new).collect(),
+            tables: catalog.replicated().iter().cloned().map(Table::new).collect(),
             predicted: PredictedValues::new(&catalog.tables),
         }
     }

@@ -296,7 +296,7 @@ impl PredictedValues {
             Ok(is_present) => is_present,
             Err(error) => {
                 // Where Echoes cannot have the value either, their table has reported it.
-                if table.private || encode(Precision::Declared).is_ok() {
+                if table.is_controller_only || encode(Precision::Declared).is_ok() {
                     refusals.push((entity, error));
                 }
                 return;

@@ -102,9 +102,14 @@ impl Sender {
         self.bytes.clear();
         Command::write(uplink.commands_given(), frame, command, &mut self.bytes);
         if !uplink.add_command(&self.bytes) {
-            self.outbox.push(Kind::Command, &[&self.bytes]);
-            uplink.add_message(self.outbox.total_bytes);
+            Self::push(&mut self.outbox, Kind::Command, &self.bytes, session);
         }
+    }
+
+    /// Puts a message on the stream, and has the session watch for its arrival.
+    fn push(outbox: &mut Outbox, kind: Kind, body: &[u8], session: &mut Session) {
+        outbox.push(kind, &[body]);
+        session.uplink_mut().add_message(outbox.pushed_bytes());
     }
 
     pub(super) fn send_messages(
@@ -117,8 +122,7 @@ impl Sender {
             self.bytes.clear();
             if delivery == Delivery::Reliable {
                 message.write(&mut self.bytes, |_| true);
-                self.outbox.push(Kind::Message, &[&self.bytes]);
-                session.uplink_mut().add_message(self.outbox.total_bytes);
+                Self::push(&mut self.outbox, Kind::Message, &self.bytes, session);
             } else {
                 let number = session.next_unreliable_number();
                 write_message_head(session.welcome().session, number, &mut self.bytes);

@@ -50,7 +50,7 @@ impl Record {
 
     /// Whether the record says if the entity has this component.
     pub(super) fn speaks_for(&self, table: &TableInfo) -> bool {
-        table.space == Space::Entities && (self.is_controlled || !table.private)
+        table.space == Space::Entities && (self.is_controlled || !table.is_controller_only)
     }
 
     pub(super) fn value(&self, table: TableId) -> Option<&[u8]> {
@@ -268,7 +268,8 @@ impl Confirmed {
             let value = group::read_value(reader, |table| old?.value(table), &mut read.bytes)?;
             let Some((id, change)) = value else { return Ok(()) };
             let table = check.tables.get(id.place()).ok_or(INVALID)?;
-            let may_have = table.space == Space::Entities && (head.is_controlled || !table.private);
+            let may_have =
+                table.space == Space::Entities && (head.is_controlled || !table.is_controller_only);
             if !may_have || last_table.replace(id) >= Some(id) {
                 return Err(INVALID);
             }
@@ -355,7 +356,7 @@ impl Confirmed {
         self.size_bytes -= record.size_bytes();
         if record.is_controlled != head.is_controlled {
             record.is_controlled = head.is_controlled;
-            record.values.retain(|(table, _)| !tables[table.place()].private);
+            record.values.retain(|(table, _)| !tables[table.place()].is_controller_only);
             listener.change(Place::entity(head.index));
         }
         for (table, change) in values {

@@ -35,7 +35,7 @@ struct EventsGate {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Groups {
+pub(super) struct ReceivedGroups {
     arriving: ArrivingGroups,
     confirmed: Confirmed,
     awaiting_events: VecDeque<EventsGate>,
@@ -53,7 +53,7 @@ pub(super) struct Used {
     pub(super) failure: Option<Closing>,
 }
 
-impl Groups {
+impl ReceivedGroups {
     pub(super) fn confirmed(&self) -> &Confirmed {
         &self.confirmed
     }

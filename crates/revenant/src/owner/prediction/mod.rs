@@ -25,7 +25,7 @@ pub(crate) use latched::{InputSource, Latched};
 pub(crate) use reconciling::ViewHooks;
 
 use self::{
-    groups::Groups,
+    groups::ReceivedGroups,
     inputs::Inputs,
     reconciling::{Reconciled, Reconciler},
     simulating::{SpawnCounter, simulate_frame},
@@ -57,7 +57,7 @@ pub(crate) struct Predicted {
 #[derive(Debug, Default)]
 pub(crate) struct Prediction {
     inputs: Inputs,
-    groups: Groups,
+    groups: ReceivedGroups,
     reconciler: Reconciler,
     spawns: SpawnCounter,
     /// Since when there have been inputs that the prediction may not use yet.
@@ -76,7 +76,7 @@ impl Prediction {
     /// Forgets the last session's prediction. The new one starts from the first group.
     pub(crate) fn start_session(&mut self, welcome: &Welcome, timeline: &mut Timeline) {
         self.inputs.start_session();
-        self.groups = Groups::default();
+        self.groups = ReceivedGroups::default();
         self.reconciler.start_session();
         self.spawns.start_session();
         self.held_since = None;

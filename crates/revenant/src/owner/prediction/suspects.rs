@@ -95,6 +95,6 @@ pub(super) fn unconfirmed_indexes(
     confirmed: &Confirmed,
     world: &World,
 ) -> impl Iterator<Item = u32> {
-    let pages = world.predicted.iter().flat_map(|predicted| predicted.pages());
+    let pages = world.predicted_pages();
     pages.flat_map(|(page, mask)| indexes(page, mask & !confirmed.indexes().mask(page)))
 }

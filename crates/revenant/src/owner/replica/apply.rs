@@ -9,7 +9,7 @@ use crate::{
     bits::{DecodeError, PAGE, Quad, Reader},
     wire::{
         LaneScratch, SnapshotNumber, TableInfo,
-        block::{Block, Blocks, Kind},
+        block::{Block, BlockKind, Blocks},
         copy_quads,
     },
     world::World,
@@ -94,7 +94,7 @@ impl Applier {
         store.reach(numbers.iter().copied().max().unwrap_or(RowId::NONE.0));
         let lanes = store.info().lanes.as_ref().expect("a frequent component has lanes");
         let quads = lanes.quads();
-        let present = block.kind == Kind::Lanes;
+        let present = block.kind == BlockKind::Lanes;
         if self.values.len() < PAGE * quads {
             self.values.resize(PAGE * quads, [0; 4]);
         }
@@ -151,7 +151,7 @@ impl Applier {
             if id == RowId::NONE {
                 continue;
             }
-            if block.kind == Kind::Awaited {
+            if block.kind == BlockKind::Awaited {
                 if origin == Origin::Spawn {
                     rows.await_value(block.table, id);
                 }

@@ -21,17 +21,6 @@ use crate::{
     world::{ColumnId, IndexSet, Life, World},
 };
 
-impl World {
-    /// Whether an Owner's `step` may write at this index.
-    pub(crate) fn is_predicted_index(&self, index: u32) -> bool {
-        self.predicted.as_ref().is_some_and(|predicted| predicted.contains(index))
-    }
-
-    pub(crate) fn predicted_indexes(&self) -> impl Iterator<Item = u32> {
-        self.predicted.iter().flat_map(|predicted| predicted.indexes())
-    }
-}
-
 #[derive(Debug)]
 pub(crate) struct Entities {
     rows: Rows,
@@ -45,9 +34,9 @@ pub(crate) struct Entities {
 
 impl Entities {
     pub(super) fn new(catalog: &Catalog) -> Self {
-        let private = catalog.tables.iter().filter(|table| table.private);
+        let private = catalog.tables.iter().filter(|table| table.is_controller_only);
         Self {
-            rows: Rows::new(catalog.public()),
+            rows: Rows::new(catalog.replicated()),
             spawned_predicted: Vec::new(),
             collisions: Collisions::default(),
             reviews: Reviews::default(),
@@ -67,8 +56,8 @@ impl Entities {
         for entity in unconfirmed {
             world.vacate(entity.index());
         }
-        world.predicted = Some(IndexSet::default());
-        self.rows = Rows::new(catalog.public());
+        world.predict_nothing();
+        self.rows = Rows::new(catalog.replicated());
         self.spawned_predicted.clear();
     }
 
@@ -295,9 +284,7 @@ impl Entities {
         {
             world.vacate(index);
         }
-        if let Some(predicted) = &mut world.predicted {
-            predicted.insert(index);
-        }
+        world.predict_index(index);
         world.set_life(index, life);
         self.note_predicted_index(index);
     }
@@ -315,9 +302,7 @@ impl Entities {
     /// Takes an index from the prediction, whose history must have nothing of it. If a tenancy
     /// that has not ended is there, it becomes an Echo.
     pub(crate) fn stop_predicting(&mut self, index: u32, world: &mut World) {
-        if let Some(predicted) = &mut world.predicted {
-            predicted.remove(index);
-        }
+        world.stop_predicting_index(index);
         if let Some(id) = self.rows.at_index(index) {
             self.reviews.now(self.rows.get(id).entity());
             self.rows.state_mut(id).stop_predicting();

@@ -142,7 +142,7 @@ impl Replica {
         blocks: Reader<'_>,
         world: &World,
     ) -> Result<CheckedBlocks, DecodeError> {
-        self.applier.read(blocks, head.snapshot, self.catalog.public(), world)?;
+        self.applier.read(blocks, head.snapshot, self.catalog.replicated(), world)?;
         let oldest = self.applier.oldest_snapshot();
         if oldest == SnapshotNumber::NONE || !self.snapshots.holds(oldest) {
             return Err(DecodeError::Invalid("snapshot, which is too old"));
@@ -177,7 +177,7 @@ impl Replica {
         world: &mut World,
     ) -> Result<(), DecodeError> {
         let head = SpawnHead::read(&mut body, space, &mut self.slots, &mut self.arrivals)?;
-        self.applier.read(body, head.snapshot, self.catalog.public(), world)?;
+        self.applier.read(body, head.snapshot, self.catalog.replicated(), world)?;
         self.check_room(self.slots.len())?;
         self.check_spawns(world)?;
 
@@ -215,7 +215,7 @@ impl Replica {
         world: &mut World,
     ) -> Result<(), DecodeError> {
         let LargeHead { table, handle, snapshot } = LargeHead::read(&mut body)?;
-        let info = self.catalog.public().get(table.place()).filter(|info| info.lanes.is_none());
+        let info = self.catalog.replicated().get(table.place()).filter(|info| info.lanes.is_none());
         let info = info.ok_or(DecodeError::Invalid("component number"))?;
         let value = body.rest();
         world.any_column(info.column).check(value, Precision::Declared)?;
@@ -237,7 +237,7 @@ impl Replica {
         world: &mut World,
     ) -> Result<(), DecodeError> {
         let at = SnapshotNumber(body.narrow()?);
-        self.applier.read(body, at, self.catalog.public(), world)?;
+        self.applier.read(body, at, self.catalog.replicated(), world)?;
         self.check_room(self.applier.blocks().starts.len())?;
         self.apply_blocks(Origin::Snapshot, world);
         Ok(())

@@ -126,7 +126,8 @@ mod tests {
         world.component::<Height>().add::<Replicated>().unwrap();
         let column = world.registry.column_of::<Height>().unwrap();
         let entity = world.spawn(Height(0.0)).unwrap();
-        world.predicted.insert(IndexSet::default()).insert(entity.index());
+        world.predict_nothing();
+        world.predict_index(entity.index());
         let mut smoothing = Smoothing::new(Duration::from_secs(4), &world.registry);
 
         smoothing.before_replay(&world);

@@ -16,7 +16,7 @@ use crate::{
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Kind {
+pub(crate) enum BlockKind {
     /// Frequent values, with no baseline, one or two.
     Lanes = 0,
     /// Rare values.
@@ -103,7 +103,7 @@ impl BlockWriter {
 
     /// Writes all of a block but its values: the flags, the table, the ages of the baselines, the
     /// handles, and the starts of the tenancies as runs.
-    fn head(&mut self, kind: Kind, entries: Entries<'_>, baselines: Baselines) {
+    fn head(&mut self, kind: BlockKind, entries: Entries<'_>, baselines: Baselines) {
         let Entries { table, now, handles, starts } = entries;
         debug_assert!(starts.is_empty() || starts.len() == handles.len());
         let named = [baselines.newer, baselines.older].map(|at| at != SnapshotNumber::NONE);
@@ -128,21 +128,21 @@ impl BlockWriter {
     }
 
     /// A block with no values: `Removed` or `Awaited`.
-    pub(crate) fn bare(&mut self, kind: Kind, entries: Entries<'_>) {
+    pub(crate) fn bare(&mut self, kind: BlockKind, entries: Entries<'_>) {
         self.head(kind, entries, Baselines::default());
     }
 
     /// Frequent values, which lie one after another, with no baseline.
     pub(crate) fn absolute(&mut self, entries: Entries<'_>, values: &[Quad]) {
         let Some(lanes) = entries.lanes() else { return };
-        self.head(Kind::Lanes, entries, Baselines::default());
+        self.head(BlockKind::Lanes, entries, Baselines::default());
         self.with_bits(|out, _| lanes.pack_absolute(values, out));
     }
 
     /// The newest values in `tracks`, against one baseline or two.
     pub(crate) fn relative(&mut self, entries: Entries<'_>, tracks: &Tracks, baselines: Baselines) {
         let Some(lanes) = entries.lanes() else { return };
-        self.head(Kind::Lanes, entries, baselines);
+        self.head(BlockKind::Lanes, entries, baselines);
         self.with_bits(|out, scratch| {
             lanes.pack_relative(tracks, entries.handles, entries.now, baselines, out, scratch);
         });
@@ -154,7 +154,7 @@ impl BlockWriter {
         entries: Entries<'_>,
         lengths: impl Iterator<Item = usize> + Clone,
     ) {
-        self.head(Kind::Bytes, entries, Baselines::default());
+        self.head(BlockKind::Bytes, entries, Baselines::default());
         let first = lengths.clone().next().unwrap_or(0);
         if lengths.clone().all(|length| length == first) {
             self.bytes.put_varint(first as u64 + 1);
@@ -200,7 +200,7 @@ pub(crate) fn read_slots(
 #[derive(Clone, Debug)]
 pub(crate) struct Block {
     pub(crate) table: TableId,
-    pub(crate) kind: Kind,
+    pub(crate) kind: BlockKind,
     pub(crate) baselines: Baselines,
     /// Its part of the slots.
     pub(crate) entries: Range<usize>,
@@ -276,7 +276,8 @@ impl Blocks {
         world: &World,
     ) -> Result<Block, DecodeError> {
         let head = reader.u8()?;
-        let kind = [Kind::Lanes, Kind::Bytes, Kind::Removed, Kind::Awaited][usize::from(head & 3)];
+        let kind = [BlockKind::Lanes, BlockKind::Bytes, BlockKind::Removed, BlockKind::Awaited]
+            [usize::from(head & 3)];
         let id = match u16::from(head >> 5) {
             TABLE_ESCAPE => reader.narrow()?,
             id => id,
@@ -292,15 +293,15 @@ impl Blocks {
             self.read_starts(reader, count, now)?;
         }
         let data = match (kind, &table.lanes) {
-            (Kind::Lanes, Some(lanes)) => {
+            (BlockKind::Lanes, Some(lanes)) => {
                 let start = self.residuals.len();
                 let mut bits = BitReader::new(reader.rest());
                 lanes.unpack(&mut bits, count, baselines, &mut self.residuals)?;
                 reader.take(bits.finish()?)?;
                 start..self.residuals.len()
             }
-            (Kind::Bytes, None) => self.read_values(reader, count, table, world)?,
-            (Kind::Removed, _) | (Kind::Awaited, None) => 0..0,
+            (BlockKind::Bytes, None) => self.read_values(reader, count, table, world)?,
+            (BlockKind::Removed, _) | (BlockKind::Awaited, None) => 0..0,
             _ => return Err(DecodeError::Invalid("kind of block")),
         };
         let entries = first..first + count;
@@ -384,7 +385,7 @@ mod tests {
             id: TableId(0),
             column: ColumnId(0),
             space: Space::Entities,
-            private: false,
+            is_controller_only: false,
             lanes: Some(Lanes::new(&[16; 5], 2)),
             every: 1,
             interpolates: false,

@@ -19,9 +19,10 @@ pub(crate) struct TableInfo {
     pub(crate) column: ColumnId,
     pub(crate) space: Space,
     /// `ControllerOnly`, and so only ever in a group.
-    pub(crate) private: bool,
+    pub(crate) is_controller_only: bool,
     /// Present for frequent data.
     pub(crate) lanes: Option<Lanes>,
+    /// How many snapshots there are to each that has it.
     pub(crate) every: u32,
     pub(crate) interpolates: bool,
     pub(crate) has_references: bool,

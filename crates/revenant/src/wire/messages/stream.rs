@@ -96,13 +96,19 @@ const GATHER_BYTES: usize = 4 << 10;
 pub(crate) struct Outbox {
     bytes: Vec<u8>,
     written: usize,
-    /// How many messages have been pushed.
-    pub(crate) messages: u64,
-    /// How many bytes have been pushed.
-    pub(crate) total_bytes: u64,
+    pushed_messages: u64,
+    pushed_bytes: u64,
 }
 
 impl Outbox {
+    pub(crate) fn pushed_messages(&self) -> u64 {
+        self.pushed_messages
+    }
+
+    pub(crate) fn pushed_bytes(&self) -> u64 {
+        self.pushed_bytes
+    }
+
     /// Appends a message whose body is the parts, one after another.
     pub(crate) fn push(&mut self, kind: Kind, parts: &[&[u8]]) {
         let before = self.bytes.len();
@@ -111,8 +117,8 @@ impl Outbox {
         for part in parts {
             self.bytes.put(part);
         }
-        self.messages += 1;
-        self.total_bytes += (self.bytes.len() - before) as u64;
+        self.pushed_messages += 1;
+        self.pushed_bytes += (self.bytes.len() - before) as u64;
     }
 
     pub(crate) fn waiting_bytes(&self) -> usize {

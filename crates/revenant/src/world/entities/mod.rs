@@ -11,6 +11,8 @@ mod access;
 
 mod batch;
 
+mod predicted;
+
 mod ranges;
 
 mod hierarchy;

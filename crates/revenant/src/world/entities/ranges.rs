@@ -26,7 +26,7 @@ impl World {
     pub(crate) fn lay_out_local(&mut self, layout: &Layout) -> Result<(), RangeError> {
         self.active_range = self.ids.lock().add_range(layout.local.clone())?;
         self.management.manage_for_owner(layout);
-        self.predicted = Some(IndexSet::default());
+        self.predict_nothing();
         Ok(())
     }
 

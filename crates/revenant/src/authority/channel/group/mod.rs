@@ -1,27 +1,27 @@
 //! One Owner's Predicted group: what is in it, and how far it has got.
 
-mod members;
+mod entities;
 mod seat_state;
 mod transfers;
 
-pub(crate) use members::{Member, Members, Recheck};
+pub(crate) use entities::{GroupEntities, GroupEntity, Recheck};
 pub(crate) use seat_state::SeatState;
 pub(crate) use transfers::{Base, Transfers};
 
 use crate::authority::protocol_1;
 
 #[derive(Debug)]
-pub(crate) enum Groups {
+pub(crate) enum GroupState {
     /// It predicts nothing.
     Spectator,
     Player(Box<PlayerGroup>),
-    Protocol1(Box<protocol_1::Groups>),
+    Protocol1(Box<protocol_1::WholeGroups>),
 }
 
 /// The three parts of a group, each of which keeps its own fields.
 #[derive(Debug)]
 pub(crate) struct PlayerGroup {
-    pub(crate) members: Members,
+    pub(crate) entities: GroupEntities,
     pub(crate) seat_state: SeatState,
     pub(crate) transfers: Transfers,
 }

@@ -10,7 +10,7 @@ use crate::{
     bits::{Quad, indexes},
     wire::{
         Baselines, NetHandle, SnapshotNumber,
-        block::{BlockWriter, Entries, Kind},
+        block::{BlockKind, BlockWriter, Entries},
     },
 };
 
@@ -135,7 +135,7 @@ impl SectionEncoder {
             write_whole(&mut self.writer, &mut self.quads, entries, table, visibility);
         }
         if let Some(entries) = self.removed.take(table) {
-            self.writer.bare(Kind::Removed, entries);
+            self.writer.bare(BlockKind::Removed, entries);
         }
     }
 }

@@ -3,7 +3,7 @@
 use super::{batch::Batch, spawns::BatchEncoder};
 use crate::{
     authority::{
-        channel::{ChannelParts, Groups, Recheck, SpawnSet, Stream},
+        channel::{ChannelParts, GroupState, Recheck, SpawnSet, Stream},
         lives::{PageMask, SlotSet, page_space, slots_in},
         send::snapshot::Snapshot,
         values::Table,
@@ -68,19 +68,19 @@ impl LifecycleWriter<'_, '_> {
         let snapshot = self.snapshot;
         self.slots.clear();
         match groups {
-            Groups::Spectator => {}
-            Groups::Player(group) => {
+            GroupState::Spectator => {}
+            GroupState::Player(group) => {
                 let context = Recheck {
                     now: snapshot.number,
                     slots: snapshot.slots,
                     visibility: snapshot.visibility(peer.seat()),
                     messages: stream.messages(),
                 };
-                group.members.recheck(context, tenancies);
-                group.members.find_former_members(tenancies.due(), snapshot.slots, self.slots);
+                group.entities.recheck(context, tenancies);
+                group.entities.find_former_members(tenancies.due(), snapshot.slots, self.slots);
             }
-            Groups::Protocol1(_) if tenancies.due().is_empty() => {}
-            Groups::Protocol1(_) => {
+            GroupState::Protocol1(_) if tenancies.due().is_empty() => {}
+            GroupState::Protocol1(_) => {
                 let predicted = snapshot.interest.predictors().predicted_by(peer.seat());
                 for (_, slot) in predicted.filter(|&(_, slot)| tenancies.due().contains(slot)) {
                     self.slots.insert(slot);

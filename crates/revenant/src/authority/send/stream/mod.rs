@@ -15,7 +15,7 @@ use spawns::BatchEncoder;
 use super::snapshot::Snapshot;
 use crate::{
     authority::{
-        channel::{ChannelParts, Groups},
+        channel::{ChannelParts, GroupState},
         interest::OwnerVisibility,
         lives::SlotSet,
         values::Table,
@@ -101,16 +101,16 @@ impl<'a> StreamFiller<'a> {
 
         let ChannelParts { stream, groups, budget, .. } = &mut self.channel;
         match groups {
-            Groups::Player(group) => {
-                group.members.note_lifecycle_sent(messages_before_events);
+            GroupState::Player(group) => {
+                group.entities.note_lifecycle_sent(messages_before_events);
                 if stream.messages() > messages_before_events {
-                    group.members.note_events_sent(stream.messages());
+                    group.entities.note_events_sent(stream.messages());
                 }
             }
-            Groups::Protocol1(groups) if stream.messages() > messages_before => {
+            GroupState::Protocol1(groups) if stream.messages() > messages_before => {
                 groups.wait_for(stream.messages());
             }
-            Groups::Protocol1(_) | Groups::Spectator => {}
+            GroupState::Protocol1(_) | GroupState::Spectator => {}
         }
         budget.spend_on_lifecycle((stream.pushed_bytes() - bytes_before) as usize);
     }

@@ -21,7 +21,7 @@ use crate::{
     schema::Precision,
     wire::{
         NetHandle, Slot,
-        block::{BlockWriter, Entries, Kind},
+        block::{BlockKind, BlockWriter, Entries},
         lifecycle::{Arrival, SpawnHead},
         limits::INLINE_BYTES_MAX,
     },
@@ -200,7 +200,7 @@ impl BatchWriter {
             write_whole(&mut self.blocks, &mut self.quads, entries, table, visibility);
         }
         if !self.large.is_empty() {
-            self.blocks.bare(Kind::Awaited, entries_of(table, &self.large));
+            self.blocks.bare(BlockKind::Awaited, entries_of(table, &self.large));
         }
     }
 
@@ -242,7 +242,7 @@ impl BatchWriter {
             self.is_same_for_all &= OwnerVisibility::is_same_for_all(table.info());
         }
         if !self.large.is_empty() {
-            self.blocks.bare(Kind::Awaited, entries_of(table, &self.large));
+            self.blocks.bare(BlockKind::Awaited, entries_of(table, &self.large));
         }
         if self.inline.is_empty() {
             return;

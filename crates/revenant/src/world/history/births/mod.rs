@@ -1,4 +1,4 @@
-//! Following the births of `step` through the Authority's replays (rule 24).
+//! Following the births of `step` through the Authority's replays.
 //!
 //! A replay draws ids again, so an id that has not committed may go to another birth. Whatever
 //! keeps such an id for a call from outside `step` replaces it with [`Births::follow`] after each

@@ -17,7 +17,7 @@ use crate::{
 };
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Member {
+pub(crate) struct GroupEntity {
     pub(crate) entity: Entity,
     pub(crate) slot: Slot,
     /// Whether the Owner had it as an Echo when it joined. Its tenancy then goes on.
@@ -37,7 +37,7 @@ struct Departed {
     at: SnapshotNumber,
 }
 
-/// What deciding on a member takes.
+/// What it takes to decide whether an entity is in the group.
 #[derive(Clone, Copy)]
 pub(crate) struct Recheck<'a> {
     pub(crate) now: SnapshotNumber,
@@ -48,14 +48,14 @@ pub(crate) struct Recheck<'a> {
 }
 
 #[derive(Debug, Default)]
-pub(crate) struct Members {
-    by_index: FxHashMap<u32, Member>,
+pub(crate) struct GroupEntities {
+    by_index: FxHashMap<u32, GroupEntity>,
     /// How many of them have no tenancy.
     without_tenancy: usize,
     size_bytes: usize,
     /// The entities that may have to join or leave.
     to_recheck: Vec<(Entity, Slot)>,
-    /// The indexes of the members that may have changed after the base.
+    /// The indexes of those that may have changed after the base.
     listed: Vec<u32>,
     /// Those that have left, until the Owner has used a group that says so.
     departed: FxHashMap<Entity, Departed>,
@@ -67,18 +67,18 @@ pub(crate) struct Members {
     events_gate: u64,
 }
 
-impl Members {
-    /// Has the next send decide whether an entity is a member.
+impl GroupEntities {
+    /// Has the next send decide whether an entity is in the group.
     pub(crate) fn ask(&mut self, entity: Entity, slot: Slot) {
         self.to_recheck.push((entity, slot));
     }
 
-    /// Notes that a value has changed, if the entity at this index is a member.
+    /// Notes that a value has changed, if the entity at this index is in the group.
     pub(crate) fn note_change(&mut self, index: u32) {
-        if let Some(member) = self.by_index.get_mut(&index)
-            && !member.is_listed
+        if let Some(grouped) = self.by_index.get_mut(&index)
+            && !grouped.is_listed
         {
-            member.is_listed = true;
+            grouped.is_listed = true;
             self.listed.push(index);
         }
     }
@@ -128,7 +128,7 @@ impl Members {
         self.gate = self.gate.max(needed);
         self.departed.remove(&entity);
         self.without_tenancy += usize::from(!has_tenancy);
-        let member = Member {
+        let grouped = GroupEntity {
             entity,
             slot,
             has_tenancy,
@@ -138,17 +138,17 @@ impl Members {
             is_listed: false,
             size_bytes: 0,
         };
-        let replaced = self.by_index.insert(entity.index(), member);
+        let replaced = self.by_index.insert(entity.index(), grouped);
         debug_assert!(replaced.is_none(), "an index is freed only once its death has been sent");
         self.note_change(entity.index());
     }
 
     fn update_control(&mut self, entity: Entity, context: Recheck<'_>) {
-        let Some(member) = self.by_index.get_mut(&entity.index()) else { return };
-        let is_controlled = context.visibility.controls(member.slot);
-        if member.is_controlled != is_controlled {
-            member.is_controlled = is_controlled;
-            member.control_changed_at = context.now;
+        let Some(grouped) = self.by_index.get_mut(&entity.index()) else { return };
+        let is_controlled = context.visibility.controls(grouped.slot);
+        if grouped.is_controlled != is_controlled {
+            grouped.is_controlled = is_controlled;
+            grouped.control_changed_at = context.now;
             self.note_change(entity.index());
         }
     }
@@ -160,14 +160,14 @@ impl Members {
         context: Recheck<'_>,
         tenancies: &mut Tenancies,
     ) {
-        let Some(member) = self.by_index.remove(&departure.entity.index()) else { return };
-        self.size_bytes -= member.size_bytes;
-        self.without_tenancy -= usize::from(!member.has_tenancy);
+        let Some(grouped) = self.by_index.remove(&departure.entity.index()) else { return };
+        self.size_bytes -= grouped.size_bytes;
+        self.without_tenancy -= usize::from(!grouped.has_tenancy);
         self.departed
-            .insert(member.entity, Departed { departure, slot: member.slot, at: context.now });
-        match (member.has_tenancy, stays_as_echo) {
+            .insert(grouped.entity, Departed { departure, slot: grouped.slot, at: context.now });
+        match (grouped.has_tenancy, stays_as_echo) {
             (true, false) => self.waits_for_this_send = true,
-            (false, true) => tenancies.make_due(member.slot),
+            (false, true) => tenancies.make_due(grouped.slot),
             (true, true) | (false, false) => {}
         }
     }
@@ -226,21 +226,21 @@ impl Members {
         out.sort_unstable_by_key(|departure| departure.entity);
     }
 
-    /// Gives `write` each member that may have news, in index order. It returns the member's size
+    /// Gives `write` each entity that may have news, in index order. It returns the entity's size
     /// if there was any. One without is not given again until it changes.
-    pub(crate) fn for_each_listed(&mut self, mut write: impl FnMut(&Member) -> Option<usize>) {
-        // An index is listed twice if its member has left and another has come.
+    pub(crate) fn for_each_listed(&mut self, mut write: impl FnMut(&GroupEntity) -> Option<usize>) {
+        // An index is listed twice if its entity has left and another has come.
         self.listed.sort_unstable();
         self.listed.dedup();
         self.listed.retain(|index| {
-            let Some(member) = self.by_index.get_mut(index) else { return false };
-            let written = write(member);
+            let Some(grouped) = self.by_index.get_mut(index) else { return false };
+            let written = write(grouped);
             if let Some(size_bytes) = written {
-                self.size_bytes = self.size_bytes - member.size_bytes + size_bytes;
-                member.size_bytes = size_bytes;
+                self.size_bytes = self.size_bytes - grouped.size_bytes + size_bytes;
+                grouped.size_bytes = size_bytes;
             }
-            member.is_listed = written.is_some();
-            member.is_listed
+            grouped.is_listed = written.is_some();
+            grouped.is_listed
         });
     }
 
@@ -249,7 +249,7 @@ impl Members {
         self.size_bytes
     }
 
-    /// How many members the Owner has from the group alone.
+    /// How many entities the Owner has from the group alone.
     pub(crate) fn count_without_tenancy(&self) -> usize {
         self.without_tenancy
     }

@@ -6,7 +6,7 @@ use super::{
     acks::Acks,
     budget::Budget,
     favourites::Favourites,
-    group::{Groups, Members, PlayerGroup, SeatState, Transfers},
+    group::{GroupEntities, GroupState, PlayerGroup, SeatState, Transfers},
     messages::{MESSAGE_OVERHEAD_BYTES, MessageQueue},
     monitor::Monitor,
     stream::Stream,
@@ -54,7 +54,7 @@ pub(crate) struct Channel {
     acks: Acks,
     stream: Stream,
     messages: MessageQueue,
-    groups: Groups,
+    groups: GroupState,
     budget: Budget,
     favourites: Favourites,
     monitor: Monitor,
@@ -73,7 +73,7 @@ pub(crate) struct ChannelParts<'a> {
     pub(crate) acks: &'a mut Acks,
     pub(crate) stream: &'a mut Stream,
     pub(crate) messages: &'a mut MessageQueue,
-    pub(crate) groups: &'a mut Groups,
+    pub(crate) groups: &'a mut GroupState,
     pub(crate) budget: &'a mut Budget,
     pub(crate) favourites: &'a mut Favourites,
 }
@@ -94,10 +94,10 @@ impl Channel {
             Protocol::V2 => welcome.write(&mut body),
         }
         let groups = match protocol {
-            _ if welcome.spectator => Groups::Spectator,
-            Protocol::V1 => Groups::Protocol1(Box::default()),
-            Protocol::V2 => Groups::Player(Box::new(PlayerGroup {
-                members: Members::default(),
+            _ if welcome.spectator => GroupState::Spectator,
+            Protocol::V1 => GroupState::Protocol1(Box::default()),
+            Protocol::V2 => GroupState::Player(Box::new(PlayerGroup {
+                entities: GroupEntities::default(),
                 seat_state: SeatState::default(),
                 transfers: Transfers::new(now),
             })),
@@ -150,10 +150,10 @@ impl Channel {
     }
 
     /// The entities in the Owner's group, if that carries their births and deaths.
-    pub(crate) fn members_mut(&mut self) -> Option<&mut Members> {
+    pub(crate) fn group_entities_mut(&mut self) -> Option<&mut GroupEntities> {
         match &mut self.groups {
-            Groups::Player(group) => Some(&mut group.members),
-            Groups::Spectator | Groups::Protocol1(_) => None,
+            GroupState::Player(group) => Some(&mut group.entities),
+            GroupState::Spectator | GroupState::Protocol1(_) => None,
         }
     }
 
@@ -180,21 +180,21 @@ impl Channel {
 
         let has_new_acks = self.acks.acknowledge(&report.stored, now);
         let has_state_advanced = match &mut self.groups {
-            Groups::Spectator => has_new_acks,
-            Groups::Protocol1(groups) => {
+            GroupState::Spectator => has_new_acks,
+            GroupState::Protocol1(groups) => {
                 groups.acknowledge(report.group);
                 has_new_acks
             }
-            Groups::Player(group) => {
-                let PlayerGroup { members, transfers, .. } = &mut **group;
+            GroupState::Player(group) => {
+                let PlayerGroup { entities, transfers, .. } = &mut **group;
                 let (sent_at, round_trip) = (self.acks.newest_sent_at(), self.acks.round_trip());
                 let has_new_parts =
                     transfers.acknowledge_parts(&report.stored, sent_at, round_trip);
                 let has_new_group = transfers.acknowledge_group(report.group, now);
-                members.acknowledge(report.applied, transfers.acknowledged());
+                entities.acknowledge(report.applied, transfers.acknowledged());
                 // A group may wait for the stream, or in a pause for an input that is delayed.
                 let is_excused = !transfers.is_any_outstanding()
-                    || (members.gate() > 0 && has_stream_advanced)
+                    || (entities.gate() > 0 && has_stream_advanced)
                     || simulation.is_paused();
                 has_new_parts || has_new_group || (has_new_acks && is_excused)
             }
@@ -231,14 +231,14 @@ impl Channel {
 
     fn predicted_bytes(&self) -> usize {
         match &self.groups {
-            Groups::Spectator => 0,
-            Groups::Player(group) => group.members.size_bytes(),
-            Groups::Protocol1(groups) => groups.size_bytes(),
+            GroupState::Spectator => 0,
+            GroupState::Player(group) => group.entities.size_bytes(),
+            GroupState::Protocol1(groups) => groups.size_bytes(),
         }
     }
 
     fn is_overloaded(&self) -> bool {
-        matches!(&self.groups, Groups::Player(group) if group.transfers.is_overloaded())
+        matches!(&self.groups, GroupState::Player(group) if group.transfers.is_overloaded())
     }
 
     /// How long it may take to hear that something has arrived, if nothing is lost.
@@ -323,8 +323,8 @@ impl Channel {
 
     pub(crate) fn fill_stats(&self, stats: &mut OwnerStats) {
         let only_in_group = match &self.groups {
-            Groups::Player(group) => group.members.count_without_tenancy(),
-            Groups::Spectator | Groups::Protocol1(_) => 0,
+            GroupState::Player(group) => group.entities.count_without_tenancy(),
+            GroupState::Spectator | GroupState::Protocol1(_) => 0,
         };
         stats.datagrams_refused = self.datagrams_refused;
         stats.messages_dropped = self.messages.dropped();
