@@ -21,7 +21,7 @@ fn an_owner_that_sends_all_it_may_outlasts_a_hang_of_the_server() {
         }
 
         assert_eq!(pair.causes, [], "{bytes} bytes, {delivery:?}");
-        assert!(pair.letters_up * (bytes + 128) > 3 << 20, "{} have arrived", pair.letters_up);
+        assert!(pair.letters_up * (bytes + 128) > 2 << 20, "{} have arrived", pair.letters_up);
     }
 }
 

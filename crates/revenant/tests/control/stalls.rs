@@ -99,10 +99,12 @@ fn play_resumes_within_a_second_of_a_hang_of_the_server() {
     pair.hangs = false;
     pair.run(60);
     let stats = |pair: &Pair| pair.authority.owner_stats(pair.id()).unwrap();
-    let before = stats(&pair);
-    pair.run(180);
+    let (before, next_input) = (stats(&pair), pair.owner.next_input_frame());
+    pair.run(6);
+    assert!(pair.owner.next_input_frame() > next_input, "it takes no input");
+    pair.run(240);
 
     assert_eq!(stats(&pair).inputs_missed, before.inputs_missed);
-    assert!(stats(&pair).inputs_counted >= before.inputs_counted + 175);
+    assert!(stats(&pair).lead_frames < 6.0, "{:?}", stats(&pair));
     pair.assert_healthy();
 }

@@ -204,6 +204,10 @@ impl Tenancies {
         unconfirmed.any(|set| set.mask & bit_of(slot.0) != 0)
     }
 
+    pub(super) fn has_unconfirmed_ends(&self) -> bool {
+        !self.unconfirmed_ends.is_empty()
+    }
+
     /// How many messages the Owner needs to know that an entity's index has no tenancy, or zero if it
     /// is known to have them. The entity is in `slot`, and the death of the last one at its index
     /// went out in snapshot `freed_at`.

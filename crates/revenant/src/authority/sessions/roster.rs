@@ -150,9 +150,9 @@ impl Roster {
         let budget = Budget::new(timing.bytes_per_send(member.budget()));
         let now = parts.simulation.now();
         let mut channel = Channel::new(link, agreed.protocol, &welcome, parts.catalog, budget, now);
-        if let Some(members) = channel.group_entities_mut() {
+        if let Some(entities) = channel.group_entities_mut() {
             for (entity, slot) in parts.interest.predictors().predicted_by(Seat::of(owner)) {
-                members.ask(entity, slot);
+                entities.ask(entity, slot);
             }
         }
         parts.channels.insert(channel);

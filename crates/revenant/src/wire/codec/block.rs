@@ -11,7 +11,7 @@ use crate::{
         pack::{SMALL_BYTES_MAX, Small},
     },
     schema::Precision,
-    wire::{Slot, SnapshotNumber, Space},
+    wire::{Slot, SnapshotNumber, Space, limits::DATAGRAM_BYTES_MAX},
     world::World,
 };
 
@@ -232,10 +232,10 @@ impl Default for Blocks {
         Self {
             blocks: Vec::new(),
             slots: Vec::with_capacity(ENTRIES_USUAL),
-            starts: Vec::new(),
+            starts: Vec::with_capacity(ENTRIES_USUAL),
             residuals: Vec::with_capacity(ENTRIES_USUAL),
-            values: Vec::new(),
-            bytes: Vec::new(),
+            values: Vec::with_capacity(ENTRIES_USUAL),
+            bytes: Vec::with_capacity(DATAGRAM_BYTES_MAX),
         }
     }
 }

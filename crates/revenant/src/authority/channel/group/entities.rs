@@ -63,6 +63,9 @@ pub(crate) struct GroupEntities {
     gate: u64,
     /// Whether it also waits for the spawns and despawns of this send.
     waits_for_this_send: bool,
+    /// The indexes whose last holder died in the group with no tenancy, and the snapshot that told of
+    /// it. The next entity there has nothing on the stream to wait for.
+    died_without_tenancy: FxHashMap<u32, SnapshotNumber>,
     /// How many stream messages take in the last event.
     events_gate: u64,
 }
@@ -86,6 +89,9 @@ impl GroupEntities {
     /// Decides on each entity that was asked about. The despawns of this send must be in the outbox,
     /// and its spawns must not.
     pub(crate) fn recheck(&mut self, context: Recheck<'_>, tenancies: &mut Tenancies) {
+        if !tenancies.has_unconfirmed_ends() {
+            self.died_without_tenancy.clear();
+        }
         while let Some((entity, slot)) = self.to_recheck.pop() {
             let occupant = context.slots.occupant(slot);
             let is_alive = occupant.entity == entity && !occupant.is_dead;
@@ -119,7 +125,9 @@ impl GroupEntities {
         let has_tenancy = tenancies.held().contains(slot);
         // The Owner must know of its tenancy, or that an earlier one at its index is over.
         let needed = if !has_tenancy {
-            tenancies.messages_ending(slot, context.slots.freed_at(entity.index()))
+            let freed_at = context.slots.freed_at(entity.index());
+            let is_clear = self.died_without_tenancy.remove(&entity.index()) == Some(freed_at);
+            tenancies.messages_ending(slot, if is_clear { SnapshotNumber::NONE } else { freed_at })
         } else if tenancies.is_spawn_unconfirmed(slot) {
             context.messages
         } else {
@@ -168,6 +176,9 @@ impl GroupEntities {
         match (grouped.has_tenancy, stays_as_echo) {
             (true, false) => self.waits_for_this_send = true,
             (false, true) => tenancies.make_due(grouped.slot),
+            (false, false) if departure.ending == Ending::Despawned => {
+                self.died_without_tenancy.insert(departure.entity.index(), context.now);
+            }
             (true, true) | (false, false) => {}
         }
     }
