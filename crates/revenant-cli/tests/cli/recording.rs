@@ -88,7 +88,7 @@ fn a_damaged_foreign_newer_or_missing_recording_is_refused_with_the_cause() {
     let whole = fs::read(&file).unwrap();
 
     let last_frame = whole.len() - 20;
-    for (at, cause) in [(0, "not a Revenant recording"), (8, "version 3"), (last_frame, "damaged")]
+    for (at, cause) in [(0, "not a Revenant recording"), (8, "version 0"), (last_frame, "damaged")]
     {
         let mut bytes = whole.clone();
         bytes[at] ^= 2;

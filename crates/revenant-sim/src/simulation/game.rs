@@ -87,6 +87,8 @@ pub(super) struct Controls {
 pub(super) struct Order {
     pub(super) number: u32,
     pub(super) target: Entity,
+    /// With this it is too large for a report, and goes on the stream while later ones overtake it.
+    pub(super) ballast: Option<[[u64; 8]; 5]>,
 }
 
 /// An event. A source emits at most one in a frame.

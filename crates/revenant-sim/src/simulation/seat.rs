@@ -124,7 +124,8 @@ impl Seat {
         let plays = !self.spectator && self.owner.status() == Status::Playing;
         if plays && rng.chance(plan.input_chance / 8.0) {
             self.orders += 1;
-            self.owner.command(&Order { number: self.orders, target })?;
+            let ballast = rng.chance(0.2).then_some([[u64::MAX; 8]; 5]);
+            self.owner.command(&Order { number: self.orders, target, ballast })?;
         }
         Ok(())
     }

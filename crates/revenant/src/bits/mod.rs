@@ -3,6 +3,7 @@
 //! No reader here panics or reads out of bounds, whatever it is given.
 
 mod bytes;
+pub(crate) mod hash;
 mod mask;
 pub(crate) mod pack;
 mod stream;

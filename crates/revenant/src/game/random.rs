@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use crate::{
+    bits::hash::mix,
     id::{Entity, Frame},
-    world::mix,
 };
 
 /// A stream of numbers that depends only on the match's seed, a frame and an entity.

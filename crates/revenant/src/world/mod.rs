@@ -47,7 +47,6 @@ use management::Management;
 pub(crate) use management::Side;
 use position::HistoryPosition;
 pub use query::{Changed, Mut, Query, QueryIter, ReadQuery, With, Without};
-pub(crate) use reflect::mix;
 pub use register::ComponentEntry;
 pub use resident::Resident;
 pub(crate) use storage::{

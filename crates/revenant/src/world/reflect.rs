@@ -7,6 +7,7 @@ use super::{
     types::{ColumnId, ComponentInfo, Encoded},
 };
 use crate::{
+    bits::hash::{OFFSET_BASIS, hash, mix},
     id::{Entity, Epoch},
     schema::Precision,
 };
@@ -86,19 +87,4 @@ impl World {
             }
         }
     }
-}
-
-const OFFSET_BASIS: u64 = 0xCBF2_9CE4_8422_2325;
-
-/// FNV-1a. Recordings store checksums, so the function may never change.
-pub(super) fn hash(state: u64, bytes: &[u8]) -> u64 {
-    bytes.iter().fold(state, |state, &byte| (state ^ u64::from(byte)).wrapping_mul(0x100_0000_01B3))
-}
-
-/// SplitMix64's finaliser: every bit of the input affects every bit of the output. The game's
-/// random numbers and the checksums in recordings come from it, so it may never change either.
-pub(crate) fn mix(value: u64) -> u64 {
-    let value = (value ^ value >> 30).wrapping_mul(0xBF58_476D_1CE4_E5B9);
-    let value = (value ^ value >> 27).wrapping_mul(0x94D0_49BB_1331_11EB);
-    value ^ value >> 31
 }

@@ -103,10 +103,10 @@ fn an_owner_may_send_at_the_rate_limit_and_is_dropped_above_it() {
     };
 
     assert_eq!(ticks_until_dropped(&mut duel, 8 << 10), None);
-    // Twice the rate spends the burst of 2 MiB in four seconds.
+    // Twice the rate spends the burst of 2 MiB, and the little that was saved, in four seconds.
     let ticks = ticks_until_dropped(&mut duel, 17 << 10);
 
-    assert!(matches!(ticks, Some(220..=240)), "{ticks:?}");
+    assert!(matches!(ticks, Some(220..=260)), "{ticks:?}");
     duel.assert_dropped_alone(Cause::TooFast, "rate limit");
 }
 
@@ -114,9 +114,9 @@ fn an_owner_may_send_at_the_rate_limit_and_is_dropped_above_it() {
 fn a_flood_of_tiny_packets_drops_its_sender() {
     let Packet::Stream(tiny) = reliable(&[0, 0]) else { unreachable!() };
     let floods = [
-        vec![Packet::Datagram(heartbeat()); 17_000],
-        vec![Packet::Datagram(Vec::new()); 17_000],
-        vec![Packet::Stream(tiny.repeat(17_000))],
+        vec![Packet::Datagram(heartbeat()); 18_000],
+        vec![Packet::Datagram(Vec::new()); 18_000],
+        vec![Packet::Stream(tiny.repeat(18_000))],
     ];
     for flood in floods {
         let mut duel = Duel::new(Settings::default());

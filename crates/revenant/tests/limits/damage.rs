@@ -122,7 +122,7 @@ fn both_ends_survive_scrambled_matches() {
         let (mut refusing, mut playing) = (0, 0);
         for variant in 0..VARIANTS {
             let (valid, mut rng) = (end.script(variant, 40), Rng::new(variant.into()));
-            for _ in 0..60 {
+            for _ in 0..70 {
                 let mut script = valid.clone();
                 (0..=rng.below(16)).for_each(|_| scramble(&mut script.lines, &mut rng));
                 let outcome = end.play(&script);

@@ -55,7 +55,7 @@ pub(crate) fn chat(length: usize) -> Chat {
 
 /// Settings under which a mock that acknowledges nothing is not dropped as stalled.
 pub(crate) fn patient() -> Settings {
-    Settings::default().timeout(Duration::from_secs(3600))
+    Settings::default().timeout(Duration::from_secs(500))
 }
 
 /// A match of a real Owner, the bystander, and a mock one.

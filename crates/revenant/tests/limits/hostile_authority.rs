@@ -163,15 +163,29 @@ fn a_refused_group_does_not_shut_out_the_groups_after_it() {
     let mut script = clean.clone();
     let position = script.lines.iter().position(|line| line.verb == Verb::Datagram).unwrap();
 
-    // Whole groups for the four snapshots from number 200. Two have a bad head, and two a bad record.
+    // Whole groups of one byte, for the four snapshots from number 200.
     for snapshot in 200..204 {
-        let parts = if snapshot < 202 { 0xff } else { 0 };
-        let datagram = [SESSION, 8, snapshot - 100, snapshot, 0, 0, 0, 4 << 2, parts, 0, 0, 0xff];
+        let datagram = [SESSION, 8, snapshot - 100, snapshot, 0, 0, 0, 1 << 2, 0xff];
         script.lines.insert(position, Line::new(Verb::Datagram, &datagram));
     }
 
     let outcome = script.play_to_owner();
-    assert_eq!((outcome.datagrams_refused, outcome.digest), (2, clean.play_to_owner().digest));
+    assert_eq!((outcome.datagrams_refused, outcome.digest), (4, clean.play_to_owner().digest));
+}
+
+#[test]
+fn a_group_with_a_bad_record_is_counted_and_confirms_nothing() {
+    let mut victim = Victim::new(Settings::default(), OwnerSettings::default());
+    let horizon = victim.peer.owner.horizon();
+
+    let group = [0, 0, 30, 0xff];
+    let datagram = [&[SESSION, 8, 100, 40, 0, 40, 0, 4 << 2][..], &group].concat();
+    victim.peer.mock.deliver(victim.peer.link, Packet::Datagram(datagram));
+    victim.hear(&[]);
+
+    let owner = &victim.peer.owner;
+    assert_eq!((owner.stats().groups_refused, owner.horizon()), (1, horizon));
+    assert_eq!(victim.peer.errors, []);
 }
 
 #[test]

@@ -38,9 +38,9 @@ fn a_group_that_spans_datagrams_is_used_only_when_whole() {
 }
 
 #[test]
-fn a_group_too_large_for_datagrams_goes_on_the_stream() {
+fn a_group_of_thirty_datagrams_does_not_wait_for_the_stream() {
     let traffic = correct_a_ship_with_cargo(30_000, link(100));
-    assert!(traffic.datagrams < 2 * TICKS && traffic.stream_bytes > 300_000, "{traffic:?}");
+    assert!(traffic.datagrams >= 25 * TICKS && traffic.stream_bytes == 0, "{traffic:?}");
 }
 
 #[test]

@@ -206,11 +206,12 @@ fn inputs_below_the_horizon_are_refused_and_counted() {
 }
 
 #[test]
-fn inputs_too_far_ahead_are_refused_and_counted() {
+fn inputs_count_though_they_lead_by_more_than_the_prediction_limit() {
     let mut game = new_game(Settings::default().prediction_limit(ms(100)));
     let settings = OwnerSettings::default().input_margin(40.0).input_delay(30);
     let player = game.join_with(settings, link(0));
     game.run(60);
 
-    assert!(game.authority().owner_stats(game.id(player)).unwrap().inputs_refused > 0);
+    let stats = game.authority().owner_stats(game.id(player)).unwrap();
+    assert!(stats.inputs_counted >= 60 && stats.inputs_refused == 0, "{stats:?}");
 }

@@ -18,7 +18,6 @@ fn a_predicted_death_does_not_flicker_while_its_despawn_is_stalled() {
     scene.run(BULLET_FRAMES / 2);
     let (bullet, _) = scene.truth().read::<&Bullet>().next().unwrap();
 
-    // Groups arrive that lack the bullet, and only the stream can tell why.
     scene.stall(player, true);
     scene.run(BULLET_FRAMES + 10);
     assert!(!scene.has(player, bullet));
@@ -34,12 +33,14 @@ fn a_predicted_death_does_not_flicker_while_its_despawn_is_stalled() {
 #[test]
 fn an_owner_that_cannot_reconcile_stops_at_its_prediction_limit() {
     let mut scene = Scene::new();
-    let victim = scene.spawn(Position(0));
     let player = scene.player();
+    let ship = scene.spawn_ship(player);
+    scene.run(5);
     let horizon = scene.owner(player).horizon();
 
+    // The ship becomes an Echo, whose spawn the next group has to wait for.
     scene.stall(player, true);
-    scene.despawn(victim);
+    scene.edit().remove::<revenant::ControlledBy>(ship);
     scene.run(200);
     assert_eq!(
         (scene.owner(player).horizon(), scene.owner(player).present()),

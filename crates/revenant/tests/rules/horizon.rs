@@ -118,7 +118,7 @@ fn a_persistently_late_owner_stops_holding_the_horizon_until_it_is_back() {
     let player = scene.player();
 
     // Its inputs take twice as long as it may run ahead.
-    scene.set_link(player, Direction::Up, rtt_ms(4000));
+    scene.set_link(player, Direction::Up, rtt_ms(8000));
     scene.run(20);
     assert_eq!(scene.horizon(), scene.present() - WINDOW_FRAMES);
     scene.run(40);

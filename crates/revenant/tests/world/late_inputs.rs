@@ -153,13 +153,13 @@ fn a_late_command_runs_once_in_the_frame_that_it_was_predicted_in() {
     let player = game.join(rtt(40));
     let (ship, link) = (game.ship_of(player), game.link(player));
     game.press(player, CUE, Controls::default());
-    game.network().stall_stream(link, Direction::Up, true);
+    game.network().drop_datagrams(link, Direction::Up, true);
 
     "ab".chars().for_each(|letter| game.owner_mut(player).command(&Write(letter)).unwrap());
     game.run(10);
     assert_eq!((game.seen_by(player).get(ship), label_of(&game, ship)), (Some(&label("ab")), ""));
     assert!(game.authority().horizon() <= Frame::new(CUE));
-    game.network().stall_stream(link, Direction::Up, false);
+    game.network().drop_datagrams(link, Direction::Up, false);
     game.settle();
 
     assert_eq!((game.rollbacks(), label_of(&game, ship)), (vec![CUE], "ab"));
@@ -173,7 +173,7 @@ fn a_command_too_late_for_the_window_still_runs_once_and_in_order() {
     let (ship, link) = (game.ship_of(player), game.link(player));
 
     for (tick, letter) in ('a'..='z').enumerate() {
-        game.network().stall_stream(link, Direction::Up, (3..15).contains(&tick));
+        game.network().drop_datagrams(link, Direction::Up, (3..15).contains(&tick));
         game.owner_mut(player).command(&Write(letter)).unwrap();
         game.run(3);
     }

@@ -119,7 +119,8 @@ fn the_last_value_lands_though_its_packets_are_lost_and_then_costs_nothing() {
 
     assert_eq!(game.seen_by(player).get(cart), Some(&Position([30.0, 0.0])));
     assert_eq!(game.owner(player).view().get(cart), Some(Position([30.0, 0.0])));
-    assert_eq!(bytes_in(&mut game, player, 120), idle);
+    // Only the counters in the heads have grown. The value would take several bytes in each tick.
+    assert!(bytes_in(&mut game, player, 120) < idle + 12);
 }
 
 /// Changes an entity, and counts the ticks until each of the Owners has the change.

@@ -36,11 +36,11 @@ use review::Review;
 pub(crate) use visibility::{OwnerVisibility, Unmasked};
 pub(crate) use watchers::WatcherTable;
 
-use super::lives::Slots;
+use super::{lives::Slots, notice::Notices};
 use crate::{
     id::{Entity, Epoch, Frame, OwnerId, Seat},
     wire::Slot,
-    world::{Room, World},
+    world::{Births, DroppedCall, LostBirths, OutsideCall, Room, World},
 };
 
 #[derive(Debug)]
@@ -175,6 +175,24 @@ impl Interest {
     /// them must go out again, as they may be masked differently.
     pub(crate) fn seen_differently(&self) -> &[Entity] {
         self.review.changed()
+    }
+
+    /// Moves what was said of each birth to the id that it has after the last replay. None of them
+    /// has a slot, so there is nothing to review.
+    pub(crate) fn follow_births(&mut self, births: &Births) {
+        self.policy.follow_births(births);
+        self.priorities.follow_births(births);
+    }
+
+    /// Hides each new birth that might be a hidden one which the last replay undid.
+    pub(crate) fn hide_lookalikes(&mut self, births: &Births, notices: &mut Notices) {
+        births::hide_lookalikes(&mut self.policy, births, notices);
+    }
+
+    /// Forgets what was said of births that are lost for good, and appends it to `dropped`.
+    pub(crate) fn forget_births(&mut self, lost: &LostBirths, dropped: &mut Vec<DroppedCall>) {
+        self.policy.forget_births(lost, dropped);
+        self.priorities.forget_births(lost, OutsideCall::Priority, dropped);
     }
 
     /// Forgets the occupant of a slot that is being freed.

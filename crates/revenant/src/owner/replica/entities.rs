@@ -18,7 +18,7 @@ use crate::{
         group::{Departure, GroupHead},
         lifecycle::{Arrival, DestroyHead, SpawnHead},
     },
-    world::{ColumnId, IndexSet, Life, World},
+    world::{ColumnId, Life, World},
 };
 
 #[derive(Debug)]

@@ -115,7 +115,7 @@ impl Smoothing {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::world::{IndexSet, Replicated};
+    use crate::world::Replicated;
 
     #[derive(Component, Clone)]
     struct Height(#[net(lerp)] f32);

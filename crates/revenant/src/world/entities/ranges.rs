@@ -2,7 +2,7 @@
 
 use crate::{
     id::{Layout, RangeError, RangeId},
-    world::{World, storage::IndexSet},
+    world::World,
 };
 
 impl World {

@@ -5,10 +5,10 @@ use std::hash::{BuildHasher, Hash};
 use rustc_hash::FxBuildHasher;
 
 use crate::{
+    bits::hash::{hash, mix},
     id::{Entity, Epoch, Frame},
     world::{
         World,
-        reflect::{hash, mix},
         types::{ControlledBy, Encoded, reference_at},
     },
 };
