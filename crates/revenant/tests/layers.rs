@@ -350,6 +350,8 @@ fn a_part_of_the_authority_imports_only_those_above_it() {
         "authority/interest/grid",
         "authority/values",
         "authority/time",
+        "authority/channel",
+        "authority/sessions",
         "authority/send",
         "authority/send/echoes",
         "authority/send/stream",

@@ -3,12 +3,18 @@
 //! A link that has said hello has a member, a channel and a place in the simulation. All three
 //! begin and end here, together.
 
-mod admission;
-mod links;
-mod members;
+// Each module imports only those above it.
 mod rate;
-mod receive;
+
+mod links;
+
+mod members;
+
 mod roster;
+
+mod admission;
+
+mod receive;
 
 use std::time::Duration;
 
