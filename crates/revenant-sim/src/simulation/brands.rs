@@ -5,7 +5,7 @@ use revenant::{Authority, Component, Entity, WorldError};
 
 use super::{
     edit::any,
-    game::{Birth, Churn},
+    game::{Birth, Churn, Fuse, Shots},
 };
 use crate::{Rng, Violation, check::ensure};
 
@@ -19,7 +19,10 @@ pub(super) fn brand_a_newborn(
     authority: &mut Authority<Churn>,
     rng: &mut Rng,
 ) -> Result<(), WorldError> {
-    let births = authority.world().read::<&Birth>();
+    let world = authority.world();
+    // What is spawned for an Owner is the same birth whatever its values, its mark among them.
+    let is_for_an_owner = |entity: Entity| world.has::<Shots>(entity) || world.has::<Fuse>(entity);
+    let births = world.read::<&Birth>().filter(|(entity, _)| !is_for_an_owner(*entity));
     let newborn = births.filter(|(entity, _)| authority.handle(*entity).is_none());
     let newborn: Vec<(Entity, u32)> = newborn.map(|(entity, birth)| (entity, birth.mark)).collect();
     let (entity, mark) = any(rng, &newborn);

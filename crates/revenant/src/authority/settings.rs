@@ -8,7 +8,7 @@ use crate::{
     id::{Frame, Layout},
     timeline::Rules,
     wire::{
-        limits::{FRAME_RATE_MAX, FRAMES_APART_MAX},
+        limits::{FRAME_RATE_MAX, FRAMES_APART_MAX, LEAD_SECONDS_LEAST},
         versions::Protocol,
     },
 };
@@ -17,8 +17,6 @@ use crate::{
 const INTERPOLATION_MAX: Duration = Duration::from_secs(1);
 /// The default prediction limit, on a link whose round trip does not call for more.
 const PREDICTION_LIMIT_MIN: Duration = Duration::from_secs(1);
-/// An input may be stamped this far ahead, however short the prediction limit.
-const LEAD_MAX_LEAST: Duration = Duration::from_secs(2);
 /// An Owner who is too late for the window for this long stops holding the horizon back.
 const OVERDUE_MAX: Duration = Duration::from_millis(500);
 /// After a longer stall the Authority lets the time go, and does not rush to catch up.
@@ -222,9 +220,8 @@ impl Settings {
         let send_interval = self.send_rate.map_or(1, |rate| (self.frame_rate + rate / 2) / rate);
         let window_frames = frames(self.window);
         let prediction_frames = frames(prediction_limit);
-        let prediction_and_view_frames =
-            prediction_frames + frames(INTERPOLATION_MAX) + 4 * u64::from(send_interval);
-        let rest_frames = window_frames + prediction_and_view_frames;
+        let view_frames = frames(INTERPOLATION_MAX) + 4 * u64::from(send_interval);
+        let rest_frames = window_frames + prediction_frames + view_frames;
         let follows_round_trip = self.prediction_limit.is_none();
         // The prediction has to last from one snapshot to the next as well.
         let frames_between_sends = if follows_round_trip { send_interval - 1 } else { 0 };
@@ -242,8 +239,9 @@ impl Settings {
             send_interval,
             window_frames,
             prediction_frames: prediction_frames + u64::from(frames_between_sends),
-            prediction_and_view_frames: follows_round_trip.then_some(prediction_and_view_frames),
-            lead_frames_max: (2 * prediction_frames).max(frames(LEAD_MAX_LEAST)),
+            prediction_and_view_frames: follows_round_trip.then_some(rest_frames),
+            lead_frames_max: (2 * prediction_frames)
+                .max(LEAD_SECONDS_LEAST * u64::from(self.frame_rate)),
             overdue_frames_max: frames(OVERDUE_MAX),
             catch_up_frames: frames(CATCH_UP_MAX).max(2),
         })

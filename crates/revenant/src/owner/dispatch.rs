@@ -58,10 +58,6 @@ impl Receiver for Dispatch<'_> {
         Ok(())
     }
 
-    fn loaded(&mut self) {
-        self.notices.push(OwnerNotice::Loaded);
-    }
-
     fn message(&mut self, kind: Kind, body: Reader<'_>) -> Result<(), DecodeError> {
         let world = &mut self.timeline.world;
         match kind {

@@ -67,8 +67,7 @@ pub enum Why {
 pub enum OwnerNotice {
     /// The Authority has given this Owner a seat, or given it back.
     Connected(OwnerId),
-    /// Every Echo that the Owner could see when it connected has arrived. Once a connection. Its
-    /// Predicted entities come on their own, and may be later if they are large.
+    /// All that the Owner could see when it connected has arrived. Once a connection.
     Loaded,
     /// A prediction was wrong.
     Corrected(Correction),

@@ -142,11 +142,17 @@ impl Core {
     /// Works out what the user is told, and returns the one error that this update reports.
     fn finish(&mut self) -> Result<(), Error> {
         let has_group = self.prediction.has_started() || self.connection.is_spectator();
-        if self.connection.status() == Status::Playing && has_group {
+        if has_group && self.connection.finish_loading() {
+            self.notices.push(OwnerNotice::Loaded);
+        }
+        if self.connection.status() == Status::Playing {
             self.view.finish_loading(&self.timeline.world);
         }
         self.report_trouble();
-        self.view.finish_update(self.connection.view_time(), &mut self.replica, &mut self.timeline);
+        // A spectator has no group to wait for.
+        let confirmed = (!self.connection.is_spectator()).then(|| self.timeline.horizon());
+        let view_time = self.connection.view_time();
+        self.view.finish_update(view_time, confirmed, &mut self.replica, &mut self.timeline);
         self.timeline.world.flush_changes();
         let failure = self.connection.take_failure();
         match failure.or_else(|| self.replica.entities_mut().take_collision()) {

@@ -34,3 +34,5 @@ pub(crate) const OUTBOX_BYTES_MAX: usize = 16 << 20;
 pub(crate) const FRAME_RATE_MAX: u32 = 1000;
 /// Frames and snapshot numbers travel as 16 bits, so no two ends may drift further apart.
 pub(crate) const FRAMES_APART_MAX: u64 = 30_000;
+/// An input may be stamped this far ahead, however short the prediction limit.
+pub(crate) const LEAD_SECONDS_LEAST: u64 = 2;

@@ -35,6 +35,10 @@ pub(crate) struct Item {
     pub(crate) taken: bool,
 }
 
+/// It clinks once, on the Authority alone.
+#[derive(Component, Clone)]
+pub(crate) struct Noisy;
+
 /// A spark or a bullet.
 #[derive(Component, Clone)]
 struct Fleeting {
@@ -46,6 +50,13 @@ pub(crate) struct Take(pub(crate) Entity);
 
 #[derive(Net)]
 pub(crate) struct Letter(pub(crate) Vec<u8>);
+
+/// A message that names an entity.
+#[derive(Net)]
+pub(crate) struct LookAt(pub(crate) Entity);
+
+#[derive(Component, Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Target(pub(crate) Entity);
 
 /// The sound of an item being taken.
 #[derive(Net)]
@@ -79,8 +90,11 @@ impl Game for Field {
         world.component::<Fleeting>().add::<Replicated>()?;
         world.component::<Stash>().add::<ControllerOnly>()?;
         world.component::<Pouch>().add::<ControllerOnly>()?;
+        world.component::<Noisy>();
         world.command::<Take>()?;
+        world.component::<Target>().add::<Replicated>()?;
         world.message::<Letter>()?;
+        world.message::<LookAt>()?;
         world.event::<Clink>()
     }
 
@@ -107,7 +121,11 @@ impl Game for Field {
         }
     }
 
-    fn authority_step(&self, _: &mut World, step: &Step<'_, Self>) {
+    fn authority_step(&self, world: &mut World, step: &Step<'_, Self>) {
+        for (entity, _) in world.read::<&Noisy>() {
+            step.emit(entity, Clink).unwrap();
+            step.remove::<Noisy>(entity);
+        }
         for owner in step.joined() {
             step.spawn((Position(0.0), ControlledBy(owner))).unwrap();
         }

@@ -91,3 +91,8 @@ fn the_own_entity_moves_smoothly_at_one_snapshot_a_second() {
     let settings = Settings::default().send_rate(1);
     assert_every_press_counts_smoothly(Rig::new(Field::default(), settings, link(100), 1));
 }
+
+#[test]
+fn a_round_trip_of_two_seconds_leaves_room_for_jitter() {
+    assert_playable(sparks, link(2000).jitter(std::time::Duration::from_millis(20)));
+}

@@ -8,6 +8,7 @@ mod game;
 mod health;
 mod large_state;
 mod links;
+mod order;
 mod over_limit;
 mod pair;
 mod rig;

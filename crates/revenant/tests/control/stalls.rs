@@ -108,3 +108,20 @@ fn play_resumes_within_a_second_of_a_hang_of_the_server() {
     assert!(stats(&pair).lead_frames < 6.0, "{:?}", stats(&pair));
     pair.assert_healthy();
 }
+
+#[test]
+fn a_strict_match_goes_on_after_a_hitch_of_its_owner() {
+    for seconds in [2, 3, 8] {
+        let mut rig = Rig::new(Field::default(), Settings::default().strict(true), link(100), 1);
+        rig.game.freeze(rig.player, true);
+        rig.play(seconds * SECOND);
+
+        rig.game.freeze(rig.player, false);
+        rig.play(2 * SECOND);
+        rig.checker.clear();
+        rig.play(4 * SECOND);
+
+        let report = rig.report();
+        assert!(report.presses.counted >= 22, "after {seconds} s: {report}");
+    }
+}

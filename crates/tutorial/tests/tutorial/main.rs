@@ -2,3 +2,4 @@
 
 mod duel;
 mod quotations;
+mod shop;

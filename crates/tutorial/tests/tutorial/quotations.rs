@@ -4,12 +4,13 @@ const PAGES: [&str; 3] = [
     include_str!("../../../../docs/server.md"),
 ];
 
-const SOURCES: [&str; 5] = [
+const SOURCES: [&str; 6] = [
     include_str!("../../../revenant-quic/examples/squares.rs"),
     include_str!("../../src/lib.rs"),
     include_str!("../../examples/server.rs"),
     include_str!("../../examples/client.rs"),
     include_str!("duel.rs"),
+    include_str!("shop.rs"),
 ];
 
 fn unindented(code: &str) -> String {

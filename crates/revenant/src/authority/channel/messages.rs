@@ -2,7 +2,10 @@
 
 use std::collections::VecDeque;
 
-use crate::{id::Frame, world::Payload};
+use crate::{
+    id::{Entity, Frame},
+    world::Payload,
+};
 
 /// What a reliable message counts for beside its value, so that empty ones are bounded too.
 pub(super) const MESSAGE_OVERHEAD_BYTES: usize = 8;
@@ -32,8 +35,15 @@ impl MessageQueue {
         self.reliable.iter_mut().map(|(_, message)| message).chain(&mut self.unreliable)
     }
 
-    pub(crate) fn pop_reliable(&mut self, horizon: Frame) -> Option<Payload> {
-        let (_, message) = self.reliable.pop_front_if(|(ready, _)| *ready <= horizon)?;
+    /// The next reliable message, unless it names an entity that is still on its way in a group.
+    pub(crate) fn pop_reliable(
+        &mut self,
+        horizon: Frame,
+        is_on_its_way: impl Fn(Entity) -> bool,
+    ) -> Option<Payload> {
+        let (_, message) = self.reliable.pop_front_if(|(ready, message)| {
+            *ready <= horizon && !message.value.targets().any(&is_on_its_way)
+        })?;
         self.reliable_bytes -= message.value.bytes.len() + MESSAGE_OVERHEAD_BYTES;
         Some(message)
     }

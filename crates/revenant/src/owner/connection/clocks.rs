@@ -106,6 +106,8 @@ pub(crate) struct Clocks {
     passed: f64,
     /// The usual time between updates, in frames.
     update_interval: f64,
+    /// The local time of the last update that came far later than usual.
+    hitch_ended_at: f64,
     /// When each recent report was sent.
     reports: Box<[Option<SentReport>; REPORTS_KEPT]>,
     /// How far the Authority's clock was ahead of this one's when a report arrived.
@@ -144,6 +146,7 @@ impl Clocks {
             local: now.div_duration_f64(frame_time),
             passed: 0.0,
             update_interval: 1.0,
+            hitch_ended_at: f64::NEG_INFINITY,
             reports: Box::new([None; REPORTS_KEPT]),
             arrivals: Window::EMPTY,
             input: SteeredClock::default(),
@@ -167,6 +170,9 @@ impl Clocks {
         self.local = local;
         // One hitch counts as no more than a slow update.
         let interval = self.passed.min(self.update_interval * 2.0 + 1.0);
+        if self.passed > interval + ERROR_FRAMES_MAX {
+            self.hitch_ended_at = local;
+        }
         self.update_interval += (interval - self.update_interval) / 16.0;
     }
 
@@ -207,8 +213,12 @@ impl Clocks {
         let Some(sent) = report.take_if(|sent| sent.number == feedback.report) else { return };
         self.arrivals.add(feedback.arrival - sent.at, ERROR_FRAMES_MAX);
         let sample = self.frame_time.mul_f64((self.local - sent.at).min(1e4));
-        self.round_trip =
-            if self.arrivals.count == 1 { sample } else { (self.round_trip * 7 + sample) / 8 };
+        if self.arrivals.count == 1 {
+            self.round_trip = sample;
+        } else if sent.at >= self.hitch_ended_at {
+            // An answer that waited for this program to go on says nothing about the link.
+            self.round_trip = (self.round_trip * 7 + sample) / 8;
+        }
     }
 
     /// Moves both clocks, once the update's datagrams are read.

@@ -75,6 +75,8 @@ pub(crate) struct Connection {
     failure: Option<Error>,
     /// Why the last link ended, until another opens.
     cause: Option<Cause>,
+    /// Whether every Echo that the Owner could see as the session began has arrived.
+    has_echoes: bool,
     datagrams_refused: u64,
 }
 
@@ -100,6 +102,7 @@ impl Connection {
             last_view_time: f64::NEG_INFINITY,
             failure: None,
             cause: None,
+            has_echoes: false,
             datagrams_refused: 0,
         }
     }
@@ -120,9 +123,10 @@ impl Connection {
         self.session.as_ref()
     }
 
-    /// The session, once the world has arrived.
+    /// The session, once the Echoes have arrived. Inputs count from then on, however long the
+    /// Predicted state takes.
     pub(crate) fn playing_session(&mut self) -> Option<&mut Session> {
-        self.session.as_mut().filter(|_| self.status == Status::Playing)
+        self.session.as_mut().filter(|_| self.has_echoes)
     }
 
     pub(crate) fn now(&self) -> Duration {
@@ -300,6 +304,7 @@ impl Connection {
         // A seat's key outweighs the setting.
         self.is_spectator = session.welcome().spectator;
         self.status = Status::Loading;
+        self.has_echoes = false;
         self.session = Some(session);
         Ok(())
     }
@@ -322,11 +327,17 @@ impl Connection {
             return receiver.chunked_message(kind, body);
         }
         body.finish()?;
-        if self.status == Status::Loading {
-            self.status = Status::Playing;
-            receiver.loaded();
-        }
+        self.has_echoes = true;
         Ok(())
+    }
+
+    /// Goes from `Loading` to `Playing` if the Echoes have arrived too. Returns whether it did.
+    pub(crate) fn finish_loading(&mut self) -> bool {
+        let is_finished = self.status == Status::Loading && self.has_echoes;
+        if is_finished {
+            self.status = Status::Playing;
+        }
+        is_finished
     }
 
     /// Queues a message of the user's, unless too much waits or the rate is over the limit.

@@ -23,9 +23,6 @@ pub(crate) trait Receiver {
     /// A session begins. `earlier` is the seat of the session before. An error ends the link.
     fn welcome(&mut self, session: &Session, earlier: Option<OwnerId>) -> Result<(), Closing>;
 
-    /// All that the Owner could see when the session began has arrived.
-    fn loaded(&mut self);
-
     /// A stream message that came in one piece.
     fn message(&mut self, kind: Kind, body: Reader<'_>) -> Result<(), DecodeError>;
 

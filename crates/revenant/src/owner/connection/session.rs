@@ -109,9 +109,14 @@ impl Session {
     }
 
     /// The first frame that is further ahead of the newest snapshot than an input has reason to be.
-    pub(crate) fn input_limit(&self) -> Frame {
+    /// Inputs that are held back by `delay` frames lead by that much more.
+    pub(crate) fn input_limit(&self, delay: u64) -> Frame {
         let needed = self.clocks.in_frames(self.answer_time() + INPUT_SPARE);
-        self.clocks.newest_frame() + needed.max(self.welcome.prediction_frames)
+        let lead = needed.max(self.welcome.prediction_frames) + delay;
+        // A strict Authority stands still without an input, so it would never come to take one that
+        // it has refused as too far ahead.
+        let lead_max = if self.welcome.strict { self.welcome.lead_frames_max() } else { u64::MAX };
+        self.clocks.newest_frame() + lead.min(lead_max)
     }
 
     /// The link's health after this long a silence, as far as the connection knows it.

@@ -38,9 +38,12 @@ pub(super) fn is_usable(record: &Record, entities: &Entities, world: &World) -> 
     entities.row_of(record.entity()).is_some() && !world.is_made_here(record.entity())
 }
 
-/// Working memory, kept for its capacity.
 #[derive(Debug, Default)]
 pub(super) struct Comparer {
+    /// The indexes whose values matched only because a reference is to something absent.
+    matched_by_absence: Vec<u32>,
+
+    // Kept for their capacity.
     encoded: Encoded,
     resting: VecDeque<Resting>,
 }
@@ -220,7 +223,15 @@ impl Comparer {
             None => world.lives.is_alive(target),
         };
         mask_references(bytes, sent_as_none, is_alive);
-        !references.is_empty() && bytes == actual
+        let matches = !references.is_empty() && bytes == actual;
+        self.matched_by_absence.extend(matches.then_some(index));
+        matches
+    }
+
+    /// The entities that must be compared again even if nothing writes to them, since what they refer
+    /// to may come back into view.
+    pub(super) fn drain_in_doubt(&mut self) -> impl Iterator<Item = Place> {
+        self.matched_by_absence.drain(..).map(Place::entity)
     }
 }
 

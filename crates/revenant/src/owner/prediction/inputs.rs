@@ -89,7 +89,7 @@ impl Inputs {
         let session =
             connection.playing_session().filter(|session| !session.welcome().spectator)?;
         let owner = session.owner();
-        let in_sight = session.input_limit() + self.delay;
+        let in_sight = session.input_limit(self.delay);
         let may_go_blind = !session.welcome().strict && session.clocks().are_snapshots_overdue();
         if self.is_blind && !may_go_blind {
             self.take_back_from(in_sight, owner, timeline);

@@ -102,6 +102,7 @@ impl Reconciler {
             needs_replay
         };
         self.clear_suspects(group, &timeline.world, replica);
+        self.comparer.drain_in_doubt().for_each(|place| self.suspects.add(place));
         if has_replayed {
             // The game's `corrected` hook writes outside history.
             self.suspects.add_unflushed(group, &replica.catalog().tables, &timeline.world);

@@ -91,13 +91,15 @@ impl EventLog {
         }
     }
 
-    /// Reports the waiting events that the view has reached, and more if too many wait.
-    pub(super) fn show_up_to(&mut self, view_time: f64) {
+    /// Reports the waiting events that the view has reached and that are ready, and more if too many
+    /// wait.
+    pub(super) fn show_up_to(&mut self, view_time: f64, is_ready: impl Fn(&Event) -> bool) {
         loop {
             let is_crowded =
                 self.waiting.len() > EVENTS_MAX || self.waiting_bytes > WAITING_BYTES_MAX;
-            let is_due =
-                |event: &mut Event| is_crowded || event.key.frame.number() as f64 <= view_time;
+            let is_due = |event: &mut Event| {
+                is_crowded || (event.key.frame.number() as f64 <= view_time && is_ready(event))
+            };
             let Some(event) = self.waiting.pop_front_if(is_due) else { break };
             self.waiting_bytes -= event.payload.value.bytes.len();
             self.changes.push(StatusChange { event, status: EventStatus::Confirmed, first: true });
@@ -157,10 +159,10 @@ mod tests {
         let mut log = EventLog::default();
         log.confirm(event(5));
 
-        log.show_up_to(4.9);
+        log.show_up_to(4.9, |_| true);
         assert_eq!(reported(&log), []);
 
-        log.show_up_to(5.0);
+        log.show_up_to(5.0, |_| true);
         assert_eq!(reported(&log), [(EventStatus::Confirmed, true)]);
     }
 
@@ -171,7 +173,7 @@ mod tests {
             log.confirm(event(frame));
         }
 
-        log.show_up_to(0.0);
+        log.show_up_to(0.0, |_| true);
 
         assert_eq!(reported(&log).len(), 3);
     }

@@ -73,11 +73,18 @@ impl ViewState {
     pub(crate) fn finish_update(
         &mut self,
         view_time: f64,
+        confirmed: Option<Frame>,
         replica: &mut Replica,
         timeline: &mut Timeline,
     ) {
         self.reviewer.review(view_time, &mut self.changes, replica.entities_mut(), timeline);
-        self.events.show_up_to(view_time);
+        // An event may name a Predicted entity whose group is still on its way.
+        let is_known =
+            |entity: Entity| entity.is_none() || replica.entities().row_of(entity).is_some();
+        self.events.show_up_to(view_time, |event| {
+            confirmed.is_none_or(|confirmed| event.key.frame < confirmed)
+                || (is_known(event.key.source) && event.payload.value.targets().all(is_known))
+        });
         if replica.newest_frame().is_some_and(|newest| view_time > newest.number() as f64) {
             self.updates_extrapolated += 1;
         }

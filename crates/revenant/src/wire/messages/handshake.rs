@@ -9,7 +9,7 @@ use crate::{
     timeline::Rules,
     wire::{
         SnapshotNumber,
-        limits::{FRAME_RATE_MAX, FRAMES_APART_MAX, TOKEN_BYTES_MAX},
+        limits::{FRAME_RATE_MAX, FRAMES_APART_MAX, LEAD_SECONDS_LEAST, TOKEN_BYTES_MAX},
     },
 };
 
@@ -126,7 +126,7 @@ pub(crate) struct Welcome {
     /// How far an Owner may predict past its newest group.
     pub(crate) prediction_frames: u64,
     /// If the Owner may predict further on a slow link: how far its prediction may then be ahead of
-    /// its view. A freed id rests for longer than that.
+    /// its view. A freed id rests for as long.
     pub(crate) prediction_and_view_frames: Option<u64>,
     /// No group is of an earlier frame.
     pub(crate) frame: Frame,
@@ -192,6 +192,15 @@ pub(crate) fn read_frame(reader: &mut Reader<'_>) -> Result<Frame, DecodeError> 
 }
 
 impl Welcome {
+    /// How far past its present the Authority is sure to take an input.
+    pub(crate) fn lead_frames_max(&self) -> u64 {
+        let least = LEAD_SECONDS_LEAST * u64::from(self.rules.frame_rate);
+        match self.prediction_and_view_frames {
+            Some(_) => least,
+            None => least.max(2 * self.prediction_frames),
+        }
+    }
+
     pub(crate) fn write(&self, out: &mut Vec<u8>) {
         out.put_varint(Protocol::NEWEST.number());
         self.capabilities.write(out);

@@ -210,6 +210,13 @@ impl GroupEntities {
         self.events_gate = messages;
     }
 
+    /// Whether only the groups after `snapshot` tell of an entity.
+    pub(super) fn is_first_told_after(&self, entity: Entity, snapshot: SnapshotNumber) -> bool {
+        self.by_index.get(&entity.index()).is_some_and(|grouped| {
+            grouped.entity == entity && !grouped.has_tenancy && grouped.joined_at > snapshot
+        })
+    }
+
     pub(crate) fn gate(&self) -> u64 {
         self.gate
     }

@@ -134,8 +134,9 @@ impl<'a> StreamFiller<'a> {
 
     /// Queues the game's reliable messages that are ready, and sends its unreliable ones.
     fn send_messages(&mut self, transport: &mut dyn Transport) {
-        let ChannelParts { peer, messages, stream, acks, budget, .. } = &mut self.channel;
-        while let Some(message) = messages.pop_reliable(self.snapshot.timeline.horizon()) {
+        let ChannelParts { peer, messages, stream, acks, budget, groups, .. } = &mut self.channel;
+        let horizon = self.snapshot.timeline.horizon();
+        while let Some(message) = messages.pop_reliable(horizon, |e| groups.is_on_its_way(e)) {
             let mut bytes: Vec<u8> = vec![Kind::Message as u8];
             self.visibility.put_payload(&message, &mut bytes);
             stream.push_bulk(bytes);
