@@ -106,7 +106,7 @@ fn an_owner_may_send_at_the_rate_limit_and_is_dropped_above_it() {
     // Twice the rate spends the burst of 2 MiB, and the little that was saved, in four seconds.
     let ticks = ticks_until_dropped(&mut duel, 17 << 10);
 
-    assert!(matches!(ticks, Some(220..=260)), "{ticks:?}");
+    assert!(matches!(ticks, Some(250..=270)), "{ticks:?}");
     duel.assert_dropped_alone(Cause::TooFast, "rate limit");
 }
 

@@ -179,7 +179,7 @@ fn a_group_with_a_bad_record_is_counted_and_confirms_nothing() {
     let horizon = victim.peer.owner.horizon();
 
     let group = [0, 0, 30, 0xff];
-    let datagram = [&[SESSION, 8, 100, 40, 0, 40, 0, 4 << 2][..], &group].concat();
+    let datagram = [&[SESSION, 8, 100, 200, 0, 200, 0, 4 << 2][..], &group].concat();
     victim.peer.mock.deliver(victim.peer.link, Packet::Datagram(datagram));
     victim.hear(&[]);
 

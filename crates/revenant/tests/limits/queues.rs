@@ -57,7 +57,7 @@ fn an_owner_that_acknowledges_nothing_costs_bounded_memory() {
     };
 
     churn(17_024);
-    let grown = growth(|| churn(12_000));
+    let grown = growth(|| churn(12_032));
 
     assert!(grown < 32 << 10, "{grown} bytes");
     assert_eq!(duel.stats().datagrams_in_flight, 16_384);

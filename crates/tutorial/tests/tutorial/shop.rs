@@ -22,7 +22,7 @@ impl Game for Market {
 
     fn register(world: &mut World) -> Result<(), WorldError> {
         world.component::<Gold>().add::<Replicated>()?;
-        world.command::<AddGold>()?;
+        world.authority_command::<AddGold>()?;
         world.event::<Sold>()
     }
 

@@ -13,7 +13,7 @@ use crate::{
     wire::{BASELINE_AGE_MAX, Slot, SnapshotNumber},
 };
 
-/// The most snapshots whose spawns are confirmed one by one. Later ones join the last of them.
+/// The most spawns, or ends, that are confirmed one by one. Later ones join the last of them.
 const UNCONFIRMED_MAX: usize = 1024;
 
 /// The tenancies of one page that started in one snapshot.
@@ -174,7 +174,7 @@ impl Tenancies {
         self.pending_despawns.sort_unstable();
         let frames = self.pending_despawns.chunk_by(|a, b| a.frame == b.frame);
         if let Some(messages) = frames.map(send).max() {
-            self.unconfirmed_ends.push_back(EndsInFlight { at, messages, left_view: (0, 0) });
+            self.note_ends(EndsInFlight { at, messages, left_view: (0, 0) });
         }
         self.pending_despawns.clear();
     }
@@ -185,10 +185,19 @@ impl Tenancies {
         let messages = send(&leaving);
         for &(page, mask) in leaving.pages() {
             self.end(page, mask);
-            self.unconfirmed_ends.push_back(EndsInFlight { at, messages, left_view: (page, mask) });
+            self.note_ends(EndsInFlight { at, messages, left_view: (page, mask) });
         }
         leaving.clear();
         self.leaving = leaving;
+    }
+
+    fn note_ends(&mut self, mut ends: EndsInFlight) {
+        if self.unconfirmed_ends.len() == UNCONFIRMED_MAX {
+            // The last stands for all that follow, and is taken to concern every index.
+            self.unconfirmed_ends.pop_back();
+            ends.at = SnapshotNumber::NONE;
+        }
+        self.unconfirmed_ends.push_back(ends);
     }
 
     /// Notes that the Owner has applied this many stream messages.
