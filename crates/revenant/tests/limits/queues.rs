@@ -59,8 +59,22 @@ fn an_owner_that_acknowledges_nothing_costs_bounded_memory() {
     churn(17_024);
     let grown = growth(|| churn(12_032));
 
-    assert!(grown < 32 << 10, "{grown} bytes");
+    // What remains is the 188 Predicted entities that have died meanwhile, which have their own limit.
+    assert!(grown < 48 << 10, "{grown} bytes");
     assert_eq!(duel.stats().datagrams_in_flight, 16_384);
+}
+
+#[test]
+fn an_owner_that_acknowledges_nothing_is_dropped_after_the_timeout() {
+    let mut duel = Duel::new(Settings::default());
+
+    let ticks = (0..700).position(|_| {
+        duel.run(1);
+        !duel.is_connected()
+    });
+
+    assert!(matches!(ticks, Some(580..=610)), "{ticks:?}");
+    duel.assert_dropped_alone(Cause::Stalled, "no progress");
 }
 
 #[test]

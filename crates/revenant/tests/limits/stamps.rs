@@ -79,7 +79,11 @@ fn the_worst_stamps_cost_one_window_of_replay_an_update_and_no_memory() {
             let (horizon, present) = (authority.horizon(), authority.present().number());
             let replayed = authority.stats().frames_replayed;
             for stamp in [0, horizon.number() - 1, horizon.number(), present + 30_000] {
-                duel.send(report(stamp, &firing(tick as i8), 128));
+                duel.send(report(
+                    stamp,
+                    &Controls { thrust: tick as i8, ..Controls::default() },
+                    128,
+                ));
                 duel.send(command(commands.next().unwrap(), stamp.min(present), &Scrap::default()));
             }
             duel.run(1);

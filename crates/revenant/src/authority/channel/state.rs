@@ -22,6 +22,7 @@ use crate::{
         Catalog,
         closing::Closing,
         feedback::LinkStatus,
+        group::RECORD_OVERHEAD_BYTES,
         handshake::Welcome,
         limits::{GROUP_BYTES_MAX, OUTBOX_BYTES_MAX},
         report::Report,
@@ -237,6 +238,14 @@ impl Channel {
         }
     }
 
+    /// What the deaths of Predicted entities count for, while they wait for the Owner.
+    fn departure_bytes(&self) -> usize {
+        match &self.groups {
+            GroupState::Player(group) => group.entities.count_departed() * RECORD_OVERHEAD_BYTES,
+            GroupState::Spectator | GroupState::Protocol1(_) => 0,
+        }
+    }
+
     fn is_overloaded(&self) -> bool {
         matches!(&self.groups, GroupState::Player(group) if group.transfers.is_overloaded())
     }
@@ -309,7 +318,7 @@ impl Channel {
     /// Fails if the link must end: it has stalled, or more is kept for it than may be.
     pub(crate) fn check(&self, simulation: &Simulation) -> Result<(), Closing> {
         let timeout = simulation.timing().timeout;
-        if self.stream.outbox_bytes() > OUTBOX_BYTES_MAX {
+        if self.stream.outbox_bytes() + self.departure_bytes() > OUTBOX_BYTES_MAX {
             Err(Self::too_slow())
         } else if self.predicted_bytes() > GROUP_BYTES_MAX {
             let reason = format!("the Owner's Predicted entities are over {GROUP_BYTES_MAX} bytes");

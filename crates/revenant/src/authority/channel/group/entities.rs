@@ -217,6 +217,11 @@ impl GroupEntities {
         })
     }
 
+    /// How many have left that the Owner is not known to have heard of.
+    pub(crate) fn count_departed(&self) -> usize {
+        self.departed.len()
+    }
+
     pub(crate) fn gate(&self) -> u64 {
         self.gate
     }
