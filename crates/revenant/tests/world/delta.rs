@@ -282,7 +282,7 @@ fn try_seed(seed: u64) {
         game.tick();
         if tick == 239 {
             // Large values go on the stream, which at this loss may be seconds behind.
-            game.run_until(600, |game| game.disagreement().is_none());
+            assert!(game.run_until(600, |game| game.disagreement().is_none()), "seed {seed}");
         }
         let checked = tracks.iter_mut().filter(|t| t.entity != predicted);
         for track in checked.filter(|_| tick < 100 || tick == 239) {
