@@ -40,14 +40,15 @@ pub(crate) fn of(owner: &Owner<Arena>) -> Value {
     let beams = owner.events::<Beam>().filter(|report| report.first);
     let beams = beams.map(|report| [report.event.from, report.event.to].map(|end| end.to_array()));
     let blasts = owner.events::<Destroyed>().filter(|report| report.first);
-    let leaders = Round::of(world).into_iter().flat_map(|round| &round.leaders);
+    let round = view.constructs::<Round>().next().map(|(_, round)| round);
+    let leaders = round.iter().flat_map(|round| &round.leaders);
     let me = owner.id().and_then(|id| Player::of(world, id));
     let leaders = leaders.map(|&Standing { player, score }| {
         json!({ "name": name(player), "score": score, "mine": Some(player) == me })
     });
     json!({
         "playing": owner.status() == Status::Playing,
-        "reach": Round::of(world).map(|round| round.reach),
+        "reach": round.as_ref().map(|round| round.reach),
         "things": Value::from_iter(things),
         "beams": Value::from_iter(beams),
         "blasts": Value::from_iter(blasts.map(|report| report.event.at.to_array())),

@@ -58,6 +58,7 @@ pub(crate) struct FieldOptions {
     pub(crate) max: Option<Expr>,
     pub(crate) angle: bool,
     pub(crate) lerp: bool,
+    pub(crate) sum: bool,
     pub(crate) skip: bool,
     pub(crate) serde: bool,
 }
@@ -73,22 +74,24 @@ impl FieldOptions {
                 "max" => options.max = Some(value(key, "32", meta)?),
                 "angle" => options.angle = flag(key, meta)?,
                 "lerp" => options.lerp = flag(key, meta)?,
+                "sum" => options.sum = flag(key, meta)?,
                 "skip" => options.skip = flag(key, meta)?,
                 "serde" => options.serde = flag(key, meta)?,
                 _ => {
                     return Err(meta.error(format!(
                         "`{key}` is not an option of a field; those are `precision`, `bits`, \
-                         `angle`, `lerp`, `teleport`, `max`, `skip` and `serde`"
+                         `angle`, `lerp`, `teleport`, `max`, `sum`, `skip` and `serde`"
                     )));
                 }
             }
             Ok(())
         })?;
-        let numeric = ["precision", "bits", "angle", "lerp", "teleport"];
+        let numeric = ["precision", "bits", "angle", "lerp", "teleport", "sum"];
         given.excludes("skip", &numeric, "a skipped field is never sent")?;
         given.excludes("skip", &["max", "serde"], "a skipped field is never sent")?;
         given.excludes("serde", &numeric, "a serde field is sent as opaque bytes")?;
         given.excludes("precision", &["bits", "angle"], "they are different ways to round")?;
+        given.excludes("sum", &["bits"], "a sum would wrap; round it with `precision`")?;
         given.needs("teleport", "lerp")?;
         Ok(options)
     }

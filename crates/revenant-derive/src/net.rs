@@ -118,20 +118,27 @@ pub(crate) fn choose(
 fn walks(model: &Model<'_>) -> TokenStream {
     let nudge = walk(model, &["from", "to"], |field| {
         let (hints, from, to) = (field.hints(), field.binding("from"), field.binding("to"));
-        let own = field.binding("own");
-        quote!(nudge(#own, #hints, #from, #to, __amount))
+        let (codec, own) = (field.codec(), field.binding("own"));
+        quote!(#codec::nudge(#own, #hints, #from, #to, __amount))
     });
     let visit = walk(model, &[], |field| {
-        let own = field.binding("own");
-        quote!(visit_references(#own, __visit))
+        let (codec, own) = (field.codec(), field.binding("own"));
+        quote!(#codec::visit_references(#own, __visit))
     });
     let latch = walk(model, &["earlier"], |field| {
         let (own, earlier) = (field.binding("own"), field.binding("earlier"));
-        quote!(latch(#own, #earlier))
+        let method = input_method(field, quote!(latch), quote!(add));
+        quote!(#method(#own, #earlier))
     });
     let release = walk(model, &[], |field| {
         let own = field.binding("own");
-        quote!(release(#own))
+        let method = input_method(field, quote!(release), quote!(clear));
+        quote!(#method(#own))
+    });
+    let subtract = walk(model, &["other"], |field| {
+        let (own, other) = (field.binding("own"), field.binding("other"));
+        let method = input_method(field, quote!(subtract_sums), quote!(subtract));
+        quote!(#method(#own, #other))
     });
     quote! {
         #[inline]
@@ -153,6 +160,21 @@ fn walks(model: &Model<'_>) -> TokenStream {
         fn release(&mut self) {
             #release
         }
+
+        #[inline]
+        fn subtract_sums(&mut self, __other: &Self) {
+            #subtract
+        }
+    }
+}
+
+/// The path of a field's method of `Net`, or of `Sum` if it is marked so.
+fn input_method(field: &Field<'_>, of_net: TokenStream, of_sum: TokenStream) -> TokenStream {
+    let (ty, codec) = (field.ty, field.codec());
+    if field.options.sum {
+        quote!(<#ty as __derived::Sum>::#of_sum)
+    } else {
+        quote!(#codec::#of_net)
     }
 }
 
@@ -165,11 +187,8 @@ fn walk(
     let variants = model.variants.iter().filter(|variant| variant.sent().any(Field::is_net));
     let arms = variants.map(|variant| {
         let patterns = ["own"].iter().chain(roles).map(|role| variant.pattern(role));
-        let calls = variant.sent().filter(|field| field.is_net()).map(|field| {
-            let (codec, call) = (field.codec(), call(field));
-            quote!(#codec::#call;)
-        });
-        quote!((#(#patterns,)*) => { #(#calls)* })
+        let calls = variant.sent().filter(|field| field.is_net()).map(&call);
+        quote!((#(#patterns,)*) => { #(#calls;)* })
     });
     let others = roles.iter().map(|role| quote::format_ident!("__{role}"));
     quote! {

@@ -131,7 +131,7 @@ pub use host::Host;
 pub use id::{Entity, Frame, Layout, OwnerId, RangeError, RangeId, Spawner};
 pub use owner::{
     Change, Correction, EventReport, EventStatus, Owner, OwnerNotice, OwnerSettings,
-    PredictionStats, Status, View, Why,
+    PredictionStats, Redraw, Status, View, Why,
 };
 pub use recording::{RecordingError, Replay};
 pub use schema::{Button, Component, Net};
@@ -139,7 +139,7 @@ pub use timeline::Difference;
 pub use transport::Cause;
 pub use wire::{Delivery, NetHandle, handshake::SeatKey};
 pub use world::{
-    Bundle, Changed, ChildOf, ComponentEntry, Construct, ControlledBy, ControllerOnly, Hidden,
-    InRooms, Local, MadeAlive, Mut, OutsideCall, PredictedByAll, Query, QueryIter, ReadQuery,
-    Replicated, Resident, Room, Tag, With, Without, World, WorldError,
+    AttachedTo, Bundle, Changed, ChildOf, ComponentEntry, Construct, ControlledBy, ControllerOnly,
+    Drawn, Hidden, InRooms, Jumps, Local, MadeAlive, MovesEvery, Mut, OutsideCall, PredictedByAll,
+    Query, QueryIter, ReadQuery, Replicated, Resident, Room, Tag, With, Without, World, WorldError,
 };

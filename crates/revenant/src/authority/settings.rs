@@ -5,6 +5,7 @@ use std::time::Duration;
 use super::{interest::Grid, notice::Notice};
 use crate::{
     error::Error,
+    game::ViewRules,
     id::{Frame, Layout},
     timeline::Rules,
     wire::{
@@ -232,11 +233,12 @@ impl Settings {
                 hold_frames: frames(self.input_hold),
                 rest_frames,
                 lag_frames: frames(self.lag_compensation),
+                send_interval,
+                view_rules: ViewRules::OneInstant,
             },
             frame_time: Duration::from_secs(1) / self.frame_rate,
             strict: self.strict,
             timeout: self.timeout,
-            send_interval,
             window_frames,
             prediction_frames: prediction_frames + u64::from(frames_between_sends),
             prediction_and_view_frames: follows_round_trip.then_some(rest_frames),
@@ -256,7 +258,6 @@ pub(crate) struct Timing {
     pub(crate) strict: bool,
     pub(crate) timeout: Duration,
     /// How many frames there are to a snapshot.
-    pub(crate) send_interval: u32,
     pub(crate) window_frames: u64,
     pub(crate) prediction_frames: u64,
     /// If an Owner may predict further on a slow link: how far ahead of its view that may be.
@@ -272,13 +273,13 @@ pub(crate) struct Timing {
 impl Timing {
     /// The time from one snapshot to the next.
     pub(crate) fn send_time(&self) -> Duration {
-        self.frame_time * self.send_interval
+        self.frame_time * self.rules.send_interval
     }
 
     /// What is wrong with settings that are allowed.
     pub(crate) fn warning(&self) -> Option<Notice> {
         let is_fixed = self.prediction_and_view_frames.is_none();
-        if !is_fixed || self.prediction_frames > self.send_interval.into() {
+        if !is_fixed || self.prediction_frames > self.rules.send_interval.into() {
             return None;
         }
         let advice = "Predicted entities will stop and jump between snapshots; leave \
@@ -287,7 +288,7 @@ impl Timing {
     }
 
     pub(crate) fn bytes_per_send(&self, bytes_per_second: Option<u32>) -> Option<f64> {
-        let sends = f64::from(self.rules.frame_rate) / f64::from(self.send_interval);
+        let sends = f64::from(self.rules.frame_rate) / f64::from(self.rules.send_interval);
         bytes_per_second.map(|bytes| f64::from(bytes.max(1)) / sends)
     }
 }

@@ -8,7 +8,7 @@ use super::{
     interest::{Interest, WorldAtSend},
     lives::Lifecycle,
     notice::{Notice, Notices},
-    send::{CommittedEvents, SendContext, Sender},
+    send::{Begun, CommittedEvents, SendContext, Sender},
     sessions::{OtherParts, Sessions},
     settings::{Settings, Timing},
     stats::{OwnerStats, Stats},
@@ -21,7 +21,7 @@ use crate::{
     id::Seat,
     timeline::{Committed, Timeline},
     transport::{Cause, Transport},
-    wire::{Catalog, SnapshotNumber, closing::Closing},
+    wire::{Catalog, closing::Closing},
 };
 
 /// Each part keeps its own fields. The public face calls their methods, as an update does.
@@ -91,7 +91,7 @@ impl Parts {
 
         self.simulation.world_for_upkeep().flush_changes();
         self.interest.follow_moves(self.simulation.world(), self.lifecycle.slots());
-        if let Some(snapshot) = self.sender.begin_snapshot(&self.simulation) {
+        if let Some(snapshot) = self.sender.begin_snapshot(&self.simulation, &self.channels) {
             self.prepare(snapshot);
             self.send(transport);
             self.recycle();
@@ -163,9 +163,16 @@ impl Parts {
     }
 
     /// Brings the values and the interest up to a new snapshot, once for all Owners.
-    fn prepare(&mut self, snapshot: SnapshotNumber) {
+    fn prepare(&mut self, begun: Begun) {
+        let snapshot = begun.number;
         let world = self.simulation.world_for_upkeep();
-        self.values.capture(snapshot, world, &self.lifecycle, &mut self.notices);
+        self.values.capture(
+            snapshot,
+            |every| begun.is_due(every),
+            world,
+            &self.lifecycle,
+            &mut self.notices,
+        );
         let timeline = self.simulation.timeline();
         let slots = self.lifecycle.slots();
         let at_send = WorldAtSend {

@@ -7,7 +7,7 @@ mod step;
 
 pub(crate) use events::{Event, EventKey, Events};
 pub use random::Random;
-pub(crate) use seen::{Lag, Pilot, ReceivedValues, Sample};
+pub(crate) use seen::{Lag, Pilot, ViewRules};
 pub use step::Step;
 pub(crate) use step::{Deferred, FrameContext, Player};
 

@@ -1,10 +1,9 @@
 //! What an Owner had on its screen: who predicts what, and values at a view time.
 
 use crate::{
-    bits::Quad,
     id::{Entity, Epoch, Frame, OwnerId, Seat},
     schema::{Component, Hints},
-    world::{ColumnId, ControlledBy, PredictedByAll, World, dequantise},
+    world::{ControlledBy, EchoValues, Moment, PredictedByAll, Viewer, World},
 };
 
 /// How far an Owner's view trailed the frame before its input's, in 64ths of a frame.
@@ -13,6 +12,8 @@ pub(crate) struct Lag(pub(crate) u16);
 
 impl Lag {
     const STEPS: f64 = 64.0;
+    /// The most that a view time is changed by being sent, in frames.
+    pub(crate) const ROUNDING_MAX: f64 = 0.5 / Self::STEPS;
 
     pub(crate) fn of_frames(frames: f64) -> Self {
         Self((frames * Self::STEPS).round() as u16)
@@ -24,32 +25,39 @@ impl Lag {
     }
 }
 
-/// Two received values, and how far a time lies from the first towards the second.
-pub(crate) struct Sample<'a> {
-    pub(crate) from: &'a [Quad],
-    pub(crate) to: &'a [Quad],
-    pub(crate) amount: f32,
+/// By which rules an Owner draws its Echoes, and `step.seen` answers for it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum ViewRules {
+    /// Those of protocol 1, and of recordings of format 1: each component is read between two
+    /// neighbouring frames, with no delay, cut or attachment.
+    FirstRelease,
+    /// Those of `world/picture/`.
+    OneInstant,
 }
 
-impl Sample<'_> {
-    pub(crate) fn value<T: Component>(&self) -> Option<T> {
-        let from: T = dequantise(self.from)?;
-        let to: T = dequantise(self.to)?;
-        // Past the second value, the fields that do not interpolate have reached it too.
-        let (mut value, amount) = match self.amount {
-            1.0.. => (to.duplicate()?, self.amount - 1.0),
-            _ => (from.duplicate()?, self.amount),
-        };
-        value.nudge(Hints::NONE, &from, &to, amount);
-        Some(value)
+/// The screen of one Owner, as `step` may know it.
+pub(super) struct Screen<'a> {
+    pub(super) echoes: EchoValues<'a>,
+    pub(super) owner: OwnerId,
+    /// Gives the view time. A frame depends on that only if it is asked for.
+    pub(super) view_time: &'a dyn Fn() -> f64,
+}
+
+impl Viewer for Screen<'_> {
+    fn moment(&self, entity: Entity) -> Option<Moment> {
+        let EchoValues { world, past, .. } = self.echoes;
+        if !world.lives.is_alive(entity) {
+            return None;
+        }
+        if world.is_predicted_by(entity, self.owner) {
+            return Some(Moment::Present);
+        }
+        let view_time = (self.view_time)();
+        let is_echo =
+            |parent: Entity| world.is_alive(parent) && !world.is_predicted_by(parent, self.owner);
+        let time = view_time - self.echoes.declared_delay(entity, view_time, is_echo);
+        (past.clamp_to_known(entity, time) <= time).then_some(Moment::Echo(time))
     }
-}
-
-/// An Owner's record of the values it has received.
-pub(crate) trait ReceivedValues {
-    /// Whether an Echo is still to appear at a view time.
-    fn is_to_come(&self, entity: Entity, time: f64) -> bool;
-    fn sample(&self, entity: Entity, column: ColumnId, time: f64) -> Option<Sample<'_>>;
 }
 
 /// The one Owner who predicts an entity as its own: its controller, or else its spawner.
@@ -95,7 +103,7 @@ impl World {
             || self.pilot_of(entity.index(), None).is_some_and(|pilot| pilot.is(owner))
     }
 
-    /// A living entity's value at a time that history still holds, interpolated.
+    /// A living entity's value at a time that history still holds, by [`ViewRules::FirstRelease`].
     pub(super) fn value_in_history<T: Component>(&self, entity: Entity, time: f64) -> Option<T> {
         let frame = Frame::new(time as u64);
         let amount = time.fract() as f32;

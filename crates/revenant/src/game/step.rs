@@ -9,13 +9,13 @@ use std::{
     sync::Arc,
 };
 
-use super::{Events, Game, Lag, Random, ReceivedValues};
+use super::{Events, Game, Lag, Random, ViewRules, seen::Screen};
 use crate::{
     id::{Entity, Frame, OwnerId, RangeId, SharedAllocator},
     schema::{Component, Net},
     world::{
-        Bundle, Checker, Construct, Encoded, Payload, PayloadClass, Registry, Side, Site, Target,
-        World, WorldError,
+        Bundle, Cadence, Checker, Construct, EchoValues, Encoded, History, Jumps, Past, Payload,
+        PayloadClass, Picture, Registry, Side, Site, Target, World, WorldError,
     },
 };
 
@@ -24,6 +24,7 @@ pub(crate) struct Player<I> {
     pub(crate) owner: OwnerId,
     pub(crate) range: RangeId,
     pub(crate) input: I,
+    pub(crate) view_rules: ViewRules,
     pub(crate) lag: Lag,
     /// Whether the frame depends on `lag`, so that another lag calls for a replay.
     pub(crate) lag_read: Cell<bool>,
@@ -35,12 +36,15 @@ pub(crate) struct FrameContext<'a> {
     pub(crate) frame: Frame,
     pub(crate) seconds: f32,
     pub(crate) seed: u64,
+    pub(crate) cadence: Cadence,
+    /// Those of an Owner who does not play in this frame.
+    pub(crate) view_rules: ViewRules,
     pub(crate) joined: &'a [OwnerId],
     pub(crate) left: &'a [OwnerId],
     pub(crate) commands: &'a [(OwnerId, Payload)],
     pub(crate) authority_commands: &'a [Payload],
     /// What an Owner has received. The Authority has its history instead.
-    pub(crate) received: Option<&'a dyn ReceivedValues>,
+    pub(crate) received: Option<&'a dyn Past>,
 }
 
 enum QueuedChange {
@@ -208,11 +212,11 @@ impl<'a, G: Game> Step<'a, G> {
         lag.view_time(self.context.frame)
     }
 
-    /// Lag compensation: a living entity's component as an Owner saw it when it gave this frame's
-    /// input. That is the value at its view time, or the present one if it predicts the entity.
-    /// It is `None` for an entity that had not yet appeared.
+    /// Lag compensation: a living entity's component as an Owner's [`View`](crate::View) gave it
+    /// when that Owner gave this frame's input. If it predicts the entity, that is the present
+    /// value. It is `None` for an entity that had not yet appeared, or lacked the component then.
     ///
-    /// The Authority reads its own corrected history, no further back than
+    /// The Authority reads its own corrected history, for a view time no further back than
     /// [`Settings::lag_compensation`](crate::Settings::lag_compensation).
     pub fn seen<T: Component>(
         &self,
@@ -221,22 +225,41 @@ impl<'a, G: Game> Step<'a, G> {
         entity: Entity,
     ) -> Option<T> {
         let owner = owner.into();
-        let present = world.get::<T>(entity)?;
-        if world.is_predicted_by(entity, owner) {
-            return present.duplicate();
+        let rules = self.player(owner).map_or(self.context.view_rules, |player| player.view_rules);
+        if rules == ViewRules::FirstRelease {
+            let present = world.get::<T>(entity)?;
+            if world.is_predicted_by(entity, owner) {
+                return present.duplicate();
+            }
+            return world.value_in_history(entity, self.view_time(owner));
         }
-        let time = self.view_time(owner);
-        let column = self.registry.column_of::<T>()?;
-        let Some(received) = self.context.received else {
-            return world.value_in_history(entity, time);
-        };
-        if received.is_to_come(entity, time) {
-            return None;
-        }
-        match received.sample(entity, column, time) {
-            Some(seen) => seen.value(),
-            None => present.duplicate(),
-        }
+        let cadence = self.context.cadence;
+        let history = History::new(world, cadence, self.context.frame);
+        let echoes = EchoValues { world, past: self.context.received.unwrap_or(&history), cadence };
+        let screen = Screen { echoes, owner, view_time: &|| self.view_time(owner) };
+        Picture { echoes, viewer: &screen }.entity(entity)?.get()
+    }
+
+    /// Marks the move that an entity makes in this frame as a jump, which is not drawn half way,
+    /// however short it is. [`Jumps`] must be registered.
+    ///
+    /// ```
+    /// # use revenant::*;
+    /// # #[derive(Component, Clone)] struct Position(#[net(lerp)] f32);
+    /// # fn blink(world: &mut World, step: &Step<'_, impl Game>) -> Result<(), WorldError> {
+    /// for (mage, mut position) in world.query::<&mut Position>() {
+    ///     position.0 += 2.0;
+    ///     step.jump(mage)?;
+    /// }
+    /// # Ok(()) }
+    /// ```
+    pub fn jump(&self, entity: Entity) -> Result<(), WorldError> {
+        self.check(&Jumps::default(), Target::Entity)?;
+        self.defer(move |world| {
+            // The type has been checked, so this fails only if the entity has died since.
+            world.jump(entity).ok();
+        });
+        Ok(())
     }
 
     /// Spawns an entity from the Authority's range. An Owner cannot know its id, so there this

@@ -7,7 +7,7 @@ use crate::{
         connection::{Receiver, Session},
         notice::OwnerNotice,
         prediction::Prediction,
-        replica::{Replica, SampleTiming},
+        replica::Replica,
         view::ViewState,
     },
     timeline::Timeline,
@@ -47,12 +47,8 @@ impl Receiver for Dispatch<'_> {
                 ));
             }
         }
-        let timing = SampleTiming {
-            snapshot_interval: welcome.send_interval.into(),
-            extrapolation_limit: session.clocks().extrapolation_frames(),
-        };
         self.view.start_session(earlier.is_some(), self.replica);
-        self.replica.start_session(timing, world);
+        self.replica.start_session(welcome, session.clocks().extrapolation_frames(), world);
         self.prediction.start_session(welcome, self.timeline);
         self.notices.push(OwnerNotice::Connected(session.owner()));
         Ok(())
@@ -85,7 +81,7 @@ impl Receiver for Dispatch<'_> {
     }
 
     fn snapshot(&mut self, part: SnapshotPart<'_>, welcome: &Welcome) -> Result<(), DecodeError> {
-        let SnapshotPart { head, completes, fragment, blocks } = part;
+        let SnapshotPart { head, close, fragment, blocks } = part;
         let world = &mut self.timeline.world;
         // The group comes between checking the blocks and storing them, so that a datagram with a
         // fault in either leaves nothing of the other.
@@ -93,7 +89,7 @@ impl Receiver for Dispatch<'_> {
         if let Some(fragment) = fragment {
             self.prediction.read_fragment(fragment, welcome)?;
         }
-        self.replica.apply_snapshot(checked, &head, completes, world);
+        self.replica.apply_snapshot(checked, &head, close, world);
         if let Some(feedback) = head.feedback {
             self.prediction.inputs_mut().note_wanted(feedback.wanted);
         }

@@ -26,7 +26,7 @@ pub use notice::{
     Change, Correction, EventReport, EventStatus, OwnerNotice, PredictionStats, Status, Why,
 };
 pub use settings::OwnerSettings;
-pub use view::View;
+pub use view::{Redraw, View};
 
 use self::{prediction::Latched, update::Core};
 use crate::{
@@ -120,7 +120,8 @@ impl<G: Game> Owner<G> {
         transport: &mut impl Transport,
         input: G::Input,
     ) -> Result<(), Error> {
-        let taken = self.input.set(input, self.status() == Status::Playing);
+        let is_playing = self.status() == Status::Playing;
+        let taken = self.input.set(input, is_playing.then(|| self.core.connection().view_time()));
         self.core.update(now, transport, &mut self.input).and(taken)
     }
 
@@ -234,7 +235,7 @@ impl<G: Game> Owner<G> {
     }
 
     /// The events of one type whose status changed in the last update. One that was not predicted
-    /// is reported when the view reaches its frame.
+    /// is reported when the view has its source's values of that frame.
     pub fn events<E: Net>(&self) -> impl Iterator<Item = EventReport<E>> + use<G, E> {
         let kind = self.world().registry.payload_of::<E>(PayloadClass::Event).ok();
         self.core.event_reports(kind).into_iter()

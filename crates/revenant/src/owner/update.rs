@@ -39,10 +39,10 @@ impl Core {
     pub(super) fn new(settings: OwnerSettings, timeline: Timeline) -> Result<Self, Error> {
         let catalog = Catalog::new(&timeline.world.registry, &timeline.input_shape())?;
         Ok(Self {
-            view: ViewState::new(&settings, &timeline.world.registry),
+            view: ViewState::new(&settings, &timeline.world),
             prediction: Prediction::new(settings.input_delay),
             connection: Connection::new(settings.clone(), &catalog),
-            replica: Replica::new(catalog, settings.entities_max),
+            replica: Replica::new(catalog, settings.entities_max, &timeline.world),
             timeline,
             notices: Vec::new(),
             messages: Vec::new(),
@@ -151,8 +151,8 @@ impl Core {
         self.report_trouble();
         // A spectator has no group to wait for.
         let confirmed = (!self.connection.is_spectator()).then(|| self.timeline.horizon());
-        let view_time = self.connection.view_time();
-        self.view.finish_update(view_time, confirmed, &mut self.replica, &mut self.timeline);
+        let time = self.picture_time();
+        self.view.finish_update(time, confirmed, &mut self.replica, &mut self.timeline);
         self.timeline.world.flush_changes();
         let failure = self.connection.take_failure();
         match failure.or_else(|| self.replica.entities_mut().take_collision()) {
@@ -234,17 +234,21 @@ impl Core {
 
     #[inline]
     pub(super) fn view(&self) -> View<'_> {
+        self.view.picture(self.picture_time(), &self.timeline, &self.replica)
+    }
+
+    #[inline]
+    fn picture_time(&self) -> PictureTime {
         let input_time =
             self.connection.session().and_then(|session| session.clocks().input_time());
         let next_input = self.prediction.inputs().next_frame().number() as f64;
         // A prediction that is held stands at its last frame.
         let input_time = input_time.filter(|_| !self.prediction.is_held());
         let behind = input_time.map_or(0.0, |time| next_input - time);
-        let time = PictureTime {
+        PictureTime {
             echoes: self.connection.view_time(),
             predicted_behind: behind.clamp(0.0, 1.0) as f32,
-        };
-        self.view.picture(time, &self.timeline, &self.replica)
+        }
     }
 
     pub(super) fn changes(&self) -> &[Change] {

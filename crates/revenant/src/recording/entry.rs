@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     bits::{DecodeError, Put, Reader},
-    game::Lag,
+    game::{Lag, ViewRules},
     id::{Epoch, Frame, OwnerId},
     schema::ValueError,
     timeline::{Input, InputBytes, Timeline},
@@ -21,6 +21,8 @@ const LEFT: u8 = 2;
 const INPUT: u8 = 4;
 const LAG: u8 = 8;
 const COMMANDS: u8 = 16;
+/// Beside `JOINED`, from format 2 on: the Owner draws as the first release does.
+const FIRST_RELEASE: u8 = 32;
 
 /// Writes or reads the frames of one recording, in order.
 pub(super) struct FrameCodec {
@@ -61,6 +63,7 @@ impl FrameCodec {
             let commands = seat.commands_in(frame).count();
             let flag = |set: bool, flag: u8| if set { flag } else { 0 };
             let flags = flag(joined, JOINED)
+                | flag(joined && seat.view_rules() == ViewRules::FirstRelease, FIRST_RELEASE)
                 | flag(joined || last.bytes != input.bytes, INPUT)
                 | flag(last.lag != input.lag, LAG)
                 | flag(commands > 0, COMMANDS);
@@ -142,7 +145,9 @@ impl FrameCodec {
         flags: u8,
         reader: &mut Reader<'_>,
     ) -> Result<SeatChange, DecodeError> {
-        if flags >= COMMANDS << 1 || (flags & LEFT != 0 && flags != LEFT) {
+        let may_name_rules = self.format != Format::One && flags & JOINED != 0;
+        let highest = if may_name_rules { FIRST_RELEASE } else { COMMANDS };
+        if flags >= highest << 1 || (flags & LEFT != 0 && flags != LEFT) {
             return Err(DecodeError::Invalid("set of flags"));
         }
         let seat: u16 = reader.narrow()?;
@@ -182,7 +187,11 @@ impl FrameCodec {
                 continue;
             }
             if flags & JOINED != 0 {
-                timeline.join(owner);
+                let view_rules = match flags & FIRST_RELEASE {
+                    0 => timeline.rules().view_rules,
+                    _ => ViewRules::FirstRelease,
+                };
+                timeline.join(owner, view_rules);
             }
             self.players.insert(owner.seat(), (owner, input));
             for command in commands {

@@ -8,18 +8,18 @@ use super::{
     container::Format,
     sections::{
         Unreadable,
-        header::{COMMAND_TYPES, SCHEMA},
+        header::{COMMAND_TYPES, SCHEMA, SEND_INTERVAL},
         put_section, read_sections,
     },
 };
 use crate::{
     bits::{Put, Reader},
-    game::Game,
+    game::{Game, ViewRules},
     id::{Frame, Layout},
     timeline::{Rules, Timeline},
     wire::{
         Catalog,
-        handshake::{read_frame, read_match, write_match},
+        handshake::{read_frame, read_match, read_rate, write_match},
     },
     world::{Side, World},
 };
@@ -39,6 +39,12 @@ pub(super) fn write_header(
     section.clear();
     let types = CommandTypes::write_list(&timeline.world.registry, &mut section);
     put_section(out, COMMAND_TYPES, &section);
+    let send_interval = timeline.rules().send_interval;
+    if send_interval > 1 {
+        section.clear();
+        section.put_varint(send_interval.into());
+        put_section(out, SEND_INTERVAL, &section);
+    }
     types
 }
 
@@ -55,12 +61,20 @@ pub(super) struct Header<'a> {
 impl<'a> Header<'a> {
     pub(super) fn read(format: Format, body: &'a [u8]) -> Result<Self, Unreadable> {
         let mut reader = Reader::new(body);
-        let (rules, layout) = read_match(&mut reader)?;
+        let (mut rules, layout) = read_match(&mut reader)?;
         let first = read_frame(&mut reader)?;
-        let [schema, command_types] = match format {
-            Format::One => [reader.rest(), &[]],
-            Format::Two => read_sections(reader.rest(), [SCHEMA, COMMAND_TYPES])?,
+        let [schema, command_types, send_interval] = match format {
+            Format::One => [reader.rest(), &[], &[]],
+            Format::Two => read_sections(reader.rest(), [SCHEMA, COMMAND_TYPES, SEND_INTERVAL])?,
         };
+        if format == Format::One {
+            rules.view_rules = ViewRules::FirstRelease;
+        }
+        if !send_interval.is_empty() {
+            let mut section = Reader::new(send_interval);
+            rules.send_interval = read_rate(&mut section)?;
+            section.finish()?;
+        }
         let command_types = CommandTypes::read_list(command_types)?;
         Ok(Self { format, rules, layout, first, schema, command_types })
     }

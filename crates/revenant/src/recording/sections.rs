@@ -11,6 +11,8 @@ pub(super) mod header {
     pub(in crate::recording) const SCHEMA: u64 = 1;
     /// The types of the Authority's own commands.
     pub(in crate::recording) const COMMAND_TYPES: u64 = 3;
+    /// The frames from one snapshot to the next, unless that is one.
+    pub(in crate::recording) const SEND_INTERVAL: u64 = 5;
 }
 
 pub(super) mod frame {

@@ -17,6 +17,7 @@ pub use super::hints::Accepts;
 pub use super::opaque::Opaque;
 use super::shape::Kind;
 pub use super::shape::{Fields, Variants};
+pub use super::sum::Sum;
 use super::{DecodeError, Decoder, Encoder, Hints, Shape, ValueCause, ValueError};
 use crate::bits::Put;
 pub use crate::id::Entity;

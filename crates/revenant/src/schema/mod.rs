@@ -34,6 +34,7 @@ mod json;
 mod net;
 mod opaque;
 mod shape;
+mod sum;
 #[cfg(test)]
 mod tests;
 mod types;

@@ -71,13 +71,18 @@ pub trait Net: Sized + Send + Sync + 'static {
     #[inline]
     fn visit_references(&mut self, _visit: &mut dyn FnMut(&mut Entity)) {}
 
-    /// Keeps the presses of an earlier input that no frame has consumed.
+    /// Keeps the presses of an earlier input that no frame has consumed, and adds its sums.
     #[inline]
     fn latch(&mut self, _earlier: &Self) {}
 
-    /// Clears presses, and keeps what is held.
+    /// Clears presses and sums, and keeps what is held.
     #[inline]
     fn release(&mut self) {}
+
+    /// Takes each `sum` field of `other` away from this one's.
+    #[doc(hidden)]
+    #[inline]
+    fn subtract_sums(&mut self, _other: &Self) {}
 }
 
 /// A type that entities can hold. Derive it: the trait has further items, which only the derive

@@ -64,7 +64,10 @@ impl Timeline {
     /// reads further back than a rollback goes.
     pub(crate) fn trim_history(&mut self) {
         let oldest = match self.side {
-            Side::Authority => self.horizon - self.rules.lag_frames,
+            Side::Authority => {
+                let reach = self.world.drawing.slow_types().reach(self.rules.cadence());
+                self.horizon - (self.rules.lag_frames + reach as u64)
+            }
             Side::Owner => self.horizon,
         };
         self.world.forget_before(Epoch::outside(oldest));

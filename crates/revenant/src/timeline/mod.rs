@@ -20,10 +20,10 @@ use seat_log::InputGuesser;
 pub(crate) use seat_log::{Input, InputBytes, SeatLog};
 
 use crate::{
-    game::{Deferred, Event, FrameContext, Game, Lag, ReceivedValues},
+    game::{Deferred, Event, FrameContext, Game, Lag, ViewRules},
     id::{Epoch, Frame, Layout, OwnerId, Seat},
     schema::Shape,
-    world::{Births, Edits, Encoded, HistoryMode, Payload, Side, World, WorldError},
+    world::{Births, Cadence, Edits, Encoded, HistoryMode, Past, Payload, Side, World, WorldError},
 };
 
 /// The numbers that every machine in a match must share for its frames to agree.
@@ -37,6 +37,27 @@ pub(crate) struct Rules {
     pub(crate) rest_frames: u64,
     /// How far back a view time may lie.
     pub(crate) lag_frames: u64,
+    /// The frames from one snapshot to the next.
+    pub(crate) send_interval: u32,
+    /// The newest rules by which any Owner draws.
+    pub(crate) view_rules: ViewRules,
+}
+
+impl Rules {
+    /// Those of a timeline that has not started.
+    const NONE: Self = Self {
+        frame_rate: 1,
+        seed: 0,
+        hold_frames: 0,
+        rest_frames: 0,
+        lag_frames: 0,
+        send_interval: 1,
+        view_rules: ViewRules::OneInstant,
+    };
+
+    pub(crate) fn cadence(self) -> Cadence {
+        Cadence::new(self.send_interval)
+    }
 }
 
 /// What belongs to one frame that has not committed, beside the Owners' inputs.
@@ -120,7 +141,7 @@ impl Timeline {
             world,
             side,
             runner: Box::new(GameRunner::new(game)),
-            rules: Rules { frame_rate: 1, seed: 0, hold_frames: 0, rest_frames: 0, lag_frames: 0 },
+            rules: Rules::NONE,
             present: Frame::default(),
             horizon: Frame::default(),
             frames: VecDeque::from([FrameLog::default()]),
@@ -189,13 +210,13 @@ impl Timeline {
     }
 
     /// Seats an Owner from the present on. The layout must have its seat.
-    pub(crate) fn join(&mut self, owner: OwnerId) {
+    pub(crate) fn join(&mut self, owner: OwnerId, view_rules: ViewRules) {
         let Some(ids) = self.world.layout().map(|layout| layout.seat(Seat::of(owner))) else {
             return;
         };
         let range = self.world.ids.lock().add_reserved_range(ids);
         let position = self.seats.partition_point(|seat| seat.owner() < owner);
-        self.seats.insert(position, SeatLog::new(owner, range, self.present));
+        self.seats.insert(position, SeatLog::new(owner, range, self.present, view_rules));
     }
 
     /// Unseats an Owner from the present on, or after one frame if it has only just joined.
@@ -307,7 +328,7 @@ impl Timeline {
     }
 
     /// Simulates the present frame. An Owner gives what it has received, for lag compensation.
-    pub(crate) fn advance(&mut self, received: Option<&dyn ReceivedValues>) {
+    pub(crate) fn advance(&mut self, received: Option<&dyn Past>) {
         let frame = self.present;
         let place = self.place_of(frame);
         let log = &mut self.frames[place];
@@ -330,6 +351,8 @@ impl Timeline {
             frame,
             seconds: 1.0 / self.rules.frame_rate as f32,
             seed: self.rules.seed,
+            cadence: self.rules.cadence(),
+            view_rules: self.rules.view_rules,
             joined: &self.joined,
             left: &self.left,
             commands: &self.commands,

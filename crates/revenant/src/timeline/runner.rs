@@ -90,6 +90,7 @@ impl<G: Game> Runner for GameRunner<G> {
         for seat in inputs.seats.iter_mut().filter(|seat| seat.plays_in(frame)) {
             let owner = seat.owner();
             let range = seat.range();
+            let view_rules = seat.view_rules();
             let applied = seat.apply(frame, inputs.guesser);
             let mut input: G::Input = decode_input(&applied.bytes);
             input.visit_references(&mut |target| {
@@ -99,7 +100,14 @@ impl<G: Game> Runner for GameRunner<G> {
                 }
             });
             let lag = applied.lag.min(inputs.lag_max);
-            players.push(Player { owner, range, input, lag, lag_read: Cell::new(false) });
+            players.push(Player {
+                owner,
+                range,
+                input,
+                view_rules,
+                lag,
+                lag_read: Cell::new(false),
+            });
         }
         Step::run(&*self.game, world, context, &players, deferred);
         let seats = inputs.seats.iter_mut().filter(|seat| seat.plays_in(frame));

@@ -8,7 +8,7 @@ use std::collections::VecDeque;
 use smallvec::SmallVec;
 
 use crate::{
-    game::Lag,
+    game::{Lag, ViewRules},
     id::{Frame, OwnerId, RangeId},
     world::{Encoded, Payload},
 };
@@ -66,6 +66,7 @@ impl InputGuesser {
 pub(crate) struct SeatLog {
     owner: OwnerId,
     range: RangeId,
+    view_rules: ViewRules,
     joined: Frame,
     left: Option<Frame>,
     /// The frame of the first entry.
@@ -80,10 +81,16 @@ pub(crate) struct SeatLog {
 }
 
 impl SeatLog {
-    pub(super) fn new(owner: OwnerId, range: RangeId, joined: Frame) -> Self {
+    pub(super) fn new(
+        owner: OwnerId,
+        range: RangeId,
+        joined: Frame,
+        view_rules: ViewRules,
+    ) -> Self {
         Self {
             owner,
             range,
+            view_rules,
             joined,
             left: None,
             first: joined,
@@ -101,6 +108,10 @@ impl SeatLog {
     /// The ids that this Owner's input spawns.
     pub(crate) fn range(&self) -> RangeId {
         self.range
+    }
+
+    pub(crate) fn view_rules(&self) -> ViewRules {
+        self.view_rules
     }
 
     /// The first frame that the Owner plays in.
@@ -244,7 +255,15 @@ mod tests {
     fn new_log() -> (SeatLog, InputGuesser) {
         let mut guesser = InputGuesser::new(input(0).bytes, |bytes, _| input(bytes[0] & !1).bytes);
         guesser.hold_for(HOLD_FRAMES);
-        (SeatLog::new(OwnerId::default(), RangeId::DEFAULT, Frame::new(0)), guesser)
+        (
+            SeatLog::new(
+                OwnerId::default(),
+                RangeId::DEFAULT,
+                Frame::new(0),
+                ViewRules::OneInstant,
+            ),
+            guesser,
+        )
     }
 
     fn simulate(log: &mut SeatLog, guesser: &mut InputGuesser, frames: u64) -> Vec<u8> {

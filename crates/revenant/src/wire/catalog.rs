@@ -30,7 +30,7 @@ impl Catalog {
             is_controller_only: info.audience == Audience::Controller,
             lanes: info.lane_bits.as_deref().map(|bits| Lanes::new(bits, info.quads)),
             every: info.every,
-            interpolates: info.shape.interpolates(),
+            interpolates: info.interpolates,
             has_references: info.shape.has_references(),
         };
         let tables = (0..).zip(&sent).map(table).collect();

@@ -25,6 +25,8 @@ mod entities;
 
 mod history;
 
+mod picture;
+
 mod register;
 
 mod resources;
@@ -45,21 +47,26 @@ pub use error::WorldError;
 pub(crate) use history::{BirthChange, Births, Edits, LostBirths};
 use management::Management;
 pub(crate) use management::Side;
+use picture::Drawing;
+pub use picture::Drawn;
+pub(crate) use picture::{
+    Cadence, EchoValues, History, Moment, Offset, Past, Picture, Sample, Stage, Value, Viewer,
+};
 use position::HistoryPosition;
 pub use query::{Changed, Mut, Query, QueryIter, ReadQuery, With, Without};
 pub use register::ComponentEntry;
 pub use resident::Resident;
 pub(crate) use storage::{
-    AnyColumn, CommittedLives, HistoryMode, IndexMap, IndexSet, Life, Lives, Site, dequantise,
+    AnyColumn, CommittedLives, HistoryMode, IndexMap, IndexSet, Life, Lives, Site,
 };
 use storage::{Components, Resources};
+pub use types::{
+    AttachedTo, ChildOf, ControlledBy, ControllerOnly, Hidden, InRooms, Jumps, Local, MovesEvery,
+    PredictedByAll, Replicated, Room, Tag,
+};
 pub(crate) use types::{
     Audience, ColumnId, ComponentInfo, Encoded, Payload, PayloadClass, PayloadId, Registry,
     mask_references, reference_at,
-};
-pub use types::{
-    ChildOf, ControlledBy, ControllerOnly, Hidden, InRooms, Local, PredictedByAll, Replicated,
-    Room, Tag,
 };
 
 use crate::id::{RangeId, SharedAllocator};
@@ -83,6 +90,7 @@ use crate::id::{RangeId, SharedAllocator};
 /// ```
 pub struct World {
     pub(crate) registry: Arc<Registry>,
+    pub(crate) drawing: Drawing,
 
     // What a rollback restores.
     pub(crate) ids: SharedAllocator,
@@ -119,6 +127,7 @@ impl World {
     pub fn new() -> Self {
         let mut world = Self {
             registry: Arc::default(),
+            drawing: Drawing::default(),
             ids: SharedAllocator::new(),
             lives: Lives::new(),
             components: Components::new(),

@@ -5,9 +5,11 @@ use std::{any::type_name, marker::PhantomData, sync::Arc};
 use super::{
     World,
     error::WorldError,
+    picture::Drawn,
     types::{
-        Audience, ChildOf, ColumnId, ControlledBy, ControllerOnly, Hidden, InRooms, Local,
-        PayloadClass, PredictedByAll, Replicated, Tag, audience_of, tag_name,
+        AttachedTo, Audience, ChildOf, ColumnId, ControlledBy, ControllerOnly, Hidden, InRooms,
+        Local, PayloadClass, PredictedByAll, Replicated, Tag, audience_of, is_for_drawing,
+        tag_name,
     },
 };
 use crate::{
@@ -104,6 +106,41 @@ impl World {
         Ok(())
     }
 
+    /// Says where the `T` of an entity that is [`AttachedTo`] another is drawn.
+    ///
+    /// `place` gets the rider and its vehicle, each as it is drawn, and returns what to draw in
+    /// place of the rider's own `T`. With `None`, or a vehicle that is not shown, that is left as it
+    /// is. [`Step::seen`](crate::Step::seen) calls it too, so it must be deterministic.
+    ///
+    /// ```
+    /// # use revenant::{AttachedTo, Component, Replicated, World};
+    /// #[derive(Component, Clone)]
+    /// struct Position(#[net(lerp)] f32);
+    /// #[derive(Component, Clone)]
+    /// struct SeatOffset(f32);
+    ///
+    /// # let mut world = World::new();
+    /// world.component::<Position>().add::<Replicated>()?;
+    /// world.component::<SeatOffset>().add::<Replicated>()?;
+    /// world.attachment(|rider, vehicle| {
+    ///     Some(Position(vehicle.get::<Position>()?.0 + rider.get::<SeatOffset>()?.0))
+    /// })?;
+    ///
+    /// let car = world.spawn(Position(0.0))?;
+    /// let gunner = world.spawn((Position(-1.0), SeatOffset(-1.0), AttachedTo(car)))?;
+    /// # Ok::<(), revenant::WorldError>(())
+    /// ```
+    pub fn attachment<T: Component>(
+        &mut self,
+        place: fn(Drawn<'_>, Drawn<'_>) -> Option<T>,
+    ) -> Result<(), WorldError> {
+        self.management.check_unsealed(type_name::<T>())?;
+        self.component::<AttachedTo>();
+        let column = self.component::<T>().column;
+        self.drawing.set_placement(column, place);
+        Ok(())
+    }
+
     /// Registers a type that `step` may [emit](crate::Step::emit).
     pub fn event<T: Net>(&mut self) -> Result<(), WorldError> {
         self.add_payload::<T>(PayloadClass::Event)
@@ -171,8 +208,11 @@ impl World {
             debug_assert_eq!(stored, column, "the registry and the storage number columns alike");
             column
         });
+        self.drawing.add_column::<T>();
         if T::LOCAL {
             self.set_audience::<Local>(column, Audience::Local);
+        } else if is_for_drawing::<T>() && !self.management.is_sealed() {
+            self.set_audience::<Replicated>(column, Audience::Everyone);
         }
         column
     }

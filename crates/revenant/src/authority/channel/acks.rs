@@ -8,6 +8,9 @@ use crate::{
     wire::{Catalog, Slot, SnapshotNumber, TableId},
 };
 
+/// Up to this share of lost datagrams, a link counts as having no loss.
+const LOSS_IGNORED: f32 = 0.002;
+
 #[derive(Debug)]
 pub(crate) struct Acks {
     sent: SentDatagrams,
@@ -70,6 +73,11 @@ impl Acks {
 
     pub(crate) fn loss(&self) -> f32 {
         self.sent.loss()
+    }
+
+    /// Whether a loss is likely enough to be allowed for.
+    pub(crate) fn has_loss(&self) -> bool {
+        self.loss() > LOSS_IGNORED
     }
 
     pub(super) fn fill_stats(&self, stats: &mut OwnerStats) {

@@ -5,8 +5,9 @@
 
 use std::time::Duration;
 
+use super::turns::{SweepPosition, Turns};
 use crate::wire::{
-    Slot, TableId,
+    SnapshotNumber,
     limits::{DATAGRAM_BYTES_MAX, DATAGRAM_BYTES_MIN},
 };
 
@@ -22,13 +23,6 @@ const DEBT_SENDS_MAX: f64 = 60.0;
 /// An Owner gets a datagram this often however small its budget, to keep its clock and its link.
 const SILENCE_MAX: Duration = Duration::from_millis(250);
 
-/// A place in the sweep over all components of all slots.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct SweepPosition {
-    pub(crate) table: TableId,
-    pub(crate) slot: Slot,
-}
-
 #[derive(Debug)]
 pub(crate) struct Budget {
     bytes_per_send: Option<f64>,
@@ -42,8 +36,7 @@ pub(crate) struct Budget {
     /// What the transport takes in datagrams in this send.
     room: usize,
     datagram_bytes_max: usize,
-    /// Where the last send ran out of bytes, if it left values out.
-    stopped_at: Option<SweepPosition>,
+    turns: Turns,
     last_snapshot_at: Duration,
     /// The bytes of all datagrams so far.
     datagram_bytes: u64,
@@ -58,7 +51,7 @@ impl Budget {
             group_bytes: 0,
             room: 0,
             datagram_bytes_max: DATAGRAM_BYTES_MIN,
-            stopped_at: None,
+            turns: Turns::default(),
             last_snapshot_at: Duration::ZERO,
             datagram_bytes: 0,
         }
@@ -129,12 +122,20 @@ impl Budget {
 
     /// Whether the last send left values out.
     pub(crate) fn is_congested(&self) -> bool {
-        self.stopped_at.is_some()
+        self.turns.stopped_at().is_some()
     }
 
     /// Where the sweep starts: where the last one stopped, so that nothing starves.
     pub(crate) fn sweep_start(&self) -> SweepPosition {
-        self.stopped_at.unwrap_or_default()
+        self.turns.stopped_at().unwrap_or_default()
+    }
+
+    /// How many snapshots an Owner may have to wait for a change, or zero if all have been sent. A
+    /// value that is lost waits for its next turn.
+    pub(crate) fn turn(&self, now: SnapshotNumber, has_loss: bool) -> u8 {
+        let round = self.turns.settled().map_or(0, |settled| now.since(settled));
+        let rounds = if has_loss { 2 } else { 1 };
+        round.saturating_mul(rounds).try_into().unwrap_or(u8::MAX)
     }
 
     /// What the transport takes in datagrams in this send.
@@ -164,9 +165,10 @@ impl Budget {
         &mut self,
         bytes: usize,
         stopped_at: Option<SweepPosition>,
+        snapshot: SnapshotNumber,
         now: Duration,
     ) {
-        self.stopped_at = stopped_at;
+        self.turns.note_send(snapshot, stopped_at);
         self.last_snapshot_at = now;
         self.spend(bytes);
     }
@@ -189,7 +191,7 @@ mod tests {
     fn an_overdraft_holds_snapshots_back_until_it_is_paid() {
         let mut budget = Budget::new(Some(100.0));
         budget.refill(1200, usize::MAX);
-        budget.spend_on_snapshot(350, None, Duration::ZERO);
+        budget.spend_on_snapshot(350, None, SnapshotNumber(1), Duration::ZERO);
 
         let allowed = [(); 3].map(|()| {
             budget.refill(1200, usize::MAX);

@@ -10,6 +10,8 @@ mod acks;
 
 mod tenancies;
 
+mod turns;
+
 mod budget;
 
 mod favourites;
@@ -29,10 +31,11 @@ mod state;
 mod channels;
 
 pub(crate) use acks::Acks;
-pub(crate) use budget::{Budget, SweepPosition};
+pub(crate) use budget::Budget;
 pub(crate) use channels::Channels;
 pub(crate) use coverage::Held;
 pub(crate) use group::{Base, GroupEntity, GroupState, PlayerGroup, Recheck, Transfers};
 pub(crate) use state::{Channel, ChannelParts, Peer};
 pub(crate) use stream::Stream;
 pub(crate) use tenancies::{SpawnSet, Tenancies};
+pub(crate) use turns::SweepPosition;

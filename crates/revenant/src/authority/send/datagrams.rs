@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::snapshot::Snapshot;
 use crate::{
-    authority::channel::{Acks, Peer},
+    authority::channel::{Acks, Budget, Peer},
     bits::Put,
     id::Frame,
     transport::LinkId,
@@ -12,7 +12,8 @@ use crate::{
         SnapshotNumber,
         feedback::{Feedback, LinkStatus},
         fragment::{Fragment, UNIT_BYTES},
-        snapshot::Head,
+        snapshot::{Close, Head},
+        versions::Protocol,
     },
 };
 
@@ -42,6 +43,7 @@ pub(super) struct DatagramBuilder<'a> {
     snapshot: SnapshotNumber,
     frame: Frame,
     time: Duration,
+    turn: u8,
     datagram_bytes_max: usize,
     /// The sequence number of the open datagram.
     sequence: u64,
@@ -58,17 +60,22 @@ impl<'a> DatagramBuilder<'a> {
         acks: &'a mut Acks,
         peer: Peer,
         snapshot: Snapshot<'_>,
-        datagram_bytes_max: usize,
+        budget: &Budget,
     ) -> Self {
         let start = out.bytes.len();
         Self {
             out,
-            acks,
             peer,
             snapshot: snapshot.number,
             frame: snapshot.frame(),
             time: snapshot.time,
-            datagram_bytes_max,
+            turn: if peer.protocol == Protocol::V1 {
+                0
+            } else {
+                budget.turn(snapshot.number, acks.has_loss())
+            },
+            datagram_bytes_max: budget.datagram_bytes_max(),
+            acks,
             sequence: 0,
             has_fragment: false,
             first_start: start,
@@ -81,6 +88,10 @@ impl<'a> DatagramBuilder<'a> {
     #[inline]
     pub(super) fn acks(&mut self) -> &mut Acks {
         self.acks
+    }
+
+    pub(super) fn protocol(&self) -> Protocol {
+        self.peer.protocol
     }
 
     #[inline]
@@ -116,6 +127,7 @@ impl<'a> DatagramBuilder<'a> {
             first: self.open_start == self.first_start,
             feedback,
             status,
+            turn: self.turn,
         };
         head.write(&mut self.out.bytes);
     }
@@ -162,9 +174,12 @@ impl<'a> DatagramBuilder<'a> {
 
     /// Returns the size of all the datagrams. `is_complete` says that no change was left out.
     pub(super) fn finish(self, is_complete: bool) -> usize {
-        if is_complete {
-            Head::mark_complete(&mut self.out.bytes[self.open_start..]);
-        }
+        let close = match self.peer.protocol {
+            _ if is_complete => Close::Complete,
+            Protocol::V1 => Close::Open,
+            Protocol::V2 => Close::CutShort,
+        };
+        Head::mark_close(&mut self.out.bytes[self.open_start..], close);
         self.bytes_used()
     }
 }

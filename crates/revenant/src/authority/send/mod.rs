@@ -43,7 +43,8 @@ use super::{
 use crate::{
     id::Frame,
     transport::Transport,
-    wire::{Catalog, RING, SnapshotNumber},
+    wire::{Catalog, RING, SnapshotNumber, versions::Protocol},
+    world::Cadence,
 };
 
 /// What a send reads, and the tables and channels that it marks as sent.
@@ -55,6 +56,27 @@ pub(crate) struct SendContext<'a> {
     pub(crate) values: &'a mut Values,
     pub(crate) events: &'a mut CommittedEvents,
     pub(crate) channels: &'a mut Channels,
+}
+
+/// A snapshot that has been begun.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Begun {
+    pub(crate) number: SnapshotNumber,
+    cadence: Cadence,
+    /// The frames of the snapshot before, and of this one.
+    previous: Frame,
+    frame: Frame,
+    /// Whether a component's turn comes by the snapshot's number too. Protocol 1 counts on that, and
+    /// in a pause no frame would bring it.
+    goes_by_number: bool,
+}
+
+impl Begun {
+    /// Whether it carries the components that are sent in one snapshot out of `every`.
+    pub(crate) fn is_due(self, every: u32) -> bool {
+        self.cadence.is_due(every, Some(self.previous), self.frame)
+            || (self.goes_by_number && self.number.0.is_multiple_of(every))
+    }
 }
 
 /// Numbers the snapshots, and turns each into bytes for every Owner.
@@ -85,21 +107,33 @@ impl Sender {
         self.snapshot
     }
 
-    /// Begins a snapshot if one is due, and returns its number. They go on by the clock while a
-    /// strict match is paused, or the Owners would time out.
-    pub(crate) fn begin_snapshot(&mut self, simulation: &Simulation) -> Option<SnapshotNumber> {
+    /// Begins a snapshot if one is due. They keep to the match's cadence, however the updates fall.
+    /// They go on by the clock while a strict match is paused, or the Owners would time out.
+    pub(crate) fn begin_snapshot(
+        &mut self,
+        simulation: &Simulation,
+        channels: &Channels,
+    ) -> Option<Begun> {
         let timing = simulation.timing();
+        let interval = u64::from(timing.rules.send_interval);
         let present = simulation.timeline().present();
-        let is_due_by_frames = present.since(self.sent_at_frame) >= timing.send_interval.into();
+        let is_due_by_frames = present.number() / interval > self.sent_at_frame.number() / interval;
         let is_due_by_clock =
-            simulation.now() - self.sent_at >= timing.frame_time * timing.send_interval;
+            simulation.now() - self.sent_at >= timing.frame_time * timing.rules.send_interval;
         if !(is_due_by_frames || simulation.is_paused() && is_due_by_clock) {
             return None;
         }
-        self.sent_at_frame = present;
+        let previous = std::mem::replace(&mut self.sent_at_frame, present) - 1;
         self.sent_at = simulation.now();
         self.snapshot = self.snapshot + 1;
-        Some(self.snapshot)
+        Some(Begun {
+            number: self.snapshot,
+            cadence: timing.rules.cadence(),
+            previous,
+            frame: present - 1,
+            goes_by_number: !is_due_by_frames
+                || channels.iter().any(|channel| channel.peer().protocol == Protocol::V1),
+        })
     }
 
     /// Sends the snapshot that was begun, once the values and the interest are up to it.

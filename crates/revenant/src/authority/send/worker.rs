@@ -66,9 +66,7 @@ impl Worker {
         if !budget.allows_snapshot(snapshot.time) {
             return;
         }
-        let bytes_max = budget.datagram_bytes_max();
-        let mut builder =
-            DatagramBuilder::new(&mut self.datagrams, acks, peer, snapshot, bytes_max);
+        let mut builder = DatagramBuilder::new(&mut self.datagrams, acks, peer, snapshot, budget);
         builder.open(simulation.feedback(peer.seat()), status);
 
         let source =
@@ -91,7 +89,7 @@ impl Worker {
         let stopped_at =
             sweep.send_all(tables, budget.sweep_start(), packing.sharing_for(tenancies));
         let bytes = sweep.into_builder().finish(stopped_at.is_none());
-        budget.spend_on_snapshot(bytes, stopped_at, snapshot.time);
+        budget.spend_on_snapshot(bytes, stopped_at, snapshot.number, snapshot.time);
     }
 
     /// Hands the packed datagrams to the transport.

@@ -97,7 +97,7 @@ impl Admission {
             parts.notices.push(Notice::Reconnected(owner));
         } else {
             let secret = new_secret().map_err(|reason| Closing::new(Cause::Busy, reason))?;
-            roster.seat(SeatKey { owner, secret }, applicant.spectator, parts);
+            roster.seat(SeatKey { owner, secret }, applicant.spectator, protocol, parts);
         }
         let agreed = Agreed { protocol, capabilities: hello.capabilities.in_common() };
         roster.connect(owner, link, agreed, parts);

@@ -15,6 +15,7 @@ use crate::{
         protocol_1,
         time::Simulation,
     },
+    game::ViewRules,
     id::{OwnerId, Seat},
     transport::{Cause, LinkId, Transport},
     wire::{
@@ -97,11 +98,21 @@ impl Roster {
     }
 
     /// Gives a new Owner the seat that its key names.
-    pub(super) fn seat(&mut self, key: SeatKey, spectator: bool, parts: &mut OtherParts<'_>) {
+    pub(super) fn seat(
+        &mut self,
+        key: SeatKey,
+        spectator: bool,
+        protocol: Protocol,
+        parts: &mut OtherParts<'_>,
+    ) {
         let owner = key.owner;
         tracing::info!(%owner, spectator, "an Owner has joined");
         if !spectator {
-            parts.simulation.join(owner);
+            let view_rules = match protocol {
+                Protocol::V1 => ViewRules::FirstRelease,
+                Protocol::V2 => ViewRules::OneInstant,
+            };
+            parts.simulation.join(owner, view_rules);
         }
         let range = parts.simulation.timeline().seat(owner).map(|log| log.range());
         self.members.add(Member::new(key, spectator, self.default_budget), range);
@@ -140,7 +151,6 @@ impl Roster {
             strict: timing.strict,
             rules: timing.rules,
             layout: parts.simulation.layout().clone(),
-            send_interval: timing.send_interval,
             prediction_frames: timing.prediction_frames,
             prediction_and_view_frames: timing.prediction_and_view_frames,
             // A returning Owner's first group is of the horizon, which may trail the present.

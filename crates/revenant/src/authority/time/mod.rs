@@ -24,6 +24,7 @@ use super::{
 };
 use crate::{
     error::Error,
+    game::ViewRules,
     id::{Frame, Layout, OwnerId, Seat},
     recording::{Recorder, RecordingError},
     timeline::{Committed, StaleReference, Timeline},
@@ -114,8 +115,8 @@ impl Simulation {
     }
 
     /// Has an Owner play from the present on.
-    pub(crate) fn join(&mut self, owner: OwnerId) {
-        self.timeline.join(owner);
+    pub(crate) fn join(&mut self, owner: OwnerId, view_rules: ViewRules) {
+        self.timeline.join(owner, view_rules);
     }
 
     pub(crate) fn leave(&mut self, owner: OwnerId) {

@@ -119,6 +119,14 @@ impl Changes {
         }
     }
 
+    /// How many snapshots ago a value last changed, as far as a byte can say.
+    #[inline]
+    pub(crate) fn age(&self, handle: NetHandle) -> u8 {
+        let page = self.pages.get(page_of(handle.0) as usize);
+        let at = page.map_or(SnapshotNumber::NONE, |page| page.at[offset_of(handle.0)]);
+        self.now.since(at).try_into().unwrap_or(u8::MAX)
+    }
+
     /// Those of `among` that changed after `baseline`.
     #[inline]
     pub(crate) fn after(&self, baseline: SnapshotNumber, page: u32, among: u64) -> u64 {

@@ -61,10 +61,12 @@ impl Values {
         &mut self.tables
     }
 
-    /// Brings the tables up to the newest frame, as snapshot `now`.
+    /// Brings the tables up to the newest frame, as snapshot `now`. `is_due` says whether that
+    /// carries the components that are sent once in so many.
     pub(crate) fn capture(
         &mut self,
         now: SnapshotNumber,
+        is_due: impl Fn(u32) -> bool,
         world: &mut World,
         lifecycle: &Lifecycle,
         notices: &mut Notices,
@@ -73,7 +75,7 @@ impl Values {
         let mut refusals = Refusals::new();
         for table in &mut self.tables {
             let column = world.any_column_mut(table.info().column);
-            table.begin(now);
+            table.begin(now, is_due(table.info().every));
             for &slot in lifecycle.newborn() {
                 if slot.space() == table.info().space {
                     table.admit(column, slots.occupant(slot).entity, slot.handle(), &mut refusals);

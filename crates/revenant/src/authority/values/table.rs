@@ -36,6 +36,8 @@ pub(crate) struct Table {
     waiting: Vec<PageMask>,
     /// Whether this snapshot is one that the component's rate asks for.
     is_due: bool,
+    /// Whether the one before was.
+    was_due: bool,
     encoded: Encoded,
 }
 
@@ -50,6 +52,7 @@ impl Table {
             large_changes: Vec::new(),
             waiting: Vec::new(),
             is_due: true,
+            was_due: false,
             encoded: Encoded::default(),
             info,
         }
@@ -69,6 +72,17 @@ impl Table {
     #[inline]
     pub(crate) fn now(&self) -> SnapshotNumber {
         self.changes.now()
+    }
+
+    /// Whether the table has the world's newest values, and none waits for its turn.
+    pub(crate) fn is_up_to_date(&self) -> bool {
+        self.is_due
+    }
+
+    /// Whether this snapshot is the one in which a link with loss is sent the values of the last turn
+    /// again. A lost one would otherwise be missed for a whole period.
+    pub(crate) fn is_second_chance(&self) -> bool {
+        self.was_due && !self.is_due && self.info.every > 2
     }
 
     /// Whether this snapshot carries the component.
@@ -113,10 +127,10 @@ impl Table {
         Slot(self.info.space.first().0 + handle.0)
     }
 
-    pub(super) fn begin(&mut self, now: SnapshotNumber) {
+    pub(super) fn begin(&mut self, now: SnapshotNumber, is_due: bool) {
         self.changes.begin(now);
         self.large_changes.clear();
-        self.is_due = now.0.is_multiple_of(self.info.every);
+        self.was_due = std::mem::replace(&mut self.is_due, is_due);
     }
 
     /// Takes in the value of an entity that has just been given its slot. That is no change, since

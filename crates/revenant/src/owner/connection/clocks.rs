@@ -1,16 +1,13 @@
 //! An Owner's two clocks, both in the Authority's frames.
 //!
-//! The input clock runs just far enough ahead for inputs to arrive on time, and the view clock
-//! just far enough behind for the next value to be there. Each follows a quantile of recent
-//! samples, by running a little fast or slow, and neither takes back a frame that it has reached.
+//! The input clock runs just far enough ahead for inputs to arrive on time. It follows a quantile of
+//! recent samples, by running a little fast or slow. The view clock is in `view_clock.rs`. Neither
+//! takes back a frame that it has reached.
 
 use std::{ops::Range, time::Duration};
 
-use crate::{
-    id::Frame,
-    owner::settings::OwnerSettings,
-    wire::{RING, feedback::Feedback},
-};
+use super::view_clock::ViewClock;
+use crate::{id::Frame, owner::settings::OwnerSettings, wire::feedback::Feedback};
 
 /// The most that time is stretched, and how much for each frame of error.
 const STRETCH_MAX: f64 = 0.1;
@@ -96,10 +93,8 @@ struct SentReport {
 #[derive(Debug)]
 pub(crate) struct Clocks {
     frame_time: Duration,
-    // From the settings, in frames.
+    /// In frames.
     input_margin: f64,
-    interpolation_margin: f64,
-    extrapolation_frames: f64,
 
     /// The caller's time, in frames.
     local: f64,
@@ -113,18 +108,7 @@ pub(crate) struct Clocks {
     /// How far the Authority's clock was ahead of this one's when a report arrived.
     arrivals: Window<64>,
     input: SteeredClock,
-    /// How far the newest frame received was ahead of the local time, sampled once a frame.
-    leads: Window<256>,
-    last_lead_at: f64,
-    /// The newest frame received.
-    newest: Frame,
-    /// The local time when it first was.
-    newest_at: f64,
-    view: SteeredClock,
-    /// The view time that the update before this one left.
-    on_screen: Option<f64>,
-    /// The most that the view trails what usually arrives, so that it stays within the tracks.
-    trail_frames_max: f64,
+    view: ViewClock,
     /// After this many frames without a newer snapshot, they are overdue.
     overdue_frames: f64,
     round_trip: Duration,
@@ -141,8 +125,6 @@ impl Clocks {
         Self {
             frame_time,
             input_margin: settings.input_margin.into(),
-            interpolation_margin: settings.interpolation_margin.into(),
-            extrapolation_frames: settings.extrapolation_limit.div_duration_f64(frame_time),
             local: now.div_duration_f64(frame_time),
             passed: 0.0,
             update_interval: 1.0,
@@ -150,14 +132,11 @@ impl Clocks {
             reports: Box::new([None; REPORTS_KEPT]),
             arrivals: Window::EMPTY,
             input: SteeredClock::default(),
-            leads: Window::EMPTY,
-            last_lead_at: f64::NEG_INFINITY,
-            newest: Frame::default(),
-            newest_at: 0.0,
-            view: SteeredClock::default(),
-            on_screen: None,
-            trail_frames_max: f64::from(
-                (RING / 2 * send_interval).min(frame_rate / 2).max(send_interval),
+            view: ViewClock::new(
+                frame_rate,
+                send_interval,
+                settings.interpolation_margin.into(),
+                settings.extrapolation_limit.div_duration_f64(frame_time),
             ),
             overdue_frames: f64::from(send_interval) + OVERDUE_AFTER.div_duration_f64(frame_time),
             round_trip: Duration::ZERO,
@@ -182,7 +161,7 @@ impl Clocks {
 
     /// How far an Echo carries on past its newest value.
     pub(crate) fn extrapolation_frames(&self) -> f64 {
-        self.extrapolation_frames
+        self.view.extrapolation_limit()
     }
 
     pub(crate) fn round_trip(&self) -> Duration {
@@ -195,11 +174,13 @@ impl Clocks {
 
     /// The newest frame that a snapshot has been of.
     pub(super) fn newest_frame(&self) -> Frame {
-        self.newest
+        let (frame, _) = self.view.newest();
+        frame
     }
 
     pub(crate) fn are_snapshots_overdue(&self) -> bool {
-        self.local - self.newest_at > self.overdue_frames
+        let (_, arrived_at) = self.view.newest();
+        self.local - arrived_at > self.overdue_frames
     }
 
     pub(super) fn note_report(&mut self, number: u16) {
@@ -229,36 +210,13 @@ impl Clocks {
         }
         self.input.advance(self.local, self.passed);
         if let Some(newest) = newest {
-            self.advance_view(newest);
+            self.view.advance(newest, self.local, self.passed);
         }
     }
 
     /// An input waits for the next update, so slow updates need a lead this many frames longer.
     fn wait_for_update(&self) -> f64 {
         (self.update_interval - 1.0).max(0.0)
-    }
-
-    fn advance_view(&mut self, newest: Frame) {
-        if newest != self.newest || self.leads.count == 0 {
-            self.newest = newest;
-            self.newest_at = self.local;
-        }
-        let newest = newest.number() as f64;
-        // No delay could bridge a longer silence, so it says nothing about which one to choose.
-        let is_silent = self.local - self.newest_at > self.trail_frames_max;
-        if self.local - self.last_lead_at >= 0.75 && !is_silent {
-            self.last_lead_at = self.local;
-            self.leads.add(newest - self.local, self.trail_frames_max);
-            let safe =
-                self.leads.quantile(0.002).max(self.leads.quantile(0.5) - self.trail_frames_max);
-            self.view.offset = Some(safe - self.interpolation_margin);
-        }
-        self.on_screen = self.view.time;
-        self.view.advance(self.local, self.passed);
-        // In a silence the view stops where extrapolation ends, and it never steps back.
-        let limit = newest + self.extrapolation_frames;
-        let limit = limit.max(self.on_screen.unwrap_or(0.0));
-        self.view.time = self.view.time.map(|time| time.min(limit));
     }
 
     /// The frames before `limit` that the input clock has reached, back to the first for which an
@@ -281,12 +239,12 @@ impl Clocks {
 
     /// The time that Echoes are shown at. A whole number is the state after that frame.
     pub(super) fn view_time(&self) -> Option<f64> {
-        self.view.time
+        self.view.time()
     }
 
     /// The view time of the picture that this update's input answers: the last one drawn.
     pub(crate) fn view_time_on_screen(&self) -> Option<f64> {
-        self.on_screen.or(self.view.time)
+        self.view.time_on_screen()
     }
 }
 
@@ -364,21 +322,5 @@ mod tests {
         clocks.note_feedback(feedback(2, 500.0));
 
         assert_eq!(clocks.round_trip(), time_of(1));
-    }
-
-    #[test]
-    fn the_view_trails_the_snapshots_and_stops_at_the_limit_in_a_silence() {
-        let mut clocks = clocks();
-        for frame in 1..=100 {
-            clocks.set_time(time_of(frame));
-            clocks.advance(Some(Frame::new(1000 + frame)));
-        }
-        assert!((clocks.view_time().unwrap() - 1099.0).abs() < 1e-6);
-
-        for frame in 101..=300 {
-            clocks.set_time(time_of(frame));
-            clocks.advance(Some(Frame::new(1100)));
-        }
-        assert_eq!(clocks.view_time(), Some(1105.0));
     }
 }

@@ -5,6 +5,10 @@
 // Each module imports only those above it.
 mod acks;
 
+mod leads;
+
+mod view_clock;
+
 mod clocks;
 
 mod pace;

@@ -48,7 +48,12 @@ pub(crate) struct Session {
 impl Session {
     pub(super) fn new(welcome: Welcome, settings: &OwnerSettings, now: Duration) -> Self {
         Self {
-            clocks: Clocks::new(welcome.rules.frame_rate, welcome.send_interval, settings, now),
+            clocks: Clocks::new(
+                welcome.rules.frame_rate,
+                welcome.rules.send_interval,
+                settings,
+                now,
+            ),
             welcome,
             acks: Acks::default(),
             uplink: Uplink::default(),
@@ -88,7 +93,7 @@ impl Session {
 
     /// The time from one snapshot to the next.
     fn send_time(&self) -> Duration {
-        Duration::from_secs(1) / self.welcome.rules.frame_rate * self.welcome.send_interval
+        Duration::from_secs(1) / self.welcome.rules.frame_rate * self.welcome.rules.send_interval
     }
 
     /// How long it may take to hear that something has arrived, if nothing is lost.

@@ -109,8 +109,13 @@ impl Inputs {
             if frame < timely.start {
                 timeline.repeat_input(owner, frame);
             } else {
-                let lag = lag_of(frame, on_screen, timeline.rules().lag_frames);
-                timeline.put_input(owner, frame, Input { bytes: source.take(), lag });
+                let taken = source.take();
+                let lag = lag_of(
+                    frame,
+                    taken.on_screen.unwrap_or(on_screen),
+                    timeline.rules().lag_frames,
+                );
+                timeline.put_input(owner, frame, Input { bytes: taken.bytes, lag });
                 // An input past this may be taken back, and a command never is.
                 if frame < in_sight {
                     self.give_commands(owner, frame, connection, timeline);

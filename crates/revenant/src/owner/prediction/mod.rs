@@ -85,7 +85,7 @@ impl Prediction {
         timeline.leap_to(timeline.present() + 1);
         timeline.start(welcome.rules, welcome.frame);
         if !welcome.spectator {
-            timeline.join(welcome.key.owner);
+            timeline.join(welcome.key.owner, welcome.rules.view_rules);
         }
     }
 

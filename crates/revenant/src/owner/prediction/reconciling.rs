@@ -26,6 +26,8 @@ pub(crate) trait ViewHooks {
     fn is_unconfirmed_spawn(&self, entity: Entity) -> bool;
     /// Whether the user knows of a Predicted entity at `index` that was born in `frame` or later.
     fn has_shown_birth_since(&self, index: u32, frame: Frame) -> bool;
+    /// A replay is about to turn this Predicted entity into an Echo.
+    fn before_letting_go(&mut self, entity: Entity, timeline: &Timeline);
     fn before_replay(&mut self, world: &World);
     fn after_replay(&mut self, world: &World);
 }
@@ -124,7 +126,15 @@ impl Reconciler {
         let frames = group.frame()..timeline.present();
         let _span =
             tracing::debug_span!("replay", from = %frames.start, to = %frames.end).entered();
-        view.before_replay(&timeline.world);
+        let world = &timeline.world;
+        for entity in
+            unconfirmed_indexes(group, world).filter_map(|index| world.lives.entity_at(index))
+        {
+            if replica.entities().row_of(entity).is_some_and(|row| row.end().is_none()) {
+                view.before_letting_go(entity, timeline);
+            }
+        }
+        view.before_replay(world);
         timeline.rewind_to(frames.start);
         self.overwrite(group, owner, timeline, replica, view);
         while timeline.present() < frames.end {

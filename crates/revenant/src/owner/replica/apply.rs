@@ -4,23 +4,39 @@
 //! because the Authority may code against anything that was acknowledged. It reaches the world only
 //! if it is the newest of an Echo.
 
-use super::rows::{Row, RowId, Rows};
+use super::{
+    rare::Dated,
+    rows::{Row, RowId, Rows},
+    snapshots::Snapshots,
+    store::Store,
+    turns::Turns,
+};
 use crate::{
     bits::{DecodeError, PAGE, Quad, Reader},
+    id::Entity,
     wire::{
         LaneScratch, SnapshotNumber, TableInfo,
         block::{Block, BlockKind, Blocks},
         copy_quads,
     },
-    world::World,
+    world::{ChildOf, World},
 };
 
 /// Where blocks have come from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Origin {
-    /// A datagram, or the last values before a despawn.
-    Snapshot,
+    /// A datagram with its [turn](crate::wire::snapshot::Head::turn), or the last values before a
+    /// despawn.
+    Snapshot {
+        turn: u8,
+    },
     Spawn,
+}
+
+/// What is known of how values have been arriving.
+pub(super) struct Arrivals<'a> {
+    pub(super) turns: &'a mut Turns,
+    pub(super) snapshots: &'a Snapshots,
 }
 
 /// Reads the blocks of one message, so that the caller can check them, and then applies them.
@@ -31,11 +47,28 @@ pub(super) struct Applier {
     at: SnapshotNumber,
     /// The rows whose last awaited value has come.
     completed: Vec<RowId>,
+    /// By table: whether a change to it can change an entity's delay.
+    sets_delay: Vec<bool>,
+    /// The entities of such changes.
+    delays_changed: Vec<Entity>,
     values: Vec<Quad>,
     scratch: Box<LaneScratch>,
 }
 
 impl Applier {
+    pub(super) fn new(tables: &[TableInfo], world: &World) -> Self {
+        let slow = world.drawing.slow_types();
+        let parents = world.registry.column_of::<ChildOf>().filter(|_| slow.can_delay());
+        let sets_delay =
+            |table: &TableInfo| slow.sets_delay(table.column) || Some(table.column) == parents;
+        Self { sets_delay: tables.iter().map(sets_delay).collect(), ..Self::default() }
+    }
+
+    /// The entities whose delay may change when the view reaches what has arrived since the last call.
+    pub(super) fn take_delays_changed(&mut self) -> impl Iterator<Item = Entity> {
+        self.delays_changed.drain(..)
+    }
+
     /// Reads blocks of snapshot `at`. Nothing else changes until they are applied.
     pub(super) fn read(
         &mut self,
@@ -65,7 +98,13 @@ impl Applier {
     }
 
     /// Applies the blocks that were read last.
-    pub(super) fn apply(&mut self, origin: Origin, rows: &mut Rows, world: &mut World) {
+    pub(super) fn apply(
+        &mut self,
+        origin: Origin,
+        rows: &mut Rows,
+        arrivals: &mut Arrivals<'_>,
+        world: &mut World,
+    ) {
         for position in 0..self.blocks.blocks.len() {
             let block = &self.blocks.blocks[position];
             let slots = &self.blocks.slots[block.entries.clone()];
@@ -73,10 +112,25 @@ impl Applier {
             let mut numbers = [RowId::NONE.0; PAGE];
             let numbers = &mut numbers[..slots.len()];
             rows.find_all(slots, starts, self.at, numbers);
-            if rows.stores()[block.table.place()].info().lanes.is_some() {
-                self.apply_frequent(position, numbers, origin, rows, world);
+            if self.sets_delay[block.table.place()] && origin != Origin::Spawn {
+                self.note_delays_changed(position, numbers, rows);
+            }
+            let block = &self.blocks.blocks[position];
+            if rows.stores()[block.table.place()].is_frequent() {
+                self.apply_frequent(position, numbers, origin, (rows, arrivals), world);
             } else {
                 self.apply_rare(position, numbers, origin, rows, world);
+            }
+        }
+    }
+
+    /// Of a frequent component, only its coming and going matters.
+    fn note_delays_changed(&mut self, position: usize, numbers: &[u32], rows: &Rows) {
+        let block = &self.blocks.blocks[position];
+        let frequent = rows.stores()[block.table.place()].frequent();
+        for &number in numbers {
+            if block.kind != BlockKind::Lanes || frequent.present_since(number).is_none() {
+                self.delays_changed.push(rows.get(RowId(number)).entity());
             }
         }
     }
@@ -86,12 +140,12 @@ impl Applier {
         position: usize,
         numbers: &[u32],
         origin: Origin,
-        rows: &mut Rows,
+        (rows, arrivals): (&mut Rows, &mut Arrivals<'_>),
         world: &mut World,
     ) {
         let block: &Block = &self.blocks.blocks[position];
         let (store, rows) = rows.store_mut(block.table);
-        store.reach(numbers.iter().copied().max().unwrap_or(RowId::NONE.0));
+        store.frequent_mut().reach(numbers.iter().copied().max().unwrap_or(RowId::NONE.0));
         let lanes = store.info().lanes.as_ref().expect("a frequent component has lanes");
         let quads = lanes.quads();
         let present = block.kind == BlockKind::Lanes;
@@ -102,7 +156,7 @@ impl Applier {
         if present {
             lanes.restore(
                 &self.blocks.residuals[block.data.clone()],
-                (store.tracks(), numbers),
+                (store.frequent().tracks(), numbers),
                 (self.at, block.baselines),
                 (values, &mut self.scratch),
             );
@@ -110,17 +164,35 @@ impl Applier {
             values.fill([0; 4]);
         }
 
-        if origin == Origin::Spawn {
+        let Origin::Snapshot { turn } = origin else {
             // The world gets these when the entity enters it.
             for (&number, value) in numbers.iter().zip(values.chunks_exact(quads)) {
                 if present && number != RowId::NONE.0 {
-                    store.put_first_lanes(number, self.at - 1, value);
+                    store.frequent_mut().put_first(number, self.at - 1, value);
                 }
             }
             return;
+        };
+
+        if turn > 0 || !block.ages.is_empty() {
+            let ages = &self.blocks.ages[block.ages.clone()];
+            let entries = numbers.iter().zip(values.chunks_exact(quads)).enumerate();
+            for (position, (&number, value)) in
+                entries.filter(|(_, (number, _))| **number != RowId::NONE.0)
+            {
+                let dated = dated(self.at, ages.get(position));
+                let entry = InTurn {
+                    number,
+                    row: &rows[number as usize],
+                    dated,
+                    turn,
+                    is_favoured: block.is_favoured,
+                };
+                entry.fill_gap(value, present, store, arrivals);
+            }
         }
 
-        let newest = store.put_lanes(numbers, self.at, values, present);
+        let newest = store.frequent_mut().put(numbers, self.at, values, present);
         let mut indexes = [0; PAGE];
         let count = keep_for_world(rows, numbers, newest, values, quads, &mut indexes);
         let column = world.any_column_mut(store.info().column);
@@ -142,22 +214,67 @@ impl Applier {
         world: &mut World,
     ) {
         let block = &self.blocks.blocks[position];
-        // A spawn's values are older than any in a datagram of the same snapshot.
-        let at = if origin == Origin::Spawn { self.at - 1 } else { self.at };
+        let mut ages = self.blocks.ages[block.ages.clone()].iter();
         // A block that removes the component has no values.
         let mut ranges = self.blocks.values[block.data.clone()].iter();
         for id in numbers.iter().copied().map(RowId) {
             let value = ranges.next().map(|range| &self.blocks.bytes[range.clone()]);
-            if id == RowId::NONE {
-                continue;
-            }
-            if block.kind == BlockKind::Awaited {
-                if origin == Origin::Spawn {
-                    rows.await_value(block.table, id);
+            let dated = dated(self.at, ages.next());
+            match (origin, block.kind) {
+                _ if id == RowId::NONE => {}
+                (Origin::Spawn, BlockKind::Awaited) => rows.await_value(block.table, id),
+                (Origin::Spawn, _) => rows.put_first_rare(block.table, id, value),
+                (_, BlockKind::Awaited) => {}
+                _ => {
+                    if rows.put_rare(block.table, id, dated, value, world) {
+                        self.completed.push(id);
+                    }
                 }
-            } else if rows.put_rare(block.table, id, at, value, world) {
-                self.completed.push(id);
             }
+        }
+    }
+}
+
+#[inline]
+fn dated(at: SnapshotNumber, age: Option<&u8>) -> Dated {
+    Dated { at, since: at - age.map_or(0, |&age| age.into()) }
+}
+
+/// A frequent value that has arrived while values go in turns.
+struct InTurn<'a> {
+    number: u32,
+    row: &'a Row,
+    dated: Dated,
+    turn: u8,
+    is_favoured: bool,
+}
+
+impl InTurn<'_> {
+    /// Stores what the arrival tells of the snapshots since the row's last value: that the old one
+    /// held until the turn before, and that the new one has held since it changed. Both are what the
+    /// Authority had in those snapshots, or else in snapshots that it will never use as baselines.
+    fn fill_gap(
+        self,
+        value: &[Quad],
+        present: bool,
+        store: &mut Store,
+        arrivals: &mut Arrivals<'_>,
+    ) {
+        let Dated { at, since } = self.dated;
+        let Arrivals { turns, snapshots } = arrivals;
+        let every = store.info().every;
+        let values = store.frequent_mut();
+        let last = values.last_told(self.number).unwrap_or(self.row.start() - 1);
+        if at <= last {
+            return;
+        }
+        let wait =
+            turns.note_arrival(self.row.entity(), at.since(last), self.turn, self.is_favoured);
+        if self.turn > 0 && at - wait < since {
+            values.note_rest(self.number, snapshots.last_due(at - wait, every));
+        }
+        if last < since && since < at {
+            values.put(&[self.number], since, value, present);
         }
     }
 }

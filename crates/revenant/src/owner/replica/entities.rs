@@ -216,7 +216,7 @@ impl Entities {
 
         world.set_life(entity.index(), Life { version: entity.version(), kind: 0, born: 0 });
         for store in self.rows.stores() {
-            let is_awaited = row.awaits_values() && store.is_awaited(id.0);
+            let is_awaited = row.awaits_values() && store.rare().is_awaited(id.0);
             if store.info().space == Space::of(entity) && !is_awaited {
                 store.write(id.0, world, entity.index());
             }

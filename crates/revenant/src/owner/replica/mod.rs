@@ -6,6 +6,12 @@
 // Each module imports only those above it.
 mod state;
 
+mod log;
+
+mod frequent;
+
+mod rare;
+
 mod store;
 
 mod rows;
@@ -13,6 +19,8 @@ mod rows;
 mod snapshots;
 
 mod sampling;
+
+mod turns;
 
 mod apply;
 
@@ -24,29 +32,36 @@ mod entities;
 
 pub(crate) use entities::Entities;
 pub(crate) use reviews::Reviews;
-pub(crate) use sampling::SampleTiming;
 pub(crate) use state::EntityState;
 
 use self::{
-    apply::{Applier, Origin},
+    apply::{Applier, Arrivals, Origin},
+    rare::Dated,
+    rows::RowId,
     sampling::Series,
     snapshots::Snapshots,
+    store::Store,
+    turns::Turns,
 };
 use crate::{
     bits::{DecodeError, Reader},
-    game::{ReceivedValues, Sample},
     id::{Entity, Frame},
     schema::Precision,
     wire::{
-        Catalog, Slot, SnapshotNumber, Space,
+        Catalog, RING, Slot, SnapshotNumber, Space, TableId,
+        handshake::Welcome,
         lifecycle::{Arrival, DestroyHead, LargeHead, SpawnHead},
-        snapshot::Head,
+        snapshot::{Close, Head},
     },
-    world::{ColumnId, World},
+    world::{Cadence, ColumnId, Past, Sample, World},
 };
 
 /// Room for predicted spawns, however low `entities_max` is.
 const LINGERING_SPARE: usize = 1 << 13;
+/// Frequent values begin to outlast their tracks when the view reaches this many snapshots back, and
+/// cease to at the second.
+const KEEP_OLDER_FROM: u32 = RING - 6;
+const KEEP_OLDER_UNTIL: u32 = RING - 12;
 
 #[derive(Debug)]
 pub(crate) struct Replica {
@@ -54,7 +69,17 @@ pub(crate) struct Replica {
     entities: Entities,
     snapshots: Snapshots,
     applier: Applier,
-    timing: SampleTiming,
+    turns: Turns,
+    /// How far past its newest value an Echo is guessed, in frames.
+    extrapolation_limit: f64,
+    /// By column: the table of a `Replicated` component.
+    tables: Vec<Option<TableId>>,
+    /// The tables whose changes are cuts.
+    cut_tables: [Option<TableId>; 2],
+    /// Whether frequent values are kept for longer than their tracks have them.
+    keeps_older: bool,
+    /// The oldest snapshot that the last picture could be drawn from.
+    oldest_shown: SnapshotNumber,
     entities_max: usize,
     /// How many entities the view remembers.
     entities_in_view: usize,
@@ -68,13 +93,24 @@ pub(crate) struct Replica {
 pub(crate) struct CheckedBlocks(());
 
 impl Replica {
-    pub(crate) fn new(catalog: Catalog, entities_max: u32) -> Self {
+    pub(crate) fn new(catalog: Catalog, entities_max: u32, world: &World) -> Self {
+        let mut tables: Vec<Option<TableId>> = vec![None; world.registry.columns().count()];
+        for table in catalog.replicated() {
+            tables[table.column.0 as usize] = Some(table.id);
+        }
+        let mut cuts = world.cut_columns().filter_map(|column| tables[column.0 as usize]);
+        let cut_tables = [cuts.next(), cuts.next()];
         Self {
             entities: Entities::new(&catalog),
+            applier: Applier::new(catalog.replicated(), world),
             catalog,
-            snapshots: Snapshots::default(),
-            applier: Applier::default(),
-            timing: SampleTiming::default(),
+            snapshots: Snapshots::new(Cadence::EVERY_FRAME, SnapshotNumber::NONE, Frame::default()),
+            turns: Turns::default(),
+            extrapolation_limit: 0.0,
+            tables,
+            cut_tables,
+            keeps_older: false,
+            oldest_shown: SnapshotNumber::NEWEST,
             entities_max: entities_max as usize,
             entities_in_view: 0,
             slots: Vec::new(),
@@ -82,10 +118,18 @@ impl Replica {
         }
     }
 
-    pub(crate) fn start_session(&mut self, timing: SampleTiming, world: &mut World) {
+    pub(crate) fn start_session(
+        &mut self,
+        welcome: &Welcome,
+        extrapolation_limit: f64,
+        world: &mut World,
+    ) {
         self.entities.start_session(&self.catalog, world);
-        self.snapshots = Snapshots::default();
-        self.timing = timing;
+        self.snapshots = Snapshots::new(welcome.rules.cadence(), welcome.snapshot, welcome.frame);
+        self.turns = Turns::new(welcome.rules.frame_rate);
+        self.extrapolation_limit = extrapolation_limit;
+        self.keeps_older = false;
+        self.oldest_shown = SnapshotNumber::NEWEST;
     }
 
     pub(crate) fn catalog(&self) -> &Catalog {
@@ -156,15 +200,21 @@ impl Replica {
         &mut self,
         _: CheckedBlocks,
         head: &Head,
-        completes: bool,
+        close: Close,
         world: &mut World,
     ) {
-        self.snapshots.note(head, completes);
-        self.apply_blocks(Origin::Snapshot, world);
+        // After an outage, this one would push out the values that the view has stopped at.
+        if !self.keeps_older && head.snapshot.since(self.oldest_shown) >= KEEP_OLDER_FROM {
+            self.forget_until(SnapshotNumber::NONE, true);
+        }
+        self.snapshots.note(head, close);
+        self.turns.note_datagram(head, close);
+        self.apply_blocks(Origin::Snapshot { turn: head.turn }, world);
     }
 
     fn apply_blocks(&mut self, origin: Origin, world: &mut World) {
-        self.applier.apply(origin, self.entities.rows_mut(), world);
+        let mut arrivals = Arrivals { turns: &mut self.turns, snapshots: &self.snapshots };
+        self.applier.apply(origin, self.entities.rows_mut(), &mut arrivals, world);
         while let Some(id) = self.applier.pop_completed() {
             self.entities.try_enter(id, world);
         }
@@ -223,7 +273,8 @@ impl Replica {
 
         let rows = self.entities.rows_mut();
         let Some(id) = rows.find_as_of(slot, snapshot) else { return Ok(()) };
-        let is_complete = rows.put_rare(table, id, snapshot, Some(value), world);
+        let is_complete =
+            rows.put_rare(table, id, Dated { at: snapshot, since: snapshot }, Some(value), world);
         if is_complete {
             self.entities.try_enter(id, world);
         }
@@ -239,7 +290,7 @@ impl Replica {
         let at = SnapshotNumber(body.narrow()?);
         self.applier.read(body, at, self.catalog.replicated(), world)?;
         self.check_room(self.applier.blocks().starts.len())?;
-        self.apply_blocks(Origin::Snapshot, world);
+        self.apply_blocks(Origin::Snapshot { turn: 0 }, world);
         Ok(())
     }
 
@@ -262,22 +313,128 @@ impl Replica {
     }
 }
 
-impl ReceivedValues for Replica {
-    fn is_to_come(&self, entity: Entity, time: f64) -> bool {
-        self.entities.row_of(entity).is_some_and(|row| time < row.first_frame().number() as f64)
+/// What the view asks.
+impl Replica {
+    pub(crate) fn cadence(&self) -> Cadence {
+        self.snapshots.cadence()
+    }
+
+    /// Brings the delay of values that go in turns up to a new view time.
+    pub(crate) fn advance_turns(&mut self, view_time: f64) {
+        let is_known = |entity: Entity| self.entities.row_of(entity).is_some();
+        self.turns.advance(view_time, &self.snapshots, is_known);
+    }
+
+    /// How many frames later an entity is shown because its values come in turns.
+    #[inline]
+    pub(crate) fn turn_delay(&self, entity: Entity) -> f64 {
+        self.turns.delay_of(entity)
+    }
+
+    /// The entities whose declared delay may change when the view reaches what has just arrived.
+    pub(crate) fn take_delays_changed(&mut self) -> impl Iterator<Item = Entity> {
+        self.applier.take_delays_changed()
+    }
+
+    /// The frame of the first snapshot that has the state after `frame`, or a later one.
+    pub(crate) fn first_sent_from(&self, frame: Frame) -> f64 {
+        let before = self.snapshots.at(frame.number() as f64 - 0.5);
+        self.snapshots.time_of(before + 1).max(frame.number() as f64)
+    }
+
+    /// Whether every change up to a time has arrived, or waits for a turn that the view allows for.
+    pub(crate) fn has_all_until(&self, time: f64) -> bool {
+        self.turns.settled().is_some()
+            || self.snapshots.time_of(self.snapshots.newest_whole()) >= time
+    }
+
+    /// Forgets what neither the view nor a replay can ask for any more. The view draws from values
+    /// up to `reach` frames before its time, and a replay goes `replay` frames further back.
+    pub(crate) fn forget_shown(&mut self, view_time: f64, reach: f64, replay: f64) {
+        let Some((newest, _)) = self.snapshots.newest() else { return };
+        // A value that goes in turns may be a whole turn older than the time that it is shown at.
+        let oldest = view_time - reach - 2.0 * self.turns.longest_delay();
+        self.oldest_shown = self.snapshots.last_received(self.snapshots.at(oldest));
+        let depth_max = if self.keeps_older { KEEP_OLDER_UNTIL } else { KEEP_OLDER_FROM };
+        let keeps_older = newest.since(self.oldest_shown) >= depth_max;
+        self.forget_until(self.snapshots.at(oldest - replay), keeps_older);
+    }
+
+    fn forget_until(&mut self, snapshot: SnapshotNumber, keeps_older: bool) {
+        self.keeps_older = keeps_older;
+        for store in self.entities.rows_mut().stores_mut() {
+            store.forget_until(snapshot, keeps_older);
+        }
+    }
+
+    /// The entities that may have a component in the view though the world lacks it, in no order.
+    pub(crate) fn lately_lost(&self, column: ColumnId) -> impl Iterator<Item = Entity> {
+        let rows = self.store_of(column).into_iter().flat_map(Store::lately_lost);
+        rows.map(|row| self.entities.rows().get(RowId(row)).entity())
+    }
+
+    /// Whether an entity's values are received as an Echo's are, even if it is Predicted.
+    pub(crate) fn has_values(&self, entity: Entity) -> bool {
+        self.series(entity).is_some()
+    }
+
+    /// Whether a component stays as it is at `time` until more of it arrives.
+    pub(crate) fn is_at_rest(&self, entity: Entity, column: ColumnId, time: f64) -> bool {
+        let Some((series, store)) = self.series(entity).zip(self.store_of(column)) else {
+            return true;
+        };
+        store.last_change(series.id.0) <= series.snapshot_at(time)
+            && series.sample(store, time).is_none_or(|sample| sample.to.is_none())
+    }
+
+    #[inline]
+    fn store_of(&self, column: ColumnId) -> Option<&Store> {
+        let table = (*self.tables.get(column.0 as usize)?)?;
+        Some(&self.entities.rows().stores()[table.place()])
+    }
+
+    /// `None` for an entity of which only the world has values.
+    #[inline]
+    fn series(&self, entity: Entity) -> Option<Series<'_>> {
+        let rows = self.entities.rows();
+        let id = rows.of_entity(entity).filter(|&id| !rows.get(id).is_carried())?;
+        Some(Series {
+            id,
+            row: rows.get(id),
+            snapshots: &self.snapshots,
+            cuts: self.cut_tables.map(|table| Some(&rows.stores()[table?.place()])),
+            // Nothing tells a value that waits for its turn from one that has come to rest.
+            extrapolation_limit: if self.turns.is_active() {
+                0.0
+            } else {
+                self.extrapolation_limit
+            },
+        })
+    }
+}
+
+impl Past for Replica {
+    fn clamp_to_known(&self, entity: Entity, time: f64) -> f64 {
+        let Some(row) = self.entities.row_of(entity) else { return time };
+        let last = row.end().map(|end| end.frame()).or(self.newest_frame()).unwrap_or_default();
+        time.min(last.number() as f64).max(row.first_frame().number() as f64)
+    }
+
+    fn has(&self, entity: Entity, column: ColumnId, time: f64) -> bool {
+        self.series(entity)
+            .zip(self.store_of(column))
+            .is_some_and(|(series, store)| series.has(store, time))
     }
 
     fn sample(&self, entity: Entity, column: ColumnId, time: f64) -> Option<Sample<'_>> {
-        let rows = self.entities.rows();
-        let id = rows.of_entity(entity)?;
-        let store = rows.stores().iter().find(|store| store.info().column == column)?;
-        let series = Series {
-            id,
-            row: rows.get(id),
-            store,
-            snapshots: &self.snapshots,
-            timing: self.timing,
-        };
-        series.sample(time)
+        match self.series(entity).zip(self.store_of(column)) {
+            Some((series, store)) => series.sample(store, time),
+            None => Some(Sample::PRESENT),
+        }
+    }
+
+    fn is_cut(&self, entity: Entity, from: f64, to: f64) -> bool {
+        self.series(entity)
+            .is_some_and(|series| series.is_cut(series.snapshot_at(from), series.snapshot_at(to)))
     }
 }

@@ -7,6 +7,7 @@
 use std::collections::BTreeMap;
 
 use super::{
+    rare::Dated,
     state::{End, EntityState},
     store::Store,
 };
@@ -149,6 +150,10 @@ impl Rows {
 
     pub(super) fn stores(&self) -> &[Store] {
         &self.stores
+    }
+
+    pub(super) fn stores_mut(&mut self) -> &mut [Store] {
+        &mut self.stores
     }
 
     /// A store to write to, and all rows by number.
@@ -316,8 +321,17 @@ impl Rows {
 
     /// Notes that a spawn has promised a large value.
     pub(super) fn await_value(&mut self, table: TableId, id: RowId) {
-        if self.stores[table.place()].await_rare(id.0) {
+        if self.stores[table.place()].rare_mut().await_value(id.0) {
             self.rows[id.place()].values_awaited += 1;
+        }
+    }
+
+    /// Stores a rare value of a spawn. The world gets it when the entity enters.
+    #[inline]
+    pub(super) fn put_first_rare(&mut self, table: TableId, id: RowId, value: Option<&[u8]>) {
+        let row = &mut self.rows[id.place()];
+        if self.stores[table.place()].rare_mut().put_first(id.0, row.start - 1, value).was_awaited {
+            row.values_awaited -= 1;
         }
     }
 
@@ -328,13 +342,13 @@ impl Rows {
         &mut self,
         table: TableId,
         id: RowId,
-        at: SnapshotNumber,
+        dated: Dated,
         value: Option<&[u8]>,
         world: &mut World,
     ) -> bool {
         let store = &mut self.stores[table.place()];
         let row = &mut self.rows[id.place()];
-        let stored = store.put_rare(id.0, at, value);
+        let stored = store.put_rare(id.0, dated, value);
         if stored.changed && row.takes_values() {
             store.write(id.0, world, row.entity.index());
         }

@@ -50,6 +50,14 @@ pub(super) enum Appearance {
     Gone(Why),
 }
 
+/// How what is shown of an entity follows from what was.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Continuity {
+    /// It stays shown, and has passed between Echo and Predicted.
+    Switched,
+    Other,
+}
+
 /// An entity that has appeared and has not been released.
 #[derive(Clone, Copy, Debug)]
 struct Known {
@@ -105,9 +113,9 @@ impl Changes {
     }
 
     /// Reports whatever takes the user from what they know of an entity to `appearance`.
-    pub(super) fn set(&mut self, entity: Entity, appearance: Appearance) {
+    pub(super) fn set(&mut self, entity: Entity, appearance: Appearance) -> Continuity {
         match appearance {
-            Appearance::Shown(birth) => self.show(entity, birth),
+            Appearance::Shown(birth) => return self.show(entity, birth),
             Appearance::Hidden(why) => self.hide(entity, why),
             Appearance::Gone(why) => {
                 self.hide(entity, why);
@@ -117,9 +125,10 @@ impl Changes {
                 self.released.push(entity);
             }
         }
+        Continuity::Other
     }
 
-    fn show(&mut self, entity: Entity, birth: Birth) {
+    fn show(&mut self, entity: Entity, birth: Birth) -> Continuity {
         match self.known.insert(entity, Known { is_shown: true, birth }) {
             None => self.changes.push(Change::Appeared(entity)),
             Some(old) if old.birth.is_replaced_by(birth) => {
@@ -129,8 +138,12 @@ impl Changes {
                 self.changes.push(Change::Appeared(entity));
             }
             Some(old) if !old.is_shown => self.changes.push(Change::Revived(entity)),
+            Some(old) if (old.birth == Birth::Echo) != (birth == Birth::Echo) => {
+                return Continuity::Switched;
+            }
             Some(_) => {}
         }
+        Continuity::Other
     }
 
     fn hide(&mut self, entity: Entity, why: Why) {

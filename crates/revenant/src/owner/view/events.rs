@@ -1,7 +1,11 @@
 //! The status of each event: Predicted, and then Confirmed or Cancelled, and never twice.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::{
+    collections::{BTreeMap, BTreeSet, VecDeque},
+    time::Duration,
+};
 
+use super::timing::EchoTimes;
 use crate::{
     game::{Event, EventKey},
     id::Frame,
@@ -13,6 +17,29 @@ use crate::{
 /// The most events that wait for the view, or are remembered as confirmed.
 const EVENTS_MAX: usize = 1 << 14;
 const WAITING_BYTES_MAX: usize = 16 << 20;
+/// How long after the view has reached its frame an event waits for a snapshot that is partly lost,
+/// and how long for anything at all.
+const LOSS_WAIT_MAX: Duration = Duration::from_millis(250);
+const WAIT_MAX: Duration = Duration::from_secs(3);
+/// How long it waits for a value with `every` that does not delay its entity.
+const SKIPPED_WAIT_FRAMES_MAX: f64 = 6.0;
+
+/// Whether an event that the view has reached can be reported.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Readiness {
+    Due,
+    /// Not yet, though a later one of another source may be.
+    Waits,
+    /// Not yet, nor any later one.
+    HoldsUpAll,
+}
+
+#[derive(Debug)]
+struct Waiting {
+    event: Event,
+    /// When the view time reached its frame.
+    reached_at: Option<Duration>,
+}
 
 /// An [`EventReport`] whose event is still encoded.
 #[derive(Debug)]
@@ -28,8 +55,10 @@ pub(crate) struct EventLog {
     /// Those confirmed in frames that a replay can still reach.
     confirmed: BTreeSet<EventKey>,
     /// Those that were not predicted wait for the view, to happen where the Echoes are.
-    waiting: VecDeque<Event>,
+    waiting: VecDeque<Waiting>,
     waiting_bytes: usize,
+    /// Working memory.
+    passed_over: Vec<Waiting>,
     /// What this update has to report.
     changes: Vec<StatusChange>,
 }
@@ -73,7 +102,7 @@ impl EventLog {
             self.changes.push(StatusChange { event, status: EventStatus::Confirmed, first: false });
         } else {
             self.waiting_bytes += event.payload.value.bytes.len();
-            self.waiting.push_back(event);
+            self.waiting.push_back(Waiting { event, reached_at: None });
         }
     }
 
@@ -91,20 +120,61 @@ impl EventLog {
         }
     }
 
-    /// Reports the waiting events that the view has reached and that are ready, and more if too many
-    /// wait.
-    pub(super) fn show_up_to(&mut self, view_time: f64, is_ready: impl Fn(&Event) -> bool) {
-        loop {
-            let is_crowded =
-                self.waiting.len() > EVENTS_MAX || self.waiting_bytes > WAITING_BYTES_MAX;
-            let is_due = |event: &mut Event| {
-                is_crowded || (event.key.frame.number() as f64 <= view_time && is_ready(event))
+    /// Reports the waiting events that the view has reached and that are due, and more if too many
+    /// wait. `readiness` is also told for how long the view has been past an event's frame.
+    pub(super) fn show_up_to(
+        &mut self,
+        view_time: f64,
+        now: Duration,
+        readiness: impl Fn(&Event, Duration) -> Readiness,
+    ) {
+        while let Some(mut waiting) = self.waiting.pop_front() {
+            let is_crowded = self.waiting.len() + self.passed_over.len() >= EVENTS_MAX
+                || self.waiting_bytes > WAITING_BYTES_MAX;
+            let readiness = if is_crowded {
+                Readiness::Due
+            } else if waiting.event.key.frame.number() as f64 > view_time {
+                Readiness::HoldsUpAll
+            } else {
+                readiness(&waiting.event, now - *waiting.reached_at.get_or_insert(now))
             };
-            let Some(event) = self.waiting.pop_front_if(is_due) else { break };
-            self.waiting_bytes -= event.payload.value.bytes.len();
-            self.changes.push(StatusChange { event, status: EventStatus::Confirmed, first: true });
+            match readiness {
+                Readiness::Due => {
+                    let event = waiting.event;
+                    self.waiting_bytes -= event.payload.value.bytes.len();
+                    self.changes.push(StatusChange {
+                        event,
+                        status: EventStatus::Confirmed,
+                        first: true,
+                    });
+                }
+                Readiness::Waits => self.passed_over.push(waiting),
+                Readiness::HoldsUpAll => {
+                    self.passed_over.push(waiting);
+                    break;
+                }
+            }
+        }
+        while let Some(waiting) = self.passed_over.pop() {
+            self.waiting.push_front(waiting);
         }
     }
+}
+
+/// Whether the picture has what went with an event: its source's values of that frame, or later ones.
+pub(super) fn is_pictured(event: &Event, waited: Duration, times: EchoTimes<'_>) -> bool {
+    let EventKey { frame, source, .. } = event.key;
+    let sent = times.replica.first_sent_from(frame);
+    let (time, needed) = if times.world.is_predicted_index(source.index()) {
+        (times.view_time, sent)
+    } else {
+        (times.time_of(source), times.values().shows_all_of(source, sent, SKIPPED_WAIT_FRAMES_MAX))
+    };
+    // An entity's last frame is the last chance to draw something where it is.
+    let end = times.replica.entities().row_of(source).and_then(|row| row.end());
+    let is_ending = end.is_some_and(|end| time >= end.frame().max(frame).number() as f64);
+    let has_values = times.replica.has_all_until(needed) || waited >= LOSS_WAIT_MAX;
+    is_ending || (time >= needed && has_values) || waited >= WAIT_MAX
 }
 
 #[cfg(test)]
@@ -159,10 +229,10 @@ mod tests {
         let mut log = EventLog::default();
         log.confirm(event(5));
 
-        log.show_up_to(4.9, |_| true);
+        log.show_up_to(4.9, Duration::ZERO, |_, _| Readiness::Due);
         assert_eq!(reported(&log), []);
 
-        log.show_up_to(5.0, |_| true);
+        log.show_up_to(5.0, Duration::ZERO, |_, _| Readiness::Due);
         assert_eq!(reported(&log), [(EventStatus::Confirmed, true)]);
     }
 
@@ -173,7 +243,7 @@ mod tests {
             log.confirm(event(frame));
         }
 
-        log.show_up_to(0.0, |_| true);
+        log.show_up_to(0.0, Duration::ZERO, |_, _| Readiness::Due);
 
         assert_eq!(reported(&log).len(), 3);
     }

@@ -1,13 +1,16 @@
 //! The world as it is to be drawn: each value at the time that its entity is shown at.
 
-use super::{changes::Changes, smoothing::Smoothing};
+use super::{
+    changes::Changes,
+    smoothing::Smoothing,
+    timing::{Delays, EchoTimes},
+};
 use crate::{
-    game::ReceivedValues,
     id::{Entity, Epoch, is_construct},
     owner::replica::Replica,
-    schema::{Component, Hints},
+    schema::Component,
     timeline::Timeline,
-    world::ColumnId,
+    world::{ChildOf, ColumnId, Construct, Moment, Offset, Picture, Stage, Viewer},
 };
 
 /// The two times that one picture shows.
@@ -19,18 +22,60 @@ pub(crate) struct PictureTime {
     pub(crate) predicted_behind: f32,
 }
 
+/// All that a picture is made from, but for what eases it.
+#[derive(Clone, Copy)]
+pub(super) struct Scene<'a> {
+    pub(super) timeline: &'a Timeline,
+    pub(super) replica: &'a Replica,
+    pub(super) changes: &'a Changes,
+    pub(super) delays: &'a Delays,
+    pub(super) time: PictureTime,
+}
+
+impl<'a> Scene<'a> {
+    #[inline]
+    pub(super) fn echoes(self) -> EchoTimes<'a> {
+        let Self { timeline, replica, delays, time, .. } = self;
+        EchoTimes { view_time: time.echoes.max(0.0), delays, replica, world: &timeline.world }
+    }
+
+    #[inline]
+    pub(super) fn predicted_moment(self) -> Moment {
+        let previous = Epoch::outside(self.timeline.present() - 1);
+        Moment::Predicted { previous, behind: self.time.predicted_behind }
+    }
+
+    pub(super) fn predicted_time(self) -> f64 {
+        self.timeline.present().number() as f64 - 1.0 - f64::from(self.time.predicted_behind)
+    }
+
+    #[inline]
+    pub(super) fn eased_by(self, smoothing: &'a Smoothing) -> View<'a> {
+        View { scene: self, smoothing }
+    }
+}
+
 /// What to draw as of the last update, at whatever rate updates come.
 ///
-/// An Echo is interpolated a little in the past, from its birth to its death. A Predicted entity is
-/// between its last two frames, with corrections smoothed. Fields marked `lerp` glide and the
-/// others step. Rare components show their newest value.
+/// All that it gives of an Echo is as of one time, a little in the past: every component, their
+/// coming and going, and its parent. A Predicted entity is between its last two frames, with
+/// corrections smoothed. Fields marked `lerp` glide and the others step.
+///
+/// ```
+/// # use revenant::{Component, View};
+/// # #[derive(Component, Clone)] struct Position(f32);
+/// # #[derive(Component, Clone)] struct Health(u8);
+/// fn draw(view: View<'_>) {
+///     for (entity, Position(x)) in view.iter() {
+///         let is_down = view.get::<Health>(entity).is_some_and(|health| health.0 == 0);
+///         println!("{entity} at {x}, down: {is_down}");
+///     }
+/// }
+/// ```
 #[derive(Clone, Copy)]
 pub struct View<'a> {
-    timeline: &'a Timeline,
-    replica: &'a Replica,
-    changes: &'a Changes,
-    smoothing: &'a Smoothing,
-    time: PictureTime,
+    pub(super) scene: Scene<'a>,
+    pub(super) smoothing: &'a Smoothing,
 }
 
 impl std::fmt::Debug for View<'_> {
@@ -40,73 +85,137 @@ impl std::fmt::Debug for View<'_> {
 }
 
 impl<'a> View<'a> {
-    #[inline]
-    pub(super) fn new(
-        timeline: &'a Timeline,
-        replica: &'a Replica,
-        changes: &'a Changes,
-        smoothing: &'a Smoothing,
-        time: PictureTime,
-    ) -> Self {
-        Self { timeline, replica, changes, smoothing, time }
-    }
-
     /// The time that Echoes are shown at, in frames. A whole number is the state after that frame.
+    ///
+    /// Those whose values come less often than snapshots are shown later: see [`View::time_of`].
     #[inline]
     pub fn time(self) -> f64 {
-        self.time.echoes.max(0.0)
+        self.scene.echoes().view_time
+    }
+
+    /// The time that one entity or Construct is shown at, in frames, if it is shown.
+    pub fn time_of(self, entity: Entity) -> Option<f64> {
+        Some(match self.moment(entity)? {
+            Moment::Echo(time) => time,
+            Moment::Predicted { .. } | Moment::Present => self.scene.predicted_time(),
+        })
     }
 
     /// Whether the entity has appeared and not vanished, or is a living local one.
     #[inline]
     pub fn contains(self, entity: Entity) -> bool {
-        let world = &self.timeline.world;
-        self.changes.is_shown(entity) || (world.is_made_here(entity) && world.is_alive(entity))
+        let world = &self.scene.timeline.world;
+        self.scene.changes.is_shown(entity)
+            || (world.is_made_here(entity) && world.is_alive(entity))
     }
 
     /// A component as it is to be drawn. Read a `#[net(local)]` one from the world.
+    #[inline]
     pub fn get<T: Component>(self, entity: Entity) -> Option<T> {
-        let world = &self.timeline.world;
-        let column = world.registry.column_of::<T>()?;
-        let newest = world.value_at::<T>(entity.index(), None)?;
-        if !self.contains(entity) {
-            return None;
-        }
-        if world.is_predicted_index(entity.index()) {
-            return self.predicted_value(entity, column, newest);
-        }
-        match self.replica.sample(entity, column, self.time()) {
-            Some(sample) => sample.value(),
-            None => newest.duplicate(),
-        }
+        Eyes(self).picture().entity(entity)?.get()
     }
 
-    /// A Predicted entity's value between its last two frames, with corrections eased.
-    fn predicted_value<T: Component>(
-        self,
-        entity: Entity,
-        column: ColumnId,
-        newest: &T,
-    ) -> Option<T> {
-        let world = &self.timeline.world;
-        let mut value = newest.duplicate()?;
-        let frame_before = Epoch::outside(self.timeline.present() - 1);
-        if world.lives.life_at(entity, frame_before).is_some()
-            && let Some(previous) = world.value_at::<T>(entity.index(), Some(frame_before))
-        {
-            value.nudge(Hints::NONE, newest, previous, self.time.predicted_behind);
-        }
-        self.smoothing.ease(entity, column, &mut value);
-        Some(value)
+    /// The parent that an entity is to be drawn under.
+    pub fn parent(self, entity: Entity) -> Option<Entity> {
+        self.get(entity).map(|ChildOf(parent)| parent).filter(|parent| !parent.is_none())
     }
 
     /// Each entity in view that has a `T`, with its value, in id order.
     pub fn iter<T: Component>(self) -> impl Iterator<Item = (Entity, T)> + 'a {
-        let world = &self.timeline.world;
-        let indexes = world.column::<T>().into_iter().flat_map(|column| column.iter());
-        let entities = indexes
-            .filter(|(index, _)| !is_construct(*index))
-            .filter_map(|(index, _)| world.lives.holder(index));
-        entities.filter_map(move |entity| Some((entity, self.get(entity)?)))
+        self.holders::<T>(false)
+    }
+
+    /// The value of a Construct as it is to be drawn.
+    pub fn resolve<T: Component>(self, construct: Construct<T>) -> Option<T> {
+        self.get(construct.id())
+    }
+
+    /// The Constructs of one type that are in view, in id order.
+    pub fn constructs<T: Component>(self) -> impl Iterator<Item = (Construct<T>, T)> + 'a {
+        self.holders(true).map(|(id, value)| (Construct::new(id), value))
+    }
+
+    /// The entities or the Constructs that are drawn with a `T`. The world may have taken it off some.
+    fn holders<T: Component>(self, constructs: bool) -> impl Iterator<Item = (Entity, T)> + 'a {
+        let Scene { timeline, replica, .. } = self.scene;
+        let world = &timeline.world;
+        let lost = world
+            .registry
+            .column_of::<T>()
+            .into_iter()
+            .flat_map(|column| replica.lately_lost(column));
+        let mut lost = Vec::from_iter(lost.map(Entity::index));
+        lost.sort_unstable();
+        lost.dedup();
+        let held = world.column::<T>().into_iter().flat_map(|column| column.iter());
+        union(held.map(|(index, _)| index), lost.into_iter())
+            .filter(move |&index| is_construct(index) == constructs)
+            .filter_map(|index| world.lives.holder(index))
+            .filter_map(move |entity| Some((entity, self.get(entity)?)))
+    }
+
+    /// The exact bytes of a component as it would be drawn at a moment.
+    pub(super) fn paint(
+        self,
+        entity: Entity,
+        column: ColumnId,
+        moment: Moment,
+        stage: Stage,
+    ) -> Option<Vec<u8>> {
+        Eyes(self).picture().paint(entity, column, moment, stage)
+    }
+
+    /// When an entity is shown, if it is.
+    #[inline]
+    pub(super) fn moment(self, entity: Entity) -> Option<Moment> {
+        let world = &self.scene.timeline.world;
+        if !self.scene.changes.is_shown(entity) {
+            self.contains(entity).then_some(Moment::Present)
+        } else if world.is_predicted_index(entity.index()) {
+            Some(self.scene.predicted_moment())
+        } else {
+            Some(Moment::Echo(self.scene.echoes().time_of(entity)))
+        }
+    }
+}
+
+/// The numbers of two ascending lists, each once.
+fn union(a: impl Iterator<Item = u32>, b: impl Iterator<Item = u32>) -> impl Iterator<Item = u32> {
+    let mut a = a.peekable();
+    let mut b = b.peekable();
+    std::iter::from_fn(move || {
+        let least = *[a.peek(), b.peek()].into_iter().flatten().min()?;
+        a.next_if_eq(&least);
+        b.next_if_eq(&least);
+        Some(least)
+    })
+}
+
+/// The view as the [`Viewer`] of its picture.
+struct Eyes<'a>(View<'a>);
+
+impl Eyes<'_> {
+    #[inline]
+    fn picture(&self) -> Picture<'_> {
+        Picture { echoes: self.0.scene.echoes().values(), viewer: self }
+    }
+}
+
+impl Viewer for Eyes<'_> {
+    #[inline]
+    fn moment(&self, entity: Entity) -> Option<Moment> {
+        self.0.moment(entity)
+    }
+
+    #[inline]
+    fn offsets(
+        &self,
+        entity: Entity,
+        column: ColumnId,
+        stage: Stage,
+        add: &mut dyn FnMut(Offset<'_>),
+    ) {
+        let echo_time = || self.0.scene.echoes().time_of(entity);
+        self.0.smoothing.offsets(entity, column, stage, echo_time).for_each(add);
     }
 }

@@ -5,6 +5,8 @@
 // Each module imports only those above it.
 mod changes;
 
+mod timing;
+
 mod reviewing;
 
 mod events;
@@ -13,23 +15,37 @@ mod smoothing;
 
 mod interpolation;
 
+mod handovers;
+
+mod riders;
+
+mod redraw;
+
 use std::time::Duration;
 
 pub(crate) use interpolation::PictureTime;
 pub use interpolation::View;
+pub use redraw::Redraw;
 
 use self::{
     changes::{Birth, Changes},
-    events::EventLog,
+    events::{EventLog, Readiness, is_pictured},
+    handovers::Handovers,
+    interpolation::Scene,
     reviewing::Reviewer,
+    riders::Riders,
     smoothing::Smoothing,
+    timing::{Delays, EchoTimes},
 };
 use crate::{
     id::{Entity, Frame},
     owner::{notice::Change, prediction::ViewHooks, replica::Replica, settings::OwnerSettings},
     timeline::Timeline,
-    world::{Registry, World},
+    world::World,
 };
+
+/// For the time between an input and the picture that it answers.
+const REPLAY_SPARE_FRAMES: f64 = 4.0;
 
 /// What lasts from one picture to the next. A [`View`] is a borrow of it.
 #[derive(Debug)]
@@ -37,17 +53,25 @@ pub(crate) struct ViewState {
     changes: Changes,
     reviewer: Reviewer,
     events: EventLog,
+    delays: Delays,
     smoothing: Smoothing,
+    handovers: Handovers,
+    riders: Riders,
     updates_extrapolated: u64,
 }
 
 impl ViewState {
-    pub(crate) fn new(settings: &OwnerSettings, registry: &Registry) -> Self {
+    pub(crate) fn new(settings: &OwnerSettings, world: &World) -> Self {
+        let smoothing = Smoothing::new(settings.smoothing, &world.registry);
+        let placed = smoothing.columns().iter().filter(|&&column| world.drawing.is_placed(column));
         Self {
             changes: Changes::default(),
             reviewer: Reviewer::new(settings.entities_max),
             events: EventLog::default(),
-            smoothing: Smoothing::new(settings.smoothing, registry),
+            delays: Delays::default(),
+            handovers: Handovers::default(),
+            riders: Riders::new(placed.copied().collect()),
+            smoothing,
             updates_extrapolated: 0,
         }
     }
@@ -72,22 +96,51 @@ impl ViewState {
     /// Works out what the user is told of this update.
     pub(crate) fn finish_update(
         &mut self,
-        view_time: f64,
+        time: PictureTime,
         confirmed: Option<Frame>,
         replica: &mut Replica,
         timeline: &mut Timeline,
     ) {
-        self.reviewer.review(view_time, &mut self.changes, replica.entities_mut(), timeline);
-        // An event may name a Predicted entity whose group is still on its way.
-        let is_known =
-            |entity: Entity| entity.is_none() || replica.entities().row_of(entity).is_some();
-        self.events.show_up_to(view_time, |event| {
-            confirmed.is_none_or(|confirmed| event.key.frame < confirmed)
-                || (is_known(event.key.source) && event.payload.value.targets().all(is_known))
-        });
+        let view_time = time.echoes;
+        replica.advance_turns(view_time);
+        self.delays.advance(view_time, replica, &timeline.world);
+        self.reviewer.review(view_time, &mut self.changes, &mut self.delays, replica, timeline);
+        self.show_events(view_time, confirmed, replica, &timeline.world);
+
+        let scene = Scene { timeline, replica, changes: &self.changes, delays: &self.delays, time };
+        self.handovers.finish_update(self.reviewer.switched(), scene, &mut self.smoothing);
+        self.riders.finish_update(scene, &mut self.smoothing);
+
+        // A replay asks what was seen when its inputs were given.
+        let replay = timeline.present().since(timeline.horizon()) as f64 + REPLAY_SPARE_FRAMES;
+        replica.forget_shown(view_time, self.delays.reach(replica), replay);
         if replica.newest_frame().is_some_and(|newest| view_time > newest.number() as f64) {
             self.updates_extrapolated += 1;
         }
+    }
+
+    fn show_events(
+        &mut self,
+        view_time: f64,
+        confirmed: Option<Frame>,
+        replica: &Replica,
+        world: &World,
+    ) {
+        let times = EchoTimes { view_time, delays: &self.delays, replica, world };
+        let is_known =
+            |entity: Entity| entity.is_none() || replica.entities().row_of(entity).is_some();
+        self.events.show_up_to(view_time, self.smoothing.now(), |event, waited| {
+            // An event may name a Predicted entity whose group is still on its way.
+            let has_entities = confirmed.is_none_or(|confirmed| event.key.frame < confirmed)
+                || (is_known(event.key.source) && event.payload.value.targets().all(is_known));
+            if !has_entities {
+                Readiness::HoldsUpAll
+            } else if is_pictured(event, waited, times) {
+                Readiness::Due
+            } else {
+                Readiness::Waits
+            }
+        });
     }
 
     #[inline]
@@ -97,7 +150,8 @@ impl ViewState {
         timeline: &'a Timeline,
         replica: &'a Replica,
     ) -> View<'a> {
-        View::new(timeline, replica, &self.changes, &self.smoothing, time)
+        Scene { timeline, replica, changes: &self.changes, delays: &self.delays, time }
+            .eased_by(&self.smoothing)
     }
 
     pub(crate) fn changes(&self) -> &[Change] {
@@ -131,6 +185,10 @@ impl ViewHooks for ViewState {
         let entities = self.reviewer.unsettled_at(index);
         let mut lives = entities.filter_map(|entity| self.changes.birth_of(entity)?.life());
         lives.any(|life| life.is_born_since(frame))
+    }
+
+    fn before_letting_go(&mut self, entity: Entity, timeline: &Timeline) {
+        self.handovers.note_letting_go(entity, timeline, &self.smoothing);
     }
 
     fn before_replay(&mut self, world: &World) {

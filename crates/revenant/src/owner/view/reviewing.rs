@@ -5,12 +5,15 @@
 
 use std::{cmp::Reverse, collections::BinaryHeap};
 
-use super::changes::{Appearance, Birth, Changes};
+use super::{
+    changes::{Appearance, Birth, Changes, Continuity},
+    timing::{Delays, EchoTimes},
+};
 use crate::{
     id::{Entity, Frame},
     owner::{
         notice::Why,
-        replica::{Entities, EntityState, Reviews},
+        replica::{Entities, EntityState, Replica, Reviews},
     },
     timeline::Timeline,
     world::World,
@@ -26,8 +29,19 @@ pub(super) struct Reviewer {
     /// The entities at a predicted index that are not both confirmed and alive, in id order. A replay
     /// can change what they are, so they are reviewed every update.
     unsettled: Vec<Entity>,
+    /// The entities that the last review found shown on the other timeline than before.
+    switched: Vec<Entity>,
     /// Whether the world still has entities from an earlier session.
     is_resyncing: bool,
+}
+
+/// When to look again at an entity whose own `time` has not reached one of these frames, though the
+/// view time has. Its delay may shrink meanwhile, so that is half way there.
+#[inline]
+fn next_timer(frames: [Option<Frame>; 2], time: f64, view_time: f64) -> Option<Frame> {
+    let mut frames = frames.into_iter().flatten().map(|frame| frame.number() as f64);
+    let frame = frames.find(|&frame| time < frame && frame <= view_time)?;
+    Some(Frame::new((view_time + (frame - time) / 2.0) as u64))
 }
 
 impl Reviewer {
@@ -37,6 +51,7 @@ impl Reviewer {
             timers: BinaryHeap::new(),
             timers_max: 4 * entities_max as usize,
             unsettled: Vec::new(),
+            switched: Vec::new(),
             is_resyncing: false,
         }
     }
@@ -81,22 +96,32 @@ impl Reviewer {
         &mut self,
         view_time: f64,
         changes: &mut Changes,
-        entities: &mut Entities,
+        delays: &mut Delays,
+        replica: &mut Replica,
         timeline: &mut Timeline,
     ) {
-        self.take_requests(entities.reviews_mut());
+        self.switched.clear();
+        self.take_requests(replica.entities_mut().reviews_mut());
         self.add_due_timers(view_time);
         self.add_unsettled(&timeline.world);
         self.due.sort_unstable();
         self.due.dedup();
         for &entity in &self.due {
-            if let Some(row) = entities.row_of(entity)
-                && row.state().is_echo_in_world()
-            {
-                changes.withdraw_unless_born_in(entity, row.first_frame());
+            let world = &timeline.world;
+            delays.note(entity, replica, world);
+            let time = EchoTimes { view_time, delays, replica, world }.time_of(entity);
+            let entities = replica.entities_mut();
+            if let Some(row) = entities.row_of(entity) {
+                if row.state().is_echo_in_world() {
+                    changes.withdraw_unless_born_in(entity, row.first_frame());
+                }
+                let frames = [Some(row.first_frame()), row.end().map(|end| end.hidden_from())];
+                if let Some(frame) = next_timer(frames, time, view_time) {
+                    self.timers.push(Reverse((frame, entity)));
+                }
             }
             let is_shown = changes.is_shown(entity);
-            let appearance = self.appearance(entity, is_shown, view_time, entities, timeline);
+            let appearance = self.appearance(entity, is_shown, time, entities, timeline);
             match appearance {
                 Appearance::Gone(_) => entities.discard(entity, &mut timeline.world),
                 Appearance::Shown(Birth::Confirmed(_)) => {}
@@ -105,9 +130,16 @@ impl Reviewer {
                 }
                 _ => {}
             }
-            changes.set(entity, appearance);
+            if changes.set(entity, appearance) == Continuity::Switched {
+                self.switched.push(entity);
+            }
         }
         self.due.clear();
+    }
+
+    /// The entities that went on being shown in the last review, but on the other timeline.
+    pub(super) fn switched(&self) -> &[Entity] {
+        &self.switched
     }
 
     fn add_due_timers(&mut self, view_time: f64) {
@@ -130,14 +162,14 @@ impl Reviewer {
 
     /// What the view is to make of an entity now.
     ///
-    /// A Predicted entity follows the present, and an Echo the view time. An entity is `Gone` only
+    /// A Predicted entity follows the present, and an Echo its own `time`. An entity is `Gone` only
     /// when nothing can bring it back, which is never while the prediction has it or its tenancy
     /// lasts. One that is shown already does not vanish to wait for the view to reach its spawn.
     fn appearance(
         &self,
         entity: Entity,
         is_shown: bool,
-        view_time: f64,
+        time: f64,
         entities: &Entities,
         timeline: &Timeline,
     ) -> Appearance {
@@ -175,9 +207,9 @@ impl Reviewer {
             };
         };
 
-        let has_begun = is_shown || view_time >= row.first_frame().number() as f64;
+        let has_begun = is_shown || time >= row.first_frame().number() as f64;
         match row.state() {
-            EntityState::Leaving(end) if view_time >= end.hidden_from().number() as f64 => {
+            EntityState::Leaving(end) if time >= end.hidden_from().number() as f64 => {
                 Appearance::Gone(why)
             }
             EntityState::Leaving(_) if has_begun => Appearance::Shown(Birth::Echo),

@@ -1,11 +1,11 @@
-//! Gliding over corrections. The world takes a correction at once; only the view is eased.
+//! Gliding over corrections and other discontinuities. The world takes each at once; only the view is
+//! eased, by an offset that fades.
 
 use std::{collections::BTreeMap, time::Duration};
 
 use crate::{
     id::Entity,
-    schema::{Component, Hints, Precision, decode_from},
-    world::{ColumnId, Encoded, Life, Registry, World},
+    world::{ChildOf, ColumnId, Encoded, Jumps, Life, Offset, Registry, Stage, World},
 };
 
 /// A value of a Predicted entity as a replay begins.
@@ -13,115 +13,182 @@ use crate::{
 struct Before {
     entity: Entity,
     life: Option<Life>,
+    cut_state: (Option<ChildOf>, Option<Jumps>),
     column: ColumnId,
     bytes: Vec<u8>,
 }
 
-/// One value just before a correction, and just after.
-#[derive(Debug)]
-struct Jump {
-    at: Duration,
-    before: Vec<u8>,
-    after: Vec<u8>,
+/// The difference between two exact values, of which less and less is added to what is drawn.
+#[derive(Clone, Debug)]
+pub(super) struct Fading {
+    pub(super) from: Vec<u8>,
+    pub(super) to: Vec<u8>,
+    pub(super) stage: Stage,
+    /// How many times the difference is added at first.
+    pub(super) weight: f32,
+    pub(super) duration: Duration,
+    /// For a difference that is one frame's motion: the first frame that the Echo has values of. It
+    /// would stand still until then, and is moved back along that motion instead.
+    pub(super) first_frame: Option<f64>,
 }
 
-#[derive(Debug)]
+impl Fading {
+    /// One that makes `actual` look like `shown` at first.
+    pub(super) fn of_jump(
+        actual: Vec<u8>,
+        shown: Vec<u8>,
+        stage: Stage,
+        duration: Duration,
+    ) -> Self {
+        Self { from: actual, to: shown, stage, weight: 1.0, duration, first_frame: None }
+    }
+}
+
+#[derive(Debug, Default)]
 pub(super) struct Smoothing {
+    /// How long a correction takes.
     duration: Duration,
     /// The time of this update.
     now: Duration,
     /// The columns that have something to interpolate.
     columns: Vec<ColumnId>,
     before: Vec<Before>,
-    /// The jumps of the last `duration`, by entity and the number of the column.
-    jumps: BTreeMap<(Entity, u32), Vec<Jump>>,
+    /// By entity and the number of the column, each with the time when it began.
+    offsets: BTreeMap<(Entity, u32), Vec<(Duration, Fading)>>,
     scratch: Encoded,
 }
 
 impl Smoothing {
     pub(super) fn new(duration: Duration, registry: &Registry) -> Self {
         let smoothed =
-            registry.columns().filter(|(_, info)| !duration.is_zero() && info.shape.interpolates());
-        Self {
-            duration,
-            now: Duration::ZERO,
-            columns: smoothed.map(|(column, _)| column).collect(),
-            before: Vec::new(),
-            jumps: BTreeMap::new(),
-            scratch: Encoded::default(),
-        }
+            registry.columns().filter(|(_, info)| !duration.is_zero() && info.interpolates);
+        Self { duration, columns: smoothed.map(|(column, _)| column).collect(), ..Self::default() }
     }
 
-    /// Drops the jumps that have been eased out by `now`.
+    pub(super) fn duration(&self) -> Duration {
+        self.duration
+    }
+
+    pub(super) fn now(&self) -> Duration {
+        self.now
+    }
+
+    /// The columns that are eased, which are none if smoothing is off.
+    pub(super) fn columns(&self) -> &[ColumnId] {
+        &self.columns
+    }
+
+    /// Drops the offsets that have faded by `now`.
     pub(super) fn begin_update(&mut self, now: Duration) {
         debug_assert!(now >= self.now, "the connection keeps time from going back");
         self.now = now;
-        self.jumps.retain(|_, jumps| {
-            jumps.retain(|jump| now - jump.at < self.duration);
-            !jumps.is_empty()
+        self.offsets.retain(|_, offsets| {
+            offsets.retain(|(began, fading)| now - *began < fading.duration);
+            !offsets.is_empty()
         });
+    }
+
+    pub(super) fn add(&mut self, entity: Entity, column: ColumnId, fading: Fading) {
+        self.offsets.entry((entity, column.0)).or_default().push((self.now, fading));
+    }
+
+    /// Drops a value's offsets of one stage.
+    pub(super) fn remove(&mut self, entity: Entity, column: ColumnId, stage: Stage) {
+        if let Some(offsets) = self.offsets.get_mut(&(entity, column.0)) {
+            offsets.retain(|(_, fading)| fading.stage != stage);
+        }
     }
 
     pub(super) fn before_replay(&mut self, world: &World) {
         debug_assert!(self.before.is_empty(), "the last replay has ended");
         for entity in world.predicted_indexes().filter_map(|index| world.lives.entity_at(index)) {
             let life = world.lives.life(entity);
+            let cut_state = world.cut_state(entity, None);
             for &column in &self.columns {
                 let bytes = world.exact_bytes(column, entity.index(), None, &mut self.scratch);
                 if let Some(bytes) = bytes {
-                    self.before.push(Before { entity, life, column, bytes: bytes.to_vec() });
+                    self.before.push(Before {
+                        entity,
+                        life,
+                        cut_state,
+                        column,
+                        bytes: bytes.to_vec(),
+                    });
                 }
             }
         }
     }
 
-    /// Notes a jump for each value that the replay has changed.
+    /// Notes an offset for each value that the replay has changed.
     pub(super) fn after_replay(&mut self, world: &World) {
-        for Before { entity, life, column, bytes: before } in self.before.drain(..) {
+        for Before { entity, life, cut_state, column, bytes: before } in self.before.drain(..) {
             let key = (entity, column.0);
-            // An id that now names another birth has nowhere to glide from.
-            if world.lives.life(entity) != life {
-                self.jumps.remove(&key);
+            // One that has become an Echo glides there as a whole.
+            if !world.is_predicted_index(entity.index()) {
+                continue;
+            }
+            // An id that now names another birth has nowhere to glide from, and a jump must not.
+            if world.lives.life(entity) != life || world.cut_state(entity, None) != cut_state {
+                self.offsets.remove(&key);
                 continue;
             }
             if let Some(after) = world.exact_bytes(column, entity.index(), None, &mut self.scratch)
                 && after != before
             {
-                let jump = Jump { at: self.now, before, after: after.to_vec() };
-                self.jumps.entry(key).or_default().push(jump);
+                let fading = Fading::of_jump(after.to_vec(), before, Stage::Own, self.duration);
+                self.offsets.entry(key).or_default().push((self.now, fading));
             }
         }
     }
 
-    /// Moves `value` back towards where it was shown, by what is left of each recent correction.
-    pub(super) fn ease<T: Component>(&self, entity: Entity, column: ColumnId, value: &mut T) {
-        let Some(jumps) = self.jumps.get(&(entity, column.0)) else { return };
-        for jump in jumps {
-            let before = decode_from::<T>(&jump.before, Precision::Exact);
-            let after = decode_from::<T>(&jump.after, Precision::Exact);
-            match (before, after) {
-                (Ok(before), Ok(after)) => {
-                    let left = 1.0 - (self.now - jump.at).div_duration_f32(self.duration);
-                    value.nudge(Hints::NONE, &after, &before, left);
-                }
-                (Err(error), _) | (_, Err(error)) => {
-                    tracing::debug!(%error, ?entity, "a correction cannot be smoothed");
-                }
+    /// The entities whose value of a column is being eased.
+    pub(super) fn eased(&self, column: ColumnId) -> impl Iterator<Item = Entity> {
+        self.offsets.keys().filter(move |(_, eased)| *eased == column.0).map(|&(entity, _)| entity)
+    }
+
+    /// The duration of the slowest offset that any value of an entity has.
+    pub(super) fn slowest(&self, entity: Entity) -> Duration {
+        let offsets =
+            self.offsets.range((entity, 0)..=(entity, u32::MAX)).flat_map(|(_, offsets)| offsets);
+        offsets.map(|(_, fading)| fading.duration).max().unwrap_or_default()
+    }
+
+    pub(super) fn is_eased(&self, entity: Entity, column: ColumnId) -> bool {
+        self.offsets.contains_key(&(entity, column.0))
+    }
+
+    /// What is left of a value's offsets. `echo_time` gives the entity's time as an Echo.
+    #[inline]
+    pub(super) fn offsets(
+        &self,
+        entity: Entity,
+        column: ColumnId,
+        stage: Stage,
+        echo_time: impl Fn() -> f64,
+    ) -> impl Iterator<Item = Offset<'_>> {
+        let offsets = self.offsets.get(&(entity, column.0)).into_iter().flatten();
+        offsets.filter(move |(_, fading)| fading.stage == stage).map(move |(began, fading)| {
+            let left = 1.0 - (self.now - *began).div_duration_f32(fading.duration);
+            let early = fading.first_frame.map_or(0.0, |first| (first - echo_time()).max(0.0));
+            Offset {
+                from: &fading.from,
+                to: &fading.to,
+                amount: fading.weight * left - early as f32,
             }
-        }
+        })
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::world::Replicated;
+    use crate::{schema::Component, world::Replicated};
 
     #[derive(Component, Clone)]
     struct Height(#[net(lerp)] f32);
 
     #[test]
-    fn a_correction_starts_where_the_value_was_shown_and_fades_evenly() {
+    fn a_correction_starts_whole_and_fades_evenly() {
         let mut world = World::new();
         world.component::<Height>().add::<Replicated>().unwrap();
         let column = world.registry.column_of::<Height>().unwrap();
@@ -134,13 +201,10 @@ mod tests {
         world.insert(entity, Height(8.0)).unwrap();
         smoothing.after_replay(&world);
 
-        let shown = [0, 1, 4].map(|seconds| {
-            let mut value = Height(8.0);
+        let left = [0, 1, 4].map(|seconds| {
             smoothing.begin_update(Duration::from_secs(seconds));
-            smoothing.ease(entity, column, &mut value);
-            value.0
+            smoothing.offsets(entity, column, Stage::Own, || 0.0).next().map(|offset| offset.amount)
         });
-        assert_eq!(shown, [0.0, 2.0, 8.0]);
-        assert!(smoothing.jumps.is_empty());
+        assert_eq!(left, [Some(1.0), Some(0.75), None]);
     }
 }

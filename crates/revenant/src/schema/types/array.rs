@@ -84,6 +84,13 @@ impl<T: Net, const N: usize> Net for [T; N] {
     }
 
     #[inline]
+    fn subtract_sums(&mut self, other: &Self) {
+        for (element, other) in self.iter_mut().zip(other) {
+            element.subtract_sums(other);
+        }
+    }
+
+    #[inline]
     fn release(&mut self) {
         for element in self {
             element.release();

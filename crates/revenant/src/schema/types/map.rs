@@ -122,6 +122,14 @@ macro_rules! keyed {
                 }
             }
 
+            fn subtract_sums(&mut self, other: &Self) {
+                for (key, value) in self {
+                    if let Some(other) = other.get(key) {
+                        value.subtract_sums(other);
+                    }
+                }
+            }
+
             fn release(&mut self) {
                 for value in self.values_mut() {
                     value.release();

@@ -85,6 +85,12 @@ macro_rules! sequence {
                 }
             }
 
+            fn subtract_sums(&mut self, other: &Self) {
+                for (element, other) in self.iter_mut().zip(other) {
+                    element.subtract_sums(other);
+                }
+            }
+
             fn release(&mut self) {
                 for element in self {
                     element.release();

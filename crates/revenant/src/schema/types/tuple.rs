@@ -96,6 +96,11 @@ macro_rules! tuple {
             }
 
             #[inline]
+            fn subtract_sums(&mut self, other: &Self) {
+                $(self.$index.subtract_sums(&other.$index);)+
+            }
+
+            #[inline]
             fn release(&mut self) {
                 $(self.$index.release();)+
             }

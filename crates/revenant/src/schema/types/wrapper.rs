@@ -87,6 +87,13 @@ impl<T: Net> Net for Option<T> {
     }
 
     #[inline]
+    fn subtract_sums(&mut self, other: &Self) {
+        if let (Some(value), Some(other)) = (self, other) {
+            value.subtract_sums(other);
+        }
+    }
+
+    #[inline]
     fn release(&mut self) {
         if let Some(value) = self {
             value.release();
@@ -120,6 +127,10 @@ impl<T: Net> Net for Box<T> {
 
     fn latch(&mut self, earlier: &Self) {
         T::latch(self, earlier);
+    }
+
+    fn subtract_sums(&mut self, other: &Self) {
+        T::subtract_sums(self, other);
     }
 
     fn release(&mut self) {

@@ -28,6 +28,11 @@ pub(crate) enum BlockKind {
 }
 
 const BASELINES_SHIFT: u8 = 2;
+/// In place of the number of baselines: a byte follows with that number, `FAVOURED` and the width of
+/// the ages. Protocol 1 lacks it.
+const EXTENDED: u8 = 3;
+const FAVOURED: u8 = 1 << 2;
+const AGE_BITS_SHIFT: u8 = 3;
 const TAGGED: u8 = 1 << 4;
 /// The highest three bits hold the table's number, unless it is this or more.
 const TABLE_ESCAPE: u16 = 7;
@@ -44,9 +49,19 @@ pub(crate) struct Entries<'a> {
     /// For each entry, when its tenancy started, or `NONE` if the Owner is known to have it.
     /// Empty if that holds for all.
     pub(crate) starts: &'a [SnapshotNumber],
+    /// For each entry, how many snapshots ago it changed. Empty if that is not told.
+    pub(crate) ages: &'a [u8],
+    /// Whether they are sent ahead of their turn.
+    pub(crate) is_favoured: bool,
 }
 
 impl<'a> Entries<'a> {
+    /// Entries of which nothing is told but their values.
+    #[inline]
+    pub(crate) fn plain(table: &'a TableInfo, now: SnapshotNumber, handles: &'a [u32]) -> Self {
+        Self { table, now, handles, starts: &[], ages: &[], is_favoured: false }
+    }
+
     /// The lanes of a table that the caller knows to be frequent.
     #[inline]
     fn lanes(self) -> Option<&'a Lanes> {
@@ -102,21 +117,37 @@ impl BlockWriter {
     }
 
     /// Writes all of a block but its values: the flags, the table, the ages of the baselines, the
-    /// handles, and the starts of the tenancies as runs.
+    /// handles, the ages of the changes, and the starts of the tenancies as runs.
     fn head(&mut self, kind: BlockKind, entries: Entries<'_>, baselines: Baselines) {
-        let Entries { table, now, handles, starts } = entries;
+        let Entries { table, now, handles, starts, ages, is_favoured } = entries;
+        debug_assert!(ages.is_empty() || ages.len() == handles.len());
         debug_assert!(starts.is_empty() || starts.len() == handles.len());
         let named = [baselines.newer, baselines.older].map(|at| at != SnapshotNumber::NONE);
         let count = u8::from(named[0]) + u8::from(named[1]);
         let tagged = starts.iter().any(|&start| start != SnapshotNumber::NONE);
-        let flags = kind as u8 | count << BASELINES_SHIFT | if tagged { TAGGED } else { 0 };
+        let age_bits = u8::BITS - ages.iter().fold(0, |all, age| all | age).leading_zeros();
+        let is_extended = age_bits > 0 || is_favoured;
+        let baselines_field = if is_extended { EXTENDED } else { count };
+        let flags =
+            kind as u8 | baselines_field << BASELINES_SHIFT | if tagged { TAGGED } else { 0 };
         self.bytes.push(flags | (table.id.0.min(TABLE_ESCAPE) as u8) << 5);
         if table.id.0 >= TABLE_ESCAPE {
             self.bytes.put_varint(table.id.0.into());
         }
-        let ages = [now.since(baselines.newer) as u8, now.since(baselines.older) as u8];
-        self.bytes.put(&ages[..count.into()]);
+        if is_extended {
+            let favoured = if is_favoured { FAVOURED } else { 0 };
+            self.bytes.push(count | favoured | (age_bits as u8) << AGE_BITS_SHIFT);
+        }
+        let baseline_ages = [now.since(baselines.newer) as u8, now.since(baselines.older) as u8];
+        self.bytes.put(&baseline_ages[..count.into()]);
         self.handles(handles);
+        if age_bits > 0 {
+            self.with_bits(|out, _| {
+                for &age in ages {
+                    out.put(age.into(), age_bits);
+                }
+            });
+        }
         if !tagged {
             return;
         }
@@ -206,6 +237,9 @@ pub(crate) struct Block {
     pub(crate) entries: Range<usize>,
     /// Its part of the starts, which is empty if it has no tags.
     pub(crate) starts: Range<usize>,
+    /// Its part of the ages, which is empty if all are zero or none is told.
+    pub(crate) ages: Range<usize>,
+    pub(crate) is_favoured: bool,
     /// Its part of the residuals, or of the values.
     pub(crate) data: Range<usize>,
 }
@@ -216,6 +250,7 @@ pub(crate) struct Blocks {
     pub(crate) blocks: Vec<Block>,
     pub(crate) slots: Vec<Slot>,
     pub(crate) starts: Vec<SnapshotNumber>,
+    pub(crate) ages: Vec<u8>,
     pub(crate) residuals: Vec<Small>,
     /// Where each rare value is in `bytes`.
     pub(crate) values: Vec<Range<usize>>,
@@ -233,6 +268,7 @@ impl Default for Blocks {
             blocks: Vec::new(),
             slots: Vec::with_capacity(ENTRIES_USUAL),
             starts: Vec::with_capacity(ENTRIES_USUAL),
+            ages: Vec::with_capacity(ENTRIES_USUAL),
             residuals: Vec::with_capacity(ENTRIES_USUAL),
             values: Vec::with_capacity(ENTRIES_USUAL),
             bytes: Vec::with_capacity(DATAGRAM_BYTES_MAX),
@@ -255,6 +291,7 @@ impl Blocks {
         self.blocks.clear();
         self.slots.clear();
         self.starts.clear();
+        self.ages.clear();
         self.residuals.clear();
         self.values.clear();
         self.bytes.clear();
@@ -283,12 +320,17 @@ impl Blocks {
             id => id,
         };
         let table = tables.get(usize::from(id)).ok_or(DecodeError::Invalid("component number"))?;
-        let baselines = read_baselines(reader, head >> BASELINES_SHIFT & 3, now)?;
+        let extension = match head >> BASELINES_SHIFT & 3 {
+            EXTENDED => reader.u8()?,
+            count => count,
+        };
+        let baselines = read_baselines(reader, extension & 3, now)?;
 
         let first = self.slots.len();
         let first_start = self.starts.len();
         read_slots(reader, table.space, &mut self.slots)?;
         let count = self.slots.len() - first;
+        let ages = self.read_ages(reader, count, (extension >> AGE_BITS_SHIFT).into())?;
         if head & TAGGED != 0 {
             self.read_starts(reader, count, now)?;
         }
@@ -306,7 +348,28 @@ impl Blocks {
         };
         let entries = first..first + count;
         let starts = first_start..self.starts.len();
-        Ok(Block { table: table.id, kind, baselines, entries, starts, data })
+        let is_favoured = extension & FAVOURED != 0;
+        Ok(Block { table: table.id, kind, baselines, entries, starts, ages, is_favoured, data })
+    }
+
+    #[inline]
+    fn read_ages(
+        &mut self,
+        reader: &mut Reader<'_>,
+        count: usize,
+        age_bits: u32,
+    ) -> Result<Range<usize>, DecodeError> {
+        if age_bits == 0 {
+            return Ok(0..0);
+        }
+        if age_bits > u8::BITS {
+            return Err(DecodeError::Invalid("age"));
+        }
+        let first = self.ages.len();
+        let mut bits = BitReader::new(reader.rest());
+        self.ages.extend((0..count).map(|_| bits.get(age_bits) as u8));
+        reader.take(bits.finish()?)?;
+        Ok(first..first + count)
     }
 
     fn read_starts(
@@ -378,6 +441,7 @@ mod tests {
 
     const NOW: SnapshotNumber = SnapshotNumber(9);
     const HANDLES: [u32; 3] = [2, 3, 700];
+    const AGES: [u8; 3] = [0, 5, 1];
 
     /// A frequent component of five lanes, so that its second quad is partly used.
     fn table() -> TableInfo {
@@ -413,7 +477,8 @@ mod tests {
 
     /// The block of `NOW` against two snapshots, of which zero is none.
     fn write(newer: u32, older: u32, starts: &[SnapshotNumber]) -> Vec<u8> {
-        let entries = Entries { table: &table(), now: NOW, handles: &HANDLES, starts };
+        let table = table();
+        let entries = Entries { starts, ages: &AGES, ..Entries::plain(&table, NOW, &HANDLES) };
         let baselines = Baselines { newer: SnapshotNumber(newer), older: SnapshotNumber(older) };
         let mut writer = BlockWriter::default();
         if newer == 0 {
@@ -444,6 +509,7 @@ mod tests {
             );
 
             assert_eq!(blocks.slots, HANDLES.map(Slot));
+            assert_eq!(blocks.ages, AGES);
             assert_eq!(restored[..], values(NOW.0), "against {newer} and {older}");
         }
     }

@@ -9,7 +9,7 @@
 //! holds the value as of that snapshot. A snapshot that stored nothing has a copy of the value
 //! before it, so a read never searches. A key is a handle on the Authority, and a row on an Owner.
 
-use std::{cmp::Reverse, collections::BinaryHeap};
+use std::{cmp::Reverse, collections::BinaryHeap, ops::RangeInclusive};
 
 use wide::i32x4;
 
@@ -215,14 +215,40 @@ impl Tracks {
         equal(self.value(key, SnapshotNumber::NEWEST), value)
     }
 
-    pub(crate) fn has_any(&self, key: usize) -> bool {
-        self.heads.get(key).is_some_and(|head| head.stored != 0)
-    }
-
     /// Whether a value was stored for exactly this snapshot.
     pub(crate) fn has(&self, key: usize, at: SnapshotNumber) -> bool {
         let head = &self.heads[key];
         at <= head.newest && head.stored.checked_shr(head.newest.since(at)).unwrap_or(0) & 1 == 1
+    }
+
+    /// The snapshots that the ring has a place for, if anything was stored.
+    #[inline]
+    pub(crate) fn held(&self, key: usize) -> Option<RangeInclusive<SnapshotNumber>> {
+        let head = self.heads.get(key).filter(|head| head.stored != 0)?;
+        Some(head.first.max(head.newest - (RING - 1))..=head.newest)
+    }
+
+    /// Whether the value as of `at` is the base.
+    #[inline]
+    pub(crate) fn is_before_first(&self, key: usize, at: SnapshotNumber) -> bool {
+        self.heads[key].stored == 0 || at < self.heads[key].first
+    }
+
+    /// The last snapshot up to `at` for which the ring has a stored value.
+    #[inline]
+    pub(crate) fn stored_until(&self, key: usize, at: SnapshotNumber) -> Option<SnapshotNumber> {
+        let head = &self.heads[key];
+        let age = head.newest.since(at);
+        let earlier = head.stored.checked_shr(age).filter(|&bits| bits != 0)?;
+        Some(head.newest - (age + earlier.trailing_zeros()))
+    }
+
+    /// The first snapshot after `at` for which it has one.
+    #[inline]
+    pub(crate) fn stored_after(&self, key: usize, at: SnapshotNumber) -> Option<SnapshotNumber> {
+        let head = &self.heads[key];
+        let younger = 1u32.checked_shl(head.newest.since(at)).map_or(!0, |bit| bit - 1);
+        Some(head.newest - (head.stored & younger).checked_ilog2()?)
     }
 
     /// Stores the values of snapshot `at` for up to 64 keys, and returns a bit for each that is its

@@ -5,6 +5,7 @@ use std::{fmt, ops::RangeInclusive};
 use super::versions::{Capabilities, Protocol, Versions, read_extensions, write_extensions};
 use crate::{
     bits::{DecodeError, Put, Reader},
+    game::ViewRules,
     id::{Frame, Layout, OwnerId},
     timeline::Rules,
     wire::{
@@ -122,7 +123,6 @@ pub(crate) struct Welcome {
     pub(crate) rules: Rules,
     pub(crate) layout: Layout,
     /// How many frames there are to a snapshot.
-    pub(crate) send_interval: u32,
     /// How far an Owner may predict past its newest group.
     pub(crate) prediction_frames: u64,
     /// If the Owner may predict further on a slow link: how far its prediction may then be ahead of
@@ -149,6 +149,7 @@ pub(crate) fn write_match(rules: &Rules, layout: &Layout, out: &mut Vec<u8>) {
     }
 }
 
+/// The send interval is not among what is read, and is left at one.
 pub(crate) fn read_match(reader: &mut Reader<'_>) -> Result<(Rules, Layout), DecodeError> {
     let seed = reader.u64()?;
     let layout = Layout {
@@ -164,14 +165,23 @@ pub(crate) fn read_match(reader: &mut Reader<'_>) -> Result<(Rules, Layout), Dec
     let hold_frames = frames()?;
     let rest_frames = frames()?;
     let lag_frames = frames()?;
-    Ok((Rules { frame_rate, seed, hold_frames, rest_frames, lag_frames }, layout))
+    let rules = Rules {
+        frame_rate,
+        seed,
+        hold_frames,
+        rest_frames,
+        lag_frames,
+        send_interval: 1,
+        view_rules: ViewRules::OneInstant,
+    };
+    Ok((rules, layout))
 }
 
 fn read_range(reader: &mut Reader<'_>) -> Result<RangeInclusive<u32>, DecodeError> {
     Ok(reader.narrow()?..=reader.narrow()?)
 }
 
-fn read_rate(reader: &mut Reader<'_>) -> Result<u32, DecodeError> {
+pub(crate) fn read_rate(reader: &mut Reader<'_>) -> Result<u32, DecodeError> {
     match reader.narrow()? {
         rate @ 1..=FRAME_RATE_MAX => Ok(rate),
         _ => Err(DecodeError::Invalid("rate")),
@@ -222,7 +232,7 @@ impl Welcome {
         write_match(&self.rules, &self.layout, out);
         let frame = self.frame.number();
         let snapshot = self.snapshot.0.into();
-        for number in [self.send_interval.into(), self.prediction_frames, frame, snapshot] {
+        for number in [self.rules.send_interval.into(), self.prediction_frames, frame, snapshot] {
             out.put_varint(number);
         }
     }
@@ -245,11 +255,11 @@ impl Welcome {
         })?;
         let key = SeatKey::from_bytes(reader.array()?);
         let [session, flags] = reader.array()?;
-        let (rules, layout) = read_match(&mut reader)?;
+        let (mut rules, layout) = read_match(&mut reader)?;
         if key.owner.seat() >= layout.seats {
             return Err(DecodeError::Invalid("seat"));
         }
-        let send_interval = read_rate(&mut reader)?;
+        rules.send_interval = read_rate(&mut reader)?;
         let prediction_frames = read_frames(&mut reader, PREDICTION_FRAMES_MAX)?;
         let frame = read_frame(&mut reader)?;
         let snapshot = SnapshotNumber(reader.narrow()?);
@@ -264,7 +274,6 @@ impl Welcome {
             strict: flags & 2 != 0,
             rules,
             layout,
-            send_interval,
             prediction_frames,
             frame,
             snapshot,

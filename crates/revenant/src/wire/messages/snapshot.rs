@@ -19,6 +19,10 @@ const FEEDBACK: u8 = 1 << 2;
 const GROUP: u8 = 1 << 3;
 const MESSAGE: u8 = 1 << 4;
 const STATUS: u8 = 1 << 5;
+/// The head ends with [`Head::turn`]. Protocol 1 has neither this nor the next.
+const TURN: u8 = 1 << 6;
+/// The last datagram of a snapshot that left values out.
+const CUT_SHORT: u8 = 1 << 7;
 /// Where the flags are in a datagram.
 const FLAGS_AT: usize = 1;
 
@@ -34,13 +38,26 @@ pub(crate) struct Head {
     pub(crate) first: bool,
     pub(crate) feedback: Option<Feedback>,
     pub(crate) status: Option<LinkStatus>,
+    /// While values go in turns: the Owner has been sent all changes but those of this many of the
+    /// latest snapshots. Otherwise zero.
+    pub(crate) turn: u8,
+}
+
+/// What a datagram says of the end of its snapshot.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Close {
+    /// Nothing: more datagrams follow.
+    Open,
+    /// It is the last, and no change was left out.
+    Complete,
+    /// It is the last, and there was no room for every change.
+    CutShort,
 }
 
 /// One datagram of a snapshot.
 pub(crate) struct SnapshotPart<'a> {
     pub(crate) head: Head,
-    /// Whether it is the last of a snapshot that left nothing out.
-    pub(crate) completes: bool,
+    pub(crate) close: Close,
     pub(crate) fragment: Option<Fragment<'a>>,
     pub(crate) blocks: Reader<'a>,
 }
@@ -58,7 +75,8 @@ impl Head {
         let flag = |is_set: bool, flag: u8| if is_set { flag } else { 0 };
         let flags = flag(self.first, FIRST)
             | flag(self.feedback.is_some(), FEEDBACK)
-            | flag(self.status.is_some(), STATUS);
+            | flag(self.status.is_some(), STATUS)
+            | flag(self.turn > 0, TURN);
         out.put(&[self.session, flags]);
         out.put_varint(self.sequence);
         out.put(&(self.snapshot.0 as u16).to_le_bytes());
@@ -69,6 +87,9 @@ impl Head {
         if let Some(status) = self.status {
             status.write(out);
         }
+        if self.turn > 0 {
+            out.push(self.turn);
+        }
     }
 
     /// Marks a datagram as having a piece of a group straight after its head.
@@ -76,9 +97,13 @@ impl Head {
         datagram[FLAGS_AT] |= GROUP;
     }
 
-    /// Marks a finished datagram as the one that completes its snapshot.
-    pub(crate) fn mark_complete(datagram: &mut [u8]) {
-        datagram[FLAGS_AT] |= COMPLETES;
+    /// Marks the last datagram of a snapshot, once it is finished.
+    pub(crate) fn mark_close(datagram: &mut [u8], close: Close) {
+        datagram[FLAGS_AT] |= match close {
+            Close::Open => 0,
+            Close::Complete => COMPLETES,
+            Close::CutShort => CUT_SHORT,
+        };
     }
 }
 
@@ -109,7 +134,7 @@ impl<'a> Datagram<'a> {
         let flags = reader.u8()?;
         let sequence = reader.varint()?;
         let is_message = flags & MESSAGE != 0;
-        if flags >= STATUS << 1 || (is_message && flags != MESSAGE) || sequence >> 62 != 0 {
+        if (is_message && flags != MESSAGE) || sequence >> 62 != 0 {
             return Err(DecodeError::Invalid("head"));
         }
         if is_message {
@@ -121,13 +146,16 @@ impl<'a> Datagram<'a> {
         let has = |flag: u8| flags & flag != 0;
         let feedback = if has(FEEDBACK) { Some(Feedback::read(&mut reader, frame)?) } else { None };
         let status = if has(STATUS) { Some(LinkStatus::read(&mut reader)?) } else { None };
+        let turn = if has(TURN) { reader.u8()? } else { 0 };
+        let close = match (has(COMPLETES), has(CUT_SHORT)) {
+            (false, false) => Close::Open,
+            (true, false) => Close::Complete,
+            (false, true) => Close::CutShort,
+            (true, true) => return Err(DecodeError::Invalid("head")),
+        };
         let fragment = if has(GROUP) { Some(Fragment::read(&mut reader, snapshot)?) } else { None };
-        let head = Head { session, sequence, snapshot, frame, first: has(FIRST), feedback, status };
-        Ok(Self::Snapshot(SnapshotPart {
-            head,
-            completes: has(COMPLETES),
-            fragment,
-            blocks: reader,
-        }))
+        let head =
+            Head { session, sequence, snapshot, frame, first: has(FIRST), feedback, status, turn };
+        Ok(Self::Snapshot(SnapshotPart { head, close, fragment, blocks: reader }))
     }
 }

@@ -13,7 +13,7 @@ use crate::{
         World,
         error::WorldError,
         storage::{AnyColumn, Column},
-        types::{ColumnId, ControlledBy, refuse_tag},
+        types::{ColumnId, ControlledBy, Jumps, refuse_tag},
     },
 };
 
@@ -82,6 +82,13 @@ impl World {
         self.components.typed_mut(column)?.remove(entity.index())
     }
 
+    /// Marks the move that a living entity makes in this frame as a jump, which is not drawn half
+    /// way. [`Jumps`] must be registered. Inside a query, use [`Step::jump`](crate::Step::jump).
+    pub fn jump(&mut self, entity: Entity) -> Result<(), WorldError> {
+        let Jumps(count) = self.get(entity).copied().unwrap_or_default();
+        self.insert(entity, Jumps(count.wrapping_add(1)))
+    }
+
     /// The entities that are [`ControlledBy`] an Owner, in id order. It looks at every controlled
     /// entity, which suits finding who gave a command.
     pub fn controlled_by(&self, owner: OwnerId) -> impl Iterator<Item = Entity> {
@@ -89,7 +96,7 @@ impl World {
     }
 
     #[inline(always)]
-    pub(super) fn column_of<T: Component>(&self) -> Option<ColumnId> {
+    pub(in crate::world) fn column_of<T: Component>(&self) -> Option<ColumnId> {
         self.components.shortcut::<T>().or_else(|| self.registry.column_of::<T>())
     }
 

@@ -55,5 +55,6 @@ impl World {
     /// Fixes the tags and payload types, and hands history to an Authority or Owner.
     pub(crate) fn seal(&mut self) {
         self.management.seal();
+        self.drawing.settle(&self.registry);
     }
 }

@@ -22,6 +22,7 @@ use crate::{
 /// An `at` of `None` reads the present.
 pub(crate) trait AnyColumn: Any + Send + Sync {
     fn present(&self, page: u32) -> u64;
+    fn has(&self, index: u32, at: Option<Epoch>) -> bool;
     /// Removes a value, as a write that history and the change masks see.
     fn erase(&mut self, index: u32);
     /// Removes a value without a trace.
@@ -103,6 +104,10 @@ fn as_received<T: Component>(
 impl<T: Component> AnyColumn for Column<T> {
     fn present(&self, page: u32) -> u64 {
         Column::present(self, page)
+    }
+
+    fn has(&self, index: u32, at: Option<Epoch>) -> bool {
+        self.get_maybe_at(index, at).is_some()
     }
 
     fn erase(&mut self, index: u32) {

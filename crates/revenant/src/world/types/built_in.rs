@@ -1,4 +1,9 @@
-//! The components that the library itself acts on. Each takes effect when its frame commits.
+//! The components that the library itself acts on.
+//!
+//! Those that say who sees or predicts an entity take effect when their frame commits. Those that
+//! say how it is drawn are sent only by a game that registers them, so others' schemas lack them.
+
+use std::any::TypeId;
 
 use crate::{
     id::{Entity, OwnerId},
@@ -39,3 +44,40 @@ pub struct InRooms(pub Vec<Room>);
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
 #[net(immutable)]
 pub struct ChildOf(pub Entity);
+
+/// Declares that the Authority moves this entity only once in this many frames, from 1 to 32.
+///
+/// The entity is then drawn that much further in the past, and glides from one move to the next.
+/// Register it with `world.component::<MovesEvery>()`, which also has it sent.
+///
+/// ```
+/// # use revenant::{MovesEvery, World};
+/// # let mut world = World::new();
+/// world.component::<MovesEvery>();
+/// let monster = world.spawn(MovesEvery(6))?;
+/// # Ok::<(), revenant::WorldError>(())
+/// ```
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
+#[net(name = "revenant::MovesEvery")]
+pub struct MovesEvery(pub u8);
+
+/// Counts the moves of an entity that were marked by [`Step::jump`](crate::Step::jump).
+///
+/// Register it with `world.component::<Jumps>()`, which also has it sent. The count wraps.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[net(name = "revenant::Jumps")]
+pub struct Jumps(pub u8);
+
+/// Has this entity drawn on another, whether each is Predicted or an Echo.
+///
+/// [`World::attachment`](crate::World::attachment) registers it, and says where the rider is drawn.
+/// Unlike a child, a rider outlives its vehicle, and is seen with or without it.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
+#[net(name = "revenant::AttachedTo")]
+pub struct AttachedTo(pub Entity);
+
+/// Whether `T` says how an entity is drawn, which is of no use unless it is sent.
+pub(in crate::world) fn is_for_drawing<T: 'static>() -> bool {
+    [TypeId::of::<MovesEvery>(), TypeId::of::<Jumps>(), TypeId::of::<AttachedTo>()]
+        .contains(&TypeId::of::<T>())
+}

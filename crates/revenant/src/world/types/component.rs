@@ -35,6 +35,8 @@ pub(crate) struct ComponentInfo {
     pub(crate) quads: usize,
     /// Frequent data is sent in one snapshot out of this many.
     pub(crate) every: u32,
+    /// Whether it has a `lerp` field.
+    pub(crate) interpolates: bool,
     /// Whether it is frequent or holds only floats, as a position does. Such a value often differs
     /// in a replay, and says little about which entity has it.
     pub(in crate::world) is_measure: bool,
@@ -53,6 +55,7 @@ impl ComponentInfo {
             entity,
             name: shape.name(),
             is_measure: T::FREQUENT || shape.holds_only_floats(),
+            interpolates: shape.interpolates(),
             shape,
             audience: Audience::NoOne,
             construct: false,

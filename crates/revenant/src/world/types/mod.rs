@@ -13,7 +13,10 @@ mod built_in;
 
 mod tags;
 
-pub use built_in::{ChildOf, ControlledBy, Hidden, InRooms, PredictedByAll, Room};
+pub(super) use built_in::is_for_drawing;
+pub use built_in::{
+    AttachedTo, ChildOf, ControlledBy, Hidden, InRooms, Jumps, MovesEvery, PredictedByAll, Room,
+};
 pub(super) use component::quads_of;
 pub(crate) use component::{Audience, ColumnId, ComponentInfo};
 pub(crate) use encoded::{Encoded, mask_references, reference_at};

@@ -1,6 +1,6 @@
 //! Turning a section into blocks.
 
-use super::section::{BaselineChoice, Piece, Section};
+use super::section::{BaselineChoice, Dating, Piece, Section};
 use crate::{
     authority::{
         interest::OwnerVisibility,
@@ -43,9 +43,25 @@ impl TaggedEntries {
         self.starts.clear();
         self.handles.extend(self.pairs.iter().map(|(handle, _)| handle));
         self.starts.extend(self.pairs.drain(..).map(|(_, start)| start));
-        let (handles, starts) = (&self.handles[..], &self.starts[..]);
-        Some(Entries { table: table.info(), now: table.now(), handles, starts })
+        let entries = Entries::plain(table.info(), table.now(), &self.handles);
+        Some(Entries { starts: &self.starts, ..entries })
     }
+}
+
+/// The same entries with their dates, for which `ages` is the memory.
+#[inline]
+fn dated<'a>(
+    entries: Entries<'a>,
+    table: &Table,
+    dating: Dating,
+    ages: &'a mut Vec<u8>,
+) -> Entries<'a> {
+    if dating == Dating::None {
+        return entries;
+    }
+    ages.clear();
+    ages.extend(entries.handles.iter().map(|&handle| table.changes().age(NetHandle(handle))));
+    Entries { ages, is_favoured: dating == Dating::Favoured, ..entries }
 }
 
 #[derive(Debug, Default)]
@@ -58,6 +74,7 @@ pub(super) struct SectionEncoder {
     whole: TaggedEntries,
     removed: TaggedEntries,
     quads: Vec<Quad>,
+    ages: Vec<u8>,
 }
 
 impl SectionEncoder {
@@ -115,6 +132,7 @@ impl SectionEncoder {
             }
         }
 
+        let dating = section.dating();
         let both = section.baselines();
         let newer = Baselines { older: SnapshotNumber::NONE, ..both };
         for (handles, baselines) in
@@ -127,15 +145,17 @@ impl SectionEncoder {
             if !handles.is_sorted() {
                 handles.sort_unstable();
             }
-            let entries = Entries { table: table.info(), now: table.now(), handles, starts: &[] };
+            let entries = Entries::plain(table.info(), table.now(), handles);
+            let entries = dated(entries, table, dating, &mut self.ages);
             self.writer.relative(entries, table.tracks(), baselines);
             handles.clear();
         }
         if let Some(entries) = self.whole.take(table) {
+            let entries = dated(entries, table, dating, &mut self.ages);
             write_whole(&mut self.writer, &mut self.quads, entries, table, visibility);
         }
         if let Some(entries) = self.removed.take(table) {
-            self.writer.bare(BlockKind::Removed, entries);
+            self.writer.bare(BlockKind::Removed, dated(entries, table, dating, &mut self.ages));
         }
     }
 }

@@ -64,6 +64,17 @@ impl BaselineChoice {
     }
 }
 
+/// What an Owner is told of when a section's values changed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(super) enum Dating {
+    /// Nothing, so it takes them to have changed in this snapshot.
+    #[default]
+    None,
+    Ages,
+    /// Their ages, and that they are sent ahead of their turn.
+    Favoured,
+}
+
 /// The entries of a section that are in one page of handles, and are coded alike.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Piece {
@@ -74,8 +85,9 @@ pub(super) struct Piece {
 
 #[derive(Debug, Default)]
 pub(super) struct Section {
-    /// The table, the baselines, and then for each piece its choice and page, and its mask.
+    /// The table with the dating, the baselines, and then for each piece its choice and page, and its mask.
     words: Vec<u64>,
+    dating: Dating,
     count: u32,
 }
 
@@ -83,10 +95,11 @@ const HEAD_WORDS: usize = 2;
 
 impl Section {
     #[inline]
-    pub(super) fn begin(&mut self, table: TableId, baselines: Baselines) {
+    pub(super) fn begin(&mut self, table: TableId, baselines: Baselines, dating: Dating) {
         self.words.clear();
         let baselines = u64::from(baselines.newer.0) << 32 | u64::from(baselines.older.0);
-        self.words.extend([table.0.into(), baselines]);
+        self.words.extend([(dating as u64) << 16 | u64::from(table.0), baselines]);
+        self.dating = dating;
         self.count = 0;
     }
 
@@ -107,6 +120,10 @@ impl Section {
     #[inline]
     pub(super) fn description(&self) -> &[u64] {
         &self.words
+    }
+
+    pub(super) fn dating(&self) -> Dating {
+        self.dating
     }
 
     pub(super) fn baselines(&self) -> Baselines {
@@ -136,7 +153,7 @@ impl Section {
         let middle = handles.find(|&handle| count_below(handle) == self.count / 2).unwrap_or(0);
 
         for half in [&mut *low, &mut *high] {
-            half.begin(TableId(self.words[0] as u16), self.baselines());
+            half.begin(TableId(self.words[0] as u16), self.baselines(), self.dating);
         }
         for piece in self.pieces() {
             let lower = below(middle, piece.page);
@@ -177,7 +194,7 @@ mod tests {
     #[test]
     fn halves_are_cut_by_handle_where_pieces_interleave() {
         let [mut section, mut low, mut high] = [(); 3].map(|()| Section::default());
-        section.begin(TableId(0), Baselines::default());
+        section.begin(TableId(0), Baselines::default(), Dating::None);
         section.add(Piece { page: 1, choice: BaselineChoice::Newer, mask: 0b10101 });
         section.add(Piece { page: 1, choice: BaselineChoice::Both, mask: 0b01010 });
 

@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
+use super::section::Dating;
 use crate::{
     authority::send::cache::Cached,
     wire::{Slot, SnapshotNumber},
@@ -19,6 +20,7 @@ pub(super) struct SpanKey {
     pub(super) slots: Range<Slot>,
     pub(super) newest_held: SnapshotNumber,
     pub(super) older_baseline: SnapshotNumber,
+    pub(super) dating: Dating,
     /// It decides where a large section is cut.
     pub(super) datagram_bytes_max: usize,
 }

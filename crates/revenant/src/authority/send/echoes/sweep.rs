@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use super::{
     encoder::SectionEncoder,
-    section::{BaselineChoice, Piece, Section, range_mask},
+    section::{BaselineChoice, Dating, Piece, Section, range_mask},
     spans::{SentSection, SpanKey, SweptSpans},
 };
 use crate::{
@@ -20,7 +20,7 @@ use crate::{
         values::Table,
     },
     bits::PAGE,
-    wire::{Baselines, Slot, SnapshotNumber, TableId},
+    wire::{Baselines, Slot, SnapshotNumber, TableId, versions::Protocol},
 };
 
 const EVERYWHERE: Range<Slot> = Slot(0)..Slot(u32::MAX);
@@ -164,6 +164,20 @@ impl<'a> Sweep<'a> {
         None
     }
 
+    /// A rare value may come late after a loss, and any value when it has waited for its turn. The
+    /// Owner then needs its age, to show it together with what changed at the same time.
+    fn dating(&self, table: &Table) -> Dating {
+        if self.builder.protocol() == Protocol::V1 {
+            Dating::None
+        } else if !self.covers_runs {
+            Dating::Favoured
+        } else if self.is_catching_up || !table.is_frequent() || !table.is_up_to_date() {
+            Dating::Ages
+        } else {
+            Dating::None
+        }
+    }
+
     /// Sends what has changed of `among` within `slots`, one run of equal baselines at a time.
     fn sweep_table(
         &mut self,
@@ -174,7 +188,10 @@ impl<'a> Sweep<'a> {
         let info = table.info();
         let mut from = slots.start.max(info.space.first());
         let end = slots.end.min(info.space.end());
-        if from >= end || !(table.is_carried() || self.is_catching_up) {
+        let repeats = table.is_second_chance()
+            && self.builder.acks().has_loss()
+            && self.builder.protocol() != Protocol::V1;
+        if from >= end || !(table.is_carried() || self.is_catching_up || repeats) {
             return Ok(());
         }
         if table.changes().newest() <= self.builder.acks().coverage(info.id).oldest() {
@@ -244,6 +261,7 @@ impl<'a> Sweep<'a> {
             slots: span.slots.clone(),
             newest_held: span.newest_held,
             older_baseline: span.baselines.older,
+            dating: self.dating(table),
             datagram_bytes_max,
         };
         if let Some(sections) = self.memory.spans.find(&key)
@@ -296,7 +314,8 @@ impl<'a> Sweep<'a> {
 
         let mut section_start = run.slots.start;
         let mut found = [(0, 0); LOOK_AHEAD];
-        section.begin(table.info().id, run.baselines);
+        let dating = self.dating(table);
+        section.begin(table.info().id, run.baselines, dating);
         for pages in pages.chunks(LOOK_AHEAD) {
             let count = changed.filter(pages, space_page, &mut found);
             for &(slot_page, mut mask) in &found[..count] {
@@ -316,7 +335,7 @@ impl<'a> Sweep<'a> {
                     let page_start = Slot(slot_page << 6);
                     self.send(table, section, section_start..page_start)?;
                     section_start = page_start;
-                    section.begin(table.info().id, run.baselines);
+                    section.begin(table.info().id, run.baselines, dating);
                 }
                 // Most pages have no young tenancy. Their mask is as it was just counted, so the
                 // compiler need not count it again.

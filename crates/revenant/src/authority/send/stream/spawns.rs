@@ -105,8 +105,13 @@ impl BatchEncoder {
             let head_bytes = writer.blocks.bytes.len();
             for table in tables {
                 let info = table.info();
-                if info.interpolates && table.is_frequent() && info.space == batch.space() {
+                if !info.interpolates || !table.is_frequent() || info.space != batch.space() {
+                    continue;
+                }
+                if table.is_up_to_date() {
                     writer.write_newest(table, visibility);
+                } else {
+                    writer.write_remains(table, snapshot, visibility);
                 }
             }
             if writer.blocks.bytes.len() == head_bytes {
@@ -201,6 +206,32 @@ impl BatchWriter {
         }
         if !self.large.is_empty() {
             self.blocks.bare(BlockKind::Awaited, entries_of(table, &self.large));
+        }
+    }
+
+    /// Writes the frequent values that the dead have left in the world, which have not had their turn.
+    fn write_remains(
+        &mut self,
+        table: &Table,
+        snapshot: Snapshot<'_>,
+        visibility: OwnerVisibility<'_>,
+    ) {
+        self.inline.clear();
+        self.quads.clear();
+        let column = snapshot.timeline.world.any_column(table.info().column);
+        let quads = table.info().lanes.as_ref().map_or(0, |lanes| lanes.quads());
+        for position in 0..self.slots.len() {
+            let slot = self.slots[position];
+            let index = snapshot.slots.occupant(slot).entity.index();
+            if column.has(index, None) && self.is_shown(table, slot, visibility) {
+                let start = self.quads.len();
+                self.quads.resize(start + quads, [0; 4]);
+                column.quantise(index, None, &mut self.quads[start..]);
+                self.inline.push(slot.handle().0);
+            }
+        }
+        if !self.inline.is_empty() {
+            self.blocks.absolute(entries_of(table, &self.inline), &self.quads);
         }
     }
 
@@ -329,5 +360,5 @@ enum Older {
 }
 
 fn entries_of<'a>(table: &'a Table, handles: &'a [u32]) -> Entries<'a> {
-    Entries { table: table.info(), now: table.now(), handles, starts: &[] }
+    Entries::plain(table.info(), table.now(), handles)
 }

@@ -1,0 +1,97 @@
+//! A component at a time between two of its values, and the trait of whatever remembers those.
+
+use crate::{
+    bits::Quad,
+    id::{Entity, Epoch},
+    schema::{Component, Hints, Precision, decode_from},
+    world::{World, storage::dequantise, types::ColumnId},
+};
+
+/// One value of a component, wherever it is kept.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Value<'a> {
+    Lanes(&'a [Quad]),
+    /// At the declared precision.
+    Bytes(&'a [u8]),
+    /// The world's, now or as an epoch began. The world may lack it.
+    InWorld(Option<Epoch>),
+}
+
+impl Value<'_> {
+    #[inline]
+    fn read<T: Component>(self, world: &World, index: u32) -> Option<T> {
+        match self {
+            Self::Lanes(quads) => dequantise(quads),
+            Self::Bytes(bytes) => decode_from(bytes, Precision::Declared)
+                .inspect_err(|error| tracing::error!(%error, index, "a kept value is damaged"))
+                .ok(),
+            Self::InWorld(at) => world.column::<T>()?.get_maybe_at(index, at)?.duplicate(),
+        }
+    }
+}
+
+/// A value, and how far a time lies from it towards the next.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Sample<'a> {
+    pub(crate) from: Value<'a>,
+    /// `None` if the value stands still.
+    pub(crate) to: Option<Value<'a>>,
+    /// Above one, the value is extrapolated.
+    pub(crate) amount: f32,
+    /// How many frames apart the two values are.
+    pub(crate) frames: f32,
+}
+
+impl<'a> Sample<'a> {
+    /// What the world has now.
+    pub(crate) const PRESENT: Self = Self::still(Value::InWorld(None));
+
+    #[inline]
+    pub(crate) const fn still(value: Value<'a>) -> Self {
+        Self { from: value, to: None, amount: 0.0, frames: 0.0 }
+    }
+
+    /// The same for an entity that moves once in `stride` frames, and did so to its second value. One
+    /// of its moves says nothing of the next frame, so it is not extrapolated.
+    pub(super) fn in_strides(self, stride: f32) -> Self {
+        let moves = |frames: f32| (frames / stride - 0.001).ceil();
+        let to_come = moves(self.frames * (1.0 - self.amount).max(0.0));
+        Self { amount: 1.0 - to_come / moves(self.frames).max(1.0), ..self }
+    }
+
+    #[inline]
+    pub(super) fn read<T: Component>(self, world: &World, index: u32) -> Option<T> {
+        let from: T = self.from.read(world, index)?;
+        match self.to.and_then(|to| to.read(world, index)) {
+            Some(to) => blend(&from, &to, self.amount),
+            None => Some(from),
+        }
+    }
+}
+
+#[inline]
+pub(super) fn blend<T: Component>(from: &T, to: &T, amount: f32) -> Option<T> {
+    // Past the second value, the fields that do not interpolate have reached it too.
+    let (mut value, amount) = match amount {
+        1.0.. => (to.duplicate()?, amount - 1.0),
+        _ => (from.duplicate()?, amount),
+    };
+    value.nudge(Hints::NONE, from, to, amount);
+    Some(value)
+}
+
+/// The recent values of entities as Echoes get them. A whole time is the state after that frame.
+pub(crate) trait Past {
+    /// The nearest time to `time` that is in the entity's life, and not after its newest values.
+    fn clamp_to_known(&self, entity: Entity, time: f64) -> f64;
+
+    /// Whether the entity has a `Replicated` component at a time.
+    fn has(&self, entity: Entity, column: ColumnId, time: f64) -> bool;
+
+    /// A component at a time, if the entity has it then. Before its life it has its first values.
+    fn sample(&self, entity: Entity, column: ColumnId, time: f64) -> Option<Sample<'_>>;
+
+    /// Whether the entity jumps or changes parents after `from`, and no later than `to`. Values from
+    /// either side of such a *cut* are never blended.
+    fn is_cut(&self, entity: Entity, from: f64, to: f64) -> bool;
+}
