@@ -67,6 +67,7 @@ pub struct Match<G: Game> {
     listener: Endpoint,
     players: Vec<Seated<G>>,
     tick_time: Duration,
+    is_authority_frozen: bool,
     notices: Vec<Notice>,
     spectators: BTreeSet<OwnerId>,
     serve: Serve<G>,
@@ -96,6 +97,7 @@ impl<G: Game<Input: Clone> + Clone> Match<G> {
             listener,
             players: Vec::new(),
             tick_time,
+            is_authority_frozen: false,
             notices: Vec::new(),
             spectators: BTreeSet::new(),
             serve: Box::new(|_| {}),
@@ -187,6 +189,11 @@ impl<G: Game<Input: Clone> + Clone> Match<G> {
         self.players[player.0].frozen = frozen;
     }
 
+    /// Stops or resumes the Authority's updates, while its clock runs on, as when a server hangs.
+    pub fn freeze_authority(&mut self, frozen: bool) {
+        self.is_authority_frozen = frozen;
+    }
+
     pub(crate) fn is_frozen(&self, player: Player) -> bool {
         self.players[player.0].frozen
     }
@@ -196,12 +203,8 @@ impl<G: Game<Input: Clone> + Clone> Match<G> {
         self.players[player.0].clock_rate = rate;
     }
 
-    /// Runs one tick.
     #[track_caller]
-    pub fn tick(&mut self) {
-        (self.serve)(&mut self.authority);
-        let now = self.network.now() + self.tick_time;
-        self.network.advance_to(now);
+    fn update_authority(&mut self, now: Duration) {
         if let Err(error) = self.authority.update(now, &mut self.listener) {
             panic!("{error}");
         }
@@ -210,6 +213,19 @@ impl<G: Game<Input: Clone> + Clone> Match<G> {
                 self.spectators.insert(owner);
             }
             self.notices.push(notice);
+        }
+    }
+
+    /// Runs one tick.
+    #[track_caller]
+    pub fn tick(&mut self) {
+        if !self.is_authority_frozen {
+            (self.serve)(&mut self.authority);
+        }
+        let now = self.network.now() + self.tick_time;
+        self.network.advance_to(now);
+        if !self.is_authority_frozen {
+            self.update_authority(now);
         }
         for seated in &mut self.players {
             seated.clock += self.tick_time.mul_f64(seated.clock_rate);

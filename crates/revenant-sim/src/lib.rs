@@ -8,6 +8,7 @@
 //! | it under faults | [`Conditions`], [`Network`] |
 //! | it against Revenant's promises, at every tick | [`Checker`] |
 //! | that it can be played: inputs count, and nobody is frozen | [`PlayChecker`] |
+//! | what players see: no tearing, overshoot, uneven motion or jumps | [`PictureChecker`] |
 //! | a transport of your own | [`conformance`] |
 //! | Revenant itself | [`simulate`] |
 
@@ -15,6 +16,7 @@ mod check;
 pub mod conformance;
 mod harness;
 mod network;
+mod picture;
 mod play;
 mod rng;
 mod simulation;
@@ -22,6 +24,7 @@ mod simulation;
 pub use check::{Checker, Violation};
 pub use harness::{Match, Player};
 pub use network::{Conditions, Direction, Endpoint, Network, Sent, Traffic};
+pub use picture::{PictureChecker, PictureReport, Worst};
 pub use play::{GivenInputs, InputLog, PlayChecker, PlayReport, Tally};
 pub use rng::Rng;
 pub use simulation::{Failure, Reached, Simulation, Summary, simulate};

@@ -4,7 +4,7 @@
 //! `plan` turns the seed into settings, `faults` and `interest` disturb the match, and `driver`
 //! runs it. The checkers that need to know the game are `values`, `straight`, `interest`,
 //! `events` and `brands`; those that fit any game are in `check`. `steady` is a second, small match, which asks
-//! whether the game can be played.
+//! whether the game can be played, and `gallery` a third, which asks whether it is drawn rightly.
 
 mod brands;
 mod digest;
@@ -12,6 +12,7 @@ mod driver;
 mod edit;
 mod events;
 mod faults;
+mod gallery;
 mod game;
 mod interest;
 mod plan;
@@ -33,6 +34,7 @@ use digest::Digest;
 use driver::Driver;
 use plan::{Draw, Plan};
 pub use reached::Reached;
+use reached::Situation;
 use steady::Steady;
 
 use crate::Violation;
@@ -84,6 +86,7 @@ impl Summary {
 
 /// Runs each seed: some seconds of churn and faults, and then healing. Some seeds go on to play a
 /// steady match over a narrow, long or stalling link, under a [`PlayChecker`](crate::PlayChecker).
+/// Some play one of things that are hard to draw, under a [`PictureChecker`](crate::PictureChecker).
 ///
 /// ```
 /// let summary = revenant_sim::simulate(0..2);
@@ -101,6 +104,28 @@ pub fn simulate(seeds: impl IntoIterator<Item = u64>) -> Summary {
         if has_passed && let Some(steady) = Steady::draw(Draw::Steady.rng(seed)) {
             summary.merge(play_steadily(seed, steady));
         }
+        if has_passed && let Some(plan) = gallery::Plan::draw(Draw::Gallery.rng(seed)) {
+            summary.merge(play_gallery(seed, plan));
+        }
+    }
+    summary
+}
+
+/// What the gallery adds to the summary of its seed.
+fn play_gallery(seed: u64, plan: gallery::Plan) -> Summary {
+    let mut summary = Summary::default();
+    let result = catch_panic(|| {
+        let (frames, report) = plan.play()?;
+        summary.frames = frames;
+        summary.digest = digest::mix(seed, report.uneven.count);
+        summary.reached.add(Situation::PicturesJudged, report.pictures);
+        if plan.has_budget {
+            summary.reached.add(Situation::PicturesUnderBudget, report.pictures);
+        }
+        plan.check(&report)
+    });
+    if let Err(violation) = result {
+        summary.failures.push(Failure { seed, frame: summary.frames, violation });
     }
     summary
 }

@@ -22,6 +22,7 @@ pub(super) enum Draw {
     Churn,
     Links,
     Steady,
+    Gallery,
 }
 
 impl Draw {

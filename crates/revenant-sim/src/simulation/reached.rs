@@ -53,6 +53,8 @@ situations! {
     PlayedFarAway "played_at_round_trips_over_a_second",
     StallPlayedThrough "stream_stalls_played_through",
     StallEnded "stalled_links_ended",
+    PicturesJudged "pictures_judged",
+    PicturesUnderBudget "pictures_judged_under_a_budget",
 }
 
 /// How often each rare situation occurred.
