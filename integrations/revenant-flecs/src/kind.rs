@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use flecs_ecs::prelude::*;
-use revenant::{Changed, ControllerOnly, Entity as Id, View, WorldError};
+use revenant::{ControllerOnly, Entity as Id, Redraw, View, WorldError};
 
 use crate::{
     Error,
@@ -53,21 +53,17 @@ pub(crate) struct Kind(pub(crate) &'static dyn Copier);
 /// Publishes the values that may have been written since its last call.
 pub(crate) type Scan = Box<dyn Fn(&mut revenant::World, &mut FirstError)>;
 
+/// Mirrors the values that the view may have changed since its last call.
+pub(crate) type Follow = Box<dyn FnMut(View<'_>, &World)>;
+
 pub(crate) trait Copier: Send + Sync {
     fn register(&self, net: &mut revenant::World) -> Result<(), WorldError>;
     fn is_sent(&self, net: &mut revenant::World) -> bool;
     /// A tag has no scan: it only comes and goes.
     fn scan(&self, world: &World) -> Option<Scan>;
     fn publish(&self, entity: EntityView<'_>, net: &mut revenant::World) -> Result<(), Error>;
-    fn mirror(&self, source: Source<'_>, world: &World, id: Id);
-    fn mirror_changes(&self, source: Source<'_>, world: &World);
-}
-
-/// An Owner, without its game's type.
-#[derive(Clone, Copy)]
-pub(crate) struct Source<'a> {
-    pub(crate) net: &'a revenant::World,
-    pub(crate) view: View<'a>,
+    fn mirror(&self, view: View<'_>, world: &World, id: Id);
+    fn follower(&'static self) -> Follow;
 }
 
 /// What differs between data and tags.
@@ -104,27 +100,31 @@ impl<T: ComponentId + revenant::Component, S: Storage<T>> Copier for Typed<T, S>
         })
     }
 
-    fn mirror(&self, source: Source<'_>, world: &World, id: Id) {
+    fn mirror(&self, view: View<'_>, world: &World, id: Id) {
         let Some(entity) = networked(world, id) else { return };
-        // A rare value is written once, so it must be the newest and not a point on the way there.
-        let newest = source.net.get::<T>(id).filter(|_| !T::FREQUENT).and_then(T::duplicate);
-        match newest.or_else(|| source.view.get(id)) {
+        match view.get(id) {
             Some(value) => S::write(entity, value),
             None => _ = entity.remove(world.component_id::<T>()),
         }
     }
 
-    fn mirror_changes(&self, source: Source<'_>, world: &World) {
-        source.net.removed::<T>().for_each(|id| self.mirror(source, world, id));
-        if !T::FREQUENT {
-            source.net.read::<Changed<T>>().for_each(|(id, _)| self.mirror(source, world, id));
-            return;
-        }
-        for (id, value) in source.view.iter::<T>() {
-            if let Some(entity) = networked(world, id) {
-                S::write(entity, value);
+    fn follower(&'static self) -> Follow {
+        let mut redraw = Redraw::<T>::default();
+        Box::new(move |view, world| {
+            // Every frequent value is put back, whatever the game has done to it.
+            let is_due =
+                |&id: &Id| view.contains(id) && (!T::FREQUENT || view.get::<T>(id).is_none());
+            for id in redraw.due(view).filter(is_due) {
+                self.mirror(view, world, id);
             }
-        }
+            if T::FREQUENT {
+                for (id, value) in view.iter::<T>() {
+                    if let Some(entity) = networked(world, id) {
+                        S::write(entity, value);
+                    }
+                }
+            }
+        })
     }
 }
 

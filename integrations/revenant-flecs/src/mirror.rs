@@ -3,7 +3,7 @@
 use std::{collections::BTreeSet, fmt, mem};
 
 use flecs_ecs::prelude::*;
-use revenant::{Change, Changed, ChildOf, Entity as Id, Game, Owner, Spawner};
+use revenant::{Change, ChildOf, Entity as Id, Game, Owner, Redraw, Spawner, View};
 
 use crate::{
     Error,
@@ -11,7 +11,7 @@ use crate::{
     error::FirstError,
     hierarchy::{attach, children, detach, networked_parent},
     ids::{Holder, LOCAL_IDS_FIRST, from_flecs, networked, occupy},
-    kind::Source,
+    kind::Follow,
     tags::{Borrowed, Networked},
 };
 
@@ -29,6 +29,9 @@ pub struct Mirror {
     orphans: BTreeSet<Id>,
     /// Whether the next `apply` must compare everything, as the last update's changes are not enough.
     is_behind: bool,
+    /// One for each replicated type.
+    followers: Vec<Follow>,
+    parents: Redraw<ChildOf>,
     bridge: Bridge,
 }
 
@@ -37,7 +40,14 @@ impl Mirror {
     /// may be playing already.
     pub fn new<G: Game>(world: &World, owner: &mut Owner<G>) -> Result<Self, Error> {
         let bridge = Bridge::new(world, owner.world_mut(), PLACEHOLDER_VERSION_STEP)?;
-        Ok(Self { blocked: BTreeSet::new(), orphans: BTreeSet::new(), is_behind: true, bridge })
+        Ok(Self {
+            blocked: BTreeSet::new(),
+            orphans: BTreeSet::new(),
+            is_behind: true,
+            followers: Vec::new(),
+            parents: Redraw::default(),
+            bridge,
+        })
     }
 
     /// Copies what the Owner's last update changed. Call it after each update, outside `progress`.
@@ -46,11 +56,11 @@ impl Mirror {
         let was_behind = mem::replace(&mut self.is_behind, true);
         check_immediate(&self.bridge.world, "apply")?;
         self.is_behind = false;
-        let (source, mut errors) =
-            (Source { net: owner.world(), view: owner.view() }, FirstError::default());
+        let view = owner.view();
+        let mut errors = FirstError::default();
         errors.note(self.bridge.check_tags());
 
-        let mut due = if was_behind { self.catch_up(source) } else { Vec::new() };
+        let mut due = if was_behind { self.catch_up(owner.world(), view) } else { Vec::new() };
         for change in owner.changes() {
             match change {
                 Change::Appeared(id) => {
@@ -71,14 +81,15 @@ impl Mirror {
         due.extend(&was_blocked);
         due.sort_unstable();
         due.dedup();
-        for id in due.into_iter().filter(|&id| source.view.contains(id)) {
-            let result = self.show(source, id);
+        for id in due.into_iter().filter(|&id| view.contains(id)) {
+            let result = self.show(view, id);
             errors.note(if was_blocked.contains(&id) { Ok(()) } else { result });
         }
 
-        let world = &self.bridge.world;
-        self.bridge.kinds.iter().for_each(|(_, kind)| kind.0.mirror_changes(source, world));
-        self.mirror_parents(source, &mut errors);
+        for follow in &mut self.followers {
+            follow(view, &self.bridge.world);
+        }
+        self.mirror_parents(view, &mut errors);
         errors.finish()
     }
 
@@ -94,14 +105,18 @@ impl Mirror {
     }
 
     /// Deletes what is out of view, and returns what is in it.
-    fn catch_up(&mut self, source: Source<'_>) -> Vec<Id> {
+    fn catch_up(&mut self, net: &revenant::World, view: View<'_>) -> Vec<Id> {
+        self.followers = self.bridge.kinds.iter().map(|(_, kind)| kind.0.follower()).collect();
+        self.parents = Redraw::default();
         let mut held = Vec::new();
         let mut query = self.bridge.world.query::<()>();
         let query = query.with(Networked::id()).query_flags(QueryFlags::MatchDisabled).build();
         query.each_entity(|entity, ()| held.push(from_flecs(entity)));
-        held.into_iter().filter(|&id| !source.view.contains(id)).for_each(|id| self.delete(id));
-        let is_local = |id| source.net.layout().is_some_and(|l| l.spawner(id) == Spawner::Local);
-        source.net.entities().filter(|&id| !is_local(id)).collect()
+        held.into_iter().filter(|&id| !view.contains(id)).for_each(|id| self.delete(id));
+        let is_local = |id| net.layout().is_some_and(|l| l.spawner(id) == Spawner::Local);
+        // One that is dead in the world may still be shown.
+        let entities = net.residents().filter(|resident| !resident.is_construct());
+        entities.map(|resident| resident.id()).filter(|&id| !is_local(id)).collect()
     }
 
     /// An entity that the game has only cleared is still the mirrored one.
@@ -113,7 +128,7 @@ impl Mirror {
         }
     }
 
-    fn show(&mut self, source: Source<'_>, id: Id) -> Result<(), Error> {
+    fn show(&mut self, view: View<'_>, id: Id) -> Result<(), Error> {
         if id.index() >= LOCAL_IDS_FIRST {
             return Err(Error::IdTooLarge(id));
         }
@@ -133,7 +148,7 @@ impl Mirror {
                 return Err(if local == id { Error::Collision(id) } else { clash });
             }
         }
-        self.bridge.kinds.iter().for_each(|(_, kind)| kind.0.mirror(source, world, id));
+        self.bridge.kinds.iter().for_each(|(_, kind)| kind.0.mirror(view, world, id));
         self.orphans.insert(id);
         Ok(())
     }
@@ -151,16 +166,14 @@ impl Mirror {
         self.bridge.guard.delete(entity);
     }
 
-    fn mirror_parents(&mut self, source: Source<'_>, errors: &mut FirstError) {
+    fn mirror_parents(&mut self, view: View<'_>, errors: &mut FirstError) {
         let (world, mut due) = (&self.bridge.world, mem::take(&mut self.orphans));
-        due.extend(source.net.read::<Changed<ChildOf>>().map(|(id, _)| id));
-        due.extend(source.net.removed::<ChildOf>());
+        due.extend(self.parents.due(view));
         let mut moves = Vec::new();
         // Parent and child may have swapped places, which is a cycle until both have moved.
-        for child in due.into_iter().filter(|&id| source.view.contains(id)) {
+        for child in due.into_iter().filter(|&id| view.contains(id)) {
             let Some(entity) = networked(world, child) else { continue };
-            let parent = source.view.get::<ChildOf>(child).map(|parent| parent.0);
-            let parent = parent.filter(|parent| !parent.is_none());
+            let parent = view.parent(child);
             if networked_parent(entity).map(from_flecs) != parent {
                 detach(entity);
                 moves.extend(parent.map(|parent| (child, parent)));

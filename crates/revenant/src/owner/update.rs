@@ -141,8 +141,14 @@ impl Core {
 
     /// Works out what the user is told, and returns the one error that this update reports.
     fn finish(&mut self) -> Result<(), Error> {
-        let has_group = self.prediction.has_started() || self.connection.is_spectator();
-        if has_group && self.connection.finish_loading() {
+        // Without the input clock no frame takes an input, and presses would run together.
+        let has_clock = self
+            .connection
+            .session()
+            .is_some_and(|session| session.clocks().input_time().is_some());
+        let can_play =
+            (self.prediction.has_started() && has_clock) || self.connection.is_spectator();
+        if can_play && self.connection.finish_loading() {
             self.notices.push(OwnerNotice::Loaded);
         }
         if self.connection.status() == Status::Playing {

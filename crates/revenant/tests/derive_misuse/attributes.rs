@@ -41,4 +41,7 @@ union Either {
 #[derive(Net)]
 struct Borrowed<'a>(&'a str);
 
+#[derive(Net)]
+struct Wrapping(#[net(sum, bits = 4)] u8);
+
 fn main() {}

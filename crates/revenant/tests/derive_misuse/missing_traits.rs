@@ -8,4 +8,7 @@ struct Timer {
 #[derive(Component)]
 struct Unique(u8);
 
+#[derive(Net)]
+struct Typed(#[net(sum)] String);
+
 fn main() {}

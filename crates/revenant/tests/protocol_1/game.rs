@@ -113,16 +113,19 @@ pub(crate) fn time_of(tick: u16) -> Duration {
 }
 
 /// Each setting that a welcome carries is given, so that the capture outlives a change of default.
-pub(crate) fn authority() -> Authority<Range> {
-    let settings = Settings::default()
+pub(crate) fn settings() -> Settings {
+    Settings::default()
         .frame_rate(60)
         .send_rate(60)
         .seed(1)
         .window(Duration::from_millis(100))
         .input_hold(Duration::from_millis(250))
         .lag_compensation(Duration::from_millis(400))
-        .prediction_limit(Duration::from_secs(1));
-    Authority::new(Range, settings).unwrap()
+        .prediction_limit(Duration::from_secs(1))
+}
+
+pub(crate) fn authority() -> Authority<Range> {
+    Authority::new(Range, settings()).unwrap()
 }
 
 /// One tick of the server's loop.

@@ -1,9 +1,12 @@
 //! Today's Authority, given what the captured Owners sent.
 
-use std::collections::VecDeque;
+use std::{
+    collections::{BTreeMap, VecDeque},
+    sync::{Arc, Mutex},
+};
 
 use revenant::{
-    Authority, Notice, Settings,
+    Authority, Game, Notice, Replay, Settings, Step, World, WorldError,
     transport::{Incoming, LinkId, Transport},
 };
 
@@ -179,4 +182,51 @@ fn a_game_that_needs_protocol_2_tells_them_so_in_plain_words() {
     let closed = traffic.iter().find(|entry| entry.kind == Kind::ClosedByAuthority).unwrap();
     let reason = String::from_utf8_lossy(&closed.bytes);
     assert!(reason.starts_with("the ") && reason.contains('1') && reason.contains('2'), "{reason}");
+}
+
+/// The same game, which notes in each frame whether the player is taken to see a name on the cart.
+#[derive(Clone, Default)]
+struct Watched(Arc<Mutex<BTreeMap<u64, bool>>>);
+
+impl Game for Watched {
+    type Input = game::Controls;
+
+    fn register(world: &mut World) -> Result<(), WorldError> {
+        Range::register(world)
+    }
+
+    fn step(&self, world: &mut World, step: &Step<'_, Self>) {
+        if let Some((owner, cart)) = step.owners().next().zip(game::cart(world)) {
+            let is_named = step.seen::<Name>(world, owner, cart).is_some();
+            self.0.lock().unwrap().insert(step.frame().number(), is_named);
+        }
+    }
+}
+
+#[test]
+fn a_player_is_taken_to_see_a_removal_at_once_as_it_draws_it_and_so_in_a_recording() {
+    let path = std::env::temp_dir().join(format!("revenant-watched-{}.rvnt", std::process::id()));
+    let mut authority = Authority::new(Watched::default(), game::settings()).unwrap();
+    authority.record(std::fs::File::create(&path).unwrap()).unwrap();
+    let waiting = captured().into_iter().filter(|entry| entry.incoming().is_some()).collect();
+    let mut transport = Playback { tick: 0, waiting, delivered: None };
+    let cart = authority.world_mut().spawn((game::Cart, Name("cart".into()))).unwrap();
+    let mut removed_in = 0;
+
+    for tick in 0..60 {
+        if tick == 40 {
+            authority.world_mut().remove::<Name>(cart);
+            removed_in = authority.present().number();
+        }
+        transport.tick = tick;
+        authority.update(game::time_of(tick), &mut transport).unwrap();
+    }
+    let replayed = Watched::default();
+    Replay::new(replayed.clone(), std::fs::read(&path).unwrap()).unwrap().verify().unwrap();
+    std::fs::remove_file(path).unwrap();
+
+    for Watched(seen) in [authority.game(), &replayed] {
+        let seen = seen.lock().unwrap();
+        assert_eq!([seen[&(removed_in - 1)], seen[&removed_in]], [true, false]);
+    }
 }

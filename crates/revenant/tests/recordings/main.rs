@@ -6,4 +6,5 @@ mod game;
 mod growth;
 mod market;
 mod replaying;
+mod sightings;
 mod tape;

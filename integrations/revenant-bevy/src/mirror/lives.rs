@@ -18,8 +18,8 @@ use crate::{ControlledBy, EntityChange, EntityMap, NetId, Predicted, Remote};
 pub(super) struct Lives {
     pub(super) map: EntityMap,
     pub(super) reflectors: Vec<Box<dyn Reflect>>,
-    /// The entities in view, by the index of their id, which is how change masks name them.
-    shown: FxHashMap<u32, (NetId, Entity)>,
+    /// The entities in view.
+    shown: FxHashMap<NetId, Entity>,
     /// The entities that have [`Predicted`], sorted.
     predicted: Vec<(NetId, Entity)>,
 }
@@ -52,11 +52,8 @@ impl Lives {
 
         let mut pass = Pass {
             view: owner.view(),
-            net: owner.world(),
-            newest: owner.newest_frame().map_or(0.0, |frame| frame.number() as f64),
             map: &self.map,
             shown: &self.shown,
-            predicted: &self.predicted,
             changes: &changes,
             world,
             queue,
@@ -76,9 +73,9 @@ impl Lives {
         }
         let entity = self.map.entity(id)?;
         if let Change::Appeared(_) | Change::Revived(_) = change {
-            self.shown.insert(id.index(), (id, entity));
-        } else if self.shown.get(&id.index()) == Some(&(id, entity)) {
-            self.shown.remove(&id.index());
+            self.shown.insert(id, entity);
+        } else {
+            self.shown.remove(&id);
         }
         if let Change::Released(_) = change {
             self.map.remove(id);

@@ -6,7 +6,6 @@
 
 mod client;
 mod lives;
-mod moving;
 mod presence;
 mod values;
 

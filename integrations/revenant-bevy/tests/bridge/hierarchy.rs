@@ -82,3 +82,22 @@ fn a_child_keeps_its_parent_until_they_vanish_together() {
         assert!(pictures > 0);
     }
 }
+
+#[test]
+fn a_new_parent_a_new_place_and_a_rare_value_reach_bevy_in_the_same_update() {
+    let mut rig = Rig::yard();
+    let ship = rig.spawn(Position(100.0));
+    let cargo = rig.spawn((Position(101.0), Health(1)));
+    rig.settle();
+
+    rig.truth().entity_mut(cargo).insert((ChildOf(ship), Position(1.0), Health(2)));
+    let mut looks = Vec::from_iter((0..30).map(|_| {
+        rig.run(1);
+        let is_aboard = rig.seen::<ChildOf>(0, cargo).is_some();
+        let place = rig.seen::<Position>(0, cargo).unwrap().0;
+        (is_aboard, place, rig.seen::<Health>(0, cargo).unwrap().0)
+    }));
+
+    looks.dedup();
+    assert_eq!(looks, [(false, 101.0, 1), (true, 1.0, 2)]);
+}

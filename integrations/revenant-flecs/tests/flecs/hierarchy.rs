@@ -53,3 +53,24 @@ fn a_chain_too_deep_for_flecs_is_cut_with_an_error() {
     assert!(errors.iter().all(|error| matches!(error, Error::Hierarchy { .. })), "{errors:?}");
     assert_eq!(rows(&pair.client).len(), 200);
 }
+
+#[test]
+fn a_new_parent_a_new_place_and_a_rare_value_reach_flecs_in_the_same_update() {
+    let mut pair = Pair::new(0);
+    let link = pair.game.link(pair.player);
+    let flawless = revenant_sim::Conditions::default();
+    pair.game.network().set_conditions(link, revenant_sim::Direction::Down, flawless);
+    let ship = pair.spawn().set(Position(100.0)).id();
+    let cargo = pair.spawn().set(Position(101.0)).set(label("ashore")).id();
+    pair.assert_comes_to_agree();
+
+    pair.on_server(cargo).child_of(ship).set(Position(1.0)).set(label("aboard"));
+    let mut looks = Vec::from_iter((0..30).map(|_| {
+        assert_eq!(pair.run(1), []);
+        let cargo = pair.on_client(cargo);
+        (cargo.parent().is_some(), cargo.cloned::<&Position>().0, cargo.cloned::<&Label>())
+    }));
+
+    looks.dedup();
+    assert_eq!(looks, [(false, 101.0, label("ashore")), (true, 1.0, label("aboard"))]);
+}
