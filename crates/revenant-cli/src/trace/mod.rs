@@ -38,6 +38,9 @@ pub(crate) struct Args {
     /// The step that positions are rounded to, as a decimal or a fraction
     #[arg(long, value_name = "METRES", default_value = "1/256", value_parser = precision)]
     precision: f64,
+    /// Use the entropy coder
+    #[arg(long)]
+    compact: bool,
     /// The seed of the losses
     #[arg(long, value_name = "N", default_value = "0")]
     seed: u64,
@@ -58,6 +61,8 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Report> {
 
     let per_frame = |bytes: u64| rounded(bytes as f64 / played.frames.max(1) as f64, 2);
     let fresh = (played.moves > 0).then(|| 100.0 * played.fresh as f64 / played.moves as f64);
+    let encode_ns =
+        (played.moves > 0).then(|| played.authority_time.as_nanos() as f64 / played.moves as f64);
     Ok(Report::default()
         .row("agree", "The Owner agrees with the file", played.failure.is_none())
         .row("frames", "Frames", played.frames)
@@ -67,6 +72,11 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Report> {
         .row("bytes_per_frame", "Bytes a frame", per_frame(played.bytes))
         .row("motion_bytes_per_frame", "  of which motion", per_frame(played.motion_bytes))
         .row("stream_bytes_per_frame", "  of which on the stream", per_frame(played.stream_bytes))
+        .row(
+            "encode_ns_per_move",
+            "The Authority's time for a move (ns)",
+            encode_ns.map(|ns| rounded(ns, 1)),
+        )
         .row("max_position_error", "Largest position error (m)", rounded(played.error_max, 12))
         .row("fresh_percent", "Moves on time (%)", fresh.map(|share| rounded(share, 2)))
         .failure(played.failure))

@@ -3,7 +3,7 @@
 //! The Owner is updated one link delay after each of the Authority's frames, which is the first
 //! moment that it can have that frame.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use revenant::{Authority, Entity, Error, Owner, OwnerSettings, Settings, Status, disagreement};
 use revenant_sim::{Conditions, Direction, Endpoint, Network};
@@ -31,6 +31,8 @@ pub(super) struct Played {
     pub(super) bytes: u64,
     pub(super) motion_bytes: u64,
     pub(super) stream_bytes: u64,
+    /// Spent in the Authority's updates.
+    pub(super) authority_time: Duration,
     pub(super) failure: Option<String>,
 }
 
@@ -75,7 +77,7 @@ impl<'a> Playback<'a> {
     fn new(motion: &'a Motion, args: &'a Args) -> Result<Self, Error> {
         // No input comes, so nothing is rolled back. The limit must be two frames at any rate.
         let settings = Settings::default().frame_rate(args.fps).window(Duration::ZERO);
-        let settings = settings.prediction_limit(Duration::from_secs(2));
+        let settings = settings.prediction_limit(Duration::from_secs(2)).compact(args.compact);
         let network = Network::new(args.seed);
         Ok(Self {
             motion,
@@ -135,7 +137,9 @@ impl<'a> Playback<'a> {
         let frame_time = Duration::from_secs(1) / self.args.fps;
         events.iter().try_for_each(|event| self.apply(event))?;
         self.network.advance_to(frame_time * self.authority_ticks);
+        let started = Instant::now();
         self.authority.update(self.network.now(), &mut self.listener)?;
+        self.played.authority_time += started.elapsed();
         self.authority_ticks += 1;
         self.on_the_way.push_back(events);
 

@@ -76,10 +76,26 @@ fn a_trace_reads_the_same_however_it_was_saved() {
         ("short rows", with_lines(|line| line.trim_end_matches(',').to_owned()).into()),
         ("comments and a second header", format!("{SAMPLE}# done\n{HEADER}").into()),
     ];
-    let clean = trace(SAMPLE, &[]).json(0);
+    let untimed = |bytes: &[u8]| {
+        let mut report = trace(bytes, &[]).json(0);
+        report["encode_ns_per_move"].take();
+        report
+    };
+    let clean = untimed(SAMPLE.as_bytes());
     for (form, bytes) in forms {
-        assert_eq!(trace(bytes, &[]).json(0), clean, "{form}");
+        assert_eq!(untimed(&bytes), clean, "{form}");
     }
+}
+
+#[test]
+fn the_entropy_coder_sends_the_same_motion_in_fewer_bytes() {
+    let [packed, compact] = [&[][..], &["--compact"]].map(|options| trace(SAMPLE, options).json(0));
+
+    assert_eq!(compact["agree"], true);
+    assert_eq!(compact["max_position_error"], packed["max_position_error"]);
+    let motion = |report| number(report, "motion_bytes_per_frame");
+    assert!(motion(&compact) < motion(&packed), "{compact}, and {packed} packed");
+    assert!(number(&compact, "encode_ns_per_move") > 0.0);
 }
 
 #[test]

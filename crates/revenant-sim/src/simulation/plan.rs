@@ -114,6 +114,7 @@ impl Plan {
             .reconnect_time(frame_time * pick(rng, &[0, 20, 200]))
             .layout(layout(rng, seats))
             .visible_by_default(visible_by_default)
+            .compact(seed % 4 == 1)
             .first_frame(first_frame(rng));
         if has_grid {
             let point = |pose: &Pose| pose.at.map(|axis| axis as f32);

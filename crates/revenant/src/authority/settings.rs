@@ -40,6 +40,7 @@ pub struct Settings {
     timeout: Duration,
     pub(crate) reconnect_time: Duration,
     pub(crate) budget: Option<u32>,
+    pub(crate) compact: bool,
     pub(crate) layout: Layout,
     pub(crate) visible_by_default: bool,
     pub(crate) grid: Option<Grid>,
@@ -62,6 +63,7 @@ impl Default for Settings {
             timeout: Duration::from_secs(10),
             reconnect_time: Duration::from_secs(10),
             budget: None,
+            compact: false,
             layout: Layout::default(),
             visible_by_default: true,
             grid: None,
@@ -138,6 +140,16 @@ impl Settings {
     /// The most bytes a second for each Owner. Default: as many as its link carries.
     pub fn budget(self, bytes_per_second: u32) -> Self {
         Self { budget: Some(bytes_per_second), ..self }
+    }
+
+    /// Sends frequent values through an entropy coder that fits itself to the match. They then take
+    /// fewer bytes, and more time on both sides. Owners need no setting. Default: off.
+    ///
+    /// ```
+    /// let for_mobile_players = revenant::Settings::default().send_rate(20).compact(true);
+    /// ```
+    pub fn compact(self, compact: bool) -> Self {
+        Self { compact, ..self }
     }
 
     /// The ranges of ids, and the number of seats.
@@ -257,7 +269,6 @@ pub(crate) struct Timing {
     pub(crate) frame_time: Duration,
     pub(crate) strict: bool,
     pub(crate) timeout: Duration,
-    /// How many frames there are to a snapshot.
     pub(crate) window_frames: u64,
     pub(crate) prediction_frames: u64,
     /// If an Owner may predict further on a slow link: how far ahead of its view that may be.

@@ -58,7 +58,7 @@ impl Parts {
         Ok(Self {
             notices,
             sessions: Sessions::new(&settings),
-            values: Values::new(&catalog, &mut timeline.world),
+            values: Values::new(&catalog, settings.compact, &mut timeline.world),
             simulation: Simulation::new(timeline, &settings, timing),
             lifecycle: Lifecycle::default(),
             events: CommittedEvents::default(),

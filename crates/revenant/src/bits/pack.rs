@@ -15,7 +15,7 @@ pub(crate) type Quad = [i32; 4];
 pub(crate) type Small = [u32; 4];
 
 /// The most entries in a block that is packed with Golomb codes.
-const GOLOMB_MAX: usize = 20;
+pub(super) const GOLOMB_MAX: usize = 20;
 
 /// The most bytes that [`pack`] writes for one entry.
 pub(crate) const SMALL_BYTES_MAX: usize = 4 * 9;
@@ -40,6 +40,12 @@ impl Wrap {
         (((a - b) & self.mask) ^ self.sign) - self.sign
     }
 
+    /// `value` in the lanes' widths.
+    #[inline(always)]
+    pub(crate) fn reduce(self, value: i32x4) -> Quad {
+        (value & self.mask).to_array()
+    }
+
     /// The difference with its sign in the lowest bit.
     #[inline(always)]
     pub(crate) fn residual(self, value: i32x4, predicted: i32x4) -> Small {
@@ -53,11 +59,12 @@ impl Wrap {
         let half: i32x4 = cast(u32x4::from_array(small) >> 1_u32);
         let small: i32x4 = cast(small);
         let sign: i32x4 = (small << 31_u32) >> 31_u32;
-        ((predicted + (half ^ sign)) & self.mask).to_array()
+        self.reduce(predicted + (half ^ sign))
     }
 }
 
-fn width_of(value: u32) -> u32 {
+#[inline(always)]
+pub(super) fn width_of(value: u32) -> u32 {
     32 - value.leading_zeros()
 }
 
@@ -78,6 +85,7 @@ fn widths(block: &[Small]) -> [u32; 4] {
 }
 
 /// Where each lane starts in a word that holds all four, and the word's width.
+#[inline(always)]
 fn offsets(widths: [u32; 4]) -> ([u32; 4], u32) {
     let [a, b, c, d] = widths;
     ([0, a, a + b, a + b + c], a + b + c + d)
@@ -97,8 +105,13 @@ pub(crate) fn pack(block: &[Small], lanes: usize, out: &mut BitWriter<'_>) {
     for &width in &widths[..lanes] {
         out.put(width.into(), 6);
     }
-    // The three branches write the same bits: each entry in turn, its lanes from the first. They
-    // differ only in how many go into one store.
+    pack_words(block, widths, out);
+}
+
+/// Writes each entry in turn, its lanes from the first. No number is wider than its lane.
+#[inline(always)]
+pub(super) fn pack_words(block: &[Small], widths: [u32; 4], out: &mut BitWriter<'_>) {
+    // The three branches write the same bits. They differ only in how many go into one store.
     let (at, total) = offsets(widths);
     if total <= WIDTH_MAX {
         // Multiplying is faster than shifting by a variable, on x86-64 without BMI2.
@@ -141,6 +154,13 @@ pub(crate) fn unpack(
     if widths.iter().any(|&width| width > 32) {
         return Err(DecodeError::Invalid("width"));
     }
+    unpack_words(input, widths, block);
+    Ok(())
+}
+
+/// Reads what [`pack_words`] wrote. No width is over 32.
+#[inline(always)]
+pub(super) fn unpack_words(input: &mut BitReader<'_>, widths: [u32; 4], block: &mut [Small]) {
     let (at, total) = offsets(widths);
     if total <= WIDTH_MAX {
         let masks = u32x4::from_array(widths.map(|width| ((1u64 << width) - 1) as u32));
@@ -156,14 +176,11 @@ pub(crate) fn unpack(
     } else {
         block.fill_with(|| widths.map(|width| input.get(width) as u32));
     }
-    Ok(())
 }
 
 /// The order that stands for a lane of zeros, which takes no further bits.
 const ALL_ZERO: u32 = 31;
 
-/// A number below `2^order` is a one and its `order` bits. A wider one is a zero for each extra
-/// bit, a one, and its bits but the highest.
 fn pack_golomb(block: &[Small], lane: usize, out: &mut BitWriter<'_>) {
     let values = || block.iter().map(|small| small[lane]);
     if values().all(|value| value == 0) {
@@ -178,12 +195,7 @@ fn pack_golomb(block: &[Small], lane: usize, out: &mut BitWriter<'_>) {
     let orders = mean.saturating_sub(1).min(ALL_ZERO - 1)..=(mean + 1).min(ALL_ZERO - 1);
     let order = orders.min_by_key(|&order| bits(order)).unwrap_or(0);
     out.put(order.into(), 5);
-    for value in values() {
-        let extra = width_of(value).saturating_sub(order);
-        let kept = order + extra.saturating_sub(1);
-        out.put_unary(extra);
-        out.put(u64::from(value) & ((1 << kept) - 1), kept);
-    }
+    out.put_all_golomb(values(), order);
 }
 
 fn unpack_golomb(
@@ -195,15 +207,7 @@ fn unpack_golomb(
     if order == ALL_ZERO {
         return Ok(());
     }
-    for small in block {
-        let extra = input.get_unary()?;
-        if extra > 32 - order {
-            return Err(DecodeError::Invalid("width"));
-        }
-        let kept = order + extra.saturating_sub(1);
-        small[lane] = (u64::from(extra > 0) << kept | input.get(kept)) as u32;
-    }
-    Ok(())
+    input.get_all_golomb(block.iter_mut().map(|small| &mut small[lane]), order)
 }
 
 #[cfg(test)]

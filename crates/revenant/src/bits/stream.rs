@@ -37,7 +37,21 @@ impl<'a> BitWriter<'a> {
     #[inline(always)]
     pub(crate) fn put_all(&mut self, values: impl Iterator<Item = u64>, width: u32) {
         let mut local = BitWriter { buffer: &mut *self.buffer, ..*self };
-        values.for_each(|value| local.put(value, width));
+        for value in values {
+            local.put(value, width);
+        }
+        self.position = local.position;
+        self.pending = local.pending;
+        self.filled = local.filled;
+    }
+
+    /// The same for Golomb codes of one order.
+    #[inline(always)]
+    pub(crate) fn put_all_golomb(&mut self, values: impl Iterator<Item = u32>, order: u32) {
+        let mut local = BitWriter { buffer: &mut *self.buffer, ..*self };
+        for value in values {
+            local.put_golomb(value, order);
+        }
         self.position = local.position;
         self.pending = local.pending;
         self.filled = local.filled;
@@ -63,6 +77,20 @@ impl<'a> BitWriter<'a> {
         }
         self.put_unary(high);
         self.put(low, low_bits);
+    }
+
+    /// Writes an exponential Golomb code. A number below `2^order` is a one and its `order` bits. A wider
+    /// one is a zero for each extra bit, a one, and its bits but the highest.
+    #[inline(always)]
+    pub(crate) fn put_golomb(&mut self, value: u32, order: u32) {
+        let extra = (u32::BITS - value.leading_zeros()).saturating_sub(order);
+        let kept = order + extra.saturating_sub(1);
+        let low = u64::from(value) & ((1 << kept) - 1);
+        if extra + kept < WIDTH_MAX {
+            return self.put((low << 1 | 1) << extra, extra + 1 + kept);
+        }
+        self.put(1 << extra, extra + 1);
+        self.put(low, kept);
     }
 
     /// How many bytes were written.
@@ -93,7 +121,7 @@ impl<'a> BitReader<'a> {
         word >> (self.bit & 7)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn get(&mut self, width: u32) -> u64 {
         let value = self.peek() & ((1 << width) - 1);
         self.bit += width as usize;
@@ -126,6 +154,36 @@ impl<'a> BitReader<'a> {
                 return Err(DecodeError::Truncated);
             }
         }
+    }
+
+    /// Fills `out` with Golomb codes of one order, with the reader's state in registers.
+    #[inline(always)]
+    pub(crate) fn get_all_golomb<'b>(
+        &mut self,
+        out: impl Iterator<Item = &'b mut u32>,
+        order: u32,
+    ) -> Result<(), DecodeError> {
+        let mut local = BitReader { ..*self };
+        for out in out {
+            *out = local.get_golomb(order)?;
+        }
+        self.bit = local.bit;
+        Ok(())
+    }
+
+    /// Reads what [`BitWriter::put_golomb`] wrote, of an order below 32.
+    #[inline(always)]
+    pub(crate) fn get_golomb(&mut self, order: u32) -> Result<u32, DecodeError> {
+        let word = self.peek();
+        let extra = word.trailing_zeros();
+        if extra > u32::BITS - order {
+            return Err(DecodeError::Invalid("width"));
+        }
+        let kept = order + extra.saturating_sub(1);
+        self.bit += extra as usize + 1;
+        let rest = if extra + kept < WIDTH_MAX { word >> (extra + 1) } else { self.peek() };
+        self.bit += kept as usize;
+        Ok((u64::from(extra > 0) << kept | rest & ((1 << kept) - 1)) as u32)
     }
 
     /// How many bytes were read.

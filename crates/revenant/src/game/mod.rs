@@ -47,7 +47,10 @@ pub trait Game: Sized + Send + Sync + 'static {
 
     /// Runs on an Owner after the Authority's values have replaced predicted ones and before the
     /// replay. Resources are not sent, so this is where one is rebuilt from the components.
+    ///
+    /// A game that has this is replayed after every correction. One without is replayed only if
+    /// `step` has used the type of component that was corrected.
     fn corrected(&self, world: &mut World) {
-        let _ = world;
+        world.note_idle_hook();
     }
 }

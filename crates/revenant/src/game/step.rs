@@ -214,7 +214,8 @@ impl<'a, G: Game> Step<'a, G> {
 
     /// Lag compensation: a living entity's component as an Owner's [`View`](crate::View) gave it
     /// when that Owner gave this frame's input. If it predicts the entity, that is the present
-    /// value. It is `None` for an entity that had not yet appeared, or lacked the component then.
+    /// value, placed on its vehicle if it rides one. It is `None` for an entity that had not yet
+    /// appeared, or lacked the component then.
     ///
     /// The Authority reads its own corrected history, for a view time no further back than
     /// [`Settings::lag_compensation`](crate::Settings::lag_compensation).

@@ -62,6 +62,7 @@ impl Receiver for Dispatch<'_> {
             Kind::LastValues => self.replica.read_last_values(body, world),
             Kind::EntityDestroy => self.replica.read_despawns(Space::Entities, body, world),
             Kind::ConstructDestroy => self.replica.read_despawns(Space::Constructs, body, world),
+            Kind::Model => self.replica.read_model(body),
             Kind::Events => self.read_events(body),
             _ => Err(UNEXPECTED),
         }
@@ -71,6 +72,7 @@ impl Receiver for Dispatch<'_> {
         let world = &mut self.timeline.world;
         match kind {
             Kind::LargeValue => self.replica.read_large_value(body, world),
+            Kind::LargeEdit => self.replica.read_large_edit(body, world),
             Kind::Message => self.read_user_message(body),
             _ => Err(UNEXPECTED),
         }

@@ -7,7 +7,7 @@ use crate::{
     health::{LinkHealth, ReportedTrouble, Trouble, TroubleChange},
     id::Frame,
     owner::{
-        connection::Connection,
+        connection::{Connection, Received},
         dispatch::Dispatch,
         notice::{Change, EventReport, OwnerNotice, PredictionStats, Status},
         prediction::{InputSource, Prediction},
@@ -86,7 +86,10 @@ impl Core {
         };
         self.connection.receive(transport, &mut dispatch);
         self.replica.entities_mut().retry_blocked(&mut self.timeline.world);
-        self.connection.advance_clocks(self.replica.frame_to_follow());
+        let is_paused = self.replica.is_paused();
+        self.connection.advance_clocks(
+            self.replica.frame_to_follow().map(|frame| Received { frame, is_paused }),
+        );
     }
 
     fn reconcile(&mut self, transport: &mut dyn Transport) {

@@ -206,7 +206,8 @@ impl Timeline {
     }
 
     pub(crate) fn run_corrected_hook(&mut self) {
-        self.runner.corrected(&mut self.world);
+        // It may call the default hook and do more. What it uses then counts as always in use.
+        self.world.noting_uses(Frame::new(u64::MAX), |world| self.runner.corrected(world));
     }
 
     /// Seats an Owner from the present on. The layout must have its seat.
@@ -365,7 +366,11 @@ impl Timeline {
             lag_max: Lag::of_frames(self.rules.lag_frames as f64),
             stale_references: &mut log.stale_references,
         };
-        self.runner.step(&mut self.world, context, inputs, &mut self.deferred);
+        let run = |world: &mut World| self.runner.step(world, context, inputs, &mut self.deferred);
+        match self.side {
+            Side::Authority => run(&mut self.world),
+            Side::Owner => self.world.noting_uses(frame, run),
+        }
         log.events.clear();
         log.events.extend(self.deferred.events.drain());
 

@@ -15,13 +15,13 @@ mod messages;
 
 pub(crate) use catalog::Catalog;
 pub(crate) use codec::{
-    BASELINE_AGE_MAX, Baselines, LaneScratch, Lanes, RING, TableId, TableInfo, Tracks, block,
-    copy_quads,
+    Against, BASELINE_AGE_MAX, Baselines, LaneScratch, Lanes, RING, TableId, TableInfo, Tracks,
+    block, compact, copy_quads, edits,
 };
 pub use messages::Delivery;
 pub(crate) use messages::{
-    closing, command, feedback, fragment, group, handshake, lifecycle, report, snapshot, stream,
-    versions,
+    closing, command, feedback, fragment, group, handshake, lifecycle, model, report, snapshot,
+    stream, versions,
 };
 pub use numbers::NetHandle;
 pub(crate) use numbers::{Slot, SnapshotNumber, Space, widen};

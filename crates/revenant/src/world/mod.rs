@@ -50,7 +50,7 @@ pub(crate) use management::Side;
 use picture::Drawing;
 pub use picture::Drawn;
 pub(crate) use picture::{
-    Cadence, EchoValues, History, Moment, Offset, Past, Picture, Sample, Stage, Value, Viewer,
+    Cadence, EchoValues, Grid, History, Moment, Offset, Past, Picture, Sample, Stage, Value, Viewer,
 };
 use position::HistoryPosition;
 pub use query::{Changed, Mut, Query, QueryIter, ReadQuery, With, Without};
@@ -104,6 +104,8 @@ pub struct World {
     active_range: RangeId,
     /// On an Owner, the indexes that `step` may write: those of Predicted entities.
     predicted: Option<IndexSet>,
+    /// Whether [`Game::corrected`](crate::Game::corrected) is known to do nothing.
+    has_idle_hook: bool,
 
     // Working memory, kept for its capacity.
     committed: CommittedLives,
@@ -136,6 +138,7 @@ impl World {
             management: Management::default(),
             active_range: RangeId::DEFAULT,
             predicted: None,
+            has_idle_hook: false,
             committed: CommittedLives::default(),
             scratch: Encoded::default(),
         };

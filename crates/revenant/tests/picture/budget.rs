@@ -96,3 +96,35 @@ fn the_delay_ends_when_everything_fits_again() {
     assert_even(&places, 0.25, 0.26);
     assert_eq!(rig.owner().view().time_of(walker), Some(rig.owner().view().time()));
 }
+
+#[test]
+fn a_favoured_entity_that_stops_and_goes_is_never_delayed() {
+    let (mut rig, _) = crowded();
+    let rival = rig.show((Position(0.0), Health(0)));
+    let owner = rig.game.id(rig.player);
+    rig.game.authority_mut().set_priority(owner, rival, 100.0).unwrap();
+    for _ in 0..40 {
+        rig.insert(rival, Heal);
+        rig.game.run(10);
+    }
+
+    for speed in [0.0, 0.25, 0.0, -0.25, 0.0, 0.25].repeat(4) {
+        rig.insert(rival, Speed(speed));
+        let delays = rig.film(9, |view| view.time() - view.time_of(rival).unwrap());
+
+        assert_eq!(delays, [0.0; 9]);
+    }
+}
+
+#[test]
+fn a_favoured_child_is_not_shown_ahead_of_its_parent() {
+    let (mut rig, _) = crowded();
+    let ship = rig.spawn((Position(0.0), Speed(0.25)));
+    let sailor = rig.show((Position(0.0), Speed(0.25), ChildOf(ship)));
+    let owner = rig.game.id(rig.player);
+
+    rig.game.authority_mut().set_priority(owner, sailor, 1.0).unwrap();
+    let leads = rig.film(300, |view| view.time_of(sailor).unwrap() - view.time_of(ship).unwrap());
+
+    assert!(leads.iter().all(|&lead| lead <= 0.3), "{leads:?}");
+}

@@ -117,7 +117,7 @@ impl Game for Stage {
         world.component::<Noise>().add::<Replicated>()?;
         world.component::<Target>().add::<Replicated>()?;
         world.component::<Stride>();
-        world.component::<Mine>();
+        world.component::<Mine>().add::<Replicated>()?;
         world.component::<Heal>();
         world.construct::<Score>()?;
         world.component::<MovesEvery>();

@@ -56,3 +56,44 @@ fn control_that_is_taken_back_in_the_middle_of_a_glide_leaves_no_jump() {
 
     assert_even(&places, 0.5, 0.75);
 }
+
+#[test]
+fn a_glide_follows_the_predicted_path_to_where_it_stopped() {
+    // The car covers more than its `teleport` between the two timelines, and has stopped on one of them.
+    for is_given in [true, false] {
+        let mut rig = Rig::new(20);
+        let driver = ControlledBy(rig.game.id(rig.player));
+        let car = rig.spawn((Position(0.0), Speed(1.0), Mine(150.0)));
+        if !is_given {
+            rig.insert(car, driver);
+        }
+        while rig.world().get::<Position>(car).unwrap().0 < 147.0 {
+            rig.game.tick();
+        }
+
+        if is_given {
+            rig.insert(car, driver);
+        } else {
+            rig.world().remove::<ControlledBy>(car);
+        }
+        let places = rig.follow(90, car);
+
+        let (least, most) = steps(&places);
+        assert!(least > -0.1 && most < 1.5 && places.iter().all(|&x| x < 150.1), "{places:?}");
+    }
+}
+
+#[test]
+fn a_jump_in_the_middle_of_a_glide_lands_on_its_place() {
+    let mut rig = Rig::new(20);
+    let driver = ControlledBy(rig.game.id(rig.player));
+    let hero = rig.show((Position(0.0), Speed(0.5), driver));
+    rig.world().remove::<ControlledBy>(hero);
+    rig.game.run(12);
+
+    rig.insert(hero, (Position(1000.0), Speed(0.0)));
+    rig.world().jump(hero).unwrap();
+    let places = rig.follow(60, hero);
+
+    assert!(places.iter().all(|&x| x < 100.0 || x == 1000.0) && places[59] == 1000.0, "{places:?}");
+}

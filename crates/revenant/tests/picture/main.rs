@@ -7,6 +7,7 @@ mod game;
 mod handover;
 mod inputs;
 mod instant;
+mod interruptions;
 mod jumps;
 mod redraw;
 mod rig;

@@ -14,4 +14,5 @@ mod lag_compensation;
 mod lives;
 mod reconnection;
 mod rig;
+mod unused;
 mod view;

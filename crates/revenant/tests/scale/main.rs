@@ -1,8 +1,11 @@
 //! Interest, budgets and statistics: what each Owner gets of a world that is too large to send.
 
 mod budgets;
+mod compact;
+mod edits;
 mod game;
 mod grid;
+mod growth;
 mod joins;
 #[cfg(feature = "metrics")]
 mod metrics_export;

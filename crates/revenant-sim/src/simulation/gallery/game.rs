@@ -7,6 +7,7 @@ use revenant::{
 
 /// How far anything moves in a frame.
 pub(super) const SPEED: f32 = 0.25;
+pub(super) const BLINK: f32 = 2.0;
 pub(super) const PRECISION: f64 = 0.001;
 /// The frames of one leg of an actor's schedule. A turn under the budget is far shorter.
 const LEG_FRAMES: u64 = 100;
@@ -127,7 +128,7 @@ fn act(
             shift(world, entity, |_| if is_aboard { 1.0 } else { 101.0 });
         }
         Role::Blinker if is_new_leg => {
-            shift(world, entity, |x| x + 2.0);
+            shift(world, entity, |x| x + BLINK);
             step.jump(entity)?;
         }
         Role::Blinker => shift(world, entity, |x| x + SPEED),

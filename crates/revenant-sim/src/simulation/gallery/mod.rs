@@ -11,7 +11,7 @@ use std::time::Duration;
 use revenant::{Frame, Settings};
 
 use self::game::{
-    Gallery, Noise, PRECISION, Position, Resting, SPEED, SlowPosition, Stopped, Stops,
+    BLINK, Gallery, Noise, PRECISION, Position, Resting, SPEED, SlowPosition, Stopped, Stops,
 };
 use super::refused;
 use crate::{
@@ -116,8 +116,15 @@ impl Plan {
         holds("motion is even", report.uneven, uneven_max)?;
         let is_aboard = report.riders.checked > 0 && report.riders.count == 0;
         ensure!(is_aboard, "a rider is drawn on its vehicle", "{report}, in {self:?}");
-        let is_bounded = report.overshoot.amount <= EXTRAPOLATION_FRAMES * f64::from(SPEED);
-        ensure!(is_bounded, "extrapolation is bounded", "{report}, in {self:?}");
+        // In turns nothing is extrapolated. But the mark of a jump can come without the place, which is
+        // in another datagram, and the entity then stands where it was.
+        let overshoot_max = if self.has_budget {
+            f64::from(BLINK) + report.delay.amount * f64::from(SPEED)
+        } else {
+            EXTRAPOLATION_FRAMES * f64::from(SPEED)
+        };
+        let is_bounded = report.overshoot.amount <= overshoot_max;
+        ensure!(is_bounded, "overshoot is bounded", "{report}, in {self:?}");
         Ok(())
     }
 }

@@ -8,12 +8,14 @@ use std::collections::VecDeque;
 
 use rustc_hash::FxHashSet;
 
+use super::large::{EditCache, SentValues};
 use crate::authority::{interest::OwnerVisibility, lives::SlotSet, values::Table};
 use crate::wire::{
     Slot, TableId,
     lifecycle::LargeHead,
     limits::CHUNK_BYTES,
     stream::{Kind, Outbox},
+    versions::Protocol,
 };
 
 /// The memory that is kept from one item for the next.
@@ -36,9 +38,23 @@ pub(super) struct Bulk {
     /// The item that is going out, and how much of it has.
     current: Vec<u8>,
     sent: usize,
+    /// Absent for protocol 1, which has no edits.
+    values: Option<SentValues>,
 }
 
 impl Bulk {
+    pub(super) fn new(protocol: Protocol) -> Self {
+        Self { values: (protocol > Protocol::V1).then(SentValues::default), ..Self::default() }
+    }
+
+    /// Queues the value that a new tenancy starts with.
+    pub(super) fn push_first_value(&mut self, table: TableId, slot: Slot) {
+        if let Some(values) = &mut self.values {
+            values.forget(table, slot);
+        }
+        self.push_value(table, slot);
+    }
+
     pub(super) fn push_value(&mut self, table: TableId, slot: Slot) {
         if self.queued_values.insert((table.place(), slot)) {
             self.queue.push_back(Item::Value(table, slot));
@@ -70,6 +86,7 @@ impl Bulk {
         tables: &[Table],
         held: &SlotSet,
         visibility: OwnerVisibility<'_>,
+        cache: &mut EditCache,
     ) -> bool {
         while self.sent == self.current.len() {
             self.sent = 0;
@@ -83,7 +100,10 @@ impl Bulk {
                 }
                 Some(Item::Value(table, slot)) => {
                     self.queued_values.remove(&(table.place(), slot));
-                    self.start_value(&tables[table.place()], slot, held, visibility);
+                    self.start_value(&tables[table.place()], slot, held, visibility, cache);
+                    if let Some(values) = &mut self.values {
+                        values.prune(tables, held);
+                    }
                 }
             }
         }
@@ -101,10 +121,16 @@ impl Bulk {
         slot: Slot,
         held: &SlotSet,
         visibility: OwnerVisibility<'_>,
+        cache: &mut EditCache,
     ) {
         let handle = slot.handle();
         let is_wanted = held.contains(slot) && visibility.sees_component(table.info(), slot);
-        if is_wanted && table.large().contains(handle) {
+        if !is_wanted || !table.large().contains(handle) {
+            return;
+        }
+        if let Some(values) = &mut self.values {
+            values.write(table, slot, visibility, cache, &mut self.current);
+        } else {
             let head =
                 LargeHead { table: table.info().id, handle: handle.0, snapshot: table.now() };
             self.current.push(Kind::LargeValue as u8);

@@ -6,23 +6,21 @@
 
 use std::ops::Range;
 
-use crate::wire::{BASELINE_AGE_MAX, Baselines, Slot, SnapshotNumber, Space};
+use crate::{
+    bits::indexes,
+    wire::{BASELINE_AGE_MAX, Baselines, Slot, SnapshotNumber, Space},
+};
 
 /// The snapshots that the Owner holds for one run of slots.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Held {
+struct Held {
+    /// Whatever has changed after this snapshot must be sent.
     newest: SnapshotNumber,
     /// Bit `n` is set if the snapshot `n` before the newest is held.
     recent: u32,
 }
 
 impl Held {
-    /// Whatever has changed after this snapshot must be sent.
-    #[inline]
-    pub(crate) fn newest(self) -> SnapshotNumber {
-        self.newest
-    }
-
     fn add(&mut self, snapshot: SnapshotNumber) {
         if snapshot > self.newest {
             self.recent = self.recent.checked_shl(snapshot.since(self.newest)).unwrap_or(0);
@@ -32,27 +30,54 @@ impl Held {
         self.recent &= (1 << BASELINE_AGE_MAX) - 1;
     }
 
-    /// The newest snapshot held, and one about as far before it as `now` is after.
+    /// The newest snapshot held, and one or two before it, as `wanted` says.
     ///
-    /// The two predict the present value along a line, which errs least when the steps are equal.
-    /// Neither is older than [`BASELINE_AGE_MAX`], as the Owner may have written over such a one.
-    pub(crate) fn baselines(self, now: SnapshotNumber) -> Baselines {
+    /// None is older than [`BASELINE_AGE_MAX`], as the Owner may have written over such a one.
+    fn baselines(self, now: SnapshotNumber, wanted: Wanted) -> Baselines {
         let age = now.since(self.newest);
-        if self.recent == 0 || age > BASELINE_AGE_MAX {
+        if wanted == Wanted::None || self.recent == 0 || age > BASELINE_AGE_MAX {
             return Baselines::default();
         }
-        // Bit `n` is set if the snapshot `n` before the newest can be the older baseline.
+        // Bit `n` is set if the snapshot `n` before the newest can be a baseline.
         let usable = self.recent & !1 & ((2 << (BASELINE_AGE_MAX - age)) - 1);
-        // The nearest that is at least `age` before the newest, or else the furthest.
-        let apart = match usable >> age {
-            0 => usable.checked_ilog2(),
-            far_enough => Some(age + far_enough.trailing_zeros()),
-        };
-        Baselines {
-            newer: self.newest,
-            older: apart.map_or(SnapshotNumber::NONE, |n| self.newest - n),
+        // Baselines close together magnify their rounding, and those far apart miss a turn. Half the
+        // age serves best.
+        let ideal = if wanted == Wanted::Protocol1 { age } else { age.div_ceil(2) };
+        if wanted == Wanted::Three {
+            let has_double = |apart: &u32| usable >> (2 * apart) & 1 == 1;
+            let doubled =
+                indexes(0, (usable % (2 << (BASELINE_AGE_MAX / 2))).into()).filter(has_double);
+            if let Some(apart) = nearest(doubled.fold(0, |bits, apart| bits | 1 << apart), ideal) {
+                return Baselines {
+                    newer: self.newest,
+                    older: self.newest - apart,
+                    has_third: true,
+                };
+            }
         }
+        let older =
+            nearest(usable, ideal).map_or(SnapshotNumber::NONE, |apart| self.newest - apart);
+        Baselines::two(self.newest, older)
     }
+}
+
+/// The lowest bit that is set from `ideal` on, or else the highest.
+#[inline]
+fn nearest(bits: u32, ideal: u32) -> Option<u32> {
+    match bits >> ideal {
+        0 => bits.checked_ilog2(),
+        far_enough => Some(ideal + far_enough.trailing_zeros()),
+    }
+}
+
+/// Which baselines a coding has a use for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Wanted {
+    None,
+    /// Two, as far apart as the newer is old.
+    Protocol1,
+    Two,
+    Three,
 }
 
 #[derive(Debug)]
@@ -78,15 +103,21 @@ impl Coverage {
         self.runs.iter().fold(0, |ages, (_, held)| ages | bit(held))
     }
 
-    /// What is held at `from`, and how far the same baselines serve.
-    pub(crate) fn run_at(&self, from: Slot, now: SnapshotNumber) -> (Held, Slot) {
+    /// The newest snapshot that is held at `from`, the baselines there, and how far both serve.
+    #[inline]
+    pub(crate) fn run_at(
+        &self,
+        from: Slot,
+        now: SnapshotNumber,
+        wanted: Wanted,
+    ) -> (SnapshotNumber, Baselines, Slot) {
         let position = self.runs.partition_point(|(start, _)| *start <= from) - 1;
         let held = self.runs[position].1;
-        let baselines = held.baselines(now);
+        let baselines = held.baselines(now, wanted);
         let differs =
-            |other: &Held| other.newest != held.newest || other.baselines(now) != baselines;
+            |other: &Held| other.newest != held.newest || other.baselines(now, wanted) != baselines;
         let next = self.runs[position + 1..].iter().find(|(_, other)| differs(other));
-        (held, next.map_or(self.end, |(start, _)| *start))
+        (held.newest, baselines, next.map_or(self.end, |(start, _)| *start))
     }
 
     /// Notes that the Owner holds `snapshot` for these slots.
@@ -122,12 +153,21 @@ mod tests {
     }
 
     fn baselines(held: Held, now: u32) -> (u32, u32) {
-        let Baselines { newer, older } = held.baselines(SnapshotNumber(now));
+        let Baselines { newer, older, .. } = held.baselines(SnapshotNumber(now), Wanted::Protocol1);
         (newer.0, older.0)
     }
 
     #[test]
-    fn the_older_baseline_is_as_far_back_as_the_newer_is_old() {
+    fn three_baselines_are_evenly_spaced_around_a_loss() {
+        let three = |held: &[u32]| holding(held).baselines(SnapshotNumber(104), Wanted::Three);
+
+        assert_eq!(three(&[100, 99, 98, 97, 96, 94]).oldest().0, 96);
+        assert_eq!(three(&[100, 99, 98, 97, 95, 94]).oldest().0, 94);
+        assert_eq!(three(&[100, 97]), Baselines::two(SnapshotNumber(100), SnapshotNumber(97)));
+    }
+
+    #[test]
+    fn for_protocol_1_the_older_baseline_is_as_far_back_as_the_newer_is_old() {
         assert_eq!(baselines(holding(&[100, 99, 98, 97, 96]), 103), (100, 97));
         assert_eq!(baselines(holding(&[100, 99, 95]), 103), (100, 95));
         assert_eq!(baselines(holding(&[99, 100]), 103), (100, 99));
@@ -147,10 +187,16 @@ mod tests {
 
         coverage.add(space.first()..Slot(10), SnapshotNumber(100));
         coverage.add(Slot(20)..space.end(), SnapshotNumber(100));
-        assert_eq!(coverage.run_at(Slot(10), now), (Held::default(), Slot(20)));
+        assert_eq!(
+            coverage.run_at(Slot(10), now, Wanted::None),
+            (SnapshotNumber::NONE, Baselines::default(), Slot(20))
+        );
         assert_eq!(coverage.oldest(), SnapshotNumber::NONE);
 
         coverage.add(Slot(10)..Slot(20), SnapshotNumber(100));
-        assert_eq!(coverage.run_at(Slot(0), now), (holding(&[100]), space.end()));
+        assert_eq!(
+            coverage.run_at(Slot(0), now, Wanted::None),
+            (SnapshotNumber(100), Baselines::default(), space.end())
+        );
     }
 }

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use crate::{
     authority::lives::{PageMask, SlotSet},
-    wire::Slot,
+    wire::{Slot, SnapshotNumber},
 };
 
 /// The share of the bytes for changes that favoured entities aim to fill.
@@ -21,6 +21,15 @@ struct Priority {
     weight: f32,
     /// Grows by the weight at each send, and pays for being chosen.
     claim: f32,
+    chosen_at: SnapshotNumber,
+}
+
+/// The entities that go ahead of their turn in one snapshot.
+#[derive(Clone, Copy)]
+pub(crate) struct Chosen<'a> {
+    /// Those whose changes all went in the snapshot before, so that none has waited.
+    pub(crate) again: &'a SlotSet,
+    pub(crate) afresh: &'a SlotSet,
 }
 
 #[derive(Debug, Default)]
@@ -30,6 +39,9 @@ pub(crate) struct Favourites {
     // The working memory of one choice.
     claims: Vec<(f32, Slot)>,
     chosen: SlotSet,
+    chosen_again: SlotSet,
+    /// The last snapshot, if it had all the changes of those that it chose.
+    fitted_at: Option<SnapshotNumber>,
     /// About what one chosen entity takes in a snapshot.
     bytes_each: f32,
     spawn_turn: u8,
@@ -64,7 +76,12 @@ impl Favourites {
     }
 
     /// The entities with the greatest claims, as many as fill most of the allowance.
-    pub(crate) fn choose(&mut self, allowance: usize, held: &SlotSet) -> Option<&SlotSet> {
+    pub(crate) fn choose(
+        &mut self,
+        allowance: usize,
+        held: &SlotSet,
+        now: SnapshotNumber,
+    ) -> Option<Chosen<'_>> {
         if self.by_slot.is_empty() {
             return None;
         }
@@ -81,16 +98,25 @@ impl Favourites {
 
         // All pay the same price, which keeps their rates in proportion to their weights.
         self.chosen.clear();
+        self.chosen_again.clear();
         for &(claim, slot) in &self.claims[..=last] {
-            self.by_slot.entry(slot).and_modify(|p| p.claim = (claim - price).min(p.weight));
-            self.chosen.insert(slot);
+            let Some(priority) = self.by_slot.get_mut(&slot) else { continue };
+            priority.claim = (claim - price).min(priority.weight);
+            let before = std::mem::replace(&mut priority.chosen_at, now);
+            if before + 1 == now && self.fitted_at == Some(before) {
+                self.chosen_again.insert(slot);
+            } else {
+                self.chosen.insert(slot);
+            }
         }
-        Some(&self.chosen)
+        Some(Chosen { again: &self.chosen_again, afresh: &self.chosen })
     }
 
-    /// Notes what the chosen entities took, to choose as many as fit next time.
-    pub(crate) fn note_cost(&mut self, bytes: usize) {
-        let each = bytes as f32 / self.chosen.len().max(1) as f32;
+    /// Notes what the chosen entities took, to choose as many as fit next time, and the snapshot if
+    /// all of them did.
+    pub(crate) fn note_sent(&mut self, bytes: usize, fitted_at: Option<SnapshotNumber>) {
+        self.fitted_at = fitted_at;
+        let each = bytes as f32 / (self.chosen.len() + self.chosen_again.len()).max(1) as f32;
         self.bytes_each = each.max(self.bytes_each * COST_DECAY);
     }
 }
@@ -109,9 +135,9 @@ mod tests {
         }
 
         let mut turns = [0; 2];
-        for _ in 0..400 {
-            let chosen = favourites.choose(1, &held).unwrap();
-            turns[chosen.iter().next().unwrap().place()] += 1;
+        for now in (1..=400).map(SnapshotNumber) {
+            let chosen = favourites.choose(1, &held, now).unwrap();
+            turns[chosen.afresh.iter().next().unwrap().place()] += 1;
         }
 
         assert!((90..=140).contains(&turns[0]), "{turns:?}");

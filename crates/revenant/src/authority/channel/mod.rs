@@ -18,6 +18,10 @@ mod favourites;
 
 mod messages;
 
+mod models;
+
+mod large;
+
 mod bulk;
 
 mod stream;
@@ -33,8 +37,11 @@ mod channels;
 pub(crate) use acks::Acks;
 pub(crate) use budget::Budget;
 pub(crate) use channels::Channels;
-pub(crate) use coverage::Held;
+pub(crate) use coverage::Wanted;
+pub(crate) use favourites::Chosen;
 pub(crate) use group::{Base, GroupEntity, GroupState, PlayerGroup, Recheck, Transfers};
+pub(crate) use large::EditCache;
+pub(crate) use models::HeldModels;
 pub(crate) use state::{Channel, ChannelParts, Peer};
 pub(crate) use stream::Stream;
 pub(crate) use tenancies::{SpawnSet, Tenancies};

@@ -8,6 +8,7 @@ use super::{
     favourites::Favourites,
     group::{GroupEntities, GroupState, PlayerGroup, SeatState, Transfers},
     messages::{MESSAGE_OVERHEAD_BYTES, MessageQueue},
+    models::HeldModels,
     monitor::Monitor,
     stream::Stream,
     tenancies::Tenancies,
@@ -58,6 +59,7 @@ pub(crate) struct Channel {
     groups: GroupState,
     budget: Budget,
     favourites: Favourites,
+    models: HeldModels,
     monitor: Monitor,
     /// How many bytes the transport had taken of the stream at the last report, if more were waiting.
     taken_while_backed_up: Option<u64>,
@@ -77,6 +79,7 @@ pub(crate) struct ChannelParts<'a> {
     pub(crate) groups: &'a mut GroupState,
     pub(crate) budget: &'a mut Budget,
     pub(crate) favourites: &'a mut Favourites,
+    pub(crate) models: &'a mut HeldModels,
 }
 
 impl Channel {
@@ -114,11 +117,12 @@ impl Channel {
             },
             tenancies: Tenancies::default(),
             acks: Acks::new(catalog),
-            stream: Stream::new(&body),
+            stream: Stream::new(&body, protocol),
             messages: MessageQueue::default(),
             groups,
             budget,
             favourites: Favourites::default(),
+            models: HeldModels::default(),
             monitor: Monitor::new(now),
             taken_while_backed_up: None,
             stream_bytes_received: 0,
@@ -147,6 +151,7 @@ impl Channel {
             groups: &mut self.groups,
             budget: &mut self.budget,
             favourites: &mut self.favourites,
+            models: &mut self.models,
         }
     }
 
@@ -174,6 +179,7 @@ impl Channel {
         let now = simulation.now();
         self.report_bytes += bytes as u64;
         self.tenancies.confirm(report.applied);
+        self.models.confirm(report.applied);
         let has_stream_advanced = self.monitor.note_stream(report, self.stream.messages(), now);
         if self.peer.protocol == Protocol::V1 {
             self.watch_transport(now);

@@ -1,12 +1,13 @@
 //! All that is on its way into one Owner's stream.
 
-use super::{bulk::Bulk, tenancies::SpawnSet};
+use super::{bulk::Bulk, large::EditCache, tenancies::SpawnSet};
 use crate::{
     authority::{interest::OwnerVisibility, lives::SlotSet, values::Table},
     transport::{LinkId, Transport},
     wire::{
         Slot, TableId,
         stream::{Kind, Outbox},
+        versions::Protocol,
     },
 };
 
@@ -30,10 +31,10 @@ pub(crate) struct Stream {
 }
 
 impl Stream {
-    pub(super) fn new(welcome: &[u8]) -> Self {
+    pub(super) fn new(welcome: &[u8], protocol: Protocol) -> Self {
         let mut outbox = Outbox::default();
         outbox.push(Kind::Welcome, &[welcome]);
-        Self { outbox, bulk: Bulk::default(), loading: Loading::Starting, is_contended: false }
+        Self { outbox, bulk: Bulk::new(protocol), loading: Loading::Starting, is_contended: false }
     }
 
     /// Appends a message, however full the transport is.
@@ -51,6 +52,12 @@ impl Stream {
         self.bulk.push_first(message);
     }
 
+    /// Queues a large value that a spawn has promised.
+    pub(crate) fn push_first_large_value(&mut self, table: TableId, slot: Slot) {
+        self.bulk.push_first_value(table, slot);
+    }
+
+    /// Queues a large value that has changed.
     pub(crate) fn push_large_value(&mut self, table: TableId, slot: Slot) {
         self.bulk.push_value(table, slot);
     }
@@ -61,8 +68,9 @@ impl Stream {
         tables: &[Table],
         held: &SlotSet,
         visibility: OwnerVisibility<'_>,
+        cache: &mut EditCache,
     ) -> bool {
-        self.bulk.advance(&mut self.outbox, tables, held, visibility)
+        self.bulk.advance(&mut self.outbox, tables, held, visibility, cache)
     }
 
     /// How many messages have entered the outbox.

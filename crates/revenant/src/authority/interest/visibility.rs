@@ -78,6 +78,11 @@ impl<'a> OwnerVisibility<'a> {
         self.predictors.of(slot).includes(self.seat)
     }
 
+    /// Whether all who see an entity predict it.
+    pub(crate) fn is_predicted_by_all(self, slot: Slot) -> bool {
+        self.predictors.of(slot).everyone
+    }
+
     /// Whether this Owner is the entity's controller, as of the horizon.
     pub(crate) fn controls(self, slot: Slot) -> bool {
         self.predictors.of(slot).is_controlled_from(self.seat)

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use rustc_hash::FxHashMap;
+
 use super::{datagrams::DatagramBuilder, snapshot::Snapshot};
 use crate::{
     authority::{
@@ -14,7 +16,7 @@ use crate::{
     },
     timeline::SeatLog,
     wire::{
-        SnapshotNumber, TableId, TableInfo,
+        Slot, SnapshotNumber, TableId, TableInfo,
         fragment::Fragment,
         group::{self, GroupHead, GroupStart, Joining, RecordHead, Records},
         limits::{GROUP_BYTES_MAX, UNRELIABLE_GROUP_BYTES_MAX},
@@ -49,6 +51,11 @@ pub(super) struct GroupWriter {
 }
 
 impl GroupWriter {
+    pub(super) fn begin_snapshot(&mut self) {
+        self.records.shared.clear();
+        self.records.shared_bytes.clear();
+    }
+
     /// Puts the Owner's group at the front of its datagrams.
     pub(super) fn send(
         &mut self,
@@ -216,6 +223,15 @@ fn lack_of(
     }
 }
 
+/// The values of one record, which are the same for every Owner with its base.
+#[derive(Clone, Debug)]
+struct SharedValues {
+    bytes: Range<usize>,
+    whole_bytes: usize,
+    /// The size of the whole entity.
+    size_bytes: usize,
+}
+
 #[derive(Debug, Default)]
 struct RecordWriter {
     bytes: Vec<u8>,
@@ -224,6 +240,9 @@ struct RecordWriter {
     whole_bytes: usize,
     masked: Vec<u8>,
     parts: Vec<Range<usize>>,
+    /// What has been written in this snapshot, by slot and base.
+    shared: FxHashMap<(Slot, SnapshotNumber), SharedValues>,
+    shared_bytes: Vec<u8>,
 }
 
 impl RecordWriter {
@@ -242,36 +261,63 @@ impl RecordWriter {
         source: GroupSource<'_>,
         visibility: OwnerVisibility<'_>,
     ) -> Option<usize> {
+        let is_joining = grouped.joined_at > base;
+        let has_changed_hands = grouped.control_changed_at > base;
+        let mut head = RecordHead {
+            index: grouped.entity.index(),
+            is_controlled: grouped.is_controlled,
+            joining: None,
+        };
+        // Only one Owner controls an entity, and one that is new to a group has every value.
+        let may_share = !is_joining && !has_changed_hands && !grouped.is_controlled;
+        if may_share && let Some(shared) = self.shared.get(&(grouped.slot, base)) {
+            self.records.write_head(head, &mut self.bytes);
+            self.bytes.extend_from_slice(&self.shared_bytes[shared.bytes.clone()]);
+            self.whole_bytes += shared.whole_bytes;
+            return Some(shared.size_bytes);
+        }
+
         let predicted = source.values.get(grouped.slot);
-        debug_assert!(predicted.is_some(), "a grouped is alive, and predicted by someone");
+        debug_assert!(predicted.is_some(), "what is in a group is alive, and predicted by someone");
         let predicted = predicted?;
         let table_of = |value: &PredictedValue| &source.tables[value.table().place()];
         let values = predicted.values().iter();
         let seen = values.filter(|value| visibility.sees_component(table_of(value), grouped.slot));
 
-        let is_joining = grouped.joined_at > base;
-        let has_changed_hands = grouped.control_changed_at > base;
         let lack_of = |value: &PredictedValue| lack_of(grouped, value, table_of(value), base);
         if !has_changed_hands && seen.clone().all(|value| lack_of(value) == Lack::Nothing) {
             return None;
         }
 
         let joining = Joining { life: predicted.life(), has_tenancy: grouped.has_tenancy };
-        let head = RecordHead {
-            index: grouped.entity.index(),
-            is_controlled: grouped.is_controlled,
-            joining: is_joining.then_some(joining),
-        };
+        head.joining = is_joining.then_some(joining);
         let start = self.bytes.len();
         self.records.write_head(head, &mut self.bytes);
         self.whole_bytes += if is_joining { self.bytes.len() - start } else { 0 };
         let mut size_bytes = group::RECORD_OVERHEAD_BYTES;
-        for value in seen {
-            self.write_value(value, lack_of(value), base, visibility);
+        let (values_start, whole_before) = (self.bytes.len(), self.whole_bytes);
+        for value in seen.clone() {
+            self.write_value(value, lack_of(value), base..source.snapshot.number, visibility);
             size_bytes +=
                 value.get().map_or(0, |value| group::VALUE_OVERHEAD_BYTES + value.bytes.len());
         }
         group::write_record_end(&mut self.bytes);
+
+        let is_same_for_all =
+            |value: &PredictedValue| OwnerVisibility::is_same_for_all(table_of(value));
+        if may_share
+            && visibility.is_predicted_by_all(grouped.slot)
+            && seen.into_iter().all(is_same_for_all)
+        {
+            let start = self.shared_bytes.len();
+            self.shared_bytes.extend_from_slice(&self.bytes[values_start..]);
+            let shared = SharedValues {
+                bytes: start..self.shared_bytes.len(),
+                whole_bytes: self.whole_bytes - whole_before,
+                size_bytes,
+            };
+            self.shared.insert((grouped.slot, base), shared);
+        }
         Some(size_bytes)
     }
 
@@ -279,7 +325,7 @@ impl RecordWriter {
         &mut self,
         value: &PredictedValue,
         lack: Lack,
-        base: SnapshotNumber,
+        Range { start: base, end: now }: Range<SnapshotNumber>,
         visibility: OwnerVisibility<'_>,
     ) {
         let table = value.table();
@@ -288,8 +334,15 @@ impl RecordWriter {
             (Lack::Removal, _) | (_, None) => group::write_removed(table, &mut self.bytes),
             (Lack::Everything, Some(unmasked)) => self.write_whole(table, unmasked, visibility),
             (Lack::Parts { is_resized }, Some(unmasked)) => {
-                self.mask(unmasked, visibility);
                 value.parts_since(base, &mut self.parts);
+                let patch_bytes: usize = self.parts.iter().map(|part| part.len() + 2).sum();
+                if let Some(chain) = value.edits().and_then(|log| log.since(base))
+                    && chain.clone().map(|(_, edits)| edits.len() + 2).sum::<usize>() < patch_bytes
+                {
+                    let chain = chain.map(|(at, edits)| (now.since(at), edits));
+                    return group::write_edit_chain(table, chain, &mut self.bytes);
+                }
+                self.mask(unmasked, visibility);
                 group::write_patch(table, &self.masked, is_resized, &self.parts, &mut self.bytes);
             }
         }

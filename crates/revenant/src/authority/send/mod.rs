@@ -33,7 +33,7 @@ use stream::{StreamFiller, StreamMemory};
 use worker::{Packing, Worker};
 
 use super::{
-    channel::Channels,
+    channel::{Channels, Wanted},
     interest::Interest,
     lives::Slots,
     time::Simulation,
@@ -160,6 +160,7 @@ impl Sender {
         for table in values.tables_mut() {
             prepare_baselines(table, channels);
         }
+        improve_models(values.tables_mut(), channels, snapshot);
         let has_several_owners = channels.iter().nth(1).is_some();
         let packing = Packing {
             snapshot,
@@ -217,4 +218,23 @@ fn prepare_baselines(table: &mut Table, channels: &Channels) {
     let behind = coverages.filter(|coverage| coverage.oldest() < newest_change);
     let ages = behind.fold(0, |ages, coverage| ages | coverage.ages(table.now()));
     table.prepare_baselines(ages);
+}
+
+/// In a compact match, samples each table as one of the Owners gets it, and fits at most one model.
+fn improve_models(tables: &mut [Table], channels: &Channels, snapshot: Snapshot<'_>) {
+    let mut has_fitted = false;
+    for table in tables.iter_mut().filter(|table| table.models().is_some()) {
+        if table.changes().newest() != snapshot.number {
+            continue;
+        }
+        let turn = snapshot.number.0 as usize % channels.iter().count().max(1);
+        let Some(channel) = channels.iter().nth(turn) else { return };
+        let coverage = channel.acks().coverage(table.info().id);
+        let (_, baselines, _) =
+            coverage.run_at(table.info().space.first(), snapshot.number, Wanted::Three);
+        if baselines.has_third {
+            table.take_samples(baselines, snapshot.interest.watchers().public(), snapshot.slots);
+        }
+        has_fitted = has_fitted || table.models_mut().is_some_and(|models| models.fit_if_due());
+    }
 }

@@ -53,6 +53,7 @@ pub(super) struct Worker {
 
 impl Worker {
     pub(super) fn begin_snapshot(&mut self, tables: usize) {
+        self.groups.begin_snapshot();
         self.sweeps.begin_snapshot(tables);
     }
 
@@ -60,8 +61,9 @@ impl Worker {
     pub(super) fn pack(&mut self, channel: &mut Channel, packing: Packing<'_>) {
         let Packing { snapshot, tables, simulation, .. } = packing;
         let status = channel.take_status(simulation);
-        let ChannelParts { peer, tenancies, acks, stream, groups, budget, favourites, .. } =
-            channel.parts();
+        let ChannelParts {
+            peer, tenancies, acks, stream, groups, budget, favourites, models, ..
+        } = channel.parts();
         tenancies.age(snapshot.number);
         if !budget.allows_snapshot(snapshot.time) {
             return;
@@ -81,10 +83,13 @@ impl Worker {
 
         let is_congested = budget.is_congested();
         let visibility = snapshot.visibility(peer.seat());
-        let mut sweep = Sweep::new(builder, &mut self.sweeps, tenancies, visibility, is_congested);
-        if is_congested && let Some(favoured) = favourites.choose(allowance, tenancies.held()) {
-            let bytes = sweep.send_favoured(tables, favoured, allowance / 4);
-            favourites.note_cost(bytes);
+        let mut sweep =
+            Sweep::new(builder, &mut self.sweeps, tenancies, models, visibility, is_congested);
+        if is_congested
+            && let Some(chosen) = favourites.choose(allowance, tenancies.held(), snapshot.number)
+        {
+            let (bytes, have_all_fitted) = sweep.send_favoured(tables, chosen, allowance / 4);
+            favourites.note_sent(bytes, have_all_fitted.then_some(snapshot.number));
         }
         let stopped_at =
             sweep.send_all(tables, budget.sweep_start(), packing.sharing_for(tenancies));

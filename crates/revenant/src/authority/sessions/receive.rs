@@ -159,7 +159,8 @@ impl Receiver {
         }
         let Some(channel) = parts.channels.of_owner(owner) else { return Ok(()) };
         let timeline = parts.simulation.timeline();
-        let read = self.report.read(bytes, channel.peer().session, timeline.present())?;
+        let peer = channel.peer();
+        let read = self.report.read(bytes, peer.session, peer.protocol, timeline.present())?;
         if let Upstream::Message { number, payload } = read {
             let message = read_payload(PayloadClass::Message, payload, parts)?;
             if link.is_new_message(number) {

@@ -24,6 +24,8 @@ pub(crate) struct Changes {
     since: [Vec<u64>; RING as usize],
     /// A bit for each age.
     prepared: u32,
+    /// How many changes this snapshot has.
+    count: usize,
     now: SnapshotNumber,
 }
 
@@ -66,6 +68,7 @@ impl Changes {
         debug_assert!(now > self.now, "a snapshot is taken once");
         self.now = now;
         self.prepared = 0;
+        self.count = 0;
         self.log[(now.0 % RING) as usize].clear();
     }
 
@@ -78,6 +81,17 @@ impl Changes {
     #[inline]
     pub(crate) fn newest(&self) -> SnapshotNumber {
         self.newest
+    }
+
+    /// How many values have changed in this snapshot.
+    #[inline]
+    pub(super) fn count(&self) -> usize {
+        self.count
+    }
+
+    /// How many pages have ever had a change, with those between them.
+    pub(super) fn pages(&self) -> u32 {
+        self.pages.len() as u32
     }
 
     /// Notes that the handles in `mask` have changed in this snapshot.
@@ -94,6 +108,7 @@ impl Changes {
         let now = self.now;
         let changes = &mut self.pages[page as usize];
         self.newest = now;
+        self.count += mask.count_ones() as usize;
         changes.newest = now;
         let first = mask.trailing_zeros() as usize;
         let last = mask.ilog2() as usize;

@@ -9,14 +9,19 @@ mod frequent;
 
 mod handle_set;
 
+mod models;
+
 mod referrers;
 
 mod rare;
 
 mod table;
 
+mod edit_log;
+
 mod predicted;
 
+pub(crate) use models::Edition;
 pub(crate) use predicted::{Lack, PredictedValue, PredictedValues};
 use table::Refusals;
 pub(crate) use table::Table;
@@ -39,12 +44,16 @@ pub(crate) struct Values {
 }
 
 impl Values {
-    pub(crate) fn new(catalog: &Catalog, world: &mut World) -> Self {
+    pub(crate) fn new(catalog: &Catalog, is_compact: bool, world: &mut World) -> Self {
         for info in catalog.replicated() {
             world.any_column_mut(info.column).start_sending();
         }
         Self {
-            tables: catalog.replicated().iter().cloned().map(Table::new).collect(),
+            tables: catalog
+                .replicated()
+                .iter()
+                .map(|info| Table::new(info.clone(), is_compact))
+                .collect(),
             predicted: PredictedValues::new(&catalog.tables),
         }
     }

@@ -9,7 +9,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{referrers::Referrers, table::Refusals};
+use super::{edit_log::EditLog, referrers::Referrers, table::Refusals};
 use crate::{
     authority::{
         interest::{Interest, Unmasked, WorldAtSend},
@@ -17,7 +17,7 @@ use crate::{
     },
     id::{Entity, Epoch, Frame},
     schema::{Precision, REFERENCE_BYTES, ValueError},
-    wire::{Slot, SnapshotNumber, Space, TableId, TableInfo},
+    wire::{Slot, SnapshotNumber, Space, TableId, TableInfo, limits::INLINE_BYTES_MAX},
     world::{Encoded, IndexSet, Life, World, reference_at},
 };
 
@@ -36,6 +36,8 @@ pub(crate) struct PredictedValue {
     changed_at: SnapshotNumber,
     /// When each byte last changed. It is empty until one has.
     byte_changed_at: SmallVec<[SnapshotNumber; 24]>,
+    /// Kept while the value is large and has no references, which differ from Owner to Owner.
+    edits: Option<Box<EditLog>>,
 }
 
 /// What an Owner who has an earlier group lacks of one value.
@@ -80,6 +82,10 @@ impl PredictedValue {
         }
     }
 
+    pub(crate) fn edits(&self) -> Option<&EditLog> {
+        self.edits.as_deref()
+    }
+
     fn targets(&self) -> impl Iterator<Item = Entity> {
         self.references.iter().map(|&offset| reference_at(&self.bytes, offset))
     }
@@ -89,6 +95,19 @@ impl PredictedValue {
     }
 
     fn set(&mut self, new: Option<&Encoded>, now: SnapshotNumber) {
+        let has_edits = |new: &&Encoded| {
+            self.is_present
+                && new.bytes.len() > INLINE_BYTES_MAX
+                && self.references.is_empty()
+                && new.references.is_empty()
+        };
+        match new.filter(has_edits) {
+            Some(new) => self
+                .edits
+                .get_or_insert_with(|| Box::new(EditLog::new(self.changed_at)))
+                .note(&self.bytes, &new.bytes, now),
+            None => self.edits = None,
+        }
         self.changed_at = now;
         match new {
             Some(new) if self.is_present => self.note_differences(new, now),

@@ -1,26 +1,34 @@
 //! One replicated component as Echoes get it: each changed value quantised or encoded once a
 //! snapshot, by slot, whatever the number of Owners.
 
+use smallvec::SmallVec;
+
 use super::{
     changes::Changes,
     frequent::{FrequentValues, StoredPage},
     handle_set::HandleSet,
-    rare::RareValues,
+    models::{Edition, Models},
+    rare::{LargeValue, RareValues},
 };
 use crate::{
     authority::{
         interest::Unmasked,
-        lives::{PageMask, Slots},
+        lives::{PageMask, SlotSet, Slots},
     },
-    bits::{bit_of, indexes},
+    bits::{PAGE, bit_of, indexes, mixed::Effort, page_of},
     id::Entity,
     schema::{Precision, ValueError},
-    wire::{NetHandle, Slot, SnapshotNumber, TableInfo, Tracks},
+    wire::{Against, Baselines, NetHandle, Slot, SnapshotNumber, TableInfo, Tracks, block::Coding},
     world::{AnyColumn, Encoded},
 };
 
 /// Values that were over a limit when they were to be sent.
 pub(super) type Refusals = Vec<(Entity, ValueError)>;
+
+/// A snapshot with up to this many changes of a component is worth coding thoroughly.
+const THOROUGH_CHANGES_MAX: usize = 1024;
+/// How many pages are searched for samples in one snapshot.
+const SAMPLED_PAGES_MAX: u32 = 64;
 
 pub(crate) struct Table {
     info: TableInfo,
@@ -30,6 +38,10 @@ pub(crate) struct Table {
     /// One of these two has the values, as `info` says.
     frequent: FrequentValues,
     rare: RareValues,
+    /// Present for a frequent component in a match that is compact.
+    models: Option<Box<Models>>,
+    /// The handle that the search for samples goes on from.
+    next_sample: u32,
     /// The large values that changed in this snapshot.
     large_changes: Vec<Slot>,
     /// Pages of entity indexes with writes that wait for a snapshot that is due.
@@ -38,21 +50,29 @@ pub(crate) struct Table {
     is_due: bool,
     /// Whether the one before was.
     was_due: bool,
+    last_due: SnapshotNumber,
     encoded: Encoded,
 }
 
 impl Table {
-    pub(super) fn new(info: TableInfo) -> Self {
+    pub(super) fn new(info: TableInfo, is_compact: bool) -> Self {
         let quads = info.lanes.as_ref().map_or(0, |lanes| lanes.quads());
         Self {
             present: HandleSet::default(),
             changes: Changes::default(),
             frequent: FrequentValues::new(info.space, quads),
             rare: RareValues::default(),
+            models: info
+                .lanes
+                .as_ref()
+                .filter(|_| is_compact)
+                .map(|lanes| Box::new(Models::new(lanes))),
+            next_sample: 0,
             large_changes: Vec::new(),
             waiting: Vec::new(),
             is_due: true,
             was_due: false,
+            last_due: SnapshotNumber::NONE,
             encoded: Encoded::default(),
             info,
         }
@@ -85,6 +105,13 @@ impl Table {
         self.was_due && !self.is_due && self.info.every > 2
     }
 
+    /// How many snapshots ago the table took a value from the world, for an entity that got its slot in
+    /// snapshot `admitted`.
+    pub(crate) fn staleness(&self, handle: NetHandle, admitted: SnapshotNumber) -> u8 {
+        let since_taken = self.now().since(self.last_due.max(admitted));
+        since_taken.min(self.changes.age(handle).into()) as u8
+    }
+
     /// Whether this snapshot carries the component.
     pub(crate) fn is_carried(&self) -> bool {
         self.is_due || self.changes.newest() == self.now()
@@ -104,6 +131,68 @@ impl Table {
     #[inline]
     pub(crate) fn tracks(&self) -> &Tracks {
         self.frequent.tracks()
+    }
+
+    /// How this snapshot's frequent values are coded for an Owner of protocol 2 who holds this model.
+    #[inline]
+    pub(crate) fn coding(&self, held: Edition) -> Coding<'_> {
+        match &self.models {
+            Some(models) => {
+                let (number, model) = models.for_holder_of(held);
+                Coding::Modelled(number, model)
+            }
+            None if self.changes.count() <= THOROUGH_CHANGES_MAX => {
+                Coding::Packed(Effort::Thorough)
+            }
+            None => Coding::Packed(Effort::Quick),
+        }
+    }
+
+    pub(crate) fn models(&self) -> Option<&Models> {
+        self.models.as_deref()
+    }
+
+    pub(crate) fn models_mut(&mut self) -> Option<&mut Models> {
+        self.models.as_deref_mut()
+    }
+
+    /// Gives the models a few of the values that have changed since three baselines. They are of `public`
+    /// entities only, since every Owner is sent what is learnt from them.
+    pub(crate) fn take_samples(&mut self, baselines: Baselines, public: &SlotSet, slots: &Slots) {
+        let Some(wanted) = self.models().map(Models::samples_wanted) else { return };
+        let first = self.info.space.first();
+        let mut keys: SmallVec<[u32; PAGE]> = SmallVec::new();
+        for _ in 0..self.changes.pages().min(SAMPLED_PAGES_MAX) {
+            let page = page_of(self.next_sample);
+            let among = public.mask(first.page() + page)
+                & self.present.mask(page)
+                & !(bit_of(self.next_sample) - 1);
+            let has_baselines = |&handle: &u32| {
+                slots.occupant(Slot(first.0 + handle)).first_snapshot <= baselines.oldest()
+            };
+            let changed = indexes(page, self.changes.after(baselines.newer, page, among));
+            keys.extend(changed.filter(has_baselines).take(wanted - keys.len()));
+            let is_enough = keys.len() == wanted;
+            let next = if is_enough { keys[wanted - 1] + 1 } else { (page + 1) * PAGE as u32 };
+            self.next_sample = next % (self.changes.pages() * PAGE as u32);
+            if is_enough {
+                break;
+            }
+        }
+        let against = Against {
+            tracks: self.frequent.tracks(),
+            keys: &keys,
+            now: self.changes.now(),
+            baselines,
+        };
+        if let Some(models) = &mut self.models {
+            models.sample(against, self.changes.count());
+        }
+    }
+
+    /// A value of a rare component, if it is large.
+    pub(crate) fn large_value(&self, handle: NetHandle) -> Option<&LargeValue> {
+        self.rare.large_value(handle)
     }
 
     /// A value of a rare component.
@@ -131,6 +220,9 @@ impl Table {
         self.changes.begin(now);
         self.large_changes.clear();
         self.was_due = std::mem::replace(&mut self.is_due, is_due);
+        if is_due {
+            self.last_due = now;
+        }
     }
 
     /// Takes in the value of an entity that has just been given its slot. That is no change, since
@@ -155,7 +247,7 @@ impl Table {
         self.frequent.forget(handle);
         self.changes.forget(handle);
         if !self.is_frequent() && self.present.contains(handle) {
-            self.rare.set(handle, Unmasked::default());
+            self.rare.set(handle, Unmasked::default(), self.changes.now());
         }
         self.present.set(handle, false);
     }
@@ -261,7 +353,7 @@ impl Table {
         let has_changed = is_present != self.present.contains(handle)
             || (is_present && self.rare.get(handle).bytes != self.encoded.bytes);
         if has_changed {
-            self.rare.set(handle, Unmasked::of(&self.encoded));
+            self.rare.set(handle, Unmasked::of(&self.encoded), self.changes.now());
             self.present.set(handle, is_present);
         }
         has_changed

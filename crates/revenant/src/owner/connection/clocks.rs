@@ -6,7 +6,7 @@
 
 use std::{ops::Range, time::Duration};
 
-use super::view_clock::ViewClock;
+use super::view_clock::{Received, ViewClock};
 use crate::{id::Frame, owner::settings::OwnerSettings, wire::feedback::Feedback};
 
 /// The most that time is stretched, and how much for each frame of error.
@@ -203,7 +203,7 @@ impl Clocks {
     }
 
     /// Moves both clocks, once the update's datagrams are read.
-    pub(super) fn advance(&mut self, newest: Option<Frame>) {
+    pub(super) fn advance(&mut self, newest: Option<Received>) {
         if self.arrivals.count > 0 {
             let margin = self.input_margin + self.wait_for_update();
             self.input.offset = Some(self.arrivals.quantile(0.9) + margin);

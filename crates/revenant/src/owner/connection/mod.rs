@@ -25,6 +25,7 @@ use std::time::Duration;
 
 pub(crate) use receiving::Receiver;
 pub(crate) use session::Session;
+pub(crate) use view_clock::Received;
 
 use self::{receiving::Chunks, sending::Sender};
 use crate::{
@@ -169,7 +170,7 @@ impl Connection {
     }
 
     /// Moves the clocks, once the update's datagrams are read.
-    pub(crate) fn advance_clocks(&mut self, newest: Option<Frame>) {
+    pub(crate) fn advance_clocks(&mut self, newest: Option<Received>) {
         if let Some(session) = &mut self.session {
             session.advance_clocks(newest);
         }

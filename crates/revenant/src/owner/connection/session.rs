@@ -2,7 +2,7 @@
 
 use std::{ops::Range, time::Duration};
 
-use super::{acks::Acks, clocks::Clocks, uplink::Uplink};
+use super::{acks::Acks, clocks::Clocks, uplink::Uplink, view_clock::Received};
 use crate::{
     health::{self, LinkHealth, Progress, ProgressWatch, Trouble},
     id::{Frame, OwnerId},
@@ -165,7 +165,7 @@ impl Session {
         self.clocks.set_time(now);
     }
 
-    pub(super) fn advance_clocks(&mut self, newest: Option<Frame>) {
+    pub(super) fn advance_clocks(&mut self, newest: Option<Received>) {
         self.clocks.advance(newest);
     }
 

@@ -15,6 +15,14 @@ const STRETCH_PER_FAR_FRAME: f64 = 0.1;
 /// A clock that is this far ahead waits.
 const WAIT_FRAMES: f64 = 32.0;
 
+/// How far the snapshots have come.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Received {
+    pub(crate) frame: Frame,
+    /// Whether the Authority stands at that frame.
+    pub(crate) is_paused: bool,
+}
+
 #[derive(Debug)]
 pub(super) struct ViewClock {
     // In frames.
@@ -88,7 +96,8 @@ impl ViewClock {
     }
 
     /// Moves on to the local time, which has grown by `passed`. Both are in frames.
-    pub(super) fn advance(&mut self, newest: Frame, local: f64, passed: f64) {
+    pub(super) fn advance(&mut self, received: Received, local: f64, passed: f64) {
+        let Received { frame: newest, is_paused } = received;
         let lead = newest.number() as f64 - local;
         if self.newest.is_none_or(|(frame, _)| frame != newest) {
             self.newest = Some((newest, local));
@@ -100,7 +109,7 @@ impl ViewClock {
         }
         let target = local + self.leads.safe().unwrap_or(lead) - self.margin;
         // In a silence the view stops where extrapolation ends, and it never steps back.
-        let limit = newest.number() as f64 + self.extrapolation_limit;
+        let limit = newest.number() as f64 + if is_paused { 0.0 } else { self.extrapolation_limit };
         self.on_screen = self.time;
         self.time = Some(match self.time {
             Some(before) => self.steer(before + passed, target, passed).min(limit).max(before),
@@ -127,7 +136,11 @@ mod tests {
         let mut clock = ViewClock::new(60, 1, 1.0, 6.0);
         let time_in = |now: u64| {
             let newest = if (300..300 + outage).contains(&now) { 299 } else { now };
-            clock.advance(Frame::new(1000 + newest), now as f64, 1.0);
+            clock.advance(
+                Received { frame: Frame::new(1000 + newest), is_paused: false },
+                now as f64,
+                1.0,
+            );
             clock.time().unwrap() - 1000.0
         };
         (0..900).map(time_in).collect()

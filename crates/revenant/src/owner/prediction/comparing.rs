@@ -25,6 +25,8 @@ pub(super) enum Outcome {
     /// Nothing was predicted wrongly, but other entities are to be predicted or controlled, or
     /// other ids to be drawn.
     Outdated,
+    /// Values were wrong, of which this is the first, but none that a replay would depend on.
+    Harmless(Box<Difference>),
     /// The first thing that was predicted wrongly.
     Wrong(Box<Difference>),
 }
@@ -42,6 +44,10 @@ pub(super) fn is_usable(record: &Record, entities: &Entities, world: &World) -> 
 pub(super) struct Comparer {
     /// The indexes whose values matched only because a reference is to something absent.
     matched_by_absence: Vec<u32>,
+    /// The first wrong value of this comparison that no replay would depend on.
+    harmless: Option<Box<Difference>>,
+    /// All such values.
+    harmless_places: Vec<Place>,
 
     // Kept for their capacity.
     encoded: Encoded,
@@ -67,10 +73,13 @@ impl Comparer {
             (timeline.horizon()..=timeline.present()).contains(&group.frame()),
             "history has only the frames from the horizon to the present"
         );
-        match self.compare_all(group, suspects, owner, timeline, replica) {
-            Ok(true) => Outcome::Same,
-            Ok(false) => Outcome::Outdated,
-            Err(difference) => Outcome::Wrong(difference),
+        self.harmless_places.clear();
+        let up_to_date = self.compare_all(group, suspects, owner, timeline, replica);
+        match (up_to_date, self.harmless.take()) {
+            (Ok(true), None) => Outcome::Same,
+            (Ok(true), Some(difference)) => Outcome::Harmless(difference),
+            (Ok(false), None) => Outcome::Outdated,
+            (_, Some(difference)) | (Err(difference), None) => Outcome::Wrong(difference),
         }
     }
 
@@ -149,9 +158,26 @@ impl Comparer {
         {
             return Ok(());
         }
+        let is_harmless = !world.replay_depends_on(table.column, group.frame());
+        if is_harmless {
+            self.harmless_places.push(Place { index: entity.index(), table: Some(table.id) });
+            if self.harmless.is_some() {
+                return Ok(());
+            }
+        }
         let predicted = world.exact_bytes(table.column, entity.index(), at, &mut self.encoded);
         let place = (group.frame() - 1, entity, table.column);
-        Err(Box::new(Difference::of_values(world, place, predicted, actual)))
+        let difference = Box::new(Difference::of_values(world, place, predicted, actual));
+        if !is_harmless {
+            return Err(difference);
+        }
+        self.harmless = Some(difference);
+        Ok(())
+    }
+
+    /// One of the values that the last comparison found harmlessly wrong.
+    pub(super) fn pop_harmless(&mut self) -> Option<Place> {
+        self.harmless_places.pop()
     }
 
     /// Compares the seat's allocator, which alone tells of lives that were over by the group's

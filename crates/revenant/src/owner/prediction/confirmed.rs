@@ -257,6 +257,7 @@ impl Confirmed {
         if !is_entity || (old.is_none() && head.joining.is_none()) {
             return Err(INVALID);
         }
+        let old_age = read.start.head.snapshot.since(self.snapshot());
         let mut last_table = None;
         loop {
             // What is read may all come on top of what there is, and neither is over the limit.
@@ -265,7 +266,8 @@ impl Confirmed {
             if self.size_bytes + read.bytes.len() + overhead > 3 * GROUP_BYTES_MAX {
                 return Err(OVER_THE_LIMIT);
             }
-            let value = group::read_value(reader, |table| old?.value(table), &mut read.bytes)?;
+            let value =
+                group::read_value(reader, |table| old?.value(table), old_age, &mut read.bytes)?;
             let Some((id, change)) = value else { return Ok(()) };
             let table = check.tables.get(id.place()).ok_or(INVALID)?;
             let may_have =

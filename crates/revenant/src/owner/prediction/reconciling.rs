@@ -93,13 +93,16 @@ impl Reconciler {
             self.suspects.tidy();
             let outcome =
                 self.comparer.compare(group, self.suspects.places(), owner, timeline, replica);
-            let needs_replay = !matches!(outcome, Outcome::Same);
+            let is_harmless = matches!(outcome, Outcome::Harmless(_));
+            let needs_replay = !is_harmless && !matches!(outcome, Outcome::Same);
             // This reads the log of inputs, which the commit drops.
             reconciled.correction = explain(outcome, group, owner, timeline);
             timeline.commit(frame, &mut self.committed);
             timeline.trim_history();
             if needs_replay {
                 reconciled.replayed = self.replay(group, owner, timeline, replica, view);
+            } else if is_harmless {
+                self.take_in_place(group, &mut timeline.world, replica, view);
             }
             needs_replay
         };
@@ -112,6 +115,29 @@ impl Reconciler {
         self.let_go_of_dead(group, &mut timeline.world, replica, view);
         replica.entities_mut().group_arrived(group.snapshot(), &mut timeline.world);
         reconciled
+    }
+
+    /// Writes the corrected values into the present. No frame since the group has used them, so history
+    /// has no other value of theirs, and a replay would end with just these.
+    fn take_in_place(
+        &mut self,
+        group: &Confirmed,
+        world: &mut World,
+        replica: &Replica,
+        view: &mut impl ViewHooks,
+    ) {
+        view.before_replay(world);
+        while let Some(place) = self.comparer.pop_harmless() {
+            if let Some((record, table)) = group.record(place.index).zip(place.table) {
+                write_value(
+                    record,
+                    &replica.catalog().tables[table.place()],
+                    &mut self.comparer,
+                    world,
+                );
+            }
+        }
+        view.after_replay(world);
     }
 
     /// Goes back to the confirmed frame, takes on its state, and simulates up to the present again.
@@ -284,7 +310,7 @@ fn explain(
             tracing::debug!(frame = %group.frame(), "replaying, as what this Owner predicts changed");
             return None;
         }
-        Outcome::Wrong(difference) => *difference,
+        Outcome::Harmless(difference) | Outcome::Wrong(difference) => *difference,
     };
     let input_differed = timeline.seat(owner).is_some_and(|seat| {
         let applied =
@@ -292,6 +318,6 @@ fn explain(
         applied != group.input()
     });
     let correction = Correction { difference, input_differed };
-    tracing::debug!(%correction, "replaying, as the prediction was wrong");
+    tracing::debug!(%correction, "the prediction was wrong");
     Some(correction)
 }

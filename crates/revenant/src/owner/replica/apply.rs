@@ -5,6 +5,7 @@
 //! if it is the newest of an Echo.
 
 use super::{
+    models::Models,
     rare::Dated,
     rows::{Row, RowId, Rows},
     snapshots::Snapshots,
@@ -15,8 +16,9 @@ use crate::{
     bits::{DecodeError, PAGE, Quad, Reader},
     id::Entity,
     wire::{
-        LaneScratch, SnapshotNumber, TableInfo,
-        block::{Block, BlockKind, Blocks},
+        Against, LaneScratch, SnapshotNumber, TableInfo,
+        block::{Block, BlockKind, Blocks, Favour},
+        compact::CompactScratch,
         copy_quads,
     },
     world::{ChildOf, World},
@@ -53,6 +55,10 @@ pub(super) struct Applier {
     delays_changed: Vec<Entity>,
     values: Vec<Quad>,
     scratch: Box<LaneScratch>,
+    models: Models,
+    /// By entry, for the blocks with a model: the row that has its baselines.
+    baseline_rows: Vec<u32>,
+    compact: CompactScratch,
 }
 
 impl Applier {
@@ -81,14 +87,53 @@ impl Applier {
         self.blocks.read(body, at, tables, world)
     }
 
+    /// The same for a stream message, whose values have no baselines.
+    pub(super) fn read_from_stream(
+        &mut self,
+        body: Reader<'_>,
+        at: SnapshotNumber,
+        tables: &[TableInfo],
+        world: &World,
+    ) -> Result<(), DecodeError> {
+        self.read(body, at, tables, world)?;
+        if self.blocks.blocks.iter().any(|block| block.baselines.count() > 0) {
+            return Err(DecodeError::Invalid("baseline"));
+        }
+        Ok(())
+    }
+
+    pub(super) fn models_mut(&mut self) -> &mut Models {
+        &mut self.models
+    }
+
+    /// Finds the model of each block that has one, and the baselines of all its entries. An entry whose
+    /// tenancy has ended is not applied, but those behind it cannot be decoded without its baselines.
+    pub(super) fn prepare_models(&mut self, rows: &mut Rows) -> Result<(), DecodeError> {
+        for block in &self.blocks.blocks {
+            let Some(number) = block.model else { continue };
+            self.models.require(rows.stores()[block.table.place()].info(), number, self.at)?;
+            rows.remember_ended();
+            self.baseline_rows.resize(self.blocks.slots.len(), RowId::NONE.0);
+            for entry in block.entries.clone() {
+                let id = rows.find_with_baselines(
+                    self.blocks.slots[entry],
+                    block.baselines.oldest(),
+                    self.at,
+                );
+                self.baseline_rows[entry] =
+                    id.ok_or(DecodeError::Invalid("snapshot, which is too old"))?.0;
+            }
+        }
+        Ok(())
+    }
+
     pub(super) fn blocks(&self) -> &Blocks {
         &self.blocks
     }
 
     /// The oldest snapshot that the blocks need a place in the tracks for: their own, or a baseline.
     pub(super) fn oldest_snapshot(&self) -> SnapshotNumber {
-        let blocks = self.blocks.blocks.iter();
-        let baselines = blocks.flat_map(|block| [block.baselines.newer, block.baselines.older]);
+        let baselines = self.blocks.blocks.iter().map(|block| block.baselines.oldest());
         baselines.filter(|&baseline| baseline != SnapshotNumber::NONE).fold(self.at, Ord::min)
     }
 
@@ -119,6 +164,11 @@ impl Applier {
             if rows.stores()[block.table.place()].is_frequent() {
                 self.apply_frequent(position, numbers, origin, (rows, arrivals), world);
             } else {
+                if block.favour == Favour::Prompt {
+                    for &number in numbers.iter() {
+                        arrivals.turns.note_prompt(rows.get(RowId(number)).entity());
+                    }
+                }
                 self.apply_rare(position, numbers, origin, rows, world);
             }
         }
@@ -145,7 +195,10 @@ impl Applier {
     ) {
         let block: &Block = &self.blocks.blocks[position];
         let (store, rows) = rows.store_mut(block.table);
-        store.frequent_mut().reach(numbers.iter().copied().max().unwrap_or(RowId::NONE.0));
+        let model = block.model.and_then(|number| self.models.get(block.table, number));
+        let keys =
+            if model.is_some() { &self.baseline_rows[block.entries.clone()] } else { numbers };
+        store.frequent_mut().reach(keys.iter().copied().max().unwrap_or(RowId::NONE.0));
         let lanes = store.info().lanes.as_ref().expect("a frequent component has lanes");
         let quads = lanes.quads();
         let present = block.kind == BlockKind::Lanes;
@@ -153,12 +206,25 @@ impl Applier {
             self.values.resize(PAGE * quads, [0; 4]);
         }
         let values = &mut self.values[..numbers.len() * quads];
-        if present {
+        let against = Against {
+            tracks: store.frequent().tracks(),
+            keys,
+            now: self.at,
+            baselines: block.baselines,
+        };
+        if let Some(model) = model {
+            model.decode(
+                &self.blocks.bytes[block.data.clone()],
+                against,
+                values,
+                &mut self.compact,
+            );
+        } else if present {
             lanes.restore(
                 &self.blocks.residuals[block.data.clone()],
-                (store.frequent().tracks(), numbers),
-                (self.at, block.baselines),
-                (values, &mut self.scratch),
+                against,
+                values,
+                &mut self.scratch,
             );
         } else {
             values.fill([0; 4]);
@@ -166,9 +232,11 @@ impl Applier {
 
         let Origin::Snapshot { turn } = origin else {
             // The world gets these when the entity enters it.
+            let mut ages = self.blocks.ages[block.ages.clone()].iter();
             for (&number, value) in numbers.iter().zip(values.chunks_exact(quads)) {
+                let age = ages.next().copied().unwrap_or(0);
                 if present && number != RowId::NONE.0 {
-                    store.frequent_mut().put_first(number, self.at - 1, value);
+                    store.frequent_mut().put_first(number, self.at - 1, value, age);
                 }
             }
             return;
@@ -186,7 +254,7 @@ impl Applier {
                     row: &rows[number as usize],
                     dated,
                     turn,
-                    is_favoured: block.is_favoured,
+                    favour: block.favour,
                 };
                 entry.fill_gap(value, present, store, arrivals);
             }
@@ -246,7 +314,7 @@ struct InTurn<'a> {
     row: &'a Row,
     dated: Dated,
     turn: u8,
-    is_favoured: bool,
+    favour: Favour,
 }
 
 impl InTurn<'_> {
@@ -268,8 +336,13 @@ impl InTurn<'_> {
         if at <= last {
             return;
         }
-        let wait =
-            turns.note_arrival(self.row.entity(), at.since(last), self.turn, self.is_favoured);
+        let wait = turns.note_arrival(self.row.entity(), at.since(last), self.turn, self.favour);
+        // A snapshot that was lost says nothing of a rest.
+        let wait = if self.favour == Favour::Prompt {
+            at.since(snapshots.last_entire(at - wait, last))
+        } else {
+            wait
+        };
         if self.turn > 0 && at - wait < since {
             values.note_rest(self.number, snapshots.last_due(at - wait, every));
         }

@@ -89,6 +89,12 @@ impl Entities {
         &mut self.reviews
     }
 
+    /// Notes the time that an entity under review is shown at.
+    #[inline]
+    pub(crate) fn note_time_shown(&mut self, entity: Entity, time: f64) {
+        self.rows.note_time_shown(entity, time);
+    }
+
     pub(crate) fn take_collision(&mut self) -> Option<Error> {
         self.collisions.take_error()
     }
@@ -98,6 +104,12 @@ impl Entities {
         let entity = arrival.entity;
         // Only a group changes control, so it carries over to a new tenancy of the same entity.
         let is_controlled = self.controls(entity);
+        let is_returning = |id: &RowId| matches!(self.rows.get(*id).state(), EntityState::Leaving(end) if end.is_out_of_view());
+        if let Some(id) = self.rows.of_entity(entity).filter(is_returning) {
+            self.reviews.now(entity);
+            self.rows.release_index(entity.index());
+            self.rows.keep_as_earlier(id);
+        }
         self.supersede(entity.index());
         let id = self.rows.start_tenancy(slot, head.snapshot, arrival);
         let state = self.rows.state_mut(id);

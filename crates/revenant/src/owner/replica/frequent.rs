@@ -28,6 +28,8 @@ pub(super) struct FrequentValues {
     tracks: Tracks,
     /// Since which snapshot the entity has had the component, or `NONE`.
     since: Vec<SnapshotNumber>,
+    /// How many snapshots before its spawn the first value is from. Only `every` makes one older.
+    first_ages: Vec<u8>,
     /// The earlier spans in which it had it.
     spans: Log<()>,
     /// What has fallen out of the tracks, while that is kept.
@@ -36,7 +38,13 @@ pub(super) struct FrequentValues {
 
 impl FrequentValues {
     pub(super) fn new(quads: usize) -> Self {
-        Self { tracks: Tracks::new(quads), since: Vec::new(), spans: Log::default(), older: None }
+        Self {
+            tracks: Tracks::new(quads),
+            since: Vec::new(),
+            first_ages: Vec::new(),
+            spans: Log::default(),
+            older: None,
+        }
     }
 
     /// The recent values, which are both baselines and what the view shows.
@@ -57,6 +65,9 @@ impl FrequentValues {
         let Some(since) = self.since.get_mut(row as usize) else { return };
         *since = SnapshotNumber::NONE;
         self.tracks.clear(row as usize);
+        if let Some(age) = self.first_ages.get_mut(row as usize) {
+            *age = 0;
+        }
         self.spans.unlink(row);
         if let Some(older) = &mut self.older {
             older.unlink(row);
@@ -67,6 +78,12 @@ impl FrequentValues {
     #[inline]
     pub(super) fn present_since(&self, row: u32) -> Option<SnapshotNumber> {
         self.since.get(row as usize).copied().filter(|&since| since != SnapshotNumber::NONE)
+    }
+
+    /// How many snapshots before its spawn a row's first value is from.
+    #[inline]
+    pub(super) fn first_age(&self, row: u32) -> u8 {
+        self.first_ages.get(row as usize).copied().unwrap_or(0)
     }
 
     /// The last snapshot that told a row's value or its absence, unless only its spawn has.
@@ -199,7 +216,11 @@ impl FrequentValues {
     }
 
     /// Stores the value that a spawn carries, which is from before any in a datagram.
-    pub(super) fn put_first(&mut self, row: u32, before: SnapshotNumber, value: &[Quad]) {
+    pub(super) fn put_first(&mut self, row: u32, before: SnapshotNumber, value: &[Quad], age: u8) {
+        if age > 0 {
+            self.first_ages.resize(self.first_ages.len().max(row as usize + 1), 0);
+            self.first_ages[row as usize] = age;
+        }
         // A datagram that overtook the spawn may have removed the component, and it is newer.
         match self.tracks.held(row as usize) {
             Some(held) if self.present_since(row) != Some(*held.start()) => {
@@ -256,7 +277,7 @@ mod tests {
         let mut values = values();
         put(&mut values, 6, None);
 
-        values.put_first(1, SnapshotNumber(4), &[[7, 0, 0, 0]]);
+        values.put_first(1, SnapshotNumber(4), &[[7, 0, 0, 0]], 0);
 
         assert_eq!([5, 6].map(|at| has(&values, at)), [true, false]);
     }

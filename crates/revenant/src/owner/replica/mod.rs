@@ -20,7 +20,11 @@ mod snapshots;
 
 mod sampling;
 
+mod steady;
+
 mod turns;
+
+mod models;
 
 mod apply;
 
@@ -33,12 +37,13 @@ mod entities;
 pub(crate) use entities::Entities;
 pub(crate) use reviews::Reviews;
 pub(crate) use state::EntityState;
+pub(crate) use steady::Steady;
 
 use self::{
     apply::{Applier, Arrivals, Origin},
     rare::Dated,
     rows::RowId,
-    sampling::Series,
+    sampling::{NextStay, Series},
     snapshots::Snapshots,
     store::Store,
     turns::Turns,
@@ -49,11 +54,14 @@ use crate::{
     schema::Precision,
     wire::{
         Catalog, RING, Slot, SnapshotNumber, Space, TableId,
+        edits::apply_edits,
         handshake::Welcome,
         lifecycle::{Arrival, DestroyHead, LargeHead, SpawnHead},
+        limits::DOWNSTREAM_BYTES_MAX,
+        model::ModelHead,
         snapshot::{Close, Head},
     },
-    world::{Cadence, ColumnId, Past, Sample, World},
+    world::{Cadence, ChildOf, ColumnId, Past, Sample, World},
 };
 
 /// Room for predicted spawns, however low `entities_max` is.
@@ -125,6 +133,7 @@ impl Replica {
         world: &mut World,
     ) {
         self.entities.start_session(&self.catalog, world);
+        self.applier.models_mut().start_session();
         self.snapshots = Snapshots::new(welcome.rules.cadence(), welcome.snapshot, welcome.frame);
         self.turns = Turns::new(welcome.rules.frame_rate);
         self.extrapolation_limit = extrapolation_limit;
@@ -162,6 +171,11 @@ impl Replica {
         self.snapshots.frame_to_follow()
     }
 
+    /// Whether the Authority stands at that frame.
+    pub(crate) fn is_paused(&self) -> bool {
+        self.snapshots.is_paused()
+    }
+
     /// Notes how many entities the view remembers, which count against `entities_max`.
     pub(crate) fn set_entities_in_view(&mut self, count: usize) {
         self.entities_in_view = count;
@@ -192,6 +206,7 @@ impl Replica {
             return Err(DecodeError::Invalid("snapshot, which is too old"));
         }
         self.check_room(self.applier.blocks().starts.len())?;
+        self.applier.prepare_models(self.entities.rows_mut())?;
         Ok(CheckedBlocks(()))
     }
 
@@ -227,7 +242,7 @@ impl Replica {
         world: &mut World,
     ) -> Result<(), DecodeError> {
         let head = SpawnHead::read(&mut body, space, &mut self.slots, &mut self.arrivals)?;
-        self.applier.read(body, head.snapshot, self.catalog.replicated(), world)?;
+        self.applier.read_from_stream(body, head.snapshot, self.catalog.replicated(), world)?;
         self.check_room(self.slots.len())?;
         self.check_spawns(world)?;
 
@@ -259,23 +274,60 @@ impl Replica {
         if is_valid { Ok(()) } else { Err(DecodeError::Invalid("spawn")) }
     }
 
+    pub(crate) fn read_model(&mut self, mut body: Reader<'_>) -> Result<(), DecodeError> {
+        let head = ModelHead::read(&mut body)?;
+        self.applier.models_mut().read(head, body, self.catalog.replicated())
+    }
+
     pub(crate) fn read_large_value(
         &mut self,
         mut body: Reader<'_>,
         world: &mut World,
     ) -> Result<(), DecodeError> {
-        let LargeHead { table, handle, snapshot } = LargeHead::read(&mut body)?;
-        let info = self.catalog.replicated().get(table.place()).filter(|info| info.lanes.is_none());
-        let info = info.ok_or(DecodeError::Invalid("component number"))?;
-        let value = body.rest();
-        world.any_column(info.column).check(value, Precision::Declared)?;
-        let slot = info.space.slot(handle.into())?;
+        let head = LargeHead::read(&mut body)?;
+        self.put_large(head, body.rest(), world)
+    }
 
-        let rows = self.entities.rows_mut();
-        let Some(id) = rows.find_as_of(slot, snapshot) else { return Ok(()) };
-        let is_complete =
-            rows.put_rare(table, id, Dated { at: snapshot, since: snapshot }, Some(value), world);
-        if is_complete {
+    /// Reads a large value as edits of the last that the stream brought.
+    pub(crate) fn read_large_edit(
+        &mut self,
+        mut body: Reader<'_>,
+        world: &mut World,
+    ) -> Result<(), DecodeError> {
+        let head = LargeHead::read(&mut body)?;
+        let Some(id) = self.find_large(head)? else { return Ok(()) };
+        let values = self.entities.rows().stores()[head.table.place()].rare();
+        // The value may have shrunk since, and a datagram with that may have overtaken the stream.
+        if values.last_told(id.0) >= head.snapshot {
+            return Ok(());
+        }
+        let old = values.newest(id.0).bytes.ok_or(DecodeError::Invalid("edit"))?;
+        let mut value: Vec<u8> = Vec::with_capacity(old.len() + body.rest().len());
+        apply_edits(old, body.rest(), DOWNSTREAM_BYTES_MAX, &mut value)?;
+        self.put_large(head, &value, world)
+    }
+
+    /// The row that a large value is for, unless its tenancy has ended.
+    fn find_large(&self, head: LargeHead) -> Result<Option<RowId>, DecodeError> {
+        let info =
+            self.catalog.replicated().get(head.table.place()).filter(|info| info.lanes.is_none());
+        let info = info.ok_or(DecodeError::Invalid("component number"))?;
+        Ok(self.entities.rows().find_as_of(info.space.slot(head.handle.into())?, head.snapshot))
+    }
+
+    fn put_large(
+        &mut self,
+        head: LargeHead,
+        value: &[u8],
+        world: &mut World,
+    ) -> Result<(), DecodeError> {
+        let id = self.find_large(head)?;
+        let column = self.catalog.replicated()[head.table.place()].column;
+        world.any_column(column).check(value, Precision::Declared)?;
+        let dated = Dated { at: head.snapshot, since: head.snapshot };
+        if let Some(id) = id
+            && self.entities.rows_mut().put_rare(head.table, id, dated, Some(value), world)
+        {
             self.entities.try_enter(id, world);
         }
         Ok(())
@@ -288,7 +340,7 @@ impl Replica {
         world: &mut World,
     ) -> Result<(), DecodeError> {
         let at = SnapshotNumber(body.narrow()?);
-        self.applier.read(body, at, self.catalog.replicated(), world)?;
+        self.applier.read_from_stream(body, at, self.catalog.replicated(), world)?;
         self.check_room(self.applier.blocks().starts.len())?;
         self.apply_blocks(Origin::Snapshot { turn: 0 }, world);
         Ok(())
@@ -320,9 +372,13 @@ impl Replica {
     }
 
     /// Brings the delay of values that go in turns up to a new view time.
-    pub(crate) fn advance_turns(&mut self, view_time: f64) {
+    pub(crate) fn advance_turns(&mut self, view_time: f64, world: &World) {
         let is_known = |entity: Entity| self.entities.row_of(entity).is_some();
-        self.turns.advance(view_time, &self.snapshots, is_known);
+        let parent_of = |child: Entity| {
+            let &ChildOf(parent) = world.value_at(child.index(), None)?;
+            (is_known(parent) && !world.is_predicted_index(parent.index())).then_some(parent)
+        };
+        self.turns.advance(view_time, &self.snapshots, is_known, parent_of);
     }
 
     /// How many frames later an entity is shown because its values come in turns.
@@ -358,6 +414,7 @@ impl Replica {
         let depth_max = if self.keeps_older { KEEP_OLDER_UNTIL } else { KEEP_OLDER_FROM };
         let keeps_older = newest.since(self.oldest_shown) >= depth_max;
         self.forget_until(self.snapshots.at(oldest - replay), keeps_older);
+        self.entities.rows_mut().free_earlier(oldest - replay);
     }
 
     fn forget_until(&mut self, snapshot: SnapshotNumber, keeps_older: bool) {
@@ -373,17 +430,50 @@ impl Replica {
         rows.map(|row| self.entities.rows().get(RowId(row)).entity())
     }
 
+    /// Whether anything of a component has been received for an entity that has a row.
+    #[inline]
+    pub(crate) fn has_ever_had(&self, entity: Entity, column: Option<ColumnId>) -> bool {
+        let row = self.entities.rows().of_entity(entity);
+        row.zip(column.and_then(|column| self.store_of(column))).is_some_and(|(id, store)| {
+            store.frequent().may_have_had(id.0)
+                || store.rare().last_told(id.0) != SnapshotNumber::NONE
+        })
+    }
+
     /// Whether an entity's values are received as an Echo's are, even if it is Predicted.
     pub(crate) fn has_values(&self, entity: Entity) -> bool {
-        self.series(entity).is_some()
+        self.series(entity, f64::INFINITY).is_some()
+    }
+
+    /// What the Echoes that are shown at `time` have in common, unless values go in turns.
+    pub(crate) fn steady_at(&self, time: f64) -> Option<Steady> {
+        Steady::at(time, &self.snapshots).filter(|_| !self.turns.is_active())
+    }
+
+    /// The Echo at an index and its value of a frequent component without `every`, if they are simple to find.
+    #[inline(always)]
+    pub(crate) fn sample_steady(
+        &self,
+        steady: Steady,
+        index: u32,
+        column: ColumnId,
+    ) -> Option<(Entity, Sample<'_>)> {
+        steady.sample(index, self.store_of(column)?, self.cut_stores(), self.entities.rows())
+    }
+
+    #[inline(always)]
+    fn cut_stores(&self) -> [Option<&Store>; 2] {
+        let store = |table: Option<TableId>| Some(&self.entities.rows().stores()[table?.place()]);
+        [store(self.cut_tables[0]), store(self.cut_tables[1])]
     }
 
     /// Whether a component stays as it is at `time` until more of it arrives.
     pub(crate) fn is_at_rest(&self, entity: Entity, column: ColumnId, time: f64) -> bool {
-        let Some((series, store)) = self.series(entity).zip(self.store_of(column)) else {
+        let Some((series, store)) = self.series(entity, time).zip(self.store_of(column)) else {
             return true;
         };
-        store.last_change(series.id.0) <= series.snapshot_at(time)
+        series.next.is_none()
+            && store.last_change(series.id.0) <= series.snapshot_at(time)
             && series.sample(store, time).is_none_or(|sample| sample.to.is_none())
     }
 
@@ -393,16 +483,26 @@ impl Replica {
         Some(&self.entities.rows().stores()[table.place()])
     }
 
-    /// `None` for an entity of which only the world has values.
+    /// The row that has an entity's values of a time. `None` if only the world has any.
     #[inline]
-    fn series(&self, entity: Entity) -> Option<Series<'_>> {
+    fn series(&self, entity: Entity, time: f64) -> Option<Series<'_>> {
         let rows = self.entities.rows();
-        let id = rows.of_entity(entity).filter(|&id| !rows.get(id).is_carried())?;
+        let mut id = rows.of_entity(entity).filter(|&id| !rows.get(id).is_carried())?;
+        let mut next = None;
+        for &earlier in rows.earlier_of(entity).iter().rev() {
+            if time >= rows.get(id).first_frame().number() as f64 {
+                break;
+            }
+            let shown_until = earlier.shown_until.unwrap_or(f64::MIN);
+            next = Some(NextStay { id, row: rows.get(id), shown_until });
+            id = earlier.id;
+        }
         Some(Series {
             id,
+            next,
             row: rows.get(id),
             snapshots: &self.snapshots,
-            cuts: self.cut_tables.map(|table| Some(&rows.stores()[table?.place()])),
+            cuts: self.cut_stores(),
             // Nothing tells a value that waits for its turn from one that has come to rest.
             extrapolation_limit: if self.turns.is_active() {
                 0.0
@@ -417,24 +517,37 @@ impl Past for Replica {
     fn clamp_to_known(&self, entity: Entity, time: f64) -> f64 {
         let Some(row) = self.entities.row_of(entity) else { return time };
         let last = row.end().map(|end| end.frame()).or(self.newest_frame()).unwrap_or_default();
-        time.min(last.number() as f64).max(row.first_frame().number() as f64)
+        let rows = self.entities.rows();
+        let first = rows.earlier_of(entity).first().map_or(row, |earlier| rows.get(earlier.id));
+        time.min(last.number() as f64).max(first.first_frame().number() as f64)
+    }
+
+    fn has_ended(&self, entity: Entity) -> bool {
+        self.entities.row_of(entity).is_some_and(|row| row.end().is_some())
     }
 
     fn has(&self, entity: Entity, column: ColumnId, time: f64) -> bool {
-        self.series(entity)
+        self.series(entity, time)
             .zip(self.store_of(column))
             .is_some_and(|(series, store)| series.has(store, time))
     }
 
     fn sample(&self, entity: Entity, column: ColumnId, time: f64) -> Option<Sample<'_>> {
-        match self.series(entity).zip(self.store_of(column)) {
+        match self.series(entity, time).zip(self.store_of(column)) {
             Some((series, store)) => series.sample(store, time),
             None => Some(Sample::PRESENT),
         }
     }
 
     fn is_cut(&self, entity: Entity, from: f64, to: f64) -> bool {
-        self.series(entity)
-            .is_some_and(|series| series.is_cut(series.snapshot_at(from), series.snapshot_at(to)))
+        let Some(series) = self.series(entity, from) else { return false };
+        let back_at = series
+            .next
+            .map(|next| next.row.first_frame().number() as f64)
+            .filter(|&back_at| back_at <= to);
+        series.is_cut(series.snapshot_at(from), series.snapshot_at(to))
+            || back_at.is_some_and(|back_at| {
+                series.is_cut_while_away() || self.is_cut(entity, back_at, to)
+            })
     }
 }

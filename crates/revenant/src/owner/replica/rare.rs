@@ -74,6 +74,11 @@ impl RareValues {
         }
     }
 
+    /// The last snapshot that told of a row's value.
+    pub(super) fn last_told(&self, row: u32) -> SnapshotNumber {
+        self.newest.get(row as usize).map_or(SnapshotNumber::NONE, |newest| newest.at)
+    }
+
     /// A row's versions, newest first. There is always one.
     #[inline]
     pub(super) fn versions(&self, row: u32) -> impl Iterator<Item = Version<'_>> {

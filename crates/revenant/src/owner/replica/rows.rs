@@ -6,6 +6,9 @@
 
 use std::collections::BTreeMap;
 
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
 use super::{
     rare::Dated,
     state::{End, EntityState},
@@ -14,7 +17,7 @@ use super::{
 use crate::{
     bits::PAGE,
     id::{Entity, Frame},
-    wire::{Slot, SnapshotNumber, TableId, TableInfo, lifecycle::Arrival},
+    wire::{RING, Slot, SnapshotNumber, TableId, TableInfo, lifecycle::Arrival},
     world::{IndexMap, World},
 };
 
@@ -88,14 +91,26 @@ impl Row {
     }
 }
 
+/// The row of an entity's stay in view, after which it has gone and come back.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Earlier {
+    pub(super) id: RowId,
+    /// The time that it was shown at when the next stay became known. It had stood at its last value.
+    pub(super) shown_until: Option<f64>,
+}
+
 #[derive(Debug)]
 pub(super) struct Rows {
     rows: Vec<Row>,
     free: Vec<RowId>,
     /// The rows whose tenancies have started and not ended.
     by_slot: IndexMap,
+    /// The last row that each slot had before, with its entity. It is kept once a block has needed it.
+    ended: Option<FxHashMap<Slot, (RowId, Entity)>>,
     /// The newest row of each entity index.
     by_index: IndexMap,
+    /// For an entity that has come back into view: its earlier rows that the view may still show, oldest first.
+    earlier: FxHashMap<Entity, SmallVec<[Earlier; 2]>>,
     /// The rows of entries that have overtaken their spawns, by start and slot.
     early: BTreeMap<(SnapshotNumber, Slot), RowId>,
     /// Every spawn from before this snapshot has arrived.
@@ -112,7 +127,9 @@ impl Rows {
             rows: vec![Row::default()],
             free: Vec::new(),
             by_slot: IndexMap::default(),
+            ended: None,
             by_index: IndexMap::default(),
+            earlier: FxHashMap::default(),
             early: BTreeMap::new(),
             stream_snapshot: SnapshotNumber::NONE,
             newest_start: SnapshotNumber::NONE,
@@ -225,12 +242,79 @@ impl Rows {
 
     /// Takes the slot from its row, for the next spawn.
     pub(super) fn release_slot(&mut self, slot: Slot) -> Option<RowId> {
-        self.by_slot.remove(slot.0).map(RowId)
+        let id = RowId(self.by_slot.remove(slot.0)?);
+        if let Some(ended) = &mut self.ended {
+            ended.insert(slot, (id, self.rows[id.place()].entity));
+        }
+        Some(id)
+    }
+
+    /// From now on, has [`Rows::find_with_baselines`] find the rows that have given up their slots.
+    pub(super) fn remember_ended(&mut self) {
+        self.ended.get_or_insert_default();
+    }
+
+    /// The row of the tenancy that a slot had from snapshot `oldest` to `at`, if it still has the values
+    /// of those snapshots.
+    pub(super) fn find_with_baselines(
+        &self,
+        slot: Slot,
+        oldest: SnapshotNumber,
+        at: SnapshotNumber,
+    ) -> Option<RowId> {
+        self.find_as_of(slot, at).or_else(|| {
+            let &(id, entity) = self.ended.as_ref()?.get(&slot)?;
+            let row = self.get(id);
+            let end = row.end()?.snapshot();
+            let is_that_tenancy =
+                row.entity == entity && !row.is_carried && row.start <= at && at < end;
+            (is_that_tenancy && end.since(oldest) < RING).then_some(id)
+        })
     }
 
     /// Takes the index from its row, for the next spawn.
     pub(super) fn release_index(&mut self, index: u32) -> Option<RowId> {
         self.by_index.remove(index).map(RowId)
+    }
+
+    /// Keeps the row of an entity that has gone out of view, and is about to get another.
+    pub(super) fn keep_as_earlier(&mut self, id: RowId) {
+        self.earlier
+            .entry(self.rows[id.place()].entity)
+            .or_default()
+            .push(Earlier { id, shown_until: None });
+    }
+
+    /// Notes the time that an entity is shown at, if it has just come back into view.
+    #[inline]
+    pub(super) fn note_time_shown(&mut self, entity: Entity, time: f64) {
+        for earlier in self.earlier.get_mut(&entity).into_iter().flatten() {
+            earlier.shown_until.get_or_insert(time);
+        }
+    }
+
+    /// The rows that an entity had before it came back into view, oldest first.
+    #[inline]
+    pub(super) fn earlier_of(&self, entity: Entity) -> &[Earlier] {
+        if self.earlier.is_empty() { &[] } else { self.earlier.get(&entity).map_or(&[], |ids| ids) }
+    }
+
+    /// Frees the earlier rows of each entity whose newest row has begun by `time`, or is gone, and any
+    /// that is followed by one that has.
+    pub(super) fn free_earlier(&mut self, time: f64) {
+        let mut earlier = std::mem::take(&mut self.earlier);
+        earlier.retain(|&entity, ids| {
+            while let Some(&Earlier { id, .. }) = ids.first() {
+                let next = ids.get(1).map(|next| next.id).or(self.of_entity(entity));
+                if next.is_some_and(|next| self.get(next).first_frame.number() as f64 > time) {
+                    break;
+                }
+                self.free(id);
+                ids.remove(0);
+            }
+            !ids.is_empty()
+        });
+        self.earlier = earlier;
     }
 
     /// Notes that the stream has reached a snapshot. No earlier spawn can still come.

@@ -15,12 +15,22 @@ use crate::{
     world::{Sample, Value},
 };
 
+/// The row of an entity that has gone out of view and come back.
+#[derive(Clone, Copy)]
+pub(super) struct NextStay<'a> {
+    pub(super) id: RowId,
+    pub(super) row: &'a Row,
+    /// Up to this time the entity was shown without it.
+    pub(super) shown_until: f64,
+}
+
 /// One row, over the recent snapshots.
 #[derive(Clone, Copy)]
 pub(super) struct Series<'a> {
     pub(super) id: RowId,
     pub(super) row: &'a Row,
     pub(super) snapshots: &'a Snapshots,
+    pub(super) next: Option<NextStay<'a>>,
     /// The stores of the components whose change is a cut.
     pub(super) cuts: [Option<&'a Store>; 2],
     /// How far past the newest value one is guessed, in frames.
@@ -63,6 +73,44 @@ impl<'a> Series<'a> {
                 changes.take_while(|&since| since > from).any(|since| since <= to)
             }
         })
+    }
+
+    /// Whether the entity has jumped or changed parents between this row and the next.
+    pub(super) fn is_cut_while_away(self) -> bool {
+        let Some(NextStay { id: next, .. }) = self.next else { return false };
+        self.cuts.into_iter().flatten().map(Store::rare).any(|values| {
+            values.versions(next.0).last().and_then(|first| first.bytes)
+                != values.newest(self.id.0).bytes
+        })
+    }
+
+    /// The time of one component's value in a snapshot.
+    #[inline]
+    fn time_of_value(self, store: &Store, snapshot: SnapshotNumber) -> f64 {
+        let age =
+            if snapshot < self.row.start() { store.frequent().first_age(self.id.0) } else { 0 };
+        self.time_of(snapshot) - f64::from(age) * self.snapshots.cadence().interval()
+    }
+
+    /// From the last value before the entity went out of view to the first after it came back.
+    #[cold]
+    fn bridge(self, store: &'a Store, last: Told<'a>, time: f64) -> Option<Sample<'a>> {
+        let NextStay { id, row, shown_until } = self.next.filter(|_| !self.is_cut_while_away())?;
+        let next = Series { id, row, next: None, ..self };
+        let first = row.start() - 1;
+        store.frequent().span_at(id.0, first)?;
+        let from = self.rested_until(store, last, SnapshotNumber::NEWEST);
+        if self.is_cut(from, SnapshotNumber::NEWEST) {
+            return None;
+        }
+        let to = Value::Lanes(store.frequent().told_until(id.0, first).value);
+        let end = next.time_of_value(store, first);
+        // With `every`, that value can be from before the return.
+        if time >= end {
+            return next.sample(store, time);
+        }
+        let start = self.time_of_value(store, from).max(shown_until);
+        Some(Sample::between((start, Value::Lanes(last.value)), (end, to), time))
     }
 
     pub(super) fn has(self, store: &Store, time: f64) -> bool {
@@ -116,7 +164,7 @@ impl<'a> Series<'a> {
         let from = Value::Bytes(shown.bytes?);
         let glides = store.info().interpolates && !self.is_cut(at, at + 1);
         match next.filter(|next| glides && next.since == at + 1).and_then(|next| next.bytes) {
-            Some(to) => Some(self.between((at, from), (at + 1, Value::Bytes(to)), time)),
+            Some(to) => Some(self.between(store, (at, from), (at + 1, Value::Bytes(to)), time)),
             None => Some(Sample::still(from)),
         }
     }
@@ -138,6 +186,9 @@ impl<'a> Series<'a> {
         }
         let Some(after) = self.told_after(store, at).filter(|after| after.snapshot < span.end)
         else {
+            if self.next.is_some() && span.end == SnapshotNumber::NEWEST {
+                return self.bridge(store, before, time).unwrap_or(still(before));
+            }
             let goes_on = span.end == SnapshotNumber::NEWEST && self.row.end().is_none();
             let carried_on = goes_on.then(|| self.extrapolate(store, before, span.start, time));
             return carried_on.flatten().unwrap_or(still(before));
@@ -150,6 +201,7 @@ impl<'a> Series<'a> {
             return still(if self.is_cut(from, at) { after } else { before });
         }
         self.between(
+            store,
             (from, Value::Lanes(before.value)),
             (after.snapshot, Value::Lanes(after.value)),
             time,
@@ -228,6 +280,7 @@ impl<'a> Series<'a> {
         }
         let time = time.min(newest_time + self.extrapolation_limit);
         Some(self.between(
+            store,
             (from, Value::Lanes(older.value)),
             (newest.snapshot, Value::Lanes(newest.value)),
             time,
@@ -237,17 +290,16 @@ impl<'a> Series<'a> {
     #[inline]
     fn between(
         self,
+        store: &Store,
         (from_snapshot, from): (SnapshotNumber, Value<'a>),
         (to_snapshot, to): (SnapshotNumber, Value<'a>),
         time: f64,
     ) -> Sample<'a> {
-        let start = self.time_of(from_snapshot);
-        let end = self.time_of(to_snapshot);
-        if end <= start {
-            return Sample::still(to);
-        }
-        let amount = ((time - start) / (end - start)).max(0.0) as f32;
-        Sample { from, to: Some(to), amount, frames: (end - start) as f32 }
+        Sample::between(
+            (self.time_of_value(store, from_snapshot), from),
+            (self.time_of(to_snapshot), to),
+            time,
+        )
     }
 }
 
@@ -294,6 +346,7 @@ mod tests {
         let series = Series {
             id: RowId(1),
             row,
+            next: None,
             snapshots: &snapshots,
             cuts: [None; 2],
             extrapolation_limit: 5.0,

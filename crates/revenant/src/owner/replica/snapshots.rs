@@ -1,5 +1,7 @@
 //! The recent snapshots: the frame of each, and what its silence about a value means.
 
+use std::ops::RangeInclusive;
+
 use crate::{
     id::Frame,
     wire::{
@@ -18,8 +20,9 @@ struct Snapshot {
     frame: Frame,
     /// The sequence number of its first datagram.
     first: Option<u64>,
-    /// The sequence number of the datagram that completes it.
+    /// The sequence number of its last, and whether that says that no change was left out.
     last: Option<u64>,
+    is_complete: bool,
     datagrams: u64,
 }
 
@@ -27,6 +30,11 @@ impl Snapshot {
     /// If so, a value that it did not carry had not changed.
     #[inline]
     fn is_whole(&self) -> bool {
+        self.is_complete && self.has_all_datagrams()
+    }
+
+    #[inline]
+    fn has_all_datagrams(&self) -> bool {
         self.first.zip(self.last).is_some_and(|(first, last)| first + self.datagrams == last + 1)
     }
 }
@@ -42,6 +50,10 @@ pub(super) struct Snapshots {
     newest_whole: SnapshotNumber,
     /// The newest frame whose first datagram has come.
     newest_begun: Option<Frame>,
+    /// The snapshots of the last pause that was too long for the ring. All are of one frame.
+    long_pause: Option<RangeInclusive<SnapshotNumber>>,
+    /// The first snapshot of the newest frame.
+    first_of_newest: SnapshotNumber,
 }
 
 impl Snapshots {
@@ -54,6 +66,8 @@ impl Snapshots {
             has_any: false,
             newest_whole: SnapshotNumber::NONE,
             newest_begun: None,
+            long_pause: None,
+            first_of_newest: snapshot,
         };
         snapshots.guess_back_from(snapshot, frame, KEPT, Frame::default());
         snapshots
@@ -84,8 +98,14 @@ impl Snapshots {
         debug_assert!(self.holds(head.snapshot), "an older one would take a newer one's place");
         if !self.has_any {
             self.has_any = true;
+            self.first_of_newest = head.snapshot;
             self.guess_back_from(head.snapshot, head.frame, KEPT, Frame::default());
         } else if head.snapshot > self.reference {
+            if head.frame != self.get(self.reference).frame {
+                self.first_of_newest = head.snapshot;
+            } else if head.snapshot.since(self.first_of_newest) >= KEPT / 2 {
+                self.long_pause = Some(self.first_of_newest..=head.snapshot);
+            }
             let count = head.snapshot.since(self.reference);
             self.guess_back_from(head.snapshot, head.frame, count, self.get(self.reference).frame);
         }
@@ -97,8 +117,9 @@ impl Snapshots {
             snapshot.first.get_or_insert(head.sequence);
             self.newest_begun = self.newest_begun.max(Some(head.frame));
         }
-        if close == Close::Complete {
-            snapshot.last.get_or_insert(head.sequence);
+        if close != Close::Open && snapshot.last.is_none() {
+            snapshot.last = Some(head.sequence);
+            snapshot.is_complete = close == Close::Complete;
         }
         snapshot.datagrams += 1;
         if snapshot.is_whole() {
@@ -122,6 +143,11 @@ impl Snapshots {
         self.newest_begun.or(self.newest().map(|(_, frame)| frame))
     }
 
+    /// Whether the Authority sends snapshots and simulates no frames.
+    pub(super) fn is_paused(&self) -> bool {
+        self.first_of_newest < self.reference
+    }
+
     /// Whether the tracks still have the place of this snapshot.
     #[inline]
     pub(super) fn holds(&self, number: SnapshotNumber) -> bool {
@@ -133,11 +159,22 @@ impl Snapshots {
         self.reference - (KEPT - 1)
     }
 
+    /// The first snapshot that has the frame of the oldest that is remembered.
+    #[cold]
+    fn first_of_oldest(&self) -> SnapshotNumber {
+        let pause = self.long_pause.as_ref().filter(|pause| pause.contains(&self.oldest()));
+        pause.map_or(self.oldest(), |pause| *pause.start())
+    }
+
     /// The frame of any snapshot. Beyond those that are remembered, it goes by the cadence.
     #[inline]
     pub(super) fn time_of(&self, number: SnapshotNumber) -> f64 {
         let nearest = number.clamp(self.oldest(), self.reference);
-        let beyond = f64::from(number.0) - f64::from(nearest.0);
+        let beyond = if number < nearest {
+            -f64::from(self.first_of_oldest().since(number))
+        } else {
+            f64::from(number.since(nearest))
+        };
         self.get(nearest).frame.number() as f64 + beyond * self.cadence.interval()
     }
 
@@ -147,7 +184,10 @@ impl Snapshots {
         let beats = ((time - self.time_of(self.reference)) / self.cadence.interval()).floor();
         let mut number = SnapshotNumber((f64::from(self.reference.0) + beats) as u32);
         // The guess is off where the Authority has missed a beat, or has paused.
-        if number < self.reference && time >= self.time_of(self.oldest()) {
+        if time < self.time_of(self.oldest()) {
+            let beats = ((time - self.time_of(self.oldest())) / self.cadence.interval()).floor();
+            number = SnapshotNumber((f64::from(self.first_of_oldest().0) + beats) as u32);
+        } else if number < self.reference {
             number = number.max(self.oldest());
             while number > self.oldest() && self.time_of(number) > time {
                 number = number - 1;
@@ -171,6 +211,17 @@ impl Snapshots {
         let mut earlier =
             (self.oldest().0..=number.min(self.reference).0).rev().map(SnapshotNumber);
         earlier.find(|&number| self.get(number).datagrams > 0).unwrap_or(number)
+    }
+
+    /// The last snapshot up to `number` of which every datagram has arrived, or else `least`.
+    pub(super) fn last_entire(
+        &self,
+        number: SnapshotNumber,
+        least: SnapshotNumber,
+    ) -> SnapshotNumber {
+        let mut earlier =
+            (least.max(self.oldest()).0..=number.min(self.reference).0).rev().map(SnapshotNumber);
+        earlier.find(|&number| self.get(number).has_all_datagrams()).unwrap_or(least)
     }
 
     /// The last snapshot up to `number` that carried the components with this `every`.

@@ -14,6 +14,7 @@ use crate::{
     id::Entity,
     wire::{
         SnapshotNumber,
+        block::Favour,
         snapshot::{Close, Head},
     },
 };
@@ -51,6 +52,8 @@ pub(super) struct Turns {
     delay: f64,
     favoured: FxHashMap<Entity, Favoured>,
     view_time: Option<f64>,
+    /// Kept for its capacity.
+    of_parents: Vec<f64>,
 }
 
 /// Moves a delay towards its target, as `passed` frames go by.
@@ -100,12 +103,12 @@ impl Turns {
         entity: Entity,
         gap: u32,
         turn: u8,
-        is_favoured: bool,
+        favour: Favour,
     ) -> u32 {
         // Had it changed, it would have come sooner.
         let has_rested = gap > turn.into();
         let gap = f64::from(gap);
-        if !is_favoured || entity.is_none() {
+        if favour == Favour::None || entity.is_none() {
             if self.favoured.get(&entity).is_some_and(|favoured| gap > 2.0 * favoured.wait + 2.0) {
                 // It has stood at its last value, which is about where the others are shown.
                 self.favoured.remove(&entity);
@@ -114,18 +117,31 @@ impl Turns {
         }
         let delay = if has_rested { 0.0 } else { self.delay };
         let favoured = self.favoured.entry(entity).or_insert(Favoured { wait: 1.0, delay });
+        if favour == Favour::Prompt {
+            favoured.wait = (favoured.wait * WAIT_DECAY).max(1.0);
+            return 1;
+        }
         if !has_rested {
             favoured.wait = gap.max(favoured.wait * WAIT_DECAY);
         }
         favoured.wait.ceil() as u32
     }
 
+    /// Notes a rare value that has not waited, of an entity that may be standing still.
+    pub(super) fn note_prompt(&mut self, entity: Entity) {
+        if !entity.is_none() {
+            self.favoured.entry(entity).or_insert(Favoured { wait: 1.0, delay: self.delay });
+        }
+    }
+
     /// Brings the delays up to a new view time. `is_known` tells the entities that still have rows.
+    /// A child is shown no sooner than its parent.
     pub(super) fn advance(
         &mut self,
         view_time: f64,
         snapshots: &Snapshots,
         is_known: impl Fn(Entity) -> bool,
+        parent_of: impl Fn(Entity) -> Option<Entity>,
     ) {
         let passed = (view_time - self.view_time.replace(view_time).unwrap_or(view_time)).max(0.0);
         if !self.is_active() {
@@ -145,12 +161,16 @@ impl Turns {
         let least = least.min(self.delay + passed);
         self.delay = slew(self.delay, wanted.min(most), passed).max(least).min(most);
 
-        let is_active = self.is_active();
-        self.favoured.retain(|&entity, favoured| {
-            let wanted = (favoured.wait.round() - 1.0) * interval;
+        self.of_parents.clear();
+        for &entity in self.favoured.keys() {
+            self.of_parents.push(parent_of(entity).map_or(0.0, |parent| self.delay_of(parent)));
+        }
+        for (favoured, &of_parent) in self.favoured.values_mut().zip(&self.of_parents) {
+            let wanted = ((favoured.wait.round() - 1.0) * interval).max(of_parent);
             favoured.delay = slew(favoured.delay, wanted, passed).min(self.delay);
-            is_active && is_known(entity)
-        });
+        }
+        let is_active = self.is_active();
+        self.favoured.retain(|&entity, _| is_active && is_known(entity));
     }
 
     /// The delay of entities that are not favoured, in frames.

@@ -1,8 +1,9 @@
 //! Gliding between the Echo and Predicted timelines, which are about a round trip apart.
 //!
 //! An entity is drawn on its new timeline at once, with offsets that put it where it was and then
-//! fade. Most of the distance is its speed times the gap. That part is an offset of its own, since a
-//! single one could be longer than the field's `teleport`.
+//! fade. They take it along the path that it was predicted on, a frame's motion each. So it stops where
+//! the prediction stopped, and no offset is longer than the field's `teleport`. Past the end of that
+//! path it keeps its last speed.
 
 use std::time::Duration;
 
@@ -10,7 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::{
     interpolation::Scene,
-    smoothing::{Fading, Smoothing},
+    smoothing::{EchoFrames, Fading, PathStep, Smoothing},
 };
 use crate::{
     id::{Entity, Epoch},
@@ -21,6 +22,8 @@ use crate::{
 /// A glide takes this many times the gap that it closes, so speed changes by a third.
 const GAPS_TO_GLIDE: f64 = 3.0;
 const GLIDE_SECONDS_MAX: f64 = 2.0;
+/// The most frames of a path that a glide follows.
+const PATH_FRAMES_MAX: u64 = 64;
 
 /// How long it takes to glide over a gap of this many frames.
 pub(super) fn glide_time(gap: f64, scene: Scene<'_>, smoothing: &Smoothing) -> Duration {
@@ -28,12 +31,11 @@ pub(super) fn glide_time(gap: f64, scene: Scene<'_>, smoothing: &Smoothing) -> D
     Duration::from_secs_f64(seconds.min(GLIDE_SECONDS_MAX)).max(smoothing.duration())
 }
 
-/// One value of a Predicted entity in its newest frame, and in the one before if it glided from there.
+/// One value of a Predicted entity in its last frames, newest first, as far back as it has glided.
 #[derive(Debug)]
-struct Motion {
+struct Path {
     column: ColumnId,
-    previous: Option<Vec<u8>>,
-    newest: Vec<u8>,
+    values: Vec<Vec<u8>>,
 }
 
 /// What an entity is as a Predicted one.
@@ -43,7 +45,7 @@ struct Predicted {
     frame: f64,
     /// Its value of each column whose change is a cut.
     cuts: Vec<Option<Vec<u8>>>,
-    motions: Vec<Motion>,
+    paths: Vec<Path>,
 }
 
 impl Predicted {
@@ -54,14 +56,15 @@ impl Predicted {
             world.exact_bytes(column, entity.index(), at, &mut scratch).map(<[u8]>::to_vec)
         };
         let cuts = world.cut_columns().map(|column| bytes(column, None)).collect();
-        let before = Some(Epoch::outside(timeline.present() - 1));
-        let before = before.filter(|&before| world.has_glided_since(entity, before));
-        let motion = |&column: &ColumnId| {
-            let previous = before.and_then(|before| bytes(column, Some(before)));
-            Some(Motion { column, previous, newest: bytes(column, None)? })
+        let known = timeline.present().since(timeline.horizon()).clamp(1, PATH_FRAMES_MAX);
+        let earlier = (1..=known).map(|age| Epoch::outside(timeline.present() - age));
+        let earlier = Vec::from_iter(earlier.take_while(|&at| world.has_glided_since(entity, at)));
+        let path = |&column: &ColumnId| {
+            let epochs = std::iter::once(None).chain(earlier.iter().copied().map(Some));
+            Path { column, values: epochs.map_while(|at| bytes(column, at)).collect() }
         };
-        let motions = columns.iter().filter_map(motion).collect();
-        Self { frame: timeline.present().number() as f64 - 1.0, cuts, motions }
+        let paths = columns.iter().map(path).collect();
+        Self { frame: timeline.present().number() as f64 - 1.0, cuts, paths }
     }
 }
 
@@ -125,32 +128,38 @@ fn glide(
     }
     let gap = scene.predicted_time() - echo_time;
     let duration = glide_time(gap, scene, smoothing);
-    let first_frame =
-        scene.replica.entities().row_of(entity).map(|row| row.first_frame().number() as f64);
+    let row = scene.replica.entities().row_of(entity).filter(|_| towards == Towards::Echo);
+    let echo = row.map(|row| EchoFrames {
+        first: row.first_frame().number() as f64,
+        snapshots: scene.replica.cadence().grid(1),
+    });
 
-    for Motion { column, previous, newest } in predicted.motions {
-        // The offset that takes the entity this many frames on along its way.
-        let along = |frames: f64| {
-            Some(Fading {
-                weight: frames as f32,
-                first_frame: first_frame.filter(|_| towards == Towards::Echo),
-                ..Fading::of_jump(previous.clone()?, newest.clone(), Stage::Own, duration)
-            })
+    let own_time = if towards == Towards::Echo { echo_time } else { scene.predicted_time() };
+    let glide_frames = duration.as_secs_f64() * f64::from(scene.timeline.rules().frame_rate);
+
+    for Path { column, values } in predicted.paths {
+        // Adds the offsets that show the entity this many frames further on along its path.
+        let add_path = |lead: f64, smoothing: &mut Smoothing| {
+            for (age, pair) in values.windows(2).enumerate().filter(|(_, pair)| pair[0] != pair[1])
+            {
+                let end = predicted.frame - age as f64;
+                let start = if age + 2 == values.len() { f64::MIN } else { end - 1.0 };
+                let frames = start..if age == 0 { f64::MAX } else { end };
+                let step = Some(PathStep { frames, own_time, glide_frames, lead, echo });
+                let jump = Fading::of_jump(pair[1].clone(), pair[0].clone(), Stage::Own, duration);
+                smoothing.add(entity, column, Fading { step, ..jump });
+            }
         };
         // What that leaves of the distance is measured at an instant whose value is known.
-        let (moment, known, frames_to_known, frames_to_shown) = match towards {
+        let (moment, known, lead_of_known, lead) = match towards {
             Towards::Predicted => (scene.predicted_moment(), paint(column), -gap, -gap),
-            Towards::Echo => (as_echo, Some(newest.clone()), predicted.frame - echo_time, gap),
+            Towards::Echo => (as_echo, values.first().cloned(), predicted.frame - echo_time, gap),
         };
         let mut trial = Smoothing::default();
-        if let Some(fading) = along(frames_to_known) {
-            trial.add(entity, column, fading);
-        }
+        add_path(lead_of_known, &mut trial);
         let reached = scene.eased_by(&trial).paint(entity, column, moment, Stage::Own);
         let Some((reached, known)) = reached.zip(known) else { continue };
-        if let Some(fading) = along(frames_to_shown) {
-            smoothing.add(entity, column, fading);
-        }
+        add_path(lead, smoothing);
         smoothing.add(entity, column, Fading::of_jump(reached, known, Stage::Own, duration));
     }
 }

@@ -1,16 +1,19 @@
 //! The world as it is to be drawn: each value at the time that its entity is shown at.
 
+use std::collections::BTreeMap;
+
 use super::{
     changes::Changes,
     smoothing::Smoothing,
     timing::{Delays, EchoTimes},
 };
 use crate::{
+    bits::{bit_of, indexes, page_of},
     id::{Entity, Epoch, is_construct},
-    owner::replica::Replica,
-    schema::Component,
+    owner::replica::{Replica, Steady},
+    schema::{Component, to_bytes},
     timeline::Timeline,
-    world::{ChildOf, ColumnId, Construct, Moment, Offset, Picture, Stage, Viewer},
+    world::{AttachedTo, ChildOf, ColumnId, Construct, Moment, Offset, Picture, Stage, Viewer},
 };
 
 /// The two times that one picture shows.
@@ -51,7 +54,7 @@ impl<'a> Scene<'a> {
 
     #[inline]
     pub(super) fn eased_by(self, smoothing: &'a Smoothing) -> View<'a> {
-        View { scene: self, smoothing }
+        View { scene: self, smoothing, steady: None }
     }
 }
 
@@ -76,6 +79,8 @@ impl<'a> Scene<'a> {
 pub struct View<'a> {
     pub(super) scene: Scene<'a>,
     pub(super) smoothing: &'a Smoothing,
+    /// Present if most Echoes can be drawn the short way.
+    pub(super) steady: Option<Steady>,
 }
 
 impl std::fmt::Debug for View<'_> {
@@ -112,7 +117,40 @@ impl<'a> View<'a> {
     /// A component as it is to be drawn. Read a `#[net(local)]` one from the world.
     #[inline]
     pub fn get<T: Component>(self, entity: Entity) -> Option<T> {
-        Eyes(self).picture().entity(entity)?.get()
+        match self.get_steady(entity.index()) {
+            Some((holder, value)) if holder == entity => Some(value),
+            _ => self.get_in_full(entity),
+        }
+    }
+
+    #[inline(never)]
+    fn get_in_full<T: Component>(&self, entity: Entity) -> Option<T> {
+        Eyes(*self).picture().entity(entity)?.get()
+    }
+
+    /// The Echo at an index and its value, unless there is more to drawing it than interpolation.
+    #[inline(always)]
+    fn get_steady<T: Component>(&self, index: u32) -> Option<(Entity, T)> {
+        let steady = self.steady.filter(|_| T::FREQUENT && T::EVERY == 1)?;
+        let world = &self.scene.timeline.world;
+        let column = world.column_of::<T>()?;
+        let (entity, sample) = self.scene.replica.sample_steady(steady, index, column)?;
+        let may_ride = || self.scene.replica.has_ever_had(entity, world.column_of::<AttachedTo>());
+        if self.smoothing.is_eased(entity, column)
+            || (world.drawing.is_placed(column) && may_ride())
+        {
+            return None;
+        }
+        if world.drawing.slow_types().can_delay() && self.scene.echoes().may_be_slow(entity) {
+            return None;
+        }
+        let value: T = sample.read(world, index)?;
+        debug_assert!(self.is_drawn_as(entity, &value), "the short way differs for {entity}");
+        Some((entity, value))
+    }
+
+    fn is_drawn_as<T: Component>(&self, entity: Entity, value: &T) -> bool {
+        self.get_in_full::<T>(entity).map(|in_full| to_bytes(&in_full)) == Some(to_bytes(value))
     }
 
     /// The parent that an entity is to be drawn under.
@@ -139,19 +177,33 @@ impl<'a> View<'a> {
     fn holders<T: Component>(self, constructs: bool) -> impl Iterator<Item = (Entity, T)> + 'a {
         let Scene { timeline, replica, .. } = self.scene;
         let world = &timeline.world;
-        let lost = world
-            .registry
-            .column_of::<T>()
-            .into_iter()
-            .flat_map(|column| replica.lately_lost(column));
-        let mut lost = Vec::from_iter(lost.map(Entity::index));
-        lost.sort_unstable();
-        lost.dedup();
-        let held = world.column::<T>().into_iter().flat_map(|column| column.iter());
-        union(held.map(|(index, _)| index), lost.into_iter())
-            .filter(move |&index| is_construct(index) == constructs)
-            .filter_map(|index| world.lives.holder(index))
-            .filter_map(move |entity| Some((entity, self.get(entity)?)))
+        let mut lost: BTreeMap<u32, u64> = BTreeMap::new();
+        for entity in
+            world.column_of::<T>().into_iter().flat_map(|column| replica.lately_lost(column))
+        {
+            *lost.entry(page_of(entity.index())).or_default() |= bit_of(entity.index());
+        }
+        let held = world.column::<T>().into_iter().flat_map(|column| column.masks());
+        let mut pages = union(held, lost.into_iter())
+            .filter(move |&(page, _)| is_construct(page << 6) == constructs);
+        let mut left = indexes(0, 0);
+        std::iter::from_fn(move || {
+            loop {
+                let Some(index) = left.next() else {
+                    left = pages.next().map(|(page, mask)| indexes(page, mask))?;
+                    continue;
+                };
+                let in_full = || {
+                    world
+                        .lives
+                        .holder(index)
+                        .and_then(|entity| Some((entity, self.get_in_full(entity)?)))
+                };
+                if let Some(drawn) = self.get_steady(index).or_else(in_full) {
+                    return Some(drawn);
+                }
+            }
+        })
     }
 
     /// The exact bytes of a component as it would be drawn at a moment.
@@ -179,15 +231,17 @@ impl<'a> View<'a> {
     }
 }
 
-/// The numbers of two ascending lists, each once.
-fn union(a: impl Iterator<Item = u32>, b: impl Iterator<Item = u32>) -> impl Iterator<Item = u32> {
+/// The pages of two ascending lists, each once, with the bits of both.
+fn union(
+    a: impl Iterator<Item = (u32, u64)>,
+    b: impl Iterator<Item = (u32, u64)>,
+) -> impl Iterator<Item = (u32, u64)> {
     let mut a = a.peekable();
     let mut b = b.peekable();
     std::iter::from_fn(move || {
-        let least = *[a.peek(), b.peek()].into_iter().flatten().min()?;
-        a.next_if_eq(&least);
-        b.next_if_eq(&least);
-        Some(least)
+        let &(page, _) = [a.peek(), b.peek()].into_iter().flatten().min()?;
+        let masks = [a.next_if(|next| next.0 == page), b.next_if(|next| next.0 == page)];
+        Some((page, masks.into_iter().flatten().fold(0, |all, (_, mask)| all | mask)))
     })
 }
 

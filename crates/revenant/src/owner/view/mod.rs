@@ -15,6 +15,8 @@ mod smoothing;
 
 mod interpolation;
 
+mod cuts;
+
 mod handovers;
 
 mod riders;
@@ -29,6 +31,7 @@ pub use redraw::Redraw;
 
 use self::{
     changes::{Birth, Changes},
+    cuts::Cuts,
     events::{EventLog, Readiness, is_pictured},
     handovers::Handovers,
     interpolation::Scene,
@@ -39,7 +42,12 @@ use self::{
 };
 use crate::{
     id::{Entity, Frame},
-    owner::{notice::Change, prediction::ViewHooks, replica::Replica, settings::OwnerSettings},
+    owner::{
+        notice::Change,
+        prediction::ViewHooks,
+        replica::{Replica, Steady},
+        settings::OwnerSettings,
+    },
     timeline::Timeline,
     world::World,
 };
@@ -55,8 +63,11 @@ pub(crate) struct ViewState {
     events: EventLog,
     delays: Delays,
     smoothing: Smoothing,
+    cuts: Cuts,
     handovers: Handovers,
     riders: Riders,
+    /// For the view time of the last update.
+    steady: Option<(f64, Steady)>,
     updates_extrapolated: u64,
 }
 
@@ -69,9 +80,11 @@ impl ViewState {
             reviewer: Reviewer::new(settings.entities_max),
             events: EventLog::default(),
             delays: Delays::default(),
+            cuts: Cuts::default(),
             handovers: Handovers::default(),
             riders: Riders::new(placed.copied().collect()),
             smoothing,
+            steady: None,
             updates_extrapolated: 0,
         }
     }
@@ -102,18 +115,21 @@ impl ViewState {
         timeline: &mut Timeline,
     ) {
         let view_time = time.echoes;
-        replica.advance_turns(view_time);
+        replica.advance_turns(view_time, &timeline.world);
         self.delays.advance(view_time, replica, &timeline.world);
         self.reviewer.review(view_time, &mut self.changes, &mut self.delays, replica, timeline);
         self.show_events(view_time, confirmed, replica, &timeline.world);
 
         let scene = Scene { timeline, replica, changes: &self.changes, delays: &self.delays, time };
+        self.cuts.end_glides(scene, &mut self.smoothing);
         self.handovers.finish_update(self.reviewer.switched(), scene, &mut self.smoothing);
         self.riders.finish_update(scene, &mut self.smoothing);
+        self.cuts.note_picture(scene, &self.smoothing);
 
         // A replay asks what was seen when its inputs were given.
         let replay = timeline.present().since(timeline.horizon()) as f64 + REPLAY_SPARE_FRAMES;
         replica.forget_shown(view_time, self.delays.reach(replica), replay);
+        self.steady = replica.steady_at(view_time).map(|steady| (view_time, steady));
         if replica.newest_frame().is_some_and(|newest| view_time > newest.number() as f64) {
             self.updates_extrapolated += 1;
         }
@@ -150,8 +166,12 @@ impl ViewState {
         timeline: &'a Timeline,
         replica: &'a Replica,
     ) -> View<'a> {
-        Scene { timeline, replica, changes: &self.changes, delays: &self.delays, time }
-            .eased_by(&self.smoothing)
+        let scene = Scene { timeline, replica, changes: &self.changes, delays: &self.delays, time };
+        let steady = self
+            .steady
+            .filter(|(view_time, _)| *view_time == time.echoes)
+            .map(|(_, steady)| steady);
+        View { steady, ..scene.eased_by(&self.smoothing) }
     }
 
     pub(crate) fn changes(&self) -> &[Change] {

@@ -111,6 +111,7 @@ impl Reviewer {
             delays.note(entity, replica, world);
             let time = EchoTimes { view_time, delays, replica, world }.time_of(entity);
             let entities = replica.entities_mut();
+            entities.note_time_shown(entity, time);
             if let Some(row) = entities.row_of(entity) {
                 if row.state().is_echo_in_world() {
                     changes.withdraw_unless_born_in(entity, row.first_frame());

@@ -1,11 +1,11 @@
 //! Gliding over corrections and other discontinuities. The world takes each at once; only the view is
 //! eased, by an offset that fades.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::{collections::BTreeMap, ops::Range, time::Duration};
 
 use crate::{
     id::Entity,
-    world::{ChildOf, ColumnId, Encoded, Jumps, Life, Offset, Registry, Stage, World},
+    world::{ChildOf, ColumnId, Encoded, Grid, Jumps, Life, Offset, Registry, Stage, World},
 };
 
 /// A value of a Predicted entity as a replay begins.
@@ -24,12 +24,56 @@ pub(super) struct Fading {
     pub(super) from: Vec<u8>,
     pub(super) to: Vec<u8>,
     pub(super) stage: Stage,
-    /// How many times the difference is added at first.
-    pub(super) weight: f32,
     pub(super) duration: Duration,
-    /// For a difference that is one frame's motion: the first frame that the Echo has values of. It
-    /// would stand still until then, and is moved back along that motion instead.
-    pub(super) first_frame: Option<f64>,
+    /// Present if the difference is one frame's motion.
+    pub(super) step: Option<PathStep>,
+}
+
+/// One frame of an entity's path, in a glide that shows the entity at another time than its own.
+#[derive(Clone, Debug)]
+pub(super) struct PathStep {
+    /// The times in which the entity is taken to move like this.
+    pub(super) frames: Range<f64>,
+    /// The entity's own time as the glide begins, and how many frames the glide lasts.
+    pub(super) own_time: f64,
+    pub(super) glide_frames: f64,
+    /// How many frames ahead of its own time it is shown at first.
+    pub(super) lead: f64,
+    /// Present if it has become an Echo.
+    pub(super) echo: Option<EchoFrames>,
+}
+
+/// The frames that a new Echo has values of. It stands still before the first, and cuts the corners of
+/// its path between the others.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct EchoFrames {
+    pub(super) first: f64,
+    pub(super) snapshots: Grid,
+}
+
+impl PathStep {
+    /// How much of this step lies on the way from one time to another.
+    fn share(&self, from: f64, to: f64) -> f64 {
+        to.clamp(self.frames.start, self.frames.end)
+            - from.clamp(self.frames.start, self.frames.end)
+    }
+
+    /// How many times the step is added, when this share of the glide is left.
+    fn amount(&self, left: f64, echo_time: impl Fn() -> f64) -> f64 {
+        let own_time = self.own_time + (1.0 - left) * self.glide_frames;
+        let off_path = self.echo.map_or(0.0, |echo| self.off_path(echo, echo_time()));
+        self.share(own_time, own_time + left * self.lead) - off_path
+    }
+
+    /// How much further along this step an Echo is drawn than its path has it.
+    fn off_path(&self, echo: EchoFrames, time: f64) -> f64 {
+        if time <= echo.first {
+            return self.share(time, echo.first);
+        }
+        let from = echo.snapshots.floor(time).max(echo.first);
+        let to = echo.snapshots.floor(time) + echo.snapshots.step();
+        self.share(from, to) * (time - from) / (to - from) - self.share(from, time)
+    }
 }
 
 impl Fading {
@@ -40,7 +84,7 @@ impl Fading {
         stage: Stage,
         duration: Duration,
     ) -> Self {
-        Self { from: actual, to: shown, stage, weight: 1.0, duration, first_frame: None }
+        Self { from: actual, to: shown, stage, duration, step: None }
     }
 }
 
@@ -99,6 +143,18 @@ impl Smoothing {
         }
     }
 
+    /// Drops the offsets that an entity has had since an earlier update.
+    pub(super) fn remove_earlier(&mut self, entity: Entity) {
+        for (_, offsets) in self.offsets.range_mut((entity, 0)..=(entity, u32::MAX)) {
+            offsets.retain(|(began, _)| *began == self.now);
+        }
+    }
+
+    /// The entities that are being eased, in id order, some of them more than once.
+    pub(super) fn entities(&self) -> impl Iterator<Item = Entity> {
+        self.offsets.keys().map(|&(entity, _)| entity)
+    }
+
     pub(super) fn before_replay(&mut self, world: &World) {
         debug_assert!(self.before.is_empty(), "the last replay has ended");
         for entity in world.predicted_indexes().filter_map(|index| world.lives.entity_at(index)) {
@@ -153,8 +209,9 @@ impl Smoothing {
         offsets.map(|(_, fading)| fading.duration).max().unwrap_or_default()
     }
 
+    #[inline]
     pub(super) fn is_eased(&self, entity: Entity, column: ColumnId) -> bool {
-        self.offsets.contains_key(&(entity, column.0))
+        !self.offsets.is_empty() && self.offsets.contains_key(&(entity, column.0))
     }
 
     /// What is left of a value's offsets. `echo_time` gives the entity's time as an Echo.
@@ -167,15 +224,14 @@ impl Smoothing {
         echo_time: impl Fn() -> f64,
     ) -> impl Iterator<Item = Offset<'_>> {
         let offsets = self.offsets.get(&(entity, column.0)).into_iter().flatten();
-        offsets.filter(move |(_, fading)| fading.stage == stage).map(move |(began, fading)| {
-            let left = 1.0 - (self.now - *began).div_duration_f32(fading.duration);
-            let early = fading.first_frame.map_or(0.0, |first| (first - echo_time()).max(0.0));
-            Offset {
-                from: &fading.from,
-                to: &fading.to,
-                amount: fading.weight * left - early as f32,
-            }
-        })
+        offsets.filter(move |(_, fading)| fading.stage == stage).filter_map(
+            move |(began, fading)| {
+                let left = 1.0 - (self.now - *began).div_duration_f64(fading.duration);
+                let amount =
+                    fading.step.as_ref().map_or(left, |step| step.amount(left, &echo_time)) as f32;
+                (amount != 0.0).then_some(Offset { from: &fading.from, to: &fading.to, amount })
+            },
+        )
     }
 }
 

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use crate::{
     id::Entity,
     owner::replica::Replica,
-    world::{EchoValues, World},
+    world::{ChildOf, EchoValues, World},
 };
 
 /// By how much of a frame in each frame a declared delay changes.
@@ -114,6 +114,14 @@ impl<'a> EchoTimes<'a> {
         } else {
             time
         }
+    }
+
+    /// Whether an Echo has, or has had, anything that can give it a delay or a pace.
+    pub(super) fn may_be_slow(self, entity: Entity) -> bool {
+        let causes = self.world.drawing.slow_types().delaying_columns().map(Some);
+        causes
+            .chain([self.world.column_of::<ChildOf>()])
+            .any(|column| self.replica.has_ever_had(entity, column))
     }
 
     /// The declared delay, as far as it has taken effect. A child follows its parent's as it changes.

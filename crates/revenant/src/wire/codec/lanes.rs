@@ -1,115 +1,131 @@
 //! Frequent values as residuals: what is left when a prediction from the baselines is taken away.
 //!
-//! With one baseline the prediction is that value. With two, each lane of a block may instead
-//! follow the line through them, whichever leaves less. All arithmetic is on integers and wraps,
-//! so both ends get the same result from any input.
+//! Each lane of a block is taken to stand still, to follow the line through two baselines, or the curve
+//! through three, whichever leaves least. All arithmetic is on integers and wraps, so both ends get the
+//! same result from any input.
 //!
 //! A value comes back exactly as long as both ends hold the same baselines, because packing and
 //! restoring compute the same prediction. How good the prediction is affects only the size.
 
-use wide::{
-    bytemuck::{cast, cast_slice_mut},
-    i32x4, u32x4,
-};
+use wide::{i32x4, u32x4};
 
-use super::Tracks;
+use super::{Baselines, Tracks, baselines::Reach};
 use crate::{
     bits::{
         BitReader, BitWriter, DecodeError, PAGE, Quad,
+        mixed::{self, Effort, Tally},
         pack::{self, Small, Wrap},
+        vectorised,
     },
     wire::SnapshotNumber,
 };
 
-/// The snapshots that a block is coded against. `NONE` stands for no baseline.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Baselines {
-    pub(crate) newer: SnapshotNumber,
-    pub(crate) older: SnapshotNumber,
-}
+/// The paths that a lane can be predicted to take. Each needs one baseline more than its number.
+const STILL: u32 = 0;
+const LINE: u32 = 1;
+const CURVE: u32 = 2;
 
-impl Baselines {
-    /// How far past the newer baseline `now` lies, in 256ths of the distance between the two.
-    fn reach(self, now: SnapshotNumber) -> i32 {
-        let apart = self.newer.since(self.older).max(1);
-        ((now.since(self.newer) * 256 + apart / 2) / apart) as i32
-    }
-}
-
-/// The line through two baselines, followed for a fixed distance.
+/// The values of up to 64 keys in one snapshot, and the baselines that they are coded against.
 #[derive(Clone, Copy)]
-struct Line {
-    wrap: Wrap,
-    reach: i32x4,
-    /// Whether the baselines are as far apart as `now` is from them, which saves a multiplication.
-    even: bool,
+pub(crate) struct Against<'a> {
+    pub(crate) tracks: &'a Tracks,
+    pub(crate) keys: &'a [u32],
+    pub(crate) now: SnapshotNumber,
+    pub(crate) baselines: Baselines,
 }
 
-impl Line {
-    fn new(wrap: Wrap, reach: i32) -> Self {
-        Self { wrap, reach: i32x4::splat(reach), even: reach == 256 }
-    }
+/// A [`Reach`] for each lane of a quad.
+#[derive(Clone, Copy)]
+struct Paths {
+    line: i32x4,
+    curve: i32x4,
+}
 
-    /// How far the line has moved on from the newer baseline.
+impl Paths {
     #[inline(always)]
-    fn travel(self, newer: i32x4, older: i32x4) -> i32x4 {
-        let slope = self.wrap.difference(newer, older);
-        if self.even { slope } else { (slope * self.reach + i32x4::splat(128)) >> 8_u32 }
-    }
-
-    /// What is left of the newest values if they are taken to stand still, and to follow the line.
-    #[inline(never)]
-    fn residuals(
-        self,
-        [newest, newer, older]: [&[Quad]; 3],
-        held: &mut [Small],
-        moving: &mut [Small],
-    ) {
-        let values = newest.iter().zip(newer).zip(older);
-        for ((held, moving), ((&newest, &newer), &older)) in held.iter_mut().zip(moving).zip(values)
-        {
-            let newest: i32x4 = newest.into();
-            let newer: i32x4 = newer.into();
-            *held = self.wrap.residual(newest, newer);
-            *moving = self.wrap.residual(newest, newer + self.travel(newer, older.into()));
+    fn new(paths: Small, reach: Reach) -> Self {
+        Self {
+            line: paths.map(|path| if path >= LINE { reach.line } else { 0 }).into(),
+            curve: paths.map(|path| if path >= CURVE { reach.curve } else { 0 }).into(),
         }
     }
 
-    /// The values again. `linear` has all bits set in the lanes that follow the line.
-    #[inline(never)]
-    fn restore(
-        self,
-        [newer, older]: [&[Quad]; 2],
-        linear: i32x4,
-        smalls: &[Small],
-        out: &mut [Quad],
-    ) {
-        for ((out, &small), (&newer, &older)) in
-            out.iter_mut().zip(smalls).zip(newer.iter().zip(older))
-        {
-            let newer: i32x4 = newer.into();
-            *out = self.wrap.restore(small, newer + (self.travel(newer, older.into()) & linear));
+    #[inline(always)]
+    fn along_line(self, wrap: Wrap, newer: i32x4, older: i32x4) -> i32x4 {
+        newer + ((wrap.difference(newer, older) * self.line + i32x4::splat(128)) >> 8_u32)
+    }
+
+    #[inline(always)]
+    fn along_curve(self, wrap: Wrap, newer: i32x4, older: i32x4, oldest: i32x4) -> i32x4 {
+        let slope = wrap.difference(newer, older);
+        let bend = slope - wrap.difference(older, oldest);
+        newer + ((slope * self.line + bend * self.curve + i32x4::splat(128)) >> 8_u32)
+    }
+}
+
+/// The residuals of one quad of a block, each lane along the best path so far.
+struct Cheapest<'a> {
+    residuals: &'a mut [Small],
+    tally: Tally,
+    paths: u32x4,
+    effort: Effort,
+}
+
+impl Cheapest<'_> {
+    /// Takes the lanes that are cheaper along another path. A tie keeps the simpler one, so unused lanes
+    /// stand still.
+    #[inline(always)]
+    fn try_path(&mut self, path: u32, residuals: &[Small], tally: Tally) {
+        let cheaper = self.tally.take_cheaper(tally, residuals.len(), self.effort);
+        let pick = |old: u32x4, new: u32x4| old ^ ((old ^ new) & cheaper);
+        self.paths = pick(self.paths, u32x4::splat(path));
+        for (old, &new) in self.residuals.iter_mut().zip(residuals) {
+            *old = pick((*old).into(), new.into()).to_array();
         }
+    }
+}
+
+/// Fills `residuals` with what is left of `values` after the prediction for each position.
+#[inline(always)]
+fn subtract(
+    wrap: Wrap,
+    values: &[Quad],
+    predict: impl Fn(usize) -> i32x4,
+    residuals: &mut [Small],
+) -> Tally {
+    let mut tally = Tally::default();
+    for (position, (residual, &value)) in residuals.iter_mut().zip(values).enumerate() {
+        *residual = wrap.residual(value.into(), predict(position));
+        tally.add(*residual);
+    }
+    tally
+}
+
+/// The reverse of [`subtract`].
+#[inline(always)]
+fn add(wrap: Wrap, residuals: &[Small], predict: impl Fn(usize) -> i32x4, values: &mut [Quad]) {
+    for (position, (value, &residual)) in values.iter_mut().zip(residuals).enumerate() {
+        *value = wrap.restore(residual, predict(position));
     }
 }
 
 /// Room for one block's worth of work, which would otherwise be cleared for every block.
 #[derive(Debug)]
 pub(crate) struct LaneScratch {
-    gathered: [[Quad; PAGE]; 3],
-    residuals: [[Small; PAGE]; 2],
+    pub(super) gathered: [[Quad; PAGE]; 4],
+    pub(super) residuals: [[Small; PAGE]; 2],
 }
 
 impl Default for LaneScratch {
     fn default() -> Self {
-        Self { gathered: [[[0; 4]; PAGE]; 3], residuals: [[[0; 4]; PAGE]; 2] }
+        Self { gathered: [[[0; 4]; PAGE]; 4], residuals: [[[0; 4]; PAGE]; 2] }
     }
 }
 
 /// The lanes of one component, four to a quad.
 #[derive(Clone, Debug)]
 pub(crate) struct Lanes {
-    count: usize,
+    widths: Vec<u8>,
     wraps: Vec<Wrap>,
 }
 
@@ -117,16 +133,22 @@ impl Lanes {
     pub(in crate::wire) fn new(bits: &[u8], quads: usize) -> Self {
         let width = |lane: usize| bits.get(lane).copied().unwrap_or(32);
         let wrap = |quad: usize| Wrap::new(std::array::from_fn(|lane| width(quad * 4 + lane)));
-        Self { count: bits.len(), wraps: (0..quads).map(wrap).collect() }
+        Self { widths: bits.to_vec(), wraps: (0..quads).map(wrap).collect() }
     }
 
     pub(crate) fn quads(&self) -> usize {
         self.wraps.len()
     }
 
+    /// The bits of each lane.
+    pub(super) fn widths(&self) -> &[u8] {
+        &self.widths
+    }
+
     /// For each quad: its place, its wrap, and how many of its lanes are in use.
-    fn each(&self) -> impl Iterator<Item = (usize, Wrap, usize)> {
-        let used = |quad: usize| self.count.saturating_sub(quad * 4).min(4);
+    #[inline(always)]
+    pub(super) fn each(&self) -> impl Iterator<Item = (usize, Wrap, usize)> {
+        let used = |quad: usize| self.widths.len().saturating_sub(quad * 4).min(4);
         self.wraps.iter().enumerate().map(move |(quad, &wrap)| (quad, wrap, used(quad)))
     }
 
@@ -142,53 +164,97 @@ impl Lanes {
         }
     }
 
-    /// Packs the newest value of each key against the baselines.
+    /// Packs values against one baseline or more.
     pub(super) fn pack_relative(
         &self,
-        tracks: &Tracks,
-        keys: &[u32],
-        now: SnapshotNumber,
-        baselines: Baselines,
+        against: Against<'_>,
+        effort: Effort,
         out: &mut BitWriter<'_>,
         scratch: &mut LaneScratch,
     ) {
-        debug_assert_ne!(baselines.newer, SnapshotNumber::NONE);
-        let LaneScratch { gathered, residuals: [held, moving] } = scratch;
-        let held = &mut held[..keys.len()];
-        let moving = &mut moving[..keys.len()];
-        let Baselines { newer, older } = baselines;
+        vectorised(
+            #[inline(always)]
+            || self.pack_relative_inline(against, effort, out, scratch),
+        );
+    }
+
+    #[inline(always)]
+    pub(super) fn pack_relative_inline(
+        &self,
+        against: Against<'_>,
+        effort: Effort,
+        out: &mut BitWriter<'_>,
+        scratch: &mut LaneScratch,
+    ) {
+        let Against { tracks, keys, now, baselines } = against;
+        debug_assert_ne!(baselines.count(), 0);
+        let LaneScratch { gathered: [values, newer, older, oldest], residuals: [best, other] } =
+            scratch;
+        let count = keys.len();
+        let other = &mut other[..count];
+        let located = tracks.locate(keys, baselines.oldest()..=now);
+        let paths = Paths::new([CURVE; 4], baselines.reach(now));
+        let path_bits = path_bits(baselines);
         for (quad, wrap, lanes) in self.each() {
-            if older == SnapshotNumber::NONE {
-                let [newest, newer] = tracks.read(keys, quad, [now, newer], gathered);
-                for ((held, &newest), &newer) in held.iter_mut().zip(newest).zip(newer) {
-                    *held = wrap.residual(newest.into(), newer.into());
+            let values = &located.read(quad, now, values)[..count];
+            let newer = &located.read(quad, baselines.newer, newer)[..count];
+            let residuals = &mut best[..count];
+            let tally = subtract(wrap, values, |at| newer[at].into(), residuals);
+            let mut best = Cheapest { residuals, tally, paths: u32x4::splat(STILL), effort };
+            if baselines.count() > 1 && !tally.is_zero() {
+                let older = &located.read(quad, baselines.older, older)[..count];
+                let line = |at: usize| paths.along_line(wrap, newer[at].into(), older[at].into());
+                let tally = subtract(wrap, values, line, other);
+                best.try_path(LINE, other, tally);
+                if baselines.has_third {
+                    let oldest = &located.read(quad, baselines.oldest(), oldest)[..count];
+                    let curve = |at: usize| {
+                        paths.along_curve(
+                            wrap,
+                            newer[at].into(),
+                            older[at].into(),
+                            oldest[at].into(),
+                        )
+                    };
+                    let tally = subtract(wrap, values, curve, other);
+                    best.try_path(CURVE, other, tally);
                 }
-            } else {
-                let values = tracks.read(keys, quad, [now, newer, older], gathered);
-                Line::new(wrap, baselines.reach(now)).residuals(values, held, moving);
-                choose_cheaper(held, moving, lanes, out);
             }
-            pack::pack(held, lanes, out);
+            let chosen = best.paths.to_array().into_iter().rev();
+            out.put(
+                chosen.fold(0, |bits, path| bits << path_bits | u64::from(path)),
+                path_bits * lanes as u32,
+            );
+            mixed::pack(best.residuals, lanes, best.tally, effort, out);
         }
     }
 
-    /// Appends, for each quad, which lanes follow the line and then `count` residuals.
+    /// Appends, for each quad, the path of each lane and then `count` residuals.
     pub(super) fn unpack(
         &self,
         input: &mut BitReader<'_>,
         count: usize,
         baselines: Baselines,
         residuals: &mut Vec<Small>,
+        scratch: &mut LaneScratch,
     ) -> Result<(), DecodeError> {
-        for (_, _, lanes) in self.each() {
-            let mut linear = [0; 4];
-            if baselines.older != SnapshotNumber::NONE {
-                linear[..lanes].fill_with(|| (input.get(1) as u32).wrapping_neg());
+        let start = residuals.len();
+        residuals.resize(start + self.quads() * (1 + count), [0; 4]);
+        for ((_, _, lanes), read) in self.each().zip(residuals[start..].chunks_exact_mut(1 + count))
+        {
+            let (paths, block) = read.split_at_mut(1);
+            if baselines.count() == 0 {
+                pack::unpack(input, lanes, block)?;
+                continue;
             }
-            residuals.push(linear);
-            let start = residuals.len();
-            residuals.resize(start + count, [0; 4]);
-            pack::unpack(input, lanes, &mut residuals[start..])?;
+            paths[0][..lanes].fill_with(|| input.get(path_bits(baselines)) as u32);
+            if paths[0].iter().any(|&path| path > CURVE) {
+                return Err(DecodeError::Invalid("prediction"));
+            }
+            vectorised(
+                #[inline(always)]
+                || mixed::unpack(input, lanes, block, &mut scratch.residuals[0]),
+            )?;
         }
         Ok(())
     }
@@ -197,32 +263,70 @@ impl Lanes {
     pub(crate) fn restore(
         &self,
         residuals: &[Small],
-        (tracks, keys): (&Tracks, &[u32]),
-        (now, baselines): (SnapshotNumber, Baselines),
-        (values, scratch): (&mut [Quad], &mut LaneScratch),
+        against: Against<'_>,
+        values: &mut [Quad],
+        scratch: &mut LaneScratch,
     ) {
-        let Baselines { newer, older } = baselines;
-        let LaneScratch { gathered, residuals: [one_quad, _] } = scratch;
-        for ((quad, wrap, _), read) in self.each().zip(residuals.chunks_exact(keys.len() + 1)) {
+        vectorised(
+            #[inline(always)]
+            || self.restore_inline(residuals, against, values, scratch),
+        );
+    }
+
+    #[inline(always)]
+    pub(super) fn restore_inline(
+        &self,
+        residuals: &[Small],
+        against: Against<'_>,
+        values: &mut [Quad],
+        scratch: &mut LaneScratch,
+    ) {
+        let Against { tracks, keys, now, baselines } = against;
+        let [one_quad, newer, older, oldest] = &mut scratch.gathered;
+        let count = keys.len();
+        let span = baselines.oldest()..=baselines.newer;
+        let located = (baselines.count() > 0).then(
+            #[inline(always)]
+            || (tracks.locate(keys, span), baselines.reach(now)),
+        );
+        for ((quad, wrap, _), read) in self.each().zip(residuals.chunks_exact(1 + count)) {
             // A value of several quads is restored a quad at a time, and then interleaved.
-            let one_quad: &mut [Quad] = cast_slice_mut(&mut one_quad[..keys.len()]);
-            let out = if self.quads() == 1 { &mut *values } else { &mut *one_quad };
-            let smalls = &read[1..];
-            if newer == SnapshotNumber::NONE {
-                for (out, &small) in out.iter_mut().zip(smalls) {
-                    *out = wrap.restore(small, i32x4::ZERO);
-                }
-            } else if older == SnapshotNumber::NONE {
-                let [newer] = tracks.read(keys, quad, [newer], gathered);
-                for ((out, &small), &newer) in out.iter_mut().zip(smalls).zip(newer) {
-                    *out = wrap.restore(small, newer.into());
+            let out = if self.quads() == 1 { &mut values[..count] } else { &mut one_quad[..count] };
+            let residuals = &read[1..];
+            if let Some((located, reach)) = &located {
+                let paths = Paths::new(read[0], *reach);
+                let furthest = read[0].into_iter().fold(STILL, u32::max);
+                let newer = &located.read(quad, baselines.newer, newer)[..count];
+                if furthest == STILL {
+                    add(wrap, residuals, |at| newer[at].into(), out);
+                } else if furthest == LINE {
+                    let older = &located.read(quad, baselines.older, older)[..count];
+                    add(
+                        wrap,
+                        residuals,
+                        |at| paths.along_line(wrap, newer[at].into(), older[at].into()),
+                        out,
+                    );
+                } else {
+                    let older = &located.read(quad, baselines.older, older)[..count];
+                    let oldest = &located.read(quad, baselines.oldest(), oldest)[..count];
+                    let curve = |at: usize| {
+                        paths.along_curve(
+                            wrap,
+                            newer[at].into(),
+                            older[at].into(),
+                            oldest[at].into(),
+                        )
+                    };
+                    add(wrap, residuals, curve, out);
                 }
             } else {
-                let values = tracks.read(keys, quad, [newer, older], gathered);
-                Line::new(wrap, baselines.reach(now)).restore(values, cast(read[0]), smalls, out);
+                add(wrap, residuals, |_| i32x4::ZERO, out);
             }
             if self.quads() > 1 {
-                for (value, restored) in values.chunks_exact_mut(self.quads()).zip(one_quad) {
+                for (value, restored) in
+                    values.chunks_exact_mut(self.quads()).zip(&one_quad[..count])
+                {
                     value[quad] = *restored;
                 }
             }
@@ -230,18 +334,8 @@ impl Lanes {
     }
 }
 
-/// Chooses for each lane between standing still and following the line, writes a bit for the
-/// choice, and leaves the chosen residuals in `held`. A tie stands still, as unused lanes must.
+/// How many bits name the path of one lane.
 #[inline(always)]
-fn choose_cheaper(held: &mut [Small], moving: &[Small], lanes: usize, out: &mut BitWriter<'_>) {
-    let held_cost = pack::cost(held);
-    let moving_cost = pack::cost(moving);
-    let linear: [u32; 4] = std::array::from_fn(|i| u32::from(moving_cost[i] < held_cost[i]));
-    let choices = linear.iter().rev().fold(0, |bits, &bit| bits << 1 | u64::from(bit));
-    out.put(choices, lanes as u32);
-    let pick = u32x4::ZERO - u32x4::from_array(linear);
-    for (held, &moving) in held.iter_mut().zip(moving) {
-        *held =
-            ((u32x4::from_array(*held) & !pick) | (u32x4::from_array(moving) & pick)).to_array();
-    }
+fn path_bits(baselines: Baselines) -> u32 {
+    u32::from(baselines.count()) - 1
 }

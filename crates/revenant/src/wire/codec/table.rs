@@ -4,7 +4,7 @@ use super::Lanes;
 use crate::{wire::Space, world::ColumnId};
 
 /// A sent component's number on the wire.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct TableId(pub(crate) u16);
 
 impl TableId {

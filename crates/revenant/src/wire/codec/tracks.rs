@@ -14,7 +14,7 @@ use std::{cmp::Reverse, collections::BinaryHeap, ops::RangeInclusive};
 use wide::i32x4;
 
 use crate::{
-    bits::{PAGE, Quad, indexes},
+    bits::{PAGE, Quad, indexes, vectorised},
     wire::SnapshotNumber,
 };
 
@@ -37,6 +37,64 @@ struct TrackHead {
 
 const UNCHANGED: TrackHead =
     TrackHead { track: 0, first: SnapshotNumber::NEWEST, newest: SnapshotNumber::NONE, stored: 0 };
+
+/// Where the values of up to 64 keys are, over a span of snapshots.
+pub(super) struct Located<'a> {
+    tracks: &'a Tracks,
+    keys: &'a [u32],
+    places: Places,
+}
+
+#[expect(clippy::large_enum_variant, reason = "it lives on the stack for one block")]
+enum Places {
+    /// Side by side, from the track of this head.
+    Run(TrackHead),
+    /// Each in its track. That is wrong for the keys with a bit in `irregular`, whose tracks do not span
+    /// the snapshots.
+    Scattered { tracks: [u32; PAGE], irregular: u64 },
+}
+
+impl<'a> Located<'a> {
+    /// One quad of each value as of a snapshot. They are gathered into `scratch` unless they lie side
+    /// by side already.
+    #[inline(always)]
+    pub(super) fn read<'b>(
+        &self,
+        quad: usize,
+        at: SnapshotNumber,
+        scratch: &'b mut [Quad; PAGE],
+    ) -> &'b [Quad]
+    where
+        'a: 'b,
+    {
+        let Self { tracks, keys, .. } = *self;
+        let out = &mut scratch[..keys.len()];
+        match &self.places {
+            Places::Run(head) => {
+                let run = &tracks.ring[tracks.place(head.track, at.min(head.newest))..];
+                if tracks.quads == 1 {
+                    return &run[..keys.len()];
+                }
+                for (position, out) in out.iter_mut().enumerate() {
+                    *out = run[position * tracks.quads + quad];
+                }
+            }
+            Places::Scattered { tracks: places, irregular } => {
+                if let Some(row) =
+                    tracks.ring.get(tracks.place(quad as u32, at)..).filter(|row| !row.is_empty())
+                {
+                    for (out, &track) in out.iter_mut().zip(places) {
+                        *out = row[track as usize];
+                    }
+                }
+                for position in indexes(0, *irregular).map(|position| position as usize) {
+                    out[position] = tracks.value(keys[position] as usize, at)[quad];
+                }
+            }
+        }
+        out
+    }
+}
 
 #[derive(Debug)]
 pub(crate) struct Tracks {
@@ -66,6 +124,13 @@ pub(crate) fn copy_quads(to: &mut [Quad], from: &[Quad]) {
 #[inline(always)]
 fn equal(a: &[Quad], b: &[Quad]) -> bool {
     a.iter().zip(b).all(|(&a, &b)| i32x4::from_array(a) == i32x4::from_array(b))
+}
+
+/// A bit for each value that is the same in both lists.
+#[inline(always)]
+fn same_values(old: &[Quad], new: &[Quad], quads: usize) -> u64 {
+    let pairs = old.chunks_exact(quads).zip(new.chunks_exact(quads));
+    pairs.rev().fold(0, |same, (old, new)| same * 2 + u64::from(equal(old, new)))
 }
 
 impl Tracks {
@@ -121,17 +186,17 @@ impl Tracks {
         &self.ring[self.place(head.track, at.min(head.newest))..][..self.quads]
     }
 
-    /// If the keys' values of one quad each lie side by side and have the same newest snapshot: a
+    /// If the keys' values lie side by side and have the same newest snapshot: a
     /// head that stands for them all, with the first track and the latest first snapshot.
-    #[inline]
+    #[inline(always)]
     fn shared_head(&self, keys: &[u32]) -> Option<TrackHead> {
-        let (&start, &last) = keys.first().zip(keys.last()).filter(|_| self.quads == 1)?;
+        let (&start, &last) = keys.first().zip(keys.last())?;
         let heads = self
             .heads
             .get(start as usize..=last as usize)
             .filter(|heads| heads.len() == keys.len())?;
-        // Compares all heads with the first in one vector each. Only the track may differ, by one a
-        // key.
+        // Compares all heads with the first in one vector each. Only the track may differ, by a value's
+        // length for each key.
         let vector = |head: &TrackHead| {
             i32x4::from_array([
                 head.track as i32,
@@ -144,7 +209,7 @@ impl Tracks {
         let mut differences = i32x4::ZERO;
         for head in heads {
             differences |= vector(head) ^ expected;
-            expected += i32x4::from_array([1, 0, 0, 0]);
+            expected += i32x4::from_array([self.quads as i32, 0, 0, 0]);
         }
         let skips = (start..).zip(keys).fold(0, |skips, (expected, key)| skips | (expected ^ key));
         let [tracks, firsts, newests, _] = differences.to_array();
@@ -156,57 +221,27 @@ impl Tracks {
         Some(TrackHead { first, ..heads[0] })
     }
 
-    /// One quad of up to 64 keys' values as of some snapshots, which go from newest to oldest.
-    /// They are gathered into `scratch` unless they lie side by side already.
-    #[inline]
-    pub(super) fn read<'a, const N: usize>(
+    /// Finds the values of up to 64 keys, to read them as of some of these snapshots.
+    #[inline(always)]
+    pub(super) fn locate<'a>(
         &'a self,
-        keys: &[u32],
-        quad: usize,
-        at: [SnapshotNumber; N],
-        scratch: &'a mut [[Quad; PAGE]; 3],
-    ) -> [&'a [Quad]; N] {
-        debug_assert!(keys.len() <= PAGE && quad < self.quads);
-        if let Some(head) = self.shared_head(keys).filter(|head| head.first <= at[N - 1]) {
-            return at
-                .map(|at| &self.ring[self.place(head.track, at.min(head.newest))..][..keys.len()]);
+        keys: &'a [u32],
+        span: RangeInclusive<SnapshotNumber>,
+    ) -> Located<'a> {
+        debug_assert!(keys.len() <= PAGE);
+        let (oldest, newest) = span.into_inner();
+        if let Some(head) = self.shared_head(keys).filter(|head| head.first <= oldest) {
+            return Located { tracks: self, keys, places: Places::Run(head) };
         }
-        self.gather(keys, quad, at, scratch);
-        std::array::from_fn(|i| &scratch[i][..keys.len()])
-    }
-
-    /// Copies straight from the rows of the ring. That is wrong for a key whose track does not span
-    /// all of `at`, so those keys are noted as irregular and read again one by one.
-    #[inline(never)]
-    fn gather<const N: usize>(
-        &self,
-        keys: &[u32],
-        quad: usize,
-        at: [SnapshotNumber; N],
-        out: &mut [[Quad; PAGE]; 3],
-    ) {
-        let length = self.row.saturating_sub(quad);
-        let rows: [&[Quad]; N] = std::array::from_fn(|i| {
-            self.ring.get(self.place(quad as u32, at[i])..).map_or(&[][..], |row| &row[..length])
-        });
         // Short loops, one after another, let many of their cache misses overlap.
         let mut tracks: [u32; PAGE] = [0; PAGE];
         let mut irregular: u64 = 0;
         for (position, &key) in (0..PAGE).zip(keys) {
             let head = &self.heads[key as usize];
             tracks[position] = head.track;
-            irregular |= u64::from((head.newest < at[0]) | (head.first > at[N - 1])) << position;
+            irregular |= u64::from((head.newest < newest) | (head.first > oldest)) << position;
         }
-        for (out, row) in out.iter_mut().zip(rows).filter(|(_, row)| !row.is_empty()) {
-            for (out, &track) in out.iter_mut().zip(&tracks[..keys.len()]) {
-                *out = row[track as usize];
-            }
-        }
-        for position in indexes(0, irregular).map(|position| position as usize) {
-            for (out, at) in out.iter_mut().zip(at) {
-                out[position] = self.value(keys[position] as usize, at)[quad];
-            }
-        }
+        Located { tracks: self, keys, places: Places::Scattered { tracks, irregular } }
     }
 
     /// Whether `value` is the newest value.
@@ -219,6 +254,15 @@ impl Tracks {
     pub(crate) fn has(&self, key: usize, at: SnapshotNumber) -> bool {
         let head = &self.heads[key];
         at <= head.newest && head.stored.checked_shr(head.newest.since(at)).unwrap_or(0) & 1 == 1
+    }
+
+    /// The values of a snapshot and of the next, if both were stored.
+    #[inline(always)]
+    pub(crate) fn stored_pair(&self, key: usize, at: SnapshotNumber) -> Option<[&[Quad]; 2]> {
+        let head = &self.heads[key];
+        let age = head.newest.0.checked_sub(at.0 + 1)?;
+        let value = |at: SnapshotNumber| &self.ring[self.place(head.track, at)..][..self.quads];
+        (head.stored.checked_shr(age)? & 3 == 3).then(|| [value(at), value(at + 1)])
     }
 
     /// The snapshots that the ring has a place for, if anything was stored.
@@ -259,21 +303,32 @@ impl Tracks {
         at: SnapshotNumber,
         values: &[Quad],
     ) -> u64 {
+        vectorised(
+            #[inline(always)]
+            || self.store_all_inline::<CHANGES>(keys, at, values),
+        )
+    }
+
+    #[inline(always)]
+    fn store_all_inline<const CHANGES: bool>(
+        &mut self,
+        keys: &[u32],
+        at: SnapshotNumber,
+        values: &[Quad],
+    ) -> u64 {
         debug_assert!(keys.len() <= PAGE && values.len() >= keys.len() * self.quads);
         // Neighbours that were all stored in the snapshot before take one copy.
         if let Some(head) = self.shared_head(keys).filter(|head| head.newest + 1 == at) {
-            let values = &values[..keys.len()];
+            let values = &values[..keys.len() * self.quads];
             let all = u64::MAX >> (PAGE - keys.len());
-            let old = self.ring[self.place(head.track, head.newest)..].iter().zip(values);
-            let is_same =
-                |(&old, &new): (&Quad, &Quad)| i32x4::from_array(old) == i32x4::from_array(new);
-            let same = if CHANGES {
-                old.rev().fold(0, |same, pair| same * 2 + u64::from(is_same(pair)))
-            } else {
-                0
+            let old = &self.ring[self.place(head.track, head.newest)..][..values.len()];
+            let same = match self.quads {
+                _ if !CHANGES => 0,
+                1 => same_values(old, values, 1),
+                quads => same_values(old, values, quads),
             };
             let place = self.place(head.track, at);
-            self.ring[place..][..keys.len()].copy_from_slice(values);
+            self.ring[place..][..values.len()].copy_from_slice(values);
             for head in &mut self.heads[keys[0] as usize..][..keys.len()] {
                 head.newest = at;
                 head.stored = head.stored << 1 | 1;
@@ -456,8 +511,9 @@ mod tests {
             let changed = tracks.store_all::<true>(&keys, SnapshotNumber(2), &newer);
 
             assert_eq!(changed, 0b101);
-            let mut scratch = [[[0; 4]; PAGE]; 3];
-            let read = tracks.read(&keys, 0, [2, 1].map(SnapshotNumber), &mut scratch);
+            let located = tracks.locate(&keys, SnapshotNumber(1)..=SnapshotNumber(2));
+            let read =
+                [2, 1].map(|at| located.read(0, SnapshotNumber(at), &mut [[0; 4]; PAGE]).to_vec());
             assert_eq!(read, [newer, [[1; 4], [2; 4], [3; 4]]]);
         }
     }

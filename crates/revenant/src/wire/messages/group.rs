@@ -14,7 +14,11 @@ use crate::{
     bits::{DecodeError, Put, Reader},
     id::{Entity, Frame, Resting},
     timeline::InputBytes,
-    wire::{SnapshotNumber, TableId, limits::INPUT_BYTES_MAX},
+    wire::{
+        SnapshotNumber, TableId,
+        edits::apply_edits,
+        limits::{DOWNSTREAM_BYTES_MAX, INPUT_BYTES_MAX},
+    },
     world::Life,
 };
 
@@ -310,7 +314,7 @@ pub(crate) fn write_patch(
 ) {
     write_value_head(table, if is_resized { RESIZING_PATCH } else { PATCH }, out);
     if is_resized {
-        out.put_varint(value.len() as u64);
+        out.put_varint(value.len() as u64 + 1);
     }
     let mut end: usize = 0;
     // A value that has only shrunk has one empty part.
@@ -321,6 +325,42 @@ pub(crate) fn write_patch(
         out.put_sized(&value[part.clone()]);
         end = part.end;
     }
+}
+
+/// Writes a value as the edits of some snapshots, oldest first. Each comes with its age in the group's
+/// snapshot. They take the place of a patch's length.
+pub(crate) fn write_edit_chain<'a>(
+    table: TableId,
+    chain: impl ExactSizeIterator<Item = (u32, &'a [u8])>,
+    out: &mut Vec<u8>,
+) {
+    write_value_head(table, RESIZING_PATCH, out);
+    out.push(0);
+    out.put_varint(chain.len() as u64);
+    for (age, edits) in chain {
+        out.put_varint(age.into());
+        out.put_sized(edits);
+    }
+}
+
+/// Appends the value that comes of `old` and the edits that are younger than it.
+fn read_edit_chain(
+    reader: &mut Reader<'_>,
+    old: &[u8],
+    old_age: u32,
+    out: &mut Vec<u8>,
+) -> Result<(), DecodeError> {
+    let start = out.len();
+    out.put(old);
+    for _ in 0..reader.varint()? {
+        let age: u32 = reader.narrow()?;
+        let edits = reader.sized()?;
+        if age < old_age {
+            let before = out.split_off(start);
+            apply_edits(&before, edits, DOWNSTREAM_BYTES_MAX, out)?;
+        }
+    }
+    Ok(())
 }
 
 pub(crate) fn write_record_end(out: &mut Vec<u8>) {
@@ -336,10 +376,11 @@ pub(crate) enum ValueChange {
 }
 
 /// Reads a record's next value, or `None` at its end. The new bytes are appended to `out`. For a
-/// patch, `old` gives the bytes that the Owner has.
+/// patch, `old` gives the bytes that the Owner has, which are `old_age` snapshots older than the group.
 pub(crate) fn read_value<'a>(
     reader: &mut Reader<'_>,
     old: impl FnOnce(TableId) -> Option<&'a [u8]>,
+    old_age: u32,
     out: &mut Vec<u8>,
 ) -> Result<Option<(TableId, ValueChange)>, DecodeError> {
     let number = reader.varint()?;
@@ -351,7 +392,15 @@ pub(crate) fn read_value<'a>(
         WHOLE => out.put(reader.sized()?),
         kind => {
             let old = old(table).ok_or(INVALID)?;
-            let length = if kind == RESIZING_PATCH { reader.narrow()? } else { old.len() };
+            let length = if kind == RESIZING_PATCH {
+                reader.narrow::<usize>()?.checked_sub(1)
+            } else {
+                Some(old.len())
+            };
+            let Some(length) = length else {
+                read_edit_chain(reader, old, old_age, out)?;
+                return Ok(Some((table, ValueChange::Set(start..out.len()))));
+            };
             // A value grows only by bytes that were sent, so a short message cannot make a large one.
             if length > old.len() + reader.rest().len() {
                 return Err(INVALID);
@@ -385,7 +434,7 @@ mod tests {
         write_patch(TableId(3), new, old.len() != new.len(), parts, &mut written);
         let mut value = Vec::new();
         let mut reader = Reader::new(&written);
-        read_value(&mut reader, |_| Some(old), &mut value)?;
+        read_value(&mut reader, |_| Some(old), 1, &mut value)?;
         reader.finish().map(|()| value)
     }
 

@@ -122,7 +122,6 @@ pub(crate) struct Welcome {
     pub(crate) strict: bool,
     pub(crate) rules: Rules,
     pub(crate) layout: Layout,
-    /// How many frames there are to a snapshot.
     /// How far an Owner may predict past its newest group.
     pub(crate) prediction_frames: u64,
     /// If the Owner may predict further on a slow link: how far its prediction may then be ahead of

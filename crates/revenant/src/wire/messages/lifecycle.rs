@@ -7,7 +7,7 @@ use crate::{
     id::{Entity, Frame},
     wire::{
         Slot, SnapshotNumber, Space, TableId,
-        codec::block::{BlockWriter, read_slots},
+        codec::{block::BlockWriter, read_slots},
     },
     world::{PayloadClass, Registry},
 };

@@ -23,6 +23,8 @@ pub(crate) mod report;
 
 pub(crate) mod lifecycle;
 
+pub(crate) mod model;
+
 pub(crate) mod group;
 
 pub use delivery::Delivery;

@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
+use super::versions::Protocol;
 use crate::{
-    bits::{DecodeError, Put, Reader},
+    bits::{DecodeError, Put, Reader, indexes},
     game::Lag,
     id::Frame,
     timeline::{Input, InputBytes},
@@ -28,6 +29,13 @@ const AWAITS_STATUS: u8 = 1 << 3;
 const STALLED: u8 = 1 << 4;
 const BLIND: u8 = 1 << 5;
 const REPORT_FLAGS: u8 = HAS_COMMANDS | HAS_PARTIAL | AWAITS_STATUS | STALLED | BLIND;
+
+/// How an input is written, given the newer one before it. Protocol 1 has only the first two.
+const SAME: i64 = 0;
+const WHOLE: i64 = 1;
+const PATCHED: i64 = 2;
+
+const INVALID_INPUT: DecodeError = DecodeError::Invalid("input");
 
 #[derive(Debug, Default)]
 pub(crate) struct Report {
@@ -127,11 +135,13 @@ impl Report {
             if out.len() + input.bytes.len() + INPUT_HEAD_BYTES_MAX > bytes_max {
                 break;
             }
-            let fresh = position == 0 || input.bytes != previous.bytes;
+            let form = if position == 0 { WHOLE } else { form_of(&input.bytes, &previous.bytes) };
             let drift = i64::from(input.lag.0) - i64::from(previous.lag.0);
-            out.put_signed(drift * 2 + i64::from(fresh));
-            if fresh {
-                out.put_sized(&input.bytes);
+            out.put_signed(drift << 2 | form);
+            match form {
+                WHOLE => out.put_sized(&input.bytes),
+                PATCHED => write_patch(&input.bytes, &previous.bytes, out),
+                _ => {}
             }
             previous = input;
         }
@@ -142,6 +152,7 @@ impl Report {
         &mut self,
         bytes: &'a [u8],
         session: u8,
+        protocol: Protocol,
         present: Frame,
     ) -> Result<Upstream<'a>, DecodeError> {
         let mut reader = Reader::new(bytes);
@@ -172,7 +183,7 @@ impl Report {
         if !reader.is_empty() {
             self.commands = reader.varint()?;
             self.newest = Frame::new(widen(reader.u16()?, present.number())?);
-            self.read_inputs(reader)?;
+            self.read_inputs(reader, protocol)?;
         }
         Ok(Upstream::Report)
     }
@@ -194,25 +205,110 @@ impl Report {
         Ok(())
     }
 
-    fn read_inputs(&mut self, mut reader: Reader<'_>) -> Result<(), DecodeError> {
-        const INVALID: DecodeError = DecodeError::Invalid("input");
+    fn read_inputs(
+        &mut self,
+        mut reader: Reader<'_>,
+        protocol: Protocol,
+    ) -> Result<(), DecodeError> {
+        let form_bits: u32 = if protocol == Protocol::V1 { 1 } else { 2 };
         while !reader.is_empty() {
             let head = reader.signed()?;
             let previous = self.inputs.last();
-            let lag = previous.map_or(0, |input| i64::from(input.lag.0)) + (head >> 1);
-            let bytes = match head & 1 {
-                1 => Some(reader.sized()?)
-                    .filter(|b| b.len() <= INPUT_BYTES_MAX)
-                    .map(InputBytes::from_slice),
-                _ => previous.map(|input| input.bytes.clone()),
+            let lag = previous.map_or(0, |input| i64::from(input.lag.0)) + (head >> form_bits);
+            let bytes = match (head & ((1 << form_bits) - 1), previous) {
+                (WHOLE, _) => InputBytes::from_slice(reader.sized()?),
+                (SAME, Some(previous)) => previous.bytes.clone(),
+                (PATCHED, Some(previous)) => read_patch(&mut reader, &previous.bytes)?,
+                _ => return Err(INVALID_INPUT),
             };
             let count = self.inputs.len();
-            if count == INPUTS_MAX || count as u64 > self.newest.number() {
-                return Err(INVALID);
+            if bytes.len() > INPUT_BYTES_MAX
+                || count == INPUTS_MAX
+                || count as u64 > self.newest.number()
+            {
+                return Err(INVALID_INPUT);
             }
-            let lag = Lag(lag.try_into().map_err(|_| INVALID)?);
-            self.inputs.push(Input { bytes: bytes.ok_or(INVALID)?, lag });
+            let lag = Lag(lag.try_into().map_err(|_| INVALID_INPUT)?);
+            self.inputs.push(Input { bytes, lag });
         }
         Ok(())
+    }
+}
+
+/// The shortest form of an input.
+fn form_of(bytes: &[u8], previous: &[u8]) -> i64 {
+    if bytes.len() != previous.len() {
+        return WHOLE;
+    }
+    match bytes.iter().zip(previous).filter(|(new, old)| new != old).count() {
+        0 => SAME,
+        changed if changed + bytes.len().div_ceil(8) <= bytes.len() => PATCHED,
+        _ => WHOLE,
+    }
+}
+
+/// For each eight bytes: a mask of those that differ, and those.
+fn write_patch(bytes: &[u8], previous: &[u8], out: &mut Vec<u8>) {
+    for (bytes, previous) in bytes.chunks(8).zip(previous.chunks(8)) {
+        let mask_at = out.len();
+        out.push(0);
+        for (place, (&new, &old)) in bytes.iter().zip(previous).enumerate() {
+            if new != old {
+                out[mask_at] |= 1 << place;
+                out.push(new);
+            }
+        }
+    }
+}
+
+fn read_patch(reader: &mut Reader<'_>, previous: &[u8]) -> Result<InputBytes, DecodeError> {
+    let mut bytes = InputBytes::from_slice(previous);
+    for chunk in bytes.chunks_mut(8) {
+        for place in indexes(0, reader.u8()?.into()) {
+            *chunk.get_mut(place as usize).ok_or(INVALID_INPUT)? = reader.u8()?;
+        }
+    }
+    Ok(bytes)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn report_of(inputs: &[&[u8]]) -> Report {
+        let input = |(bytes, lag): (&&[u8], u16)| Input {
+            bytes: InputBytes::from_slice(bytes),
+            lag: Lag(lag),
+        };
+        let inputs = inputs.iter().zip([300, 298, 298, 330, 301]).map(input).collect();
+        Report { newest: Frame::new(50), inputs, ..Report::default() }
+    }
+
+    fn write(report: &Report) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        report.write(1, 1000, &mut bytes);
+        bytes
+    }
+
+    #[test]
+    fn inputs_of_every_form_read_back() {
+        let sent =
+            report_of(&[b"0123456789", b"0x23456y8z", b"0x23456y8z", b"abcdefghij", b"short"]);
+
+        let mut read = Report::default();
+        read.read(&write(&sent), 1, Protocol::V2, Frame::new(48)).unwrap();
+
+        assert_eq!(read.inputs, sent.inputs);
+    }
+
+    #[test]
+    fn an_input_that_differs_in_one_byte_costs_little_more_than_its_masks() {
+        let mut turned = [7; 32];
+        turned[20] = 8;
+
+        let one = write(&report_of(&[&[7; 32]])).len();
+        let two = write(&report_of(&[&[7; 32], &turned])).len();
+
+        assert_eq!(two - one, 1 + 4 + 1);
     }
 }

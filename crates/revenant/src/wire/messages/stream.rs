@@ -24,10 +24,12 @@ pub(crate) enum Kind {
     LargeValue,
     /// Only in protocol 1.
     Group,
+    Model,
+    LargeEdit,
 }
 
 impl Kind {
-    const ALL: [Self; 14] = [
+    const ALL: [Self; 16] = [
         Self::Hello,
         Self::Welcome,
         Self::Command,
@@ -42,6 +44,8 @@ impl Kind {
         Self::Chunk,
         Self::LargeValue,
         Self::Group,
+        Self::Model,
+        Self::LargeEdit,
     ];
 
     /// Splits a message into its kind and its body.

@@ -96,7 +96,7 @@ impl World {
     }
 
     #[inline(always)]
-    pub(in crate::world) fn column_of<T: Component>(&self) -> Option<ColumnId> {
+    pub(crate) fn column_of<T: Component>(&self) -> Option<ColumnId> {
         self.components.shortcut::<T>().or_else(|| self.registry.column_of::<T>())
     }
 

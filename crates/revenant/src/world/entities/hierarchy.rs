@@ -11,13 +11,36 @@ impl World {
         if !self.is_alive(parent) {
             return Err(WorldError::NoSuchEntity(parent));
         }
-        // Inserting `ChildOf` directly can make a cycle further up, so the walk is bounded.
-        let links = self.links().map_or(0, Links::len);
-        let ancestors = std::iter::successors(Some(parent), |&entity| self.parent(entity));
-        if ancestors.take(links + 1).any(|ancestor| ancestor == child) {
+        if self.is_at_or_below(parent, child) {
             return Err(WorldError::Cycle(child, parent));
         }
         self.insert(child, ChildOf(parent))
+    }
+
+    /// Whether `entity` is `top` or a descendant of it. The way up to `top` is no longer than the list of
+    /// its descendants, so the two are walked together, and the shorter decides what this costs.
+    fn is_at_or_below(&self, entity: Entity, top: Entity) -> bool {
+        // Inserting `ChildOf` directly can make a cycle, so the walks are bounded.
+        let links = self.links().map_or(0, Links::len);
+        let ancestors = std::iter::successors(Some(entity), |&entity| self.parent(entity));
+        let family = std::iter::once(top).chain(self.descendants(top));
+        ancestors.take(links + 1).zip(family).any(|(ancestor, _)| ancestor == top)
+    }
+
+    /// Depth first. In a cycle it has no end.
+    fn descendants(&self, top: Entity) -> impl Iterator<Item = Entity> {
+        let mut levels = Vec::new();
+        let mut last = Some(top);
+        std::iter::from_fn(move || {
+            levels.push(self.children(last?));
+            loop {
+                last = levels.last_mut()?.next();
+                if last.is_some() {
+                    return last;
+                }
+                levels.pop();
+            }
+        })
     }
 
     /// The parent of a living entity.

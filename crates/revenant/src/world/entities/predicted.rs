@@ -1,6 +1,7 @@
 //! The indexes that an Owner's `step` may write: those of its Predicted entities.
 
 use crate::world::{IndexSet, World};
+use crate::{id::Frame, world::types::ColumnId};
 
 impl World {
     pub(crate) fn is_predicted_index(&self, index: u32) -> bool {
@@ -31,5 +32,23 @@ impl World {
         if let Some(predicted) = &mut self.predicted {
             predicted.remove(index);
         }
+    }
+
+    /// Runs game code on an Owner, and counts the components that it uses as used in `frame`.
+    pub(crate) fn noting_uses(&mut self, frame: Frame, run: impl FnOnce(&mut Self)) {
+        self.components.usage.note_uses_in(Some(frame));
+        run(self);
+        self.components.usage.note_uses_in(None);
+    }
+
+    /// Notes that the game has left its `corrected` hook as it is by default.
+    pub(crate) fn note_idle_hook(&mut self) {
+        self.has_idle_hook = true;
+    }
+
+    /// Whether a replay from `frame` could come out differently for another value of a component. It could
+    /// if `step` has used the component since, on any entity, or if the game has a hook to run first.
+    pub(crate) fn replay_depends_on(&self, column: ColumnId, frame: Frame) -> bool {
+        !self.has_idle_hook || self.components.usage.is_used_since(column, frame)
     }
 }

@@ -50,7 +50,12 @@ impl SlowTypes {
 
     /// Whether a change to a component can change its entity's delay, beside a change of parents.
     pub(crate) fn sets_delay(&self, column: ColumnId) -> bool {
-        self.moves_every == Some(column) || self.delaying.iter().any(|&(slow, _)| slow == column)
+        self.delaying_columns().any(|slow| slow == column)
+    }
+
+    /// The components for which that holds.
+    pub(crate) fn delaying_columns(&self) -> impl Iterator<Item = ColumnId> {
+        self.delaying.iter().map(|&(column, _)| column).chain(self.moves_every)
     }
 
     /// How many frames before the view time a value that is drawn can be from.
@@ -116,8 +121,9 @@ impl EchoValues<'_> {
         pace: Pace,
     ) -> Option<T> {
         let grid = pace.grid();
-        let from = self.past.clamp_to_known(entity, grid.floor(time));
-        let to = self.past.clamp_to_known(entity, grid.floor(time) + grid.step());
+        let start = grid.floor(time);
+        let from = self.past.clamp_to_known(entity, start);
+        let to = self.past.clamp_to_known(entity, start + grid.step());
         let is_cut = self.past.is_cut(entity, from, to);
         let has_at = |time: f64| self.past.has(entity, column, time);
         // Beside a component with `every`, frequent ones keep their own rate while nothing breaks it.
@@ -136,18 +142,39 @@ impl EchoValues<'_> {
             };
             sample.read(self.world, entity.index())
         };
+        if to < start + grid.step() && !self.past.has_ended(entity) {
+            // The period's end is overdue. What has come of it could be ahead of what will be drawn,
+            // unless the entity moves in every snapshot after all.
+            if self.moves_steadily(entity, column, to) {
+                return self.past.sample(entity, column, time)?.read(self.world, entity.index());
+            }
+            return read(self.past.clamp_to_known(entity, grid.floor(to.min(time))));
+        }
         if time >= to {
             return read(to);
         }
         let value = read(from)?;
-        let glides = self.world.registry.info(column).interpolates && time > from && !is_cut;
-        match glides.then(|| read(to)).flatten() {
-            Some(next) => blend(&value, &next, ((time - from) / (to - from)) as f32),
+        let interpolates = self.world.registry.info(column).interpolates;
+        // A slow mover that appears in the middle of a period has that period's move still to make.
+        let start = if matches!(pace, Pace::Moves { .. }) { start } else { from };
+        match (interpolates && time > start && !is_cut).then(|| read(to)).flatten() {
+            Some(next) => blend(&value, &next, ((time - start) / (to - start)) as f32),
             None => Some(value),
         }
     }
 
-    /// An entity's pace, if it has had it since that period began. Until then a new one would take
+    /// Whether a value has changed in both of the last two snapshots up to a time.
+    fn moves_steadily(self, entity: Entity, column: ColumnId, time: f64) -> bool {
+        [0.5, 1.5].into_iter().all(|snapshots: f64| {
+            let sample =
+                self.past.sample(entity, column, time - snapshots * self.cadence.interval());
+            sample.is_some_and(|sample| {
+                sample.is_moving() && f64::from(sample.frames) <= self.cadence.interval()
+            })
+        })
+    }
+
+    /// An entity's pace, if it has had it ever since that period began. Until then a new one would take
     /// the entity back in time.
     #[inline]
     fn pace_in_effect(self, entity: Entity, time: f64) -> Option<Pace> {
@@ -155,7 +182,13 @@ impl EchoValues<'_> {
             return None;
         }
         let pace = self.pace(entity, time)?;
-        (self.pace(entity, pace.grid().floor(time)) == Some(pace)).then_some(pace)
+        let snapshots = std::iter::successors(Some(pace.grid().floor(time)), |at| {
+            Some(at + self.cadence.interval())
+        });
+        snapshots
+            .take_while(|&at| at < time)
+            .all(|at| self.pace(entity, at) == Some(pace))
+            .then_some(pace)
     }
 
     fn pace(self, entity: Entity, time: f64) -> Option<Pace> {
@@ -235,6 +268,8 @@ impl EchoValues<'_> {
 
     /// The earliest time whose values go into what is drawn of an entity at `time`.
     pub(crate) fn drawn_from(self, entity: Entity, time: f64) -> f64 {
-        self.pace_in_effect(entity, time).map_or(time, |pace| pace.grid().floor(time))
+        self.pace_in_effect(entity, time).map_or(time, |pace| {
+            pace.grid().floor(self.past.clamp_to_known(entity, time).min(time))
+        })
     }
 }

@@ -69,6 +69,10 @@ impl Past for History<'_> {
         }
     }
 
+    fn has_ended(&self, _: Entity) -> bool {
+        false
+    }
+
     fn has(&self, entity: Entity, column: ColumnId, time: f64) -> bool {
         self.had(entity, column, self.clamp_to_known(entity, self.cadence.grid(1).floor(time)))
     }

@@ -18,7 +18,7 @@ pub(crate) enum Value<'a> {
 }
 
 impl Value<'_> {
-    #[inline]
+    #[inline(always)]
     fn read<T: Component>(self, world: &World, index: u32) -> Option<T> {
         match self {
             Self::Lanes(quads) => dequantise(quads),
@@ -51,6 +51,25 @@ impl<'a> Sample<'a> {
         Self { from: value, to: None, amount: 0.0, frames: 0.0 }
     }
 
+    /// At a time from one value's towards or past another's.
+    #[inline]
+    pub(crate) fn between(
+        (start, from): (f64, Value<'a>),
+        (end, to): (f64, Value<'a>),
+        time: f64,
+    ) -> Self {
+        if end <= start {
+            return Self::still(to);
+        }
+        let amount = ((time - start) / (end - start)).max(0.0) as f32;
+        Self { from, to: Some(to), amount, frames: (end - start) as f32 }
+    }
+
+    /// Whether it lies between two frequent values that differ.
+    pub(super) fn is_moving(self) -> bool {
+        matches!((self.from, self.to), (Value::Lanes(from), Some(Value::Lanes(to))) if from != to)
+    }
+
     /// The same for an entity that moves once in `stride` frames, and did so to its second value. One
     /// of its moves says nothing of the next frame, so it is not extrapolated.
     pub(super) fn in_strides(self, stride: f32) -> Self {
@@ -59,8 +78,8 @@ impl<'a> Sample<'a> {
         Self { amount: 1.0 - to_come / moves(self.frames).max(1.0), ..self }
     }
 
-    #[inline]
-    pub(super) fn read<T: Component>(self, world: &World, index: u32) -> Option<T> {
+    #[inline(always)]
+    pub(crate) fn read<T: Component>(self, world: &World, index: u32) -> Option<T> {
         let from: T = self.from.read(world, index)?;
         match self.to.and_then(|to| to.read(world, index)) {
             Some(to) => blend(&from, &to, self.amount),
@@ -84,6 +103,9 @@ pub(super) fn blend<T: Component>(from: &T, to: &T, amount: f32) -> Option<T> {
 pub(crate) trait Past {
     /// The nearest time to `time` that is in the entity's life, and not after its newest values.
     fn clamp_to_known(&self, entity: Entity, time: f64) -> f64;
+
+    /// Whether the entity's last values are known, since it has died or gone out of view.
+    fn has_ended(&self, entity: Entity) -> bool;
 
     /// Whether the entity has a `Replicated` component at a time.
     fn has(&self, entity: Entity, column: ColumnId, time: f64) -> bool;

@@ -50,6 +50,9 @@ impl<'w> Borrows<'w> {
     pub(super) fn add_all(&mut self, components: &'w mut Components, mut accesses: Accesses) {
         accesses.sort_unstable_by_key(|access| (access.column.0, !access.write));
         accesses.dedup_by_key(|access| access.column);
+        for access in &accesses {
+            components.usage.note(access.column);
+        }
         let mut rest = components.iter_mut();
         let mut position = 0;
         for Access { column: id, write } in accesses {

@@ -16,7 +16,7 @@ use crate::{
     bits::{bit_of, offset_of},
     schema::Component,
     world::{
-        storage::{Column, Page, Segment, SharedJournal, WriteCells},
+        storage::{Column, Page, Segment, SegmentsMut, SharedJournal, WriteCells},
         types::Registry,
     },
 };
@@ -132,7 +132,7 @@ impl<'w, T> Forward<'w, T> {
 /// items can outlive the cursor's position.
 pub struct Write<'w, T> {
     journal: Option<SharedJournal<'w, T>>,
-    segments: &'w mut [Segment<Page<T>>],
+    segments: SegmentsMut<'w, Page<T>>,
     pages: Forward<'w, Page<T>>,
     page: Option<&'w mut Page<T>>,
     values: Forward<'w, Option<T>>,
@@ -143,11 +143,7 @@ impl<'w, T: Component> Fetch for Write<'w, T> {
     type Item = Mut<'w, T>;
 
     fn segment(&mut self, number: u32) -> u64 {
-        let segments = std::mem::take(&mut self.segments);
-        let passed = segments.partition_point(|segment| segment.number() < number);
-        self.segments = &mut segments[passed..];
-        let found = self.segments.first().is_some_and(|segment| segment.number() == number);
-        if found && let Some(segment) = self.segments.split_off_first_mut() {
+        if let Some(segment) = self.segments.take(number) {
             let used = segment.used();
             self.pages = Forward::new(segment.pages_mut());
             return used;

@@ -9,7 +9,7 @@ use crate::{
     id::{Entity, is_construct},
     world::{
         World,
-        storage::{IndexSet, Life, Page, Segment},
+        storage::{IndexSet, Life, Page, Segment, Segments},
     },
 };
 
@@ -17,7 +17,7 @@ use crate::{
 pub struct QueryIter<'w, Q: Query> {
     fetch: Q::Fetch<'w>,
     /// The segments of living entities that are still to come.
-    segments: std::slice::Iter<'w, Segment<Page<Life>>>,
+    segments: Segments<'w, Page<Life>>,
     /// If set, only these indexes match.
     only: Option<&'w IndexSet>,
     segment: Option<&'w Segment<Page<Life>>>,
@@ -38,12 +38,12 @@ impl<Q: Query> std::fmt::Debug for QueryIter<'_, Q> {
 impl<'w, Q: Query> QueryIter<'w, Q> {
     fn new(
         mut borrows: Borrows<'w>,
-        segments: &'w [Segment<Page<Life>>],
+        segments: Segments<'w, Page<Life>>,
         only: Option<&'w IndexSet>,
     ) -> Self {
         Self {
             fetch: Q::fetch(&mut borrows),
-            segments: segments.iter(),
+            segments,
             only,
             segment: None,
             pages_left: 0,
@@ -87,10 +87,8 @@ impl<'w, Q: Query> QueryIter<'w, Q> {
     /// The item of one entity, found without a walk.
     fn only_one(mut self, entity: Entity) -> Option<Q::Item<'w>> {
         let page = page_of(entity.index());
-        let segments = self.segments.as_slice();
-        let position =
-            segments.binary_search_by_key(&page_of(page), |segment| segment.number()).ok()?;
-        self.segments = segments[position..=position].iter();
+        self.segments.skip_to(page_of(page));
+        self.segments = self.segments.only_next();
         self.next_segment()?;
         self.pages_left &= bit_of(page);
         self.next_page(bit_of(entity.index()))?;

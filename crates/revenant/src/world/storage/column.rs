@@ -4,10 +4,10 @@
 //! Every write but [`Column::discard`] goes through the journal, which is how it is undone and how
 //! a flush learns of it.
 
-use std::ops::Range;
+use std::{cmp::Reverse, ops::Range};
 
 use super::{
-    directory::{Directory, Segment},
+    directory::{Directory, Segment, Segments, SegmentsMut},
     journal::{HistoryMode, Journal, Saved, SharedJournal, WholePage},
     links::Links,
     page::{Page, WriteCells},
@@ -33,8 +33,8 @@ pub(crate) struct Column<T> {
     sent: bool,
     observers: Vec<Observer<T>>,
     links: Option<Links<T>>,
-    /// A segment has been emptied and is not freed yet.
-    may_shrink: bool,
+    /// The segments that have been emptied and are not freed yet.
+    emptied: Vec<u32>,
 }
 
 #[inline]
@@ -85,7 +85,7 @@ impl<T: Component> Column<T> {
             sent: false,
             observers: Vec::new(),
             links: None,
-            may_shrink: false,
+            emptied: Vec::new(),
         }
     }
 
@@ -103,14 +103,14 @@ impl<T: Component> Column<T> {
         self.pages.segment(number)
     }
 
-    pub(super) fn segments(&self) -> &[Segment<Page<T>>] {
+    pub(super) fn segments(&self) -> Segments<'_, Page<T>> {
         self.pages.segments()
     }
 
     /// The pages and the journal apart, for a query that hands out many values to write at once.
     pub(in crate::world) fn split_for_writing(
         &mut self,
-    ) -> (&mut [Segment<Page<T>>], SharedJournal<'_, T>) {
+    ) -> (SegmentsMut<'_, Page<T>>, SharedJournal<'_, T>) {
         (self.pages.segments_mut(), SharedJournal::new(&mut self.journal))
     }
 
@@ -138,6 +138,11 @@ impl<T: Component> Column<T> {
             None => self.get(index),
             Some(epoch) => self.get_at(index, epoch),
         }
+    }
+
+    /// Each page that has values, with a bit for each, ascending.
+    pub(crate) fn masks(&self) -> impl Iterator<Item = (u32, u64)> {
+        self.pages.iter().map(|(number, page)| (number, page.present))
     }
 
     /// Every value with its index, ascending.
@@ -281,8 +286,9 @@ impl<T: Component> Column<T> {
         if let Some(values) = self.pages.get_mut(number).and_then(|page| page.values.take()) {
             journal(&mut self.journal).recycle_empty(values);
         }
-        self.pages.vacate(number);
-        self.may_shrink |= self.pages.is_in_unused_segment(number);
+        if self.pages.vacate(number) {
+            self.emptied.push(page_of(number));
+        }
     }
 
     /// Tells the journal what was written to each page that it has saved whole.
@@ -344,13 +350,17 @@ impl<T: Component> Column<T> {
 
     /// Frees the empty segments that neither history nor a change mask refers to.
     fn shrink(&mut self) {
-        if self.may_shrink {
-            let journal = journal(&mut self.journal);
-            self.pages.shrink(|page| {
-                !journal.remembers(page) && page.writes.touched() | page.changed | page.unsent == 0
-            });
-            self.may_shrink = self.pages.segments().iter().any(|segment| segment.used() == 0);
+        if self.emptied.is_empty() {
+            return;
         }
+        let journal = journal(&mut self.journal);
+        let is_idle = |page: &Page<T>| {
+            !journal.remembers(page) && page.writes.touched() | page.changed | page.unsent == 0
+        };
+        // Freeing the highest first moves the fewest others.
+        self.emptied.sort_unstable_by_key(|&number| Reverse(number));
+        self.emptied.dedup();
+        self.emptied.retain(|&number| self.pages.free_when_idle(number, is_idle));
     }
 
     /// Turns the writes since the last flush into the column's changes, and tells the observers.
@@ -546,9 +556,9 @@ mod tests {
 
         column.flush();
         column.flush();
-        assert_eq!(column.segments().len(), 1);
+        assert_eq!(column.segments().count(), 1);
         column.forget_before(epoch(2));
-        assert_eq!(column.segments().len(), 0);
+        assert_eq!(column.segments().count(), 0);
     }
 
     #[test]

@@ -11,6 +11,7 @@ use super::{
     erased::AnyColumn,
     journal::HistoryMode,
     lives::Lives,
+    usage::Usage,
 };
 use crate::{
     id::{Entity, Epoch},
@@ -33,6 +34,7 @@ pub(in crate::world) struct Components {
     has_locals: bool,
     /// Whose `Local` components are at each index.
     local_holders: BTreeMap<u32, Entity>,
+    pub(in crate::world) usage: Usage,
 }
 
 impl Components {
@@ -42,6 +44,7 @@ impl Components {
             local: Vec::new(),
             has_locals: false,
             local_holders: BTreeMap::new(),
+            usage: Usage::default(),
         }
     }
 
@@ -49,6 +52,7 @@ impl Components {
     pub(in crate::world) fn add<T: Component>(&mut self) -> ColumnId {
         self.columns.add::<T>();
         self.local.push(false);
+        self.usage.add_column();
         ColumnId(self.local.len() as u32 - 1)
     }
 
@@ -71,6 +75,7 @@ impl Components {
 
     #[inline(always)]
     pub(in crate::world) fn typed<T: Component>(&self, column: ColumnId) -> Option<&Column<T>> {
+        self.usage.note(column);
         self.columns.typed(column)
     }
 
@@ -79,16 +84,19 @@ impl Components {
         &mut self,
         column: ColumnId,
     ) -> Option<&mut Column<T>> {
+        self.usage.note(column);
         self.columns.typed_mut(column)
     }
 
     #[inline]
     pub(in crate::world) fn any(&self, column: ColumnId) -> &dyn AnyColumn {
+        self.usage.note(column);
         self.columns.get(column)
     }
 
     #[inline]
     pub(in crate::world) fn any_mut(&mut self, column: ColumnId) -> &mut dyn AnyColumn {
+        self.usage.note(column);
         self.columns.get_mut(column)
     }
 

@@ -37,50 +37,131 @@ impl<P> Segment<P> {
     }
 }
 
+/// The segments that are still to come, ascending.
+pub(in crate::world) struct Segments<'a, P> {
+    run: &'a [Segment<P>],
+    later_runs: &'a [Vec<Segment<P>>],
+}
+
+impl<'a, P> Segments<'a, P> {
+    /// Passes over those before `number`.
+    #[inline]
+    pub(in crate::world) fn skip_to(&mut self, number: u32) {
+        if self.run.last().is_none_or(|last| last.number < number) {
+            self.later_runs = &self.later_runs[count_runs_before(self.later_runs, number)..];
+            self.run = self.later_runs.split_off_first().map_or(&[], Vec::as_slice);
+        }
+        self.run = &self.run[count_before(self.run, number)..];
+    }
+
+    /// The same without all but the next.
+    #[inline]
+    pub(in crate::world) fn only_next(mut self) -> Self {
+        Self { run: self.next().map_or(&[], std::slice::from_ref), later_runs: &[] }
+    }
+}
+
+impl<'a, P> Iterator for Segments<'a, P> {
+    type Item = &'a Segment<P>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Self::Item> {
+        if self.run.is_empty() {
+            self.run = self.later_runs.split_off_first()?;
+        }
+        self.run.split_off_first()
+    }
+}
+
+/// The same to write to. Each is split off as it is reached, so that it can outlive the cursor.
+pub(in crate::world) struct SegmentsMut<'a, P> {
+    run: &'a mut [Segment<P>],
+    later_runs: &'a mut [Vec<Segment<P>>],
+}
+
+impl<P> Default for SegmentsMut<'_, P> {
+    fn default() -> Self {
+        Self { run: &mut [], later_runs: &mut [] }
+    }
+}
+
+impl<'a, P> SegmentsMut<'a, P> {
+    /// The segment with this number, which is higher than any asked for before.
+    pub(in crate::world) fn take(&mut self, number: u32) -> Option<&'a mut Segment<P>> {
+        if self.run.last().is_none_or(|last| last.number < number) {
+            self.later_runs =
+                self.later_runs.split_off_mut(count_runs_before(self.later_runs, number)..)?;
+            self.run = self.later_runs.split_off_first_mut()?;
+        }
+        self.run = self.run.split_off_mut(count_before(self.run, number)..)?;
+        if self.run.first()?.number == number { self.run.split_off_first_mut() } else { None }
+    }
+}
+
+#[inline]
+fn count_before<P>(run: &[Segment<P>], number: u32) -> usize {
+    run.partition_point(|segment| segment.number < number)
+}
+
+/// How many runs end before `number`.
+#[inline]
+fn count_runs_before<P>(runs: &[Vec<Segment<P>>], number: u32) -> usize {
+    runs.partition_point(|run| run.last().is_some_and(|last| last.number < number))
+}
+
+/// Segments are kept in sorted runs of bounded length, so that adding or freeing one moves few others.
 #[derive(Debug)]
 pub(super) struct Directory<P> {
-    /// Sorted by number.
-    segments: Vec<Segment<P>>,
-    /// The position in `segments` of each number below `DIRECT`. Higher ones are searched for.
+    /// The run of those below `NEAR`.
+    near: Vec<Segment<P>>,
+    /// The position in `near` of each number.
     table: Vec<i16>,
+    /// A run for each `FAR_RUN` numbers that have any segment. These are searched.
+    far: Vec<Vec<Segment<P>>>,
 }
 
 /// This many segments cover the first 2²⁶ indexes, where every default range lies.
-const DIRECT: u32 = 1 << 14;
+const NEAR: u32 = 1 << 14;
+const FAR_RUN: u32 = 1 << 9;
 const VACANT: i16 = -1;
 
 impl<P> Default for Directory<P> {
     fn default() -> Self {
-        Self { segments: Vec::new(), table: Vec::new() }
+        Self { near: Vec::new(), table: Vec::new(), far: Vec::new() }
     }
 }
 
 impl<P> Directory<P> {
-    /// Where a segment is. Any position past the end means that it is not there.
-    #[inline(always)]
-    fn position(&self, number: u32) -> usize {
-        match self.table.get(number as usize) {
-            // `VACANT` widens to `usize::MAX`.
-            Some(&position) => position as usize,
-            None if number < DIRECT => usize::MAX,
-            None => self.search(number),
-        }
-    }
-
-    #[inline(never)]
-    fn search(&self, number: u32) -> usize {
-        self.segments.binary_search_by_key(&number, |segment| segment.number).unwrap_or(usize::MAX)
-    }
-
     #[inline(always)]
     pub(super) fn segment(&self, number: u32) -> Option<&Segment<P>> {
-        self.segments.get(self.position(number))
+        match self.table.get(number as usize) {
+            // `VACANT` widens to `usize::MAX`.
+            Some(&position) => self.near.get(position as usize),
+            None if number < NEAR => None,
+            None => self.search(number).map(|(run, position)| &self.far[run][position]),
+        }
     }
 
     #[inline(always)]
     fn segment_mut(&mut self, number: u32) -> Option<&mut Segment<P>> {
-        let position = self.position(number);
-        self.segments.get_mut(position)
+        match self.table.get(number as usize) {
+            Some(&position) => self.near.get_mut(position as usize),
+            None if number < NEAR => None,
+            None => self.search(number).map(|(run, position)| &mut self.far[run][position]),
+        }
+    }
+
+    /// The run of a far segment, and its position there.
+    #[inline(never)]
+    fn search(&self, number: u32) -> Option<(usize, usize)> {
+        let run = self.far_run_of(number).ok()?;
+        let position = self.far[run].binary_search_by_key(&number, |segment| segment.number);
+        Some((run, position.ok()?))
+    }
+
+    /// The run that a far number belongs in, or else where that run would be.
+    fn far_run_of(&self, number: u32) -> Result<usize, usize> {
+        self.far.binary_search_by_key(&(number / FAR_RUN), |run| run[0].number / FAR_RUN)
     }
 
     #[inline(always)]
@@ -99,69 +180,90 @@ impl<P> Directory<P> {
     where
         P: Default,
     {
-        let position = self.position(page_of(page));
-        let position =
-            if position < self.segments.len() { position } else { self.grow(page_of(page)) };
-        let segment = &mut self.segments[position];
+        let segment = match self.table.get(page_of(page) as usize) {
+            Some(&position) if position != VACANT => &mut self.near[position as usize],
+            _ => self.find_or_add(page_of(page)),
+        };
         segment.used |= bit_of(page);
         &mut segment.pages[offset_of(page)]
     }
 
-    /// Marks the page as unused.
-    pub(super) fn vacate(&mut self, page: u32) {
-        if let Some(segment) = self.segment_mut(page_of(page)) {
-            segment.used &= !bit_of(page);
-        }
-    }
-
-    /// Whether the page's segment is allocated though none of its pages is used.
-    pub(super) fn is_in_unused_segment(&self, page: u32) -> bool {
-        self.segment(page_of(page)).is_some_and(|segment| segment.used == 0)
-    }
-
     #[cold]
-    fn grow(&mut self, number: u32) -> usize
+    fn find_or_add(&mut self, number: u32) -> &mut Segment<P>
     where
         P: Default,
     {
-        let position = self.segments.partition_point(|segment| segment.number < number);
-        let pages = Box::new(std::array::from_fn(|_| P::default()));
-        self.segments.insert(position, Segment { number, used: 0, pages });
-        self.rebuild_table();
-        position
-    }
-
-    /// Frees each segment whose pages are all unused and all `idle`.
-    pub(super) fn shrink(&mut self, idle: impl Fn(&P) -> bool) {
-        let before = self.segments.len();
-        self.segments.retain(|segment| segment.used != 0 || !segment.pages.iter().all(&idle));
-        if self.segments.len() < before {
-            self.rebuild_table();
+        let new = || {
+            let pages = Box::new(std::array::from_fn(|_| P::default()));
+            Segment { number, used: 0, pages }
+        };
+        if number < NEAR {
+            let position = count_before(&self.near, number);
+            self.near.insert(position, new());
+            self.table.resize(self.table.len().max(number as usize + 1), VACANT);
+            self.renumber_from(position);
+            return &mut self.near[position];
         }
+        let run = self.far_run_of(number).unwrap_or_else(|run| {
+            self.far.insert(run, Vec::new());
+            run
+        });
+        let run = &mut self.far[run];
+        let position = count_before(run, number);
+        if run.get(position).is_none_or(|segment| segment.number != number) {
+            run.insert(position, new());
+        }
+        &mut run[position]
     }
 
-    fn rebuild_table(&mut self) {
-        debug_assert!(self.segments.is_sorted_by(|a, b| a.number < b.number));
-        let direct =
-            &self.segments[..self.segments.partition_point(|segment| segment.number < DIRECT)];
-        self.table.clear();
-        self.table.resize(direct.last().map_or(0, |segment| segment.number as usize + 1), VACANT);
-        for (position, segment) in (0..).zip(direct) {
+    fn renumber_from(&mut self, first: usize) {
+        for (position, segment) in (first as i16..).zip(&self.near[first..]) {
             self.table[segment.number as usize] = position;
         }
     }
 
-    pub(super) fn segments(&self) -> &[Segment<P>] {
-        &self.segments
+    /// Marks the page as unused, and returns whether that leaves its whole segment so.
+    pub(super) fn vacate(&mut self, page: u32) -> bool {
+        let Some(segment) = self.segment_mut(page_of(page)) else { return false };
+        segment.used &= !bit_of(page);
+        segment.used == 0
     }
 
-    pub(super) fn segments_mut(&mut self) -> &mut [Segment<P>] {
-        &mut self.segments
+    /// Frees a segment whose pages are all unused, once all are `idle` too. Returns whether it still
+    /// waits for that.
+    pub(super) fn free_when_idle(&mut self, number: u32, idle: impl Fn(&P) -> bool) -> bool {
+        let Some(segment) = self.segment(number).filter(|segment| segment.used == 0) else {
+            return false;
+        };
+        if !segment.pages.iter().all(idle) {
+            return true;
+        }
+        if let Some(position) = self.table.get_mut(number as usize) {
+            let position = std::mem::replace(position, VACANT) as usize;
+            self.near.remove(position);
+            self.renumber_from(position);
+        } else if let Some((run, position)) = self.search(number) {
+            self.far[run].remove(position);
+            if self.far[run].is_empty() {
+                self.far.remove(run);
+            }
+        }
+        false
+    }
+
+    #[inline]
+    pub(super) fn segments(&self) -> Segments<'_, P> {
+        Segments { run: &self.near, later_runs: &self.far }
+    }
+
+    #[inline]
+    pub(super) fn segments_mut(&mut self) -> SegmentsMut<'_, P> {
+        SegmentsMut { run: &mut self.near, later_runs: &mut self.far }
     }
 
     /// The used pages, ascending.
     pub(super) fn iter(&self) -> impl Iterator<Item = (u32, &P)> {
-        self.segments.iter().flat_map(|segment| {
+        self.segments().flat_map(|segment| {
             indexes(segment.number, segment.used)
                 .map(|page| (page, &segment.pages[offset_of(page)]))
         })
@@ -173,7 +275,7 @@ mod tests {
     use super::*;
 
     /// Beyond the table, so that it is found by searching.
-    const FAR_PAGE: u32 = (DIRECT + 5) * PAGE as u32;
+    const FAR_PAGE: u32 = (NEAR + 5) * PAGE as u32;
 
     fn with_pages(pages: &[u32]) -> Directory<u32> {
         let mut directory = Directory::default();
@@ -198,13 +300,31 @@ mod tests {
     }
 
     #[test]
-    fn shrinking_frees_only_segments_that_are_unused_and_idle() {
+    fn cursors_and_freeing_cross_from_run_to_run() {
+        let numbers = [NEAR + 3 * FAR_RUN, 2, NEAR + 1, NEAR + FAR_RUN, NEAR, 9];
+        let mut directory = with_pages(&numbers.map(|number| number * PAGE as u32));
+        directory.vacate((NEAR + FAR_RUN) * PAGE as u32);
+        directory.free_when_idle(NEAR + FAR_RUN, |_| true);
+
+        let mut writer = directory.segments_mut();
+        let asked = [1, 9, 10, NEAR + 1, NEAR + FAR_RUN, NEAR + 3 * FAR_RUN, NEAR + 9 * FAR_RUN];
+        let taken = asked.map(|number| writer.take(number).is_some());
+        assert_eq!(taken, [false, true, false, true, false, true, false]);
+
+        let mut reader = directory.segments();
+        reader.skip_to(NEAR + 1);
+        assert_eq!(Vec::from_iter(reader.map(Segment::number)), [NEAR + 1, NEAR + 3 * FAR_RUN]);
+    }
+
+    #[test]
+    fn only_segments_that_are_unused_and_idle_are_freed() {
         let mut directory = with_pages(&[3, 64, 700]);
         directory.vacate(3);
         directory.vacate(64);
 
-        directory.shrink(|&page| page != 64);
+        let waits = [0, 1, 10].map(|number| directory.free_when_idle(number, |&page| page != 64));
 
+        assert_eq!(waits, [false, true, false]);
         assert_eq!(directory.get(3), None);
         assert_eq!(directory.get(64), Some(&64));
         assert_eq!(directory.get(700), Some(&700));

@@ -10,7 +10,7 @@ use std::{
 
 use super::{column::Column, journal::HistoryMode, lives::Lives, sparse::IndexSet};
 use crate::{
-    bits::{DecodeError, Put, Quad, bit_of, indexes, offset_of, page_of},
+    bits::{DecodeError, Put, Quad, bit_of, indexes, offset_of, page_of, vectorised},
     id::{CONSTRUCTS, Entity, Epoch, is_construct},
     schema::{Component, Hints, Precision, ValueError, decode_from, to_bytes},
     world::{
@@ -72,7 +72,7 @@ pub(crate) trait AnyColumn: Any + Send + Sync {
     ) -> Result<(), DecodeError>;
 }
 
-#[inline]
+#[inline(always)]
 fn quantise<T: Component>(value: &T, quads: &mut [Quad]) {
     quads.fill([0; 4]);
     value.quantise(Hints::NONE, &mut quads.as_flattened_mut()[..T::LANES.unwrap_or(0)]);
@@ -173,18 +173,17 @@ impl<T: Component> AnyColumn for Column<T> {
     fn quantise_page(&self, page: u32, mask: u64, quads: &mut [Quad]) {
         debug_assert_eq!(mask & !Column::present(self, page), 0, "only present values have lanes");
         let Some(values) = self.values_of(page) else { return };
-        let each = |(value, quads): (&Option<T>, &mut [Quad])| {
-            if let Some(value) = value {
-                quantise(value, quads);
-            }
-        };
         let quads = quads.chunks_exact_mut(quads_of::<T>());
-        match mask {
-            u64::MAX => values.iter().zip(quads).for_each(each),
-            _ => {
-                indexes(page, mask).map(|index| &values[offset_of(index)]).zip(quads).for_each(each)
-            }
-        }
+        vectorised(
+            #[inline(always)]
+            || {
+                for (index, quads) in indexes(page, mask).zip(quads) {
+                    if let Some(value) = &values[offset_of(index)] {
+                        quantise(value, quads);
+                    }
+                }
+            },
+        );
     }
 
     fn quantise(&self, index: u32, at: Option<Epoch>, quads: &mut [Quad]) -> bool {

@@ -5,7 +5,9 @@
 
 use std::{collections::VecDeque, panic::Location};
 
-use super::{column::Column, directory::Segment, journal::HistoryMode, page::Page};
+use rustc_hash::FxHashSet;
+
+use super::{column::Column, directory::Segments, journal::HistoryMode, page::Page};
 use crate::{
     bits::{PAGE, offset_of},
     id::{Entity, Epoch, Frame},
@@ -46,6 +48,8 @@ pub(crate) struct Lives {
     /// Births and deaths that have not committed, oldest first.
     births: VecDeque<(Epoch, Entity, Site)>,
     deaths: VecDeque<(Epoch, Entity)>,
+    /// The deaths of the current epoch, from the first time that one is asked for.
+    died_now: Option<FxHashSet<Entity>>,
 }
 
 /// Births and deaths that have become final, each with its frame, oldest first.
@@ -75,6 +79,7 @@ impl Lives {
             buried: Column::new(),
             births: VecDeque::new(),
             deaths: VecDeque::new(),
+            died_now: None,
         }
     }
 
@@ -132,12 +137,17 @@ impl Lives {
     /// Lists a death as tentative.
     pub(in crate::world) fn list_death(&mut self, epoch: Epoch, entity: Entity) {
         self.deaths.push_back((epoch, entity));
+        if let Some(died_now) = &mut self.died_now {
+            died_now.insert(entity);
+        }
     }
 
     /// Whether `entity` has died in `epoch`, which is the current one.
-    pub(in crate::world) fn has_died_in(&self, epoch: Epoch, entity: Entity) -> bool {
-        let mut recent = self.deaths.iter().rev().take_while(|(at, _)| *at == epoch);
-        recent.any(|&(_, dead)| dead == entity)
+    pub(in crate::world) fn has_died_in(&mut self, epoch: Epoch, entity: Entity) -> bool {
+        let recent = self.deaths.iter().rev().take_while(|(at, _)| *at == epoch);
+        self.died_now
+            .get_or_insert_with(|| recent.map(|&(_, dead)| dead).collect())
+            .contains(&entity)
     }
 
     /// The living, in id order.
@@ -152,7 +162,7 @@ impl Lives {
     }
 
     /// The pages of the living, for a query to walk.
-    pub(in crate::world) fn segments(&self) -> &[Segment<Page<Life>>] {
+    pub(in crate::world) fn segments(&self) -> Segments<'_, Page<Life>> {
         self.alive.segments()
     }
 
@@ -249,6 +259,7 @@ impl Lives {
     }
 
     pub(in crate::world) fn begin(&mut self, epoch: Epoch, mode: HistoryMode) {
+        self.died_now = None;
         self.alive.begin(epoch, mode);
         self.buried.begin(epoch, mode);
     }

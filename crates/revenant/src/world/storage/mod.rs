@@ -22,13 +22,15 @@ mod erased;
 
 mod columns;
 
+mod usage;
+
 mod components;
 
 mod resources;
 
 pub(super) use column::Column;
 pub(super) use components::{Components, LiftedLocal};
-pub(super) use directory::Segment;
+pub(super) use directory::{Segment, Segments, SegmentsMut};
 pub(crate) use erased::{AnyColumn, dequantise};
 pub(super) use erased::{ColumnEdits, takes_edit};
 pub(crate) use journal::HistoryMode;

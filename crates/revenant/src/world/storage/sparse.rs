@@ -114,9 +114,8 @@ impl IndexMap {
         page.present &= !bit_of(index);
         if page.present == 0 {
             page.numbers = None;
-            self.0.vacate(page_of(index));
-            if self.0.is_in_unused_segment(page_of(index)) {
-                self.0.shrink(|_| true);
+            if self.0.vacate(page_of(index)) {
+                self.0.free_when_idle(page_of(page_of(index)), |_| true);
             }
         }
         Some(number)

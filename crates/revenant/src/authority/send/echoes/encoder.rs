@@ -1,6 +1,6 @@
 //! Turning a section into blocks.
 
-use super::section::{BaselineChoice, Dating, Piece, Section};
+use super::section::{BaselineChoice, Dating, Form, Piece, Section};
 use crate::{
     authority::{
         interest::OwnerVisibility,
@@ -9,8 +9,8 @@ use crate::{
     },
     bits::{Quad, indexes},
     wire::{
-        Baselines, NetHandle, SnapshotNumber,
-        block::{BlockKind, BlockWriter, Entries},
+        NetHandle, SnapshotNumber,
+        block::{BlockKind, BlockWriter, Coding, Entries, Favour},
     },
 };
 
@@ -61,7 +61,12 @@ fn dated<'a>(
     }
     ages.clear();
     ages.extend(entries.handles.iter().map(|&handle| table.changes().age(NetHandle(handle))));
-    Entries { ages, is_favoured: dating == Dating::Favoured, ..entries }
+    let favour = match dating {
+        Dating::None | Dating::Ages => Favour::None,
+        Dating::Favoured => Favour::Ahead,
+        Dating::Prompt => Favour::Prompt,
+    };
+    Entries { ages, favour, ..entries }
 }
 
 #[derive(Debug, Default)]
@@ -69,8 +74,8 @@ pub(super) struct SectionEncoder {
     writer: BlockWriter,
     cache: Cache,
     // A section's handles, by the block that they go in.
-    against_both: Vec<u32>,
-    against_newer: Vec<u32>,
+    /// Those with one baseline, with two and with three.
+    relative: [Vec<u32>; 3],
     whole: TaggedEntries,
     removed: TaggedEntries,
     quads: Vec<Quad>,
@@ -89,18 +94,19 @@ impl SectionEncoder {
         &mut self,
         section: &Section,
         table: &Table,
+        coding: Coding<'_>,
         visibility: OwnerVisibility<'_>,
         share: bool,
     ) -> Option<Cached> {
         if !share || !OwnerVisibility::is_same_for_all(table.info()) {
-            self.write(section, table, visibility);
+            self.write(section, table, coding, visibility);
             return None;
         }
         let key = CacheKey::new(section.description());
         if let Some(cached) = self.cache.find(key) {
             return Some(cached);
         }
-        self.write(section, table, visibility);
+        self.write(section, table, coding, visibility);
         Some(self.cache.insert(key, &self.writer.bytes))
     }
 
@@ -110,8 +116,14 @@ impl SectionEncoder {
         cached.map_or(&self.writer.bytes, |cached| self.cache.bytes(cached))
     }
 
-    /// Sorts the entries into at most four blocks, by how they are coded, and writes those.
-    fn write(&mut self, section: &Section, table: &Table, visibility: OwnerVisibility<'_>) {
+    /// Sorts the entries into at most five blocks, by how they are coded, and writes those.
+    fn write(
+        &mut self,
+        section: &Section,
+        table: &Table,
+        coding: Coding<'_>,
+        visibility: OwnerVisibility<'_>,
+    ) {
         self.writer.bytes.clear();
         let first_page = table.info().space.first().page();
         for piece in section.pieces() {
@@ -119,11 +131,8 @@ impl SectionEncoder {
             let shown =
                 visibility.sees_component_among(table.info(), first_page + piece.page, present);
             match piece.choice {
-                BaselineChoice::Both if table.is_frequent() => {
-                    push_handles(&mut self.against_both, piece.page, shown);
-                }
-                BaselineChoice::Newer if table.is_frequent() => {
-                    push_handles(&mut self.against_newer, piece.page, shown);
+                BaselineChoice::Newest(count @ 1..) => {
+                    push_handles(&mut self.relative[usize::from(count) - 1], piece.page, shown);
                 }
                 _ => self.whole.add(Piece { mask: shown, ..piece }),
             }
@@ -132,12 +141,8 @@ impl SectionEncoder {
             }
         }
 
-        let dating = section.dating();
-        let both = section.baselines();
-        let newer = Baselines { older: SnapshotNumber::NONE, ..both };
-        for (handles, baselines) in
-            [(&mut self.against_both, both), (&mut self.against_newer, newer)]
-        {
+        let Form { baselines, dating, .. } = section.form();
+        for (count, handles) in (1..4).zip(&mut self.relative).rev() {
             if handles.is_empty() {
                 continue;
             }
@@ -147,7 +152,7 @@ impl SectionEncoder {
             }
             let entries = Entries::plain(table.info(), table.now(), handles);
             let entries = dated(entries, table, dating, &mut self.ages);
-            self.writer.relative(entries, table.tracks(), baselines);
+            self.writer.relative(entries, table.tracks(), baselines.newest(count), coding);
             handles.clear();
         }
         if let Some(entries) = self.whole.take(table) {

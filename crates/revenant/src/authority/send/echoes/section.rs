@@ -7,16 +7,15 @@ use std::{cmp::Ordering, ops::Range};
 
 use crate::{
     bits::{indexes, page_of},
-    wire::{Baselines, NetHandle, Slot, SnapshotNumber, TableId},
+    wire::{Baselines, NetHandle, Slot, SnapshotNumber, TableId, block::Coding},
 };
 
 /// What the values of some tenancies may be coded against. A baseline from before a tenancy's start
 /// is of the slot's last occupant, and must not be used.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum BaselineChoice {
-    Both,
-    Newer,
-    Neither,
+    /// This many of the baselines, from the newest.
+    Newest(u8),
     /// The spawn may not have arrived, so each entry names the start of its tenancy.
     Unconfirmed(SnapshotNumber),
 }
@@ -29,26 +28,18 @@ impl BaselineChoice {
         baselines: Baselines,
         first_unconfirmed: SnapshotNumber,
     ) -> Self {
-        let serves =
-            |baseline: SnapshotNumber| baseline != SnapshotNumber::NONE && baseline >= start;
         if start >= first_unconfirmed {
-            Self::Unconfirmed(start)
-        } else if serves(baselines.older) {
-            Self::Both
-        } else if serves(baselines.newer) {
-            Self::Newer
-        } else {
-            Self::Neither
+            return Self::Unconfirmed(start);
         }
+        let serves = |&count: &u8| baselines.newest(count).oldest() >= start;
+        Self::Newest((1..=baselines.count()).rev().find(serves).unwrap_or(0))
     }
 
     /// No snapshot has a number as low as those that stand for the other choices.
     #[inline]
     fn to_bits(self) -> u32 {
         match self {
-            Self::Both => 0,
-            Self::Newer => 1,
-            Self::Neither => 2,
+            Self::Newest(count) => count.into(),
             Self::Unconfirmed(start) => start.0,
         }
     }
@@ -56,9 +47,7 @@ impl BaselineChoice {
     #[inline]
     fn from_bits(bits: u32) -> Self {
         match bits {
-            0 => Self::Both,
-            1 => Self::Newer,
-            2 => Self::Neither,
+            0..=3 => Self::Newest(bits as u8),
             start => Self::Unconfirmed(SnapshotNumber(start)),
         }
     }
@@ -73,6 +62,35 @@ pub(super) enum Dating {
     Ages,
     /// Their ages, and that they are sent ahead of their turn.
     Favoured,
+    /// That too, and that their entities had a place in the snapshot before.
+    Prompt,
+}
+
+/// All that the bytes of a section depend on, beside its entries.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(super) struct Form {
+    pub(super) table: TableId,
+    pub(super) baselines: Baselines,
+    pub(super) dating: Dating,
+    /// Tells apart the codings of one table in one snapshot.
+    coding: u8,
+}
+
+impl Form {
+    #[inline]
+    pub(super) fn new(
+        table: TableId,
+        baselines: Baselines,
+        dating: Dating,
+        coding: Coding<'_>,
+    ) -> Self {
+        let coding = match coding {
+            Coding::Protocol1 => 0,
+            Coding::Packed(_) => 1,
+            Coding::Modelled(number, _) => 2 + number.bits(),
+        };
+        Self { table, baselines, dating, coding }
+    }
 }
 
 /// The entries of a section that are in one page of handles, and are coded alike.
@@ -85,9 +103,9 @@ pub(super) struct Piece {
 
 #[derive(Debug, Default)]
 pub(super) struct Section {
-    /// The table with the dating, the baselines, and then for each piece its choice and page, and its mask.
+    /// The form, and then for each piece its choice and page, and its mask.
     words: Vec<u64>,
-    dating: Dating,
+    form: Form,
     count: u32,
 }
 
@@ -95,11 +113,13 @@ const HEAD_WORDS: usize = 2;
 
 impl Section {
     #[inline]
-    pub(super) fn begin(&mut self, table: TableId, baselines: Baselines, dating: Dating) {
+    pub(super) fn begin(&mut self, form: Form) {
+        let Form { table, baselines, dating, coding } = form;
+        let marks = u32::from_le_bytes([dating as u8, coding, baselines.has_third.into(), 0]);
         self.words.clear();
-        let baselines = u64::from(baselines.newer.0) << 32 | u64::from(baselines.older.0);
-        self.words.extend([(dating as u64) << 16 | u64::from(table.0), baselines]);
-        self.dating = dating;
+        self.words.push(u64::from(marks) << 16 | u64::from(table.0));
+        self.words.push(u64::from(baselines.newer.0) << 32 | u64::from(baselines.older.0));
+        self.form = form;
         self.count = 0;
     }
 
@@ -122,13 +142,8 @@ impl Section {
         &self.words
     }
 
-    pub(super) fn dating(&self) -> Dating {
-        self.dating
-    }
-
-    pub(super) fn baselines(&self) -> Baselines {
-        let newer = SnapshotNumber((self.words[1] >> 32) as u32);
-        Baselines { newer, older: SnapshotNumber(self.words[1] as u32) }
+    pub(super) fn form(&self) -> Form {
+        self.form
     }
 
     #[inline]
@@ -153,7 +168,7 @@ impl Section {
         let middle = handles.find(|&handle| count_below(handle) == self.count / 2).unwrap_or(0);
 
         for half in [&mut *low, &mut *high] {
-            half.begin(TableId(self.words[0] as u16), self.baselines(), self.dating);
+            half.begin(self.form);
         }
         for piece in self.pieces() {
             let lower = below(middle, piece.page);
@@ -181,22 +196,24 @@ mod tests {
 
     #[test]
     fn no_baseline_from_before_a_tenancy_is_chosen() {
-        let baselines = Baselines { newer: SnapshotNumber(100), older: SnapshotNumber(95) };
+        let baselines =
+            Baselines { newer: SnapshotNumber(100), older: SnapshotNumber(95), has_third: true };
         let choice =
             |start| BaselineChoice::of(SnapshotNumber(start), baselines, SnapshotNumber(103));
 
-        assert_eq!(choice(95), BaselineChoice::Both);
-        assert_eq!(choice(96), BaselineChoice::Newer);
-        assert_eq!(choice(101), BaselineChoice::Neither);
+        assert_eq!(choice(90), BaselineChoice::Newest(3));
+        assert_eq!(choice(95), BaselineChoice::Newest(2));
+        assert_eq!(choice(96), BaselineChoice::Newest(1));
+        assert_eq!(choice(101), BaselineChoice::Newest(0));
         assert_eq!(choice(103), BaselineChoice::Unconfirmed(SnapshotNumber(103)));
     }
 
     #[test]
     fn halves_are_cut_by_handle_where_pieces_interleave() {
         let [mut section, mut low, mut high] = [(); 3].map(|()| Section::default());
-        section.begin(TableId(0), Baselines::default(), Dating::None);
-        section.add(Piece { page: 1, choice: BaselineChoice::Newer, mask: 0b10101 });
-        section.add(Piece { page: 1, choice: BaselineChoice::Both, mask: 0b01010 });
+        section.begin(Form::default());
+        section.add(Piece { page: 1, choice: BaselineChoice::Newest(1), mask: 0b10101 });
+        section.add(Piece { page: 1, choice: BaselineChoice::Newest(2), mask: 0b01010 });
 
         let middle = section.halve(&mut low, &mut high);
 

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::section::Dating;
+use super::section::Form;
 use crate::{
     authority::send::cache::Cached,
     wire::{Slot, SnapshotNumber},
@@ -16,11 +16,9 @@ use crate::{
 /// All that the sections of a span depend on.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct SpanKey {
-    pub(super) table: usize,
+    pub(super) form: Form,
     pub(super) slots: Range<Slot>,
     pub(super) newest_held: SnapshotNumber,
-    pub(super) older_baseline: SnapshotNumber,
-    pub(super) dating: Dating,
     /// It decides where a large section is cut.
     pub(super) datagram_bytes_max: usize,
 }

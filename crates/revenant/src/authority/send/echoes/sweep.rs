@@ -8,19 +8,19 @@ use std::ops::Range;
 
 use super::{
     encoder::SectionEncoder,
-    section::{BaselineChoice, Dating, Piece, Section, range_mask},
+    section::{BaselineChoice, Dating, Form, Piece, Section, range_mask},
     spans::{SentSection, SpanKey, SweptSpans},
 };
 use crate::{
     authority::{
-        channel::{Held, SpawnSet, SweepPosition, Tenancies},
+        channel::{Chosen, HeldModels, SpawnSet, SweepPosition, Tenancies, Wanted},
         interest::OwnerVisibility,
         lives::SlotSet,
         send::{cache::Cached, datagrams::DatagramBuilder},
         values::Table,
     },
-    bits::PAGE,
-    wire::{Baselines, Slot, SnapshotNumber, TableId, versions::Protocol},
+    bits::{PAGE, mixed::Effort},
+    wire::{Slot, SnapshotNumber, TableId, block::Coding, versions::Protocol},
 };
 
 const EVERYWHERE: Range<Slot> = Slot(0)..Slot(u32::MAX);
@@ -46,14 +46,17 @@ struct StoppedAt(Slot);
 struct Run {
     slots: Range<Slot>,
     newest_held: SnapshotNumber,
-    baselines: Baselines,
+    form: Form,
 }
 
-impl Run {
-    fn new(slots: Range<Slot>, held: Held, table: &Table) -> Self {
-        let baselines =
-            if table.is_frequent() { held.baselines(table.now()) } else { Baselines::default() };
-        Self { slots, newest_held: held.newest(), baselines }
+/// The baselines that a table's values have a use for.
+#[inline]
+fn baselines_wanted(table: &Table, coding: Coding<'_>) -> Wanted {
+    match coding {
+        _ if !table.is_frequent() => Wanted::None,
+        Coding::Protocol1 => Wanted::Protocol1,
+        Coding::Packed(Effort::Quick) => Wanted::Two,
+        Coding::Packed(Effort::Thorough) | Coding::Modelled(..) => Wanted::Three,
     }
 }
 
@@ -87,12 +90,13 @@ pub(crate) struct Sweep<'a> {
     builder: DatagramBuilder<'a>,
     memory: &'a mut SweepMemory,
     tenancies: &'a Tenancies,
+    models: &'a HeldModels,
     visibility: OwnerVisibility<'a>,
     /// Whether the last send was cut short. The sweep then passes over no table for its rate, or one
     /// that it reaches in the wrong snapshot would miss its turn every time.
     is_catching_up: bool,
-    /// Whether sections cover their runs, and are not extras for a few entities.
-    covers_runs: bool,
+    /// How sections are dated while they are extras for a few entities. Otherwise they cover their runs.
+    favoured: Option<Dating>,
     /// Whether one value goes out whatever the allowance, so that each send makes progress.
     owes_a_value: bool,
     sharing: Sharing,
@@ -103,6 +107,7 @@ impl<'a> Sweep<'a> {
         builder: DatagramBuilder<'a>,
         memory: &'a mut SweepMemory,
         tenancies: &'a Tenancies,
+        models: &'a HeldModels,
         visibility: OwnerVisibility<'a>,
         is_catching_up: bool,
     ) -> Self {
@@ -110,9 +115,10 @@ impl<'a> Sweep<'a> {
             builder,
             memory,
             tenancies,
+            models,
             visibility,
             is_catching_up,
-            covers_runs: false,
+            favoured: None,
             owes_a_value: true,
             sharing: Sharing::Nothing,
         }
@@ -122,23 +128,25 @@ impl<'a> Sweep<'a> {
         self.builder
     }
 
-    /// Sends the changes of a few entities ahead of their turn, and returns the bytes that took.
-    /// At least `reserve` bytes are allowed afterwards, for all the others.
+    /// Sends the changes of a few entities ahead of their turn. Returns the bytes that took, and whether
+    /// all fitted. At least `reserve` bytes are allowed afterwards, for all the others.
     pub(crate) fn send_favoured(
         &mut self,
         tables: &[Table],
-        favoured: &SlotSet,
+        chosen: Chosen<'_>,
         reserve: usize,
-    ) -> usize {
+    ) -> (usize, bool) {
         let before = self.builder.bytes_used();
-        for table in tables {
+        let mut have_all_fitted = true;
+        for (slots, dating) in [(chosen.again, Dating::Prompt), (chosen.afresh, Dating::Favoured)] {
+            self.favoured = Some(dating);
             // Where one table stops, the smaller values of the next may still fit.
-            if let Err(StoppedAt(slot)) = self.sweep_table(table, favoured, EVERYWHERE) {
-                tracing::trace!(?slot, "not all favoured entities fit");
+            for table in tables.iter().filter(|_| !slots.is_empty()) {
+                have_all_fitted &= self.sweep_table(table, slots, EVERYWHERE).is_ok();
             }
         }
         self.builder.allow(reserve);
-        self.builder.bytes_used() - before
+        (self.builder.bytes_used() - before, have_all_fitted)
     }
 
     /// Sweeps every table once, going round from `start`. Returns where the allowance ran out.
@@ -148,7 +156,7 @@ impl<'a> Sweep<'a> {
         start: SweepPosition,
         sharing: Sharing,
     ) -> Option<SweepPosition> {
-        self.covers_runs = true;
+        self.favoured = None;
         self.owes_a_value = true;
         self.sharing = sharing;
         let first = start.table.place();
@@ -164,13 +172,21 @@ impl<'a> Sweep<'a> {
         None
     }
 
+    #[inline]
+    fn coding<'t>(&self, table: &'t Table) -> Coding<'t> {
+        match self.builder.protocol() {
+            Protocol::V1 => Coding::Protocol1,
+            Protocol::V2 => table.coding(self.models.held(table.info().id)),
+        }
+    }
+
     /// A rare value may come late after a loss, and any value when it has waited for its turn. The
     /// Owner then needs its age, to show it together with what changed at the same time.
     fn dating(&self, table: &Table) -> Dating {
         if self.builder.protocol() == Protocol::V1 {
             Dating::None
-        } else if !self.covers_runs {
-            Dating::Favoured
+        } else if let Some(dating) = self.favoured {
+            dating
         } else if self.is_catching_up || !table.is_frequent() || !table.is_up_to_date() {
             Dating::Ages
         } else {
@@ -198,16 +214,20 @@ impl<'a> Sweep<'a> {
             return Ok(());
         }
         let in_spans = self.sharing == Sharing::Spans && OwnerVisibility::is_same_for_all(info);
+        let coding = self.coding(table);
+        let wanted = baselines_wanted(table, coding);
         while from < end {
-            let (held, run_end) = self.builder.acks().coverage(info.id).run_at(from, table.now());
-            let run = Run::new(from..run_end.min(end), held, table);
+            let (newest_held, baselines, run_end) =
+                self.builder.acks().coverage(info.id).run_at(from, table.now(), wanted);
+            let form = Form::new(info.id, baselines, self.dating(table), coding);
+            let run = Run { slots: from..run_end.min(end), newest_held, form };
             from = run.slots.end;
             let has_changes = if in_spans {
                 self.sweep_in_spans(table, &run, among)?
             } else {
                 self.sweep_run(table, &run, among)?
             };
-            if !has_changes && self.covers_runs {
+            if !has_changes && self.favoured.is_none() {
                 self.builder.acks().note_unchanged(info.id, run.slots, table.now());
             }
         }
@@ -257,11 +277,9 @@ impl<'a> Sweep<'a> {
     ) -> Result<bool, StoppedAt> {
         let datagram_bytes_max = self.builder.datagram_bytes_max();
         let key = SpanKey {
-            table: table.info().id.place(),
+            form: span.form,
             slots: span.slots.clone(),
             newest_held: span.newest_held,
-            older_baseline: span.baselines.older,
-            dating: self.dating(table),
             datagram_bytes_max,
         };
         if let Some(sections) = self.memory.spans.find(&key)
@@ -309,13 +327,12 @@ impl<'a> Sweep<'a> {
 
         let mut young = self.tenancies.young_from(first_page);
         let first_unconfirmed = self.tenancies.first_unconfirmed();
-        let choice_for = |start| BaselineChoice::of(start, run.baselines, first_unconfirmed);
+        let choice_for = |start| BaselineChoice::of(start, run.form.baselines, first_unconfirmed);
         let usual = choice_for(SnapshotNumber::NONE);
 
         let mut section_start = run.slots.start;
         let mut found = [(0, 0); LOOK_AHEAD];
-        let dating = self.dating(table);
-        section.begin(table.info().id, run.baselines, dating);
+        section.begin(run.form);
         for pages in pages.chunks(LOOK_AHEAD) {
             let count = changed.filter(pages, space_page, &mut found);
             for &(slot_page, mut mask) in &found[..count] {
@@ -335,7 +352,7 @@ impl<'a> Sweep<'a> {
                     let page_start = Slot(slot_page << 6);
                     self.send(table, section, section_start..page_start)?;
                     section_start = page_start;
-                    section.begin(table.info().id, run.baselines, dating);
+                    section.begin(run.form);
                 }
                 // Most pages have no young tenancy. Their mask is as it was just counted, so the
                 // compiler need not count it again.
@@ -372,7 +389,8 @@ impl<'a> Sweep<'a> {
             return Err(StoppedAt(slots.start));
         }
         let share = self.sharing != Sharing::Nothing;
-        let cached = self.memory.encoder.encode(section, table, self.visibility, share);
+        let coding = self.coding(table);
+        let cached = self.memory.encoder.encode(section, table, coding, self.visibility, share);
         let size = self.memory.encoder.bytes(cached).len();
         let is_single = section.count() == 1;
         let is_allowed = size <= bytes_left || (is_single && self.owes_a_value);
@@ -413,7 +431,7 @@ impl<'a> Sweep<'a> {
         self.builder.put(bytes);
         self.memory.table_bytes[id.place()] += bytes.len() as u64;
         self.owes_a_value = false;
-        if self.covers_runs {
+        if self.favoured.is_none() {
             self.builder.acks().cover(id, slots);
         }
     }

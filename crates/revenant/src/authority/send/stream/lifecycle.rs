@@ -118,8 +118,14 @@ impl LifecycleWriter<'_, '_> {
         let visibility = self.snapshot.visibility(self.channel.peer.seat());
         loop {
             let count = batch.len();
-            let body =
-                self.encoder.spawns(batch, predicted, self.snapshot, self.tables, visibility);
+            let body = self.encoder.spawns(
+                batch,
+                predicted,
+                self.channel.peer.protocol,
+                self.snapshot,
+                self.tables,
+                visibility,
+            );
             if body.len() <= bytes_max || count == 1 {
                 self.channel.stream.push(batch.space().spawn_kind(), body);
                 break;
@@ -136,7 +142,7 @@ impl LifecycleWriter<'_, '_> {
             for table in self.tables.iter().filter(|table| table.info().space == space) {
                 let large = table.large().mask(page - space.first().page()) & mask;
                 for slot in slots_in(page, large) {
-                    stream.push_large_value(table.info().id, slot);
+                    stream.push_first_large_value(table.info().id, slot);
                 }
             }
         }

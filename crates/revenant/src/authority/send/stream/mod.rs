@@ -15,14 +15,17 @@ use spawns::BatchEncoder;
 use super::snapshot::Snapshot;
 use crate::{
     authority::{
-        channel::{ChannelParts, GroupState},
+        channel::{ChannelParts, EditCache, GroupState},
         interest::OwnerVisibility,
         lives::SlotSet,
         values::Table,
     },
     game::Event,
     transport::Transport,
-    wire::{lifecycle::write_event, snapshot::write_message_head, stream::Kind},
+    wire::{
+        lifecycle::write_event, model::ModelHead, snapshot::write_message_head, stream::Kind,
+        versions::Protocol,
+    },
 };
 
 /// The most bytes of large values and messages in one send.
@@ -34,12 +37,14 @@ const EVENT_BATCH_BYTES: usize = 4 << 10;
 #[derive(Debug, Default)]
 pub(super) struct StreamMemory {
     encoder: BatchEncoder,
+    edits: EditCache,
     slots: SlotSet,
 }
 
 impl StreamMemory {
     pub(super) fn begin_snapshot(&mut self) {
         self.encoder.begin_snapshot();
+        self.edits.clear();
     }
 }
 
@@ -75,6 +80,7 @@ impl<'a> StreamFiller<'a> {
             .budget
             .refill(transport.datagram_bytes_max(link), transport.datagram_room(link));
         self.send_undeferrable(events);
+        self.send_models();
         self.send_messages(transport);
         self.queue_large_changes();
         self.send_deferrable(transport);
@@ -113,6 +119,26 @@ impl<'a> StreamFiller<'a> {
             GroupState::Protocol1(_) | GroupState::Spectator => {}
         }
         budget.spend_on_lifecycle((stream.pushed_bytes() - bytes_before) as usize);
+    }
+
+    /// Sends each newly fitted model.
+    fn send_models(&mut self) {
+        let ChannelParts { peer, stream, models: held, budget, .. } = &mut self.channel;
+        for table in self.tables.iter().filter(|_| peer.protocol > Protocol::V1) {
+            let id = table.info().id;
+            let Some((edition, model)) = table.models().map(|models| models.newest()) else {
+                continue;
+            };
+            if held.lacks(id, edition) {
+                let body = self.memory.encoder.scratch();
+                ModelHead { table: id, number: edition.number(), snapshot: self.snapshot.number }
+                    .write(body);
+                body.extend_from_slice(model);
+                stream.push(Kind::Model, body);
+                held.note_sent(id, edition, stream.messages());
+                budget.spend_on_lifecycle(body.len());
+            }
+        }
     }
 
     fn send_events(&mut self, events: &[Event]) {
@@ -192,7 +218,12 @@ impl<'a> StreamFiller<'a> {
                     Deferrable::Spawns => self.lifecycle().send_echo_spawns(bytes_left),
                     Deferrable::Bulk => {
                         let held = self.channel.tenancies.held();
-                        self.channel.stream.advance_bulk(self.tables, held, self.visibility)
+                        self.channel.stream.advance_bulk(
+                            self.tables,
+                            held,
+                            self.visibility,
+                            &mut self.memory.edits,
+                        )
                     }
                 };
                 if !sent_any {

@@ -8,7 +8,7 @@ use super::batch::Batch;
 use crate::{
     authority::{
         interest::{OwnerVisibility, Unmasked, was_born_elsewhere},
-        lives::Occupant,
+        lives::{Occupant, Slots},
         send::{
             cache::{Cache, CacheKey},
             echoes::write_whole,
@@ -24,6 +24,7 @@ use crate::{
         block::{BlockKind, BlockWriter, Entries},
         lifecycle::{Arrival, SpawnHead},
         limits::INLINE_BYTES_MAX,
+        versions::Protocol,
     },
     world::{AnyColumn, Encoded, World},
 };
@@ -46,9 +47,17 @@ fn arrival_of(slot: Slot, snapshot: Snapshot<'_>) -> Arrival {
 /// What a batch is encoded as.
 #[derive(Clone, Copy)]
 enum Purpose {
-    EchoSpawns,
-    PredictedSpawns,
+    Spawns { predicted: bool, protocol: Protocol },
     LastValues,
+}
+
+impl Purpose {
+    fn key(self) -> u64 {
+        match self {
+            Self::Spawns { predicted, protocol } => protocol.number() << 1 | u64::from(predicted),
+            Self::LastValues => 0,
+        }
+    }
 }
 
 /// Encodes batches, once for all the Owners that need the same one.
@@ -78,7 +87,7 @@ impl BatchEncoder {
         write: impl FnOnce(&mut BatchWriter),
     ) -> &[u8] {
         self.key.clear();
-        self.key.push(purpose as u64);
+        self.key.push(purpose.key());
         self.key.extend(batch.pages().iter().flat_map(|&(page, mask)| [page.into(), mask]));
         let key = CacheKey::new(&self.key);
         if let Some(cached) = self.cache.find(key) {
@@ -109,7 +118,7 @@ impl BatchEncoder {
                     continue;
                 }
                 if table.is_up_to_date() {
-                    writer.write_newest(table, visibility);
+                    writer.write_newest(table, None, visibility);
                 } else {
                     writer.write_remains(table, snapshot, visibility);
                 }
@@ -126,12 +135,14 @@ impl BatchEncoder {
         &mut self,
         batch: &Batch,
         predicted: bool,
+        protocol: Protocol,
         snapshot: Snapshot<'_>,
         tables: &mut [Table],
         visibility: OwnerVisibility<'_>,
     ) -> &[u8] {
-        let purpose = if predicted { Purpose::PredictedSpawns } else { Purpose::EchoSpawns };
-        self.find_or_write(purpose, batch, |writer| {
+        // Protocol 1 cannot be told how old a value is.
+        let dated_by = (protocol > Protocol::V1).then_some(snapshot.slots);
+        self.find_or_write(Purpose::Spawns { predicted, protocol }, batch, |writer| {
             writer.arrivals.clear();
             writer.arrivals.extend(batch.slots().map(|slot| arrival_of(slot, snapshot)));
             let frame = snapshot.frame();
@@ -141,7 +152,7 @@ impl BatchEncoder {
             let is_all_newest = writer.arrivals.iter().all(|arrival| arrival.from == frame);
             for table in tables.iter_mut().filter(|table| table.info().space == batch.space()) {
                 if is_all_newest {
-                    writer.write_newest(table, visibility);
+                    writer.write_newest(table, dated_by, visibility);
                 } else {
                     writer.write_older(table, &snapshot.timeline.world, visibility);
                 }
@@ -162,6 +173,7 @@ struct BatchWriter {
     /// The handles whose values are in this table's block, and those whose large values follow.
     inline: Vec<u32>,
     large: Vec<u32>,
+    ages: Vec<u8>,
     quads: Vec<Quad>,
     /// Rare values from history, one after another.
     older: Encoded,
@@ -184,10 +196,16 @@ impl BatchWriter {
         visibility.sees_component(table.info(), slot)
     }
 
-    /// Writes the table's own values.
-    fn write_newest(&mut self, table: &Table, visibility: OwnerVisibility<'_>) {
+    /// Writes the table's own values. With `dated_by`, those that wait for their turn have their ages.
+    fn write_newest(
+        &mut self,
+        table: &Table,
+        dated_by: Option<&Slots>,
+        visibility: OwnerVisibility<'_>,
+    ) {
         self.inline.clear();
         self.large.clear();
+        self.ages.clear();
         for position in 0..self.slots.len() {
             let slot = self.slots[position];
             let handle = slot.handle();
@@ -198,10 +216,13 @@ impl BatchWriter {
                 self.large.push(handle.0);
             } else {
                 self.inline.push(handle.0);
+                if let Some(slots) = dated_by.filter(|_| !table.is_up_to_date()) {
+                    self.ages.push(table.staleness(handle, slots.occupant(slot).first_snapshot));
+                }
             }
         }
         if !self.inline.is_empty() {
-            let entries = entries_of(table, &self.inline);
+            let entries = Entries { ages: &self.ages, ..entries_of(table, &self.inline) };
             write_whole(&mut self.blocks, &mut self.quads, entries, table, visibility);
         }
         if !self.large.is_empty() {
