@@ -12,6 +12,7 @@ use quinn_proto::{Connection, ConnectionEvent, ConnectionHandle, Dir, Endpoint, 
 use revenant::Cause;
 use tracing::debug;
 
+use super::held_acks::HeldAcks;
 use super::probes::Probes;
 use super::reasons::{self, Answer, Joining};
 use super::repeats::Repeats;
@@ -62,7 +63,10 @@ pub(crate) struct Link {
     repeats: Option<Repeats>,
     stream_copies: StreamCopies,
     probes: Probes,
-    /// The earliest timer that the thread holds for this link.
+    held_acks: HeldAcks,
+    /// Whether reading the stream may give anything. Asking quinn costs an allocation.
+    may_have_stream: bool,
+    /// When the link is to be served next. The thread's other timers for it are out of date.
     timer: Option<Instant>,
     close_sent: bool,
 }
@@ -79,6 +83,8 @@ impl Link {
             repeats: Some(Repeats::new(now, connection.side())),
             stream_copies: StreamCopies::new(),
             probes: Probes::new(now),
+            held_acks: HeldAcks::default(),
+            may_have_stream: true,
             connection,
             handle,
             rate,
@@ -142,6 +148,7 @@ impl Link {
                 Event::ConnectionLost { reason } => {
                     end = Some(reasons::explain(&reason, self.joining()));
                 }
+                Event::Stream(_) => self.may_have_stream = true,
                 _ => {}
             }
         }
@@ -247,18 +254,35 @@ impl Link {
                     debug!(link = ?queues.link(), "dropped a datagram of another browser session");
                 }
             }
+            if !self.may_have_stream {
+                return;
+            }
             let room = inbox.stream_room();
             let take = |bytes: &[u8]| inbox.push_stream(bytes);
             if let Err(StreamEnded) = streams::read(&mut self.connection, *stream, room, take) {
                 self.deadline.get_or_insert(now + GRACE);
             }
+            self.may_have_stream = inbox.stream_room() == 0;
         });
+    }
+
+    /// Whether what has just arrived can be answered later. It cannot while data waits for the room
+    /// that an acknowledgement may have made.
+    pub(crate) fn holds_answer(&mut self, now: Instant) -> bool {
+        matches!(self.stage, Stage::Open(..))
+            && !self.sender.has_backlog()
+            && !Sender::is_blocked(&mut self.connection)
+            && self.held_acks.hold(now)
     }
 
     /// Sends all that may go now.
     pub(crate) fn send(&mut self, now: Instant, socket: &Socket, buffer: &mut Vec<u8>) {
+        self.held_acks.release();
         if let Stage::Open(queues, stream) = &self.stage {
             queues.drain_outbox(|outbox| {
+                if outbox.has_datagrams() {
+                    self.held_acks.note_user_sent(now);
+                }
                 outbox.set_rate(self.rate.bytes_per_second());
                 self.sender.collect(now, outbox, &mut self.connection, *stream);
             });
@@ -382,20 +406,22 @@ impl Link {
         self.close_sent
     }
 
-    /// When to serve the link next, unless the thread already holds a timer that early.
+    pub(crate) fn timer(&self) -> Option<Instant> {
+        self.timer
+    }
+
+    /// When to serve the link next, unless the thread already holds that timer.
     pub(crate) fn next_timer(&mut self, now: Instant) -> Option<Instant> {
         let wanted = [
+            self.held_acks.due_at(),
             self.connection.poll_timeout(),
             self.deadline(),
             self.sender.resume_at(),
             self.repeats.as_ref().and_then(Repeats::due_at),
             self.probe_at(),
         ];
-        let wanted = wanted.into_iter().flatten().min()?;
-        if self.timer.is_some_and(|held| now < held && held <= wanted) {
-            return None;
-        }
-        self.timer = Some(wanted);
-        self.timer
+        let wanted = wanted.into_iter().flatten().min();
+        let held = mem::replace(&mut self.timer, wanted);
+        wanted.filter(|&at| held != wanted || at <= now)
     }
 }

@@ -14,6 +14,8 @@ mod repeats;
 
 mod stream_copies;
 
+mod held_acks;
+
 mod probes;
 
 mod lifecycle;

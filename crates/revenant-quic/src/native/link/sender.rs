@@ -23,6 +23,8 @@ pub(super) struct Sender {
     datagrams: VecDeque<(Instant, Bytes)>,
     /// When the stream has budget again, if it has used all of it.
     resume_at: Option<Instant>,
+    /// Whether the outbox has more of the stream.
+    has_more_stream: bool,
     has_begun: bool,
 }
 
@@ -48,6 +50,7 @@ impl Sender {
         // When quinn has no room, the packet that makes some has this link served again.
         let write = |bytes: &[u8]| connection.send_stream(stream).write(bytes).unwrap_or(0);
         self.resume_at = outbox.take_stream(now, write);
+        self.has_more_stream = outbox.has_stream();
     }
 
     /// Tops up quinn's short queue.
@@ -66,6 +69,11 @@ impl Sender {
     /// Whether quinn still holds datagrams after sending all it can.
     pub(super) fn is_blocked(connection: &mut Connection) -> bool {
         connection.datagrams().send_buffer_space() < DATAGRAM_QUEUE_BYTES - QUEUE_SLACK_BYTES
+    }
+
+    /// Whether anything that the user has sent is waiting outside quinn.
+    pub(super) fn has_backlog(&self) -> bool {
+        self.has_more_stream || !self.datagrams.is_empty()
     }
 
     pub(super) fn resume_at(&self) -> Option<Instant> {

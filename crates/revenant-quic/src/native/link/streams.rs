@@ -28,7 +28,7 @@ pub(super) fn read(
             }
         }
     }
-    // This only says whether to transmit, and a link always does after reading.
+    // This only says whether to transmit, and a link soon does after reading.
     _ = chunks.finalize();
     result
 }

@@ -4,13 +4,13 @@ use std::io;
 use std::net::SocketAddr;
 use std::sync::Arc;
 use std::sync::mpsc::Sender;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use mio::{Registry, Token};
 use quinn_proto::crypto::rustls::QuicClientConfig;
 use quinn_proto::{ConnectError, ConnectionHandle, ServerConfig};
 
-use super::router::{Routed, Router};
+use super::router::{Occasion, Routed, Router};
 use crate::join_url::JoinUrl;
 use crate::native::admission::Admission;
 use crate::native::queues::ReadyLinks;
@@ -18,6 +18,13 @@ use crate::native::socket::{ReadBuffer, Socket};
 
 /// How many batches are read before the links are served, so that a flood delays no timer.
 const BATCHES_PER_TURN: usize = 8;
+/// The longest that packets are left to gather in the socket. It adds to the round trip that the rate
+/// control measures, so it is well under the delay that counts as a queue.
+const GATHER_MAX: Duration = Duration::from_millis(4);
+/// With fewer links, few packets would gather.
+const GATHER_LINKS_MIN: usize = 8;
+/// For this long before the user's next read, each packet is taken as it comes.
+const READ_MARGIN: Duration = Duration::from_micros(700);
 
 pub(crate) struct Endpoint {
     socket: Socket,
@@ -54,6 +61,19 @@ impl Endpoint {
         self.router.handles()
     }
 
+    pub(super) fn timer_of(&self, handle: ConnectionHandle) -> Option<Instant> {
+        self.router.timer_of(handle)
+    }
+
+    /// Until when packets may gather in the socket, if that saves waking for each and does not make the
+    /// user see any later.
+    pub(super) fn gathers_until(&self, now: Instant) -> Option<Instant> {
+        let links = Some(self.router.count()).filter(|&links| links >= GATHER_LINKS_MIN)?;
+        // At a packet from each link in each frame, about sixty gather, which any socket holds.
+        let longest = GATHER_MAX.min(Duration::from_secs(1) / links as u32);
+        Some((now + longest).min(self.ready().next_read()?.checked_sub(READ_MARGIN)?))
+    }
+
     /// Reads packets, names each link that got one, and says whether more may be waiting.
     pub(super) fn read(
         &mut self,
@@ -80,10 +100,11 @@ impl Endpoint {
     pub(super) fn serve(
         &mut self,
         handle: ConnectionHandle,
+        occasion: Occasion,
         outgoing: &mut Vec<u8>,
     ) -> Option<Instant> {
         let shutting_down = self.gone.is_some();
-        self.router.serve(handle, &self.socket, outgoing, shutting_down)
+        self.router.serve(handle, occasion, &self.socket, outgoing, shutting_down)
     }
 
     /// From here on, serving a link closes it. `gone` is dropped with the endpoint.

@@ -1,6 +1,5 @@
 //! The connections of one socket: hands each packet to its link, and answers newcomers.
 
-use std::collections::HashMap;
 use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Instant;
@@ -12,6 +11,7 @@ use quinn_proto::{
 };
 use quinn_udp::RecvMeta;
 use revenant::Cause;
+use rustc_hash::FxHashMap;
 use tracing::{debug, trace};
 
 use crate::ending::Ending;
@@ -30,11 +30,19 @@ pub(super) enum Routed {
     Answer(Transmit),
 }
 
+/// Why a link is served. If there are both, the first counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Occasion {
+    /// The user, a timer or a shutdown has something for it to send.
+    Send,
+    Arrival,
+}
+
 pub(super) struct Router {
     quic: quinn_proto::Endpoint,
     /// Absent on a client, and on a server that is shutting down.
     accepting: Option<ServerConfig>,
-    links: HashMap<ConnectionHandle, Link>,
+    links: FxHashMap<ConnectionHandle, Link>,
     admission: Admission,
 }
 
@@ -42,7 +50,7 @@ impl Router {
     pub(super) fn server(config: ServerConfig, admission: Admission) -> Self {
         let shared_config = Some(Arc::new(config.clone()));
         let quic = quinn_proto::Endpoint::new(Arc::default(), shared_config, false, None);
-        Self { quic, accepting: Some(config), links: HashMap::new(), admission }
+        Self { quic, accepting: Some(config), links: FxHashMap::default(), admission }
     }
 
     pub(super) fn client(
@@ -59,7 +67,7 @@ impl Router {
         let (handle, connection) = quic.connect(now, config, address, &url.host)?;
         let link = Link::new(now, handle, connection, rate, Some(url.clone()));
         let admission = Admission::new(ready, Limits::ONE_LINK);
-        Ok(Self { quic, accepting: None, links: [(handle, link)].into(), admission })
+        Ok(Self { quic, accepting: None, links: FxHashMap::from_iter([(handle, link)]), admission })
     }
 
     pub(super) fn ready(&self) -> &ReadyLinks {
@@ -68,6 +76,15 @@ impl Router {
 
     pub(super) fn handles(&self) -> impl Iterator<Item = ConnectionHandle> {
         self.links.keys().copied()
+    }
+
+    pub(super) fn count(&self) -> usize {
+        self.links.len()
+    }
+
+    /// When a link is to be served next.
+    pub(super) fn timer_of(&self, handle: ConnectionHandle) -> Option<Instant> {
+        self.links.get(&handle)?.timer()
     }
 
     pub(super) fn stop_accepting(&mut self) {
@@ -161,6 +178,7 @@ impl Router {
     pub(super) fn serve(
         &mut self,
         handle: ConnectionHandle,
+        occasion: Occasion,
         socket: &Socket,
         buffer: &mut Vec<u8>,
         shutting_down: bool,
@@ -172,6 +190,9 @@ impl Router {
         if link.is_drained() {
             self.links.remove(&handle);
             return None;
+        }
+        if occasion == Occasion::Arrival && !shutting_down && link.holds_answer(now) {
+            return link.next_timer(now);
         }
         // What the user sent before closing goes ahead of the close.
         link.send(now, socket, buffer);

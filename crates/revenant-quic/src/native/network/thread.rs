@@ -1,10 +1,13 @@
 //! The network thread. It sleeps until a packet, a timer or a flush, and serves those links.
 //!
+//! Waking costs more than a packet does. So a server with many links lets packets gather between the
+//! user's reads, and no thread wakes for a timer that has been put off.
+//!
 //! A server has a thread of its own, and all the clients of a process share one. A thread ends when
 //! its last user is dropped.
 
 use std::cmp::Reverse;
-use std::collections::{BinaryHeap, HashMap};
+use std::collections::BinaryHeap;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::Sender;
@@ -15,9 +18,11 @@ use std::{io, mem, thread};
 use mio::{Events, Poll, Token, Waker};
 use quinn_proto::ConnectionHandle;
 use revenant::Cause;
+use rustc_hash::FxHashMap;
 use tracing::{error, warn};
 
 use super::endpoint::Endpoint;
+use super::router::Occasion;
 use crate::ending::Ending;
 use crate::native::socket::ReadBuffer;
 use crate::native::sync::lock;
@@ -36,7 +41,9 @@ pub(crate) enum Command {
 /// The handle of a network thread.
 pub(crate) struct NetworkThread {
     commands: Arc<Mutex<Vec<Command>>>,
+    /// Wakes the thread where it waits for its sockets, as `thread` does where it lets packets gather.
     waker: Waker,
+    thread: thread::Thread,
     tokens_made: AtomicUsize,
 }
 
@@ -48,14 +55,15 @@ impl NetworkThread {
         let worker = Worker {
             poll,
             commands: Arc::clone(&commands),
-            endpoints: HashMap::new(),
+            endpoints: FxHashMap::default(),
             timers: BinaryHeap::new(),
             incoming: ReadBuffer::new(),
             outgoing: Vec::new(),
             due: Vec::new(),
         };
-        thread::Builder::new().name(name.into()).spawn(|| worker.run())?;
-        Ok(Arc::new(Self { commands, waker, tokens_made: AtomicUsize::new(1) }))
+        let thread = thread::Builder::new().name(name.into()).spawn(|| worker.run())?;
+        let thread = thread.thread().clone();
+        Ok(Arc::new(Self { commands, waker, thread, tokens_made: AtomicUsize::new(1) }))
     }
 
     pub(crate) fn for_clients() -> io::Result<Arc<Self>> {
@@ -78,10 +86,14 @@ impl NetworkThread {
         let already_woken = !commands.is_empty();
         commands.extend(more);
         drop(commands);
+        if already_woken {
+            return;
+        }
         // If this fails, the next packet or timer wakes the thread.
-        if !already_woken && let Err(error) = self.waker.wake() {
+        if let Err(error) = self.waker.wake() {
             warn!(%error, "could not wake the network thread");
         }
+        self.thread.unpark();
     }
 }
 
@@ -94,14 +106,14 @@ impl Drop for NetworkThread {
 struct Worker {
     poll: Poll,
     commands: Arc<Mutex<Vec<Command>>>,
-    endpoints: HashMap<Token, Box<Endpoint>>,
-    /// An entry may be out of date. Serving a link that needs nothing is harmless.
+    endpoints: FxHashMap<Token, Box<Endpoint>>,
+    /// An entry counts only while its link has that very time.
     timers: BinaryHeap<Reverse<(Instant, Token, ConnectionHandle)>>,
     incoming: ReadBuffer,
     /// Space for the packets of one send.
     outgoing: Vec<u8>,
     /// The links to serve in this turn.
-    due: Vec<(Token, ConnectionHandle)>,
+    due: Vec<(Token, ConnectionHandle, Occasion)>,
 }
 
 impl Worker {
@@ -111,7 +123,7 @@ impl Worker {
         // Readiness is reported once, so a socket stays here until it is read dry.
         let mut readable: Vec<Token> = Vec::new();
         loop {
-            let next_timer = self.timers.peek().map(|Reverse((at, ..))| *at - Instant::now());
+            let next_timer = self.next_timer().map(|at| at - Instant::now());
             let timeout = if readable.is_empty() { next_timer } else { Some(Duration::ZERO) };
             match self.poll.poll(&mut events, timeout) {
                 Err(error) if error.kind() != io::ErrorKind::Interrupted => {
@@ -128,21 +140,48 @@ impl Worker {
             for command in commands.drain(..) {
                 match command {
                     Command::Add(token, endpoint) => self.add(token, endpoint),
-                    Command::Serve(token, handle) => self.due.push((token, handle)),
+                    Command::Serve(token, handle) => self.due.push((token, handle, Occasion::Send)),
                     Command::Remove(token, gone) => self.remove(token, gone),
                     Command::Stop => return,
                 }
             }
             self.expire_timers();
             self.serve_due();
+            if readable.is_empty() {
+                self.let_packets_gather();
+            }
+        }
+    }
+
+    fn let_packets_gather(&mut self) {
+        // Only a server has many links, and it has the thread to itself.
+        let Some(endpoint) = self.endpoints.values().next() else { return };
+        let now = Instant::now();
+        if let Some(until) = endpoint.gathers_until(now) {
+            let until = self.next_timer().map_or(until, |timer| timer.min(until));
+            if until > now {
+                thread::park_timeout(until - now);
+            }
+        }
+    }
+
+    /// Drops the earliest timers for as long as they are out of date.
+    fn next_timer(&mut self) -> Option<Instant> {
+        loop {
+            let &Reverse((at, token, handle)) = self.timers.peek()?;
+            if self.endpoints.get(&token).and_then(|endpoint| endpoint.timer_of(handle)) == Some(at)
+            {
+                return Some(at);
+            }
+            self.timers.pop();
         }
     }
 
     /// Reads a bounded batch, and says whether more may be waiting.
     fn read(&mut self, token: Token) -> bool {
         let Some(endpoint) = self.endpoints.get_mut(&token) else { return false };
-        endpoint
-            .read(&mut self.incoming, &mut self.outgoing, |handle| self.due.push((token, handle)))
+        let note = |handle: ConnectionHandle| self.due.push((token, handle, Occasion::Arrival));
+        endpoint.read(&mut self.incoming, &mut self.outgoing, note)
     }
 
     fn add(&mut self, token: Token, mut endpoint: Box<Endpoint>) {
@@ -152,7 +191,7 @@ impl Worker {
         }
         match endpoint.register(self.poll.registry(), token) {
             Ok(()) => {
-                self.due.extend(endpoint.handles().map(|handle| (token, handle)));
+                self.due.extend(endpoint.handles().map(|handle| (token, handle, Occasion::Send)));
                 let replaced = self.endpoints.insert(token, endpoint);
                 debug_assert!(replaced.is_none(), "each endpoint has a token of its own");
             }
@@ -166,7 +205,7 @@ impl Worker {
     fn remove(&mut self, token: Token, gone: Sender<()>) {
         let Some(endpoint) = self.endpoints.get_mut(&token) else { return };
         endpoint.shut_down(gone);
-        self.due.extend(endpoint.handles().map(|handle| (token, handle)));
+        self.due.extend(endpoint.handles().map(|handle| (token, handle, Occasion::Send)));
         if endpoint.is_finished() {
             self.endpoints.remove(&token);
         }
@@ -174,20 +213,19 @@ impl Worker {
 
     fn expire_timers(&mut self) {
         let now = Instant::now();
-        while let Some(&Reverse((at, token, handle))) = self.timers.peek()
-            && at <= now
+        while self.next_timer().is_some_and(|at| at <= now)
+            && let Some(Reverse((_, token, handle))) = self.timers.pop()
         {
-            self.timers.pop();
-            self.due.push((token, handle));
+            self.due.push((token, handle, Occasion::Send));
         }
     }
 
     fn serve_due(&mut self) {
         self.due.sort_unstable();
-        self.due.dedup();
-        for (token, handle) in self.due.drain(..) {
+        self.due.dedup_by_key(|&mut (token, handle, _)| (token, handle));
+        for (token, handle, occasion) in self.due.drain(..) {
             let Some(endpoint) = self.endpoints.get_mut(&token) else { continue };
-            if let Some(at) = endpoint.serve(handle, &mut self.outgoing) {
+            if let Some(at) = endpoint.serve(handle, occasion, &mut self.outgoing) {
                 self.timers.push(Reverse((at, token, handle)));
             }
             if endpoint.is_finished() {

@@ -4,6 +4,8 @@ mod outbox;
 
 mod link_queues;
 
+mod rhythm;
+
 mod ready;
 
 pub(super) use link_queues::LinkQueues;

@@ -87,6 +87,14 @@ impl Outbox {
         self.budget.set_rate(bytes_per_second);
     }
 
+    pub(crate) fn has_datagrams(&self) -> bool {
+        !self.datagrams.is_empty()
+    }
+
+    pub(crate) fn has_stream(&self) -> bool {
+        !self.stream.is_empty()
+    }
+
     pub(crate) fn take_datagrams(&mut self) -> impl Iterator<Item = Bytes> {
         self.datagrams.drain(..)
     }

@@ -5,12 +5,14 @@ use std::mem;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, Mutex};
+use std::time::Instant;
 
 use quinn_proto::ConnectionHandle;
 use revenant::transport::LinkId;
 use tracing::debug;
 
 use super::link_queues::LinkQueues;
+use super::rhythm::Rhythm;
 use crate::ending::Ending;
 use crate::inbox::Inbox;
 use crate::native::sync::lock;
@@ -18,6 +20,7 @@ use crate::native::sync::lock;
 #[derive(Default)]
 pub(crate) struct ReadyLinks {
     links: Mutex<VecDeque<Arc<LinkQueues>>>,
+    rhythm: Mutex<Rhythm>,
     /// The user has dropped the server or client.
     abandoned: AtomicBool,
 }
@@ -41,6 +44,12 @@ impl ReadyLinks {
     pub(crate) fn swap(&self, emptied: &mut VecDeque<Arc<LinkQueues>>) {
         debug_assert!(emptied.is_empty(), "links are read in the order of their listing");
         mem::swap(emptied, &mut lock(&self.links));
+        lock(&self.rhythm).note_read(Instant::now());
+    }
+
+    /// The earliest that the user is likely to look at the list again.
+    pub(crate) fn next_read(&self) -> Option<Instant> {
+        lock(&self.rhythm).next_read()
     }
 
     pub(crate) fn count(&self) -> usize {

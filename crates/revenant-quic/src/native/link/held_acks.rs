@@ -1,0 +1,67 @@
+//! Holds acknowledgements back until the user's next send, so that they need no packet of their own.
+//!
+//! QUIC answers every second packet at once. A game sends in every frame anyway, and the peer
+//! allows for a wait of 25 ms (RFC 9000, section 18.2).
+
+use std::time::{Duration, Instant};
+
+/// A frame at 60 Hz, and some slack.
+const HOLD_MAX: Duration = Duration::from_millis(21);
+/// A user who has sent nothing for this long is not about to.
+const SEND_GAP_MAX: Duration = Duration::from_millis(40);
+
+#[derive(Default)]
+pub(super) struct HeldAcks {
+    user_sent_at: Option<Instant>,
+    /// When the oldest that is held must go.
+    due_at: Option<Instant>,
+}
+
+impl HeldAcks {
+    pub(super) fn note_user_sent(&mut self, now: Instant) {
+        self.user_sent_at = Some(now);
+    }
+
+    /// Returns whether the answer to a packet that has just come may wait.
+    pub(super) fn hold(&mut self, now: Instant) -> bool {
+        let expects_a_send = self.user_sent_at.is_some_and(|at| now - at < SEND_GAP_MAX);
+        expects_a_send && now < *self.due_at.get_or_insert(now + HOLD_MAX)
+    }
+
+    /// Notes that all have gone.
+    pub(super) fn release(&mut self) {
+        self.due_at = None;
+    }
+
+    pub(super) fn due_at(&self) -> Option<Instant> {
+        self.due_at
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_first_packet_sets_how_long_all_wait() {
+        let start = Instant::now();
+        let mut held = HeldAcks::default();
+        held.note_user_sent(start);
+
+        assert!(held.hold(start));
+        assert!(held.hold(start + HOLD_MAX / 2));
+        assert_eq!(held.due_at(), Some(start + HOLD_MAX));
+        assert!(!held.hold(start + HOLD_MAX));
+    }
+
+    #[test]
+    fn nothing_waits_for_a_user_who_has_stopped_sending() {
+        let start = Instant::now();
+        let mut held = HeldAcks::default();
+        assert!(!held.hold(start));
+
+        held.note_user_sent(start);
+        assert!(!held.hold(start + SEND_GAP_MAX));
+        assert_eq!(held.due_at(), None);
+    }
+}
