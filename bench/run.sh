@@ -13,11 +13,17 @@ replicon)
 revenant | bevy-publish | replicon-0.44 | naia | rollback | floors)
     bin="bench-${part%-0.44}"
     cargo build --release --package "$bin" ;;
+match)
+    shift
+    exec match/run.sh "$@" ;;
+growth)
+    bin=bench-growth
+    cargo build --release --package bench-revenant --bin "$bin" ;;
 threads)
     bin=bench-threads
     cargo build --release --package bench-revenant --features parallel --bin "$bin" ;;
 *)
-    echo "parts: revenant threads bevy-publish replicon replicon-0.44 naia rollback floors" >&2
+    echo "parts: match revenant growth threads bevy-publish replicon replicon-0.44 naia rollback floors" >&2
     exit 2 ;;
 esac
 shift
@@ -28,7 +34,7 @@ if [ $# -gt 0 ]; then
     exit
 fi
 case "$part" in
-revenant | threads | bevy-publish)
+revenant | growth | threads | bevy-publish)
     bench ;;
 replicon)
     bench workload=swarm,crowd,idle,churn

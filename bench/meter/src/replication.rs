@@ -2,15 +2,12 @@
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
-use workload::{MEASURED_FRAMES, Pipe, Replica, Sim, Spec, View, WARMUP_FRAMES, WORKLOADS, delay};
+use workload::{MEASURED_FRAMES, Pipe, Replica, Sim, Spec, View, WARMUP_FRAMES, WORKLOADS};
 
 use crate::{Line, arg_or, selected, timed};
 
 /// Frames the clients get to converge after the world stops; the link stays lossy.
 const SETTLE_LIMIT: u32 = 120;
-const MAX_DELAY: usize = 5;
-/// Frames between two checks of freshness.
-const CHECK_EVERY: usize = 10;
 
 pub trait Message {
     fn size(&self) -> usize;
@@ -109,12 +106,12 @@ fn send<M: Message>(pipe: &mut Pipe<M>, frame: u32, message: M) {
 
 /// Runs the workloads chosen on the command line, printing one line each.
 pub fn run<P: Peer>(peer: &str, variant: &str) {
-    run_where::<P>(peer, variant, |_| true);
+    run_varied::<P>(peer, variant, Some);
 }
 
-/// Like [`run`], for a variant that applies to some workloads only.
-pub fn run_where<P: Peer>(peer: &str, variant: &str, applies: fn(&Spec) -> bool) {
-    for spec in WORKLOADS.into_iter().filter(applies) {
+/// Like [`run`], for a variant that changes the workloads, or applies to some of them only.
+pub fn run_varied<P: Peer>(peer: &str, variant: &str, vary: fn(Spec) -> Option<Spec>) {
+    for spec in WORKLOADS.into_iter().filter_map(vary) {
         if selected("variant", variant) && selected("workload", spec.name) {
             let spec = Spec {
                 entities: arg_or("entities", spec.entities),
@@ -128,12 +125,16 @@ pub fn run_where<P: Peer>(peer: &str, variant: &str, applies: fn(&Spec) -> bool)
 
 fn measure<P: Peer>(spec: Spec, line: Line) -> Line {
     let (warmup, frames) = (arg_or("warmup", WARMUP_FRAMES), arg_or("frames", MEASURED_FRAMES));
-    assert!(warmup > 0 && frames as usize > MAX_DELAY);
-    let pipes = |upstream| (0..spec.clients).map(|client| Pipe::new(client, upstream)).collect();
+    let delay_max = spec.link.delay_max as usize;
+    // Frames between two checks of freshness.
+    let check_every = 2 * delay_max;
+    assert!(warmup > 0 && frames as usize > delay_max);
+    let pipes =
+        |upstream| (0..spec.clients).map(|client| Pipe::new(spec.link, client, upstream)).collect();
     let (down, up) = (pipes(false), pipes(true));
     let mut session = Session { peer: P::new(&spec), frame: 0, down, up, outbox: Vec::new() };
     let real = session.peer.real_clients();
-    assert!(real >= spec.clients.min(MAX_DELAY), "each link delay needs a real client");
+    assert!(real >= spec.clients.min(delay_max), "each link delay needs a real client");
     let (mut sim, mut view) = (Sim::new(spec), View::default());
 
     let [mut server, mut write, mut both, mut visibility, mut client] = [const { Vec::new() }; 5];
@@ -160,20 +161,20 @@ fn measure<P: Peer>(spec: Spec, line: Line) -> Line {
             client.push(client_us);
             updates += view.mover_updates(&sim);
         }
-        let until_check = (warmup + frames - 1 - frame) as usize % CHECK_EVERY;
-        if until_check <= MAX_DELAY {
+        let until_check = (warmup + frames - 1 - frame) as usize % check_every;
+        if until_check <= delay_max {
             let movers = |client| {
                 let states = view.visible(&sim, client).into_iter().map(|id| sim.state(id));
                 states.filter(|state| state.moving).map(|state| state.replica()).collect()
             };
             recent.push_front((0..real).map(movers).collect());
-            recent.truncate(MAX_DELAY + 1);
+            recent.truncate(delay_max + 1);
         }
         // Check 1: while the world moves, clients trail it by their link delay and no more.
-        if until_check == 0 && frame >= warmup + MAX_DELAY as u32 {
+        if until_check == 0 && frame >= warmup + spec.link.delay_max {
             for client in 0..real {
                 let held: HashSet<Replica> = session.peer.replicas(client).into_iter().collect();
-                let due = &recent[delay(client) as usize][client];
+                let due = &recent[spec.link.delay(client) as usize][client];
                 fresh += due.iter().filter(|replica| held.contains(replica)).count();
                 owed += due.len();
             }

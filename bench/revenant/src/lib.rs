@@ -1,25 +1,18 @@
 //! Revenant on the replication workloads, through its public API and with its default settings.
 
 mod link;
+mod poses;
 
-use std::time::Duration;
+use std::{marker::PhantomData, time::Duration};
 
 use link::{Link, Packet};
 use meter::replication::Peer;
+pub use poses::{Narrow, Pose, Wide};
 use revenant::{
-    Authority, Component, Entity, Game, Grid, Owner, OwnerId, OwnerSettings, Replicated, Settings,
-    Step, Viewpoint, World, WorldError,
+    Authority, Component, Entity, Game, Grid, Owner, OwnerId, OwnerSettings, PredictedByAll,
+    Replicated, Settings, Step, Viewpoint, World, WorldError,
 };
-use workload::{FPS, Replica, STEPS_PER_METRE, Sim, Spec, State, View, quantise3};
-
-#[derive(Component, Clone, Copy)]
-#[net(frequent)]
-struct Pose {
-    #[net(precision = 1.0 / STEPS_PER_METRE, lerp)]
-    position: [f32; 3],
-    #[net(bits = 10)]
-    heading: u16,
-}
+use workload::{FPS, Replica, Sim, Spec, View, quantise3};
 
 #[derive(Component, Clone, Copy)]
 struct Health(u16);
@@ -27,18 +20,14 @@ struct Health(u16);
 #[derive(Component, Clone)]
 struct Label(String);
 
-fn pose(state: &State) -> Pose {
-    Pose { position: state.position, heading: state.heading }
-}
-
 /// The workload moves the world from outside, as it does for every peer.
-struct Workload;
+struct Workload<P>(PhantomData<P>);
 
-impl Game for Workload {
+impl<P: Pose> Game for Workload<P> {
     type Input = u8;
 
     fn register(world: &mut World) -> Result<(), WorldError> {
-        world.component::<Pose>().add::<Replicated>()?;
+        world.component::<P>().add::<Replicated>()?;
         world.component::<Health>().add::<Replicated>()?;
         world.component::<Label>().add::<Replicated>()?;
         Ok(())
@@ -49,9 +38,9 @@ impl Game for Workload {
 
 /// With `GRID`, the library's own grid decides who sees what, inside the timing. Without it, the
 /// workload's answer is passed on, as it is to the peers.
-pub struct Revenant<const GRID: bool> {
-    authority: Authority<Workload>,
-    owners: Vec<Owner<Workload>>,
+pub struct Revenant<const GRID: bool, P: Pose = Narrow> {
+    authority: Authority<Workload<P>>,
+    owners: Vec<Owner<Workload<P>>>,
     ids: Vec<OwnerId>,
     entities: Vec<Entity>,
     now: Duration,
@@ -59,21 +48,21 @@ pub struct Revenant<const GRID: bool> {
     spare: Vec<Vec<u8>>,
 }
 
-impl<const GRID: bool> Peer for Revenant<GRID> {
+impl<const GRID: bool, P: Pose> Peer for Revenant<GRID, P> {
     type Message = Packet;
 
     fn new(spec: &Spec) -> Self {
         let settings = match spec.sight {
             Some(radius) if GRID => {
-                let plane = |pose: &Pose| [pose.position[0], pose.position[1]];
+                let plane = |pose: &P| [pose.position()[0], pose.position()[1]];
                 Settings::default().grid(Grid::new(radius, plane).hysteresis(0.0))
             }
             sight => Settings::default().visible_by_default(sight.is_none()),
         };
         let seats = revenant::Layout::default().seats(spec.clients.max(1024) as u16);
-        let owner = |_| Owner::new(Workload, OwnerSettings::default()).unwrap();
+        let owner = |_| Owner::new(Workload(PhantomData), OwnerSettings::default()).unwrap();
         let mut this = Self {
-            authority: Authority::new(Workload, settings.layout(seats)).unwrap(),
+            authority: Authority::new(Workload(PhantomData), settings.layout(seats)).unwrap(),
             owners: (0..spec.clients).map(owner).collect(),
             ids: Vec::new(),
             entities: Vec::new(),
@@ -109,14 +98,18 @@ impl<const GRID: bool> Peer for Revenant<GRID> {
         for id in sim.despawned.clone() {
             world.despawn(self.entities[id as usize]);
         }
-        let moved = sim.moved().iter().map(|&id| (self.entities[id as usize], pose(sim.state(id))));
+        let moved =
+            sim.moved().iter().map(|&id| (self.entities[id as usize], P::of(sim.state(id))));
         world.insert_batch(moved).unwrap();
         for &id in &sim.health_changed {
             world.get_mut::<Health>(self.entities[id as usize]).unwrap().0 = sim.state(id).health;
         }
         for state in sim.spawned.clone().map(|id| sim.state(id)) {
-            let bundle = (pose(state), Health(state.health), Label(state.label.clone()));
+            let bundle = (P::of(state), Health(state.health), Label(state.label.clone()));
             self.entities.push(world.spawn(bundle).unwrap());
+        }
+        for id in sim.spawned.clone().take_while(|&id| id < sim.spec.predicted) {
+            world.insert(self.entities[id as usize], PredictedByAll).unwrap();
         }
     }
 
@@ -156,11 +149,11 @@ impl<const GRID: bool> Peer for Revenant<GRID> {
     }
 
     fn replicas(&mut self, client: usize) -> Vec<Replica> {
-        let entities = self.owners[client].world().read::<(&Pose, &Health, &Label)>();
+        let entities = self.owners[client].world().read::<(&P, &Health, &Label)>();
         let replicas = entities.map(|(_, (pose, health, label))| Replica {
             label: label.0.clone(),
-            position: quantise3(pose.position),
-            heading: pose.heading,
+            position: quantise3(pose.position()),
+            heading: pose.heading(),
             health: health.0,
         });
         replicas.collect()

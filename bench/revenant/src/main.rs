@@ -1,9 +1,24 @@
-//! Revenant on one thread, beside the peers.
+//! Revenant on one thread, beside the peers, and the variants that it alone runs.
 
-use bench_revenant::Revenant;
-use meter::replication::{run, run_where};
+use bench_revenant::{Revenant, Wide};
+use meter::replication::{run, run_varied};
+use workload::{Link, Spec};
+
+fn among(names: &[&str], spec: Spec) -> Option<Spec> {
+    names.contains(&spec.name).then_some(spec)
+}
 
 fn main() {
     run::<Revenant<false>>("revenant", "default");
-    run_where::<Revenant<true>>("revenant", "grid", |spec| spec.sight.is_some());
+    run_varied::<Revenant<true>>("revenant", "grid", |spec| among(&["open-world"], spec));
+    run_varied::<Revenant<false, Wide>>("revenant", "wide", |spec| among(&["swarm"], spec));
+    run_varied::<Revenant<false>>("revenant", "predicted", |spec| {
+        among(&["crowd"], Spec { predicted: 100, ..spec })
+    });
+    run_varied::<Revenant<false>>("revenant", "erratic", |spec| {
+        among(&["swarm", "crowd"], Spec { is_erratic: true, ..spec })
+    });
+    run_varied::<Revenant<false>>("revenant", "spread", |spec| {
+        among(&["crowd"], Spec { link: Link::SPREAD, ..spec })
+    });
 }

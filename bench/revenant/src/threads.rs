@@ -29,8 +29,9 @@ fn send(pipe: &mut Pipe<Packet>, frame: u32, packet: Packet) {
 impl Match {
     fn new(spec: &Spec, threads: usize) -> Self {
         let pool = ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-        let pipes =
-            |upstream| (0..spec.clients).map(|client| Pipe::new(client, upstream)).collect();
+        let pipes = |upstream| {
+            (0..spec.clients).map(|client| Pipe::new(spec.link, client, upstream)).collect()
+        };
         let peer = pool.install(|| Revenant::new(spec));
         Self { peer, pool, down: pipes(false), up: pipes(true), wall_us: Vec::new() }
     }
