@@ -78,7 +78,7 @@ fn quantise<T: Component>(value: &T, quads: &mut [Quad]) {
     value.quantise(Hints::NONE, &mut quads.as_flattened_mut()[..T::LANES.unwrap_or(0)]);
 }
 
-#[inline]
+#[inline(always)]
 pub(crate) fn dequantise<T: Component>(quads: &[Quad]) -> Option<T> {
     T::dequantise(Hints::NONE, quads.as_flattened().get(..T::LANES?)?)
 }
@@ -193,23 +193,29 @@ impl<T: Component> AnyColumn for Column<T> {
     }
 
     fn put_lanes(&mut self, indexes: &[u32], quads: &[Quad]) {
-        let values = indexes.iter().zip(quads.chunks_exact(quads_of::<T>()));
-        let mut values =
-            values.filter_map(|(&index, quads)| Some((index, dequantise::<T>(quads)?)));
-        let mut next = values.next();
-        // Each run of indexes in one page shares a writer.
-        while let Some((first, value)) = next {
-            let mut writer = self.page_writer(page_of(first));
-            writer.put(first, value);
-            next = loop {
-                match values.next() {
-                    Some((index, value)) if page_of(index) == page_of(first) => {
-                        writer.put(index, value)
-                    }
-                    other => break other,
-                }
-            };
+        debug_assert!(T::FREQUENT, "only a frequent component has lanes");
+        // This keeps the loop from being compiled for any other.
+        if !T::FREQUENT {
+            return;
         }
+        let is_same_page = |a: &u32, b: &u32| page_of(*a) == page_of(*b);
+        // A short loop first lets the cache misses of scattered values overlap.
+        let firsts = indexes.chunk_by(is_same_page).map(|run| run[0]);
+        std::hint::black_box(firsts.filter(|&index| self.get(index).is_some()).count());
+        vectorised(
+            #[inline(always)]
+            || {
+                let mut values = quads.chunks_exact(quads_of::<T>());
+                for run in indexes.chunk_by(is_same_page) {
+                    let mut writer = self.page_writer(page_of(run[0]));
+                    for (&index, quads) in run.iter().zip(&mut values) {
+                        if let Some(value) = dequantise(quads) {
+                            writer.put(index, value);
+                        }
+                    }
+                }
+            },
+        );
     }
 
     fn encode(
