@@ -14,8 +14,15 @@ use crate::{
 /// The edits that were worked out in this snapshot, for the next Owner who has the same value.
 #[derive(Debug, Default)]
 pub(crate) struct EditCache {
-    /// By value, and by the address of the old bytes. Keeping those keeps the address from being reused.
-    edits: FxHashMap<(TableId, Slot, usize), (Arc<[u8]>, Vec<u8>)>,
+    /// By value, and by the address of the old bytes.
+    edits: FxHashMap<(TableId, Slot, usize), CachedEdits>,
+}
+
+#[derive(Debug)]
+struct CachedEdits {
+    /// Keeping the old bytes keeps their address from being reused.
+    _old: Arc<[u8]>,
+    bytes: Vec<u8>,
 }
 
 impl EditCache {
@@ -24,13 +31,12 @@ impl EditCache {
     }
 
     fn between(&mut self, table: TableId, slot: Slot, old: Arc<[u8]>, new: &[u8]) -> &[u8] {
-        let (_, edits) =
-            self.edits.entry((table, slot, old.as_ptr().addr())).or_insert_with(|| {
-                let mut edits: Vec<u8> = Vec::new();
-                write_edits(&old, new, &mut edits);
-                (old, edits)
-            });
-        edits
+        let cached = self.edits.entry((table, slot, old.as_ptr().addr())).or_insert_with(|| {
+            let mut bytes: Vec<u8> = Vec::new();
+            write_edits(&old, new, &mut bytes);
+            CachedEdits { _old: old, bytes }
+        });
+        &cached.bytes
     }
 }
 

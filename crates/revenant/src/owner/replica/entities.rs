@@ -104,7 +104,10 @@ impl Entities {
         let entity = arrival.entity;
         // Only a group changes control, so it carries over to a new tenancy of the same entity.
         let is_controlled = self.controls(entity);
-        let is_returning = |id: &RowId| matches!(self.rows.get(*id).state(), EntityState::Leaving(end) if end.is_out_of_view());
+        let is_returning = |id: &RowId| match self.rows.get(*id).state() {
+            EntityState::Leaving(end) => end.is_out_of_view(),
+            _ => false,
+        };
         if let Some(id) = self.rows.of_entity(entity).filter(is_returning) {
             self.reviews.now(entity);
             self.rows.release_index(entity.index());
