@@ -11,6 +11,8 @@ pub(crate) use seen::{Lag, Pilot, ViewRules};
 pub use step::Step;
 pub(crate) use step::{Deferred, FrameContext, Player};
 
+use std::any::TypeId;
+
 use crate::{
     schema::Net,
     world::{World, WorldError},
@@ -51,6 +53,6 @@ pub trait Game: Sized + Send + Sync + 'static {
     /// A game that has this is replayed after every correction. One without is replayed only if
     /// `step` has used the type of component that was corrected.
     fn corrected(&self, world: &mut World) {
-        world.note_idle_hook();
+        world.note_default_hook(TypeId::of::<Self>());
     }
 }

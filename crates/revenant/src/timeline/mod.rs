@@ -206,8 +206,7 @@ impl Timeline {
     }
 
     pub(crate) fn run_corrected_hook(&mut self) {
-        // It may call the default hook and do more. What it uses then counts as always in use.
-        self.world.noting_uses(Frame::new(u64::MAX), |world| self.runner.corrected(world));
+        self.runner.corrected(&mut self.world);
     }
 
     /// Seats an Owner from the present on. The layout must have its seat.

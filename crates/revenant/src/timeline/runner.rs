@@ -1,7 +1,7 @@
 //! The one place where the game's types are known. Everything above it works on bytes, so the
 //! Authority and the Owner are compiled once and not once for each game.
 
-use std::{cell::Cell, sync::Arc};
+use std::{any::TypeId, cell::Cell, sync::Arc};
 
 use super::{
     StaleReference,
@@ -118,6 +118,7 @@ impl<G: Game> Runner for GameRunner<G> {
 
     fn corrected(&self, world: &mut World) {
         self.game.corrected(world);
+        world.note_hook_ran(TypeId::of::<G>());
     }
 
     fn is_input(&self, bytes: &[u8]) -> bool {

@@ -18,6 +18,8 @@ pub(crate) const HELLO_BYTES_MAX: usize = 256 << 10;
 pub(crate) const DOWNSTREAM_BYTES_MAX: usize = 2 << 20;
 /// The Predicted entities of one Owner, encoded.
 pub(crate) const GROUP_BYTES_MAX: usize = 8 << 20;
+/// The snapshots whose edits of one value a group may have.
+pub(crate) const EDIT_CHAIN_MAX: usize = 128;
 /// One group, and all that are on their way to an Owner together.
 pub(crate) const GROUP_MESSAGE_BYTES_MAX: usize = 2 * GROUP_BYTES_MAX;
 /// The most groups on their way to an Owner that later ones are coded against.

@@ -37,7 +37,7 @@ mod reflect;
 
 mod resident;
 
-use std::{fmt, sync::Arc};
+use std::{any::TypeId, fmt, sync::Arc};
 
 pub(crate) use calls::DroppedCall;
 pub use calls::OutsideCall;
@@ -106,6 +106,8 @@ pub struct World {
     predicted: Option<IndexSet>,
     /// Whether [`Game::corrected`](crate::Game::corrected) is known to do nothing.
     has_idle_hook: bool,
+    /// The game whose default hook was called last.
+    default_hook: Option<TypeId>,
 
     // Working memory, kept for its capacity.
     committed: CommittedLives,
@@ -139,6 +141,7 @@ impl World {
             active_range: RangeId::DEFAULT,
             predicted: None,
             has_idle_hook: false,
+            default_hook: None,
             committed: CommittedLives::default(),
             scratch: Encoded::default(),
         };

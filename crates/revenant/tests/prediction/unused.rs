@@ -52,6 +52,25 @@ impl Game for Hooked {
     }
 }
 
+/// Wraps a walk, with a hook that reads no component.
+#[derive(Clone)]
+struct Wrapper(Walk);
+
+impl Game for Wrapper {
+    type Input = ();
+
+    fn register(world: &mut World) -> Result<(), WorldError> {
+        Walk::register(world)
+    }
+
+    fn step(&self, _: &mut World, _: &Step<'_, Self>) {}
+
+    fn corrected(&self, world: &mut World) {
+        self.0.corrected(world);
+        world.insert_resource(true);
+    }
+}
+
 /// Has the Authority wound a walker five times, and returns how many frames the Owner has replayed.
 fn wound<G: Game<Input = ()> + Clone>(game: &mut Match<G>) -> (Player, u64) {
     let player = game.join(link(100));
@@ -105,4 +124,13 @@ fn a_game_with_a_hook_has_it_run_after_every_correction() {
 
     assert!(replayed > 0);
     assert_eq!(game.owner(player).world().resource(), Some(&Some(Health(4))));
+}
+
+#[test]
+fn so_does_a_game_whose_hook_calls_a_default_one() {
+    let mut game = Match::new(Wrapper(Walk(|_, _| 1)), Settings::default(), 1);
+
+    let (_, replayed) = wound(&mut game);
+
+    assert!(replayed >= 5 * 6);
 }

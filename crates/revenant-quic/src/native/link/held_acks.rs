@@ -15,6 +15,7 @@ pub(super) struct HeldAcks {
     user_sent_at: Option<Instant>,
     /// When the oldest that is held must go.
     due_at: Option<Instant>,
+    lost_packets: u64,
 }
 
 impl HeldAcks {
@@ -22,8 +23,12 @@ impl HeldAcks {
         self.user_sent_at = Some(now);
     }
 
-    /// Returns whether the answer to a packet that has just come may wait.
-    pub(super) fn hold(&mut self, now: Instant) -> bool {
+    /// Returns whether the answer to a packet that has just come may wait. It may not if the link's
+    /// count of lost packets has grown, since QUIC may then have something to send again.
+    pub(super) fn hold(&mut self, now: Instant, lost_packets: u64) -> bool {
+        if std::mem::replace(&mut self.lost_packets, lost_packets) < lost_packets {
+            return false;
+        }
         let expects_a_send = self.user_sent_at.is_some_and(|at| now - at < SEND_GAP_MAX);
         expects_a_send && now < *self.due_at.get_or_insert(now + HOLD_MAX)
     }
@@ -48,20 +53,30 @@ mod tests {
         let mut held = HeldAcks::default();
         held.note_user_sent(start);
 
-        assert!(held.hold(start));
-        assert!(held.hold(start + HOLD_MAX / 2));
+        assert!(held.hold(start, 0));
+        assert!(held.hold(start + HOLD_MAX / 2, 0));
         assert_eq!(held.due_at(), Some(start + HOLD_MAX));
-        assert!(!held.hold(start + HOLD_MAX));
+        assert!(!held.hold(start + HOLD_MAX, 0));
     }
 
     #[test]
     fn nothing_waits_for_a_user_who_has_stopped_sending() {
         let start = Instant::now();
         let mut held = HeldAcks::default();
-        assert!(!held.hold(start));
+        assert!(!held.hold(start, 0));
 
         held.note_user_sent(start);
-        assert!(!held.hold(start + SEND_GAP_MAX));
+        assert!(!held.hold(start + SEND_GAP_MAX, 0));
         assert_eq!(held.due_at(), None);
+    }
+
+    #[test]
+    fn what_was_lost_is_sent_again_at_once() {
+        let start = Instant::now();
+        let mut held = HeldAcks::default();
+        held.note_user_sent(start);
+
+        assert!(!held.hold(start, 1));
+        assert!(held.hold(start, 1));
     }
 }

@@ -68,6 +68,10 @@ impl Endpoint {
     /// Until when packets may gather in the socket, if that saves waking for each and does not make the
     /// user see any later.
     pub(super) fn gathers_until(&self, now: Instant) -> Option<Instant> {
+        // A timed wait on Windows lasts up to 16 ms, however short it was meant to be.
+        if cfg!(windows) {
+            return None;
+        }
         let links = Some(self.router.count()).filter(|&links| links >= GATHER_LINKS_MIN)?;
         // At a packet from each link in each frame, about sixty gather, which any socket holds.
         let longest = GATHER_MAX.min(Duration::from_secs(1) / links as u32);

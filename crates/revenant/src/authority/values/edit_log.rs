@@ -4,10 +4,7 @@
 
 use std::collections::VecDeque;
 
-use crate::wire::{SnapshotNumber, edits::write_edits};
-
-/// The most snapshots whose edits are kept.
-const ENTRIES_MAX: usize = 128;
+use crate::wire::{SnapshotNumber, edits::write_edits, limits::EDIT_CHAIN_MAX};
 
 #[derive(Debug)]
 pub(crate) struct EditLog {
@@ -29,7 +26,7 @@ impl EditLog {
         write_edits(old, new, &mut edits);
         self.bytes += edits.len();
         self.entries.push_back((now, edits));
-        while (self.entries.len() > ENTRIES_MAX || self.bytes > new.len() / 2)
+        while (self.entries.len() > EDIT_CHAIN_MAX || self.bytes > new.len() / 2)
             && let Some((at, edits)) = self.entries.pop_front()
         {
             self.after = at;

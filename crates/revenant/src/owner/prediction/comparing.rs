@@ -158,7 +158,9 @@ impl Comparer {
         {
             return Ok(());
         }
-        let is_harmless = !world.replay_depends_on(table.column, group.frame());
+        // The present has no place for the value of an entity whose index has passed to another.
+        let is_harmless = !world.replay_depends_on(table.column, group.frame())
+            && world.lives.holder(entity.index()) == Some(entity);
         if is_harmless {
             self.harmless_places.push(Place { index: entity.index(), table: Some(table.id) });
             if self.harmless.is_some() {

@@ -129,12 +129,7 @@ impl Reconciler {
         view.before_replay(world);
         while let Some(place) = self.comparer.pop_harmless() {
             if let Some((record, table)) = group.record(place.index).zip(place.table) {
-                write_value(
-                    record,
-                    &replica.catalog().tables[table.place()],
-                    &mut self.comparer,
-                    world,
-                );
+                put_value(record, &replica.catalog().tables[table.place()], world);
             }
         }
         view.after_replay(world);
@@ -287,11 +282,15 @@ impl Reconciler {
 fn write_value(record: &Record, table: &TableInfo, comparer: &mut Comparer, world: &mut World) {
     let index = record.entity().index();
     let actual = record.value(table.id);
-    if !record.speaks_for(table) || comparer.has_value(world, table.column, index, None, actual) {
-        return;
+    if record.speaks_for(table) && !comparer.has_value(world, table.column, index, None, actual) {
+        put_value(record, table, world);
     }
+}
+
+fn put_value(record: &Record, table: &TableInfo, world: &mut World) {
+    let index = record.entity().index();
     let column = world.any_column_mut(table.column);
-    let Some(bytes) = actual else { return column.erase(index) };
+    let Some(bytes) = record.value(table.id) else { return column.erase(index) };
     if let Err(error) = column.put_bytes(index, bytes, Precision::Exact) {
         tracing::error!(%error, index, "a value that decoded on arrival does not any more");
     }

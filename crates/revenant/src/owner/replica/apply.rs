@@ -16,7 +16,7 @@ use crate::{
     bits::{DecodeError, PAGE, Quad, Reader},
     id::Entity,
     wire::{
-        Against, LaneScratch, SnapshotNumber, TableInfo,
+        Against, LaneScratch, RING, SnapshotNumber, TableInfo,
         block::{Block, BlockKind, Blocks, Favour},
         compact::CompactScratch,
         copy_quads,
@@ -114,12 +114,14 @@ impl Applier {
             self.models.require(rows.stores()[block.table.place()].info(), number, self.at)?;
             rows.remember_ended();
             self.baseline_rows.resize(self.blocks.slots.len(), RowId::NONE.0);
+            let oldest = block.baselines.oldest();
+            let values = rows.stores()[block.table.place()].frequent();
+            // An entity's last values come on the stream, and may have taken a baseline's place.
+            let has_baselines =
+                |id: &RowId| values.last_told(id.0).is_none_or(|last| last.since(oldest) < RING);
             for entry in block.entries.clone() {
-                let id = rows.find_with_baselines(
-                    self.blocks.slots[entry],
-                    block.baselines.oldest(),
-                    self.at,
-                );
+                let slot = self.blocks.slots[entry];
+                let id = rows.find_with_baselines(slot, oldest, self.at).filter(has_baselines);
                 self.baseline_rows[entry] =
                     id.ok_or(DecodeError::Invalid("snapshot, which is too old"))?.0;
             }

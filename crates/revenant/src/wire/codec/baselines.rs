@@ -34,7 +34,7 @@ impl Baselines {
     ) -> Result<Self, DecodeError> {
         let [newer, older] = ages.map(u32::from);
         let oldest = if has_third { (2 * older).saturating_sub(newer) } else { newer.max(older) };
-        let is_ordered = if older == 0 { !has_third } else { newer < older };
+        let is_ordered = if older == 0 { !has_third } else { (1..older).contains(&newer) };
         if !is_ordered || oldest > BASELINE_AGE_MAX || (oldest > 0 && oldest >= now.0) {
             return Err(DecodeError::Invalid("baseline"));
         }
@@ -105,7 +105,7 @@ mod tests {
     #[test]
     fn ages_that_are_out_of_order_or_too_great_are_refused() {
         for (ages, has_third) in
-            [([5, 5], false), ([25, 0], false), ([5, 15], true), ([5, 0], true)]
+            [([5, 5], false), ([25, 0], false), ([5, 15], true), ([5, 0], true), ([0, 1], true)]
         {
             assert!(Baselines::of_ages(NOW, ages, has_third).is_err(), "{ages:?}");
         }

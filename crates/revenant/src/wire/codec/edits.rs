@@ -11,8 +11,14 @@ use crate::bits::{DecodeError, Put, Reader};
 const MATCH_BYTES: usize = 8;
 /// How far a change in place is followed before the rest is looked for elsewhere.
 const IN_PLACE_BYTES: usize = 32;
-/// The most bytes of a value for each byte of its edits, which bounds the work that a message causes.
-const GROWTH_MAX: usize = 4096;
+/// The most bytes of a value for each byte of its edits.
+const WORK_MAX: usize = 4096;
+
+/// The longest value that edits may make. It grows only by as many bytes as were sent, so a short
+/// message causes little work, and takes no memory for good.
+fn length_max(old: &[u8], edits: &[u8]) -> usize {
+    (old.len() + edits.len()).min(edits.len().saturating_mul(WORK_MAX))
+}
 
 /// How many bytes two lists begin alike with.
 fn common_start(a: &[u8], b: &[u8]) -> usize {
@@ -66,7 +72,8 @@ pub(crate) fn write_edits(old: &[u8], new: &[u8], out: &mut Vec<u8>) {
     let mut rest = new;
     // Where the last copy ended.
     let mut next: usize = 0;
-    while !rest.is_empty() || (out.len() - start) * GROWTH_MAX < new.len() {
+    // Edits that would be too short are padded with empty ones.
+    while !rest.is_empty() || length_max(old, &out[start..]) < new.len() {
         let (fresh, from) = finder.next_match(rest, next).unwrap_or((rest.len(), next));
         let copied = common_start(&rest[fresh..], &old[from..]);
         out.put_sized(&rest[..fresh]);
@@ -85,7 +92,7 @@ pub(crate) fn apply_edits(
     out: &mut Vec<u8>,
 ) -> Result<(), DecodeError> {
     const INVALID: DecodeError = DecodeError::Invalid("edit");
-    let end = out.len() + bytes_max.min(edits.len().saturating_mul(GROWTH_MAX));
+    let end = out.len() + bytes_max.min(length_max(old, edits));
     let mut reader = Reader::new(edits);
     let mut next: usize = 0;
     while !reader.is_empty() {
@@ -158,5 +165,14 @@ mod tests {
 
         assert!(apply_edits(&old, &copy_all, usize::MAX, &mut Vec::new()).is_err());
         assert!(size_of_edits(&old, &old) < 300);
+    }
+
+    #[test]
+    fn a_value_grows_by_no_more_than_is_sent() {
+        let copy_twice = [0, 0, 50, 0, 99, 50];
+
+        assert!(apply_edits(&[7; 50], &copy_twice[..3], usize::MAX, &mut Vec::new()).is_ok());
+        assert!(apply_edits(&[7; 50], &copy_twice, usize::MAX, &mut Vec::new()).is_err());
+        assert!((950..960).contains(&size_of_edits(&[7; 50], &[7; 1000])));
     }
 }

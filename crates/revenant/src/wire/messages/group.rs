@@ -17,7 +17,7 @@ use crate::{
     wire::{
         SnapshotNumber, TableId,
         edits::apply_edits,
-        limits::{DOWNSTREAM_BYTES_MAX, INPUT_BYTES_MAX},
+        limits::{DOWNSTREAM_BYTES_MAX, EDIT_CHAIN_MAX, INPUT_BYTES_MAX},
     },
     world::Life,
 };
@@ -350,9 +350,13 @@ fn read_edit_chain(
     old_age: u32,
     out: &mut Vec<u8>,
 ) -> Result<(), DecodeError> {
+    let count: usize = reader.narrow()?;
+    if count > EDIT_CHAIN_MAX {
+        return Err(INVALID);
+    }
     let start = out.len();
     out.put(old);
-    for _ in 0..reader.varint()? {
+    for _ in 0..count {
         let age: u32 = reader.narrow()?;
         let edits = reader.sized()?;
         if age < old_age {
@@ -448,6 +452,22 @@ mod tests {
     #[test]
     fn a_patch_cannot_grow_a_value_by_more_than_it_carries() {
         assert_eq!(patched(b"abc", &[0; 5000], &[]), Err(INVALID));
+    }
+
+    #[test]
+    fn a_chain_of_edits_has_a_limit() {
+        let read = |count| {
+            let mut written = Vec::new();
+            write_edit_chain(
+                TableId(3),
+                std::iter::repeat_n((0, &[0, 0, 3][..]), count),
+                &mut written,
+            );
+            read_value(&mut Reader::new(&written), |_| Some(&b"abc"[..]), 1, &mut Vec::new())
+                .is_ok()
+        };
+
+        assert!(read(EDIT_CHAIN_MAX) && !read(EDIT_CHAIN_MAX + 1));
     }
 
     #[test]

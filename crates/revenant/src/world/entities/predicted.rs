@@ -1,7 +1,11 @@
 //! The indexes that an Owner's `step` may write: those of its Predicted entities.
 
-use crate::world::{IndexSet, World};
-use crate::{id::Frame, world::types::ColumnId};
+use std::any::TypeId;
+
+use crate::{
+    id::Frame,
+    world::{IndexSet, World, types::ColumnId},
+};
 
 impl World {
     pub(crate) fn is_predicted_index(&self, index: u32) -> bool {
@@ -41,9 +45,14 @@ impl World {
         self.components.usage.note_uses_in(None);
     }
 
-    /// Notes that the game has left its `corrected` hook as it is by default.
-    pub(crate) fn note_idle_hook(&mut self) {
-        self.has_idle_hook = true;
+    /// Notes that a game has left its `corrected` hook as it is by default.
+    pub(crate) fn note_default_hook(&mut self, game: TypeId) {
+        self.default_hook = Some(game);
+    }
+
+    /// Notes that the hook of this world's game has run. It may have called that of a game which it wraps.
+    pub(crate) fn note_hook_ran(&mut self, game: TypeId) {
+        self.has_idle_hook = self.default_hook.take() == Some(game);
     }
 
     /// Whether a replay from `frame` could come out differently for another value of a component. It could
