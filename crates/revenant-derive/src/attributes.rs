@@ -16,6 +16,7 @@ pub(crate) struct TypeOptions {
     pub(crate) frequent: bool,
     pub(crate) every: Option<u32>,
     pub(crate) local: bool,
+    pub(crate) unsent: bool,
     pub(crate) immutable: bool,
     pub(crate) name: Option<String>,
 }
@@ -26,18 +27,21 @@ impl TypeOptions {
         let given = Given::read(attributes, |key, meta| {
             match key {
                 "name" => options.name = Some(name(meta)?),
-                "frequent" | "every" | "local" | "immutable" if derive == Derive::Net => {
+                "frequent" | "every" | "local" | "unsent" | "immutable"
+                    if derive == Derive::Net =>
+                {
                     let advice = "is for components: derive `Component` instead of `Net`";
                     return Err(meta.error(format!("`{key}` {advice}")));
                 }
                 "frequent" => options.frequent = flag(key, meta)?,
                 "every" => options.every = Some(every(meta)?),
                 "local" => options.local = flag(key, meta)?,
+                "unsent" => options.unsent = flag(key, meta)?,
                 "immutable" => options.immutable = flag(key, meta)?,
                 _ => {
                     return Err(meta.error(format!(
                         "`{key}` is not an option of a type; \
-                         those are `frequent`, `every`, `local`, `immutable` and `name`"
+                         those are `frequent`, `every`, `local`, `unsent`, `immutable` and `name`"
                     )));
                 }
             }
@@ -45,7 +49,14 @@ impl TypeOptions {
         })?;
         given.needs("every", "frequent")?;
         given.excludes("local", &["frequent"], "a local component is never sent")?;
+        given.excludes("unsent", &["frequent"], "an unsent component is never sent")?;
+        given.excludes("unsent", &["local"], "the one rolls back, and the other does not")?;
         Ok(options)
+    }
+
+    /// Whether the type has a wire form. Without one, its fields are never touched.
+    pub(crate) fn has_encoding(&self) -> bool {
+        !self.local && !self.unsent
     }
 }
 

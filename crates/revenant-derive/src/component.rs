@@ -8,7 +8,7 @@ use crate::generics::header;
 use crate::model::Model;
 
 pub(crate) fn implement(model: &Model<'_>) -> TokenStream {
-    let TypeOptions { frequent, every, local, immutable, .. } = model.options;
+    let TypeOptions { frequent, every, local, unsent, immutable, .. } = model.options;
     let (every, mutable, hash) = (every.unwrap_or(1), !immutable, name_hash(&model.name()));
     // This span makes a missing `Clone` point at the type's name.
     let this = quote_spanned!(model.ident.span()=> Self);
@@ -33,6 +33,7 @@ pub(crate) fn implement(model: &Model<'_>) -> TokenStream {
             const FREQUENT: __derived::bool = #frequent;
             const EVERY: __derived::u32 = #every;
             const LOCAL: __derived::bool = #local;
+            const UNSENT: __derived::bool = #unsent;
             const MUTABLE: __derived::bool = #mutable;
             const NAME_HASH: __derived::u16 = #hash;
 

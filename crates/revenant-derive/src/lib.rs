@@ -1,9 +1,10 @@
 //! The derives of the `revenant` crate. Use them through it: their output names its items.
 //!
-//! `attributes` and `model` read the input. `net`, `lanes` and `component` write the
+//! `attributes` and `model` read the input. `net`, `lanes`, `component` and `bundle` write the
 //! implementations, and `checks` writes the assertions that need the compiler's knowledge of types.
 
 mod attributes;
+mod bundle;
 mod checks;
 mod component;
 mod generics;
@@ -44,11 +45,22 @@ pub fn derive_net(input: TokenStream) -> TokenStream {
 /// | `frequent` | It changes in most frames, and is sent as up to 64 delta-coded lanes. |
 /// | `every = 3` | A frequent component is sent in one snapshot out of this many, up to 16. |
 /// | `local` | It is neither sent nor rolled back, so its fields can be of any `Send + Sync` type. |
+/// | `unsent` | It rolls back and is never sent, so its fields can be of any `Clone + Send + Sync` type. |
 /// | `immutable` | It can only be replaced by inserting another. |
 /// | `name = "Other"` | Replaces its name. |
 #[proc_macro_derive(Component, attributes(net))]
 pub fn derive_component(input: TokenStream) -> TokenStream {
     expand(&parse_macro_input!(input), Derive::Component)
+}
+
+/// Implements `Bundle` for a struct whose fields are components, or bundles themselves.
+///
+/// It is not named `Bundle`, so that it can be imported beside the derive of an engine.
+#[proc_macro_derive(NetBundle)]
+pub fn derive_bundle(input: TokenStream) -> TokenStream {
+    bundle::implement(&parse_macro_input!(input))
+        .unwrap_or_else(syn::Error::into_compile_error)
+        .into()
 }
 
 fn expand(input: &DeriveInput, derive: Derive) -> TokenStream {

@@ -18,7 +18,7 @@ pub(crate) struct Model<'a> {
     pub(crate) generics: &'a Generics,
     pub(crate) options: TypeOptions,
     pub(crate) is_enum: bool,
-    /// Empty for a local component, whose fields are never touched.
+    /// Empty for a local or unsent component, whose fields are never touched.
     pub(crate) variants: Vec<Variant<'a>>,
 }
 
@@ -45,7 +45,7 @@ impl<'a> Model<'a> {
         }
         let mut variants = Vec::new();
         match &input.data {
-            Data::Struct(data) => variants.push(Variant::new(None, &data.fields, options.local)?),
+            Data::Struct(data) => variants.push(Variant::new(None, &data.fields, &options)?),
             Data::Enum(data) if data.variants.is_empty() => {
                 return Err(Error::new_spanned(ident, "an enum without variants has no values"));
             }
@@ -53,7 +53,7 @@ impl<'a> Model<'a> {
                 for variant in &data.variants {
                     forbid(&variant.attrs, "`#[net]` goes on the type or a field, not a variant")?;
                     let ident = Some(&variant.ident);
-                    variants.push(Variant::new(ident, &variant.fields, options.local)?);
+                    variants.push(Variant::new(ident, &variant.fields, &options)?);
                 }
             }
             Data::Union(data) => {
@@ -61,7 +61,7 @@ impl<'a> Model<'a> {
                 return Err(Error::new_spanned(data.union_token, message));
             }
         }
-        if options.local {
+        if !options.has_encoding() {
             variants.clear();
         }
         Ok(Self {
@@ -84,11 +84,16 @@ impl<'a> Model<'a> {
 }
 
 impl<'a> Variant<'a> {
-    fn new(ident: Option<&'a Ident>, fields: &'a Fields, local: bool) -> Result<Self> {
+    fn new(ident: Option<&'a Ident>, fields: &'a Fields, options: &TypeOptions) -> Result<Self> {
         let fields = fields.iter().zip(fields.members()).enumerate();
         let fields = fields.map(|(position, (field, member))| {
-            if local {
+            if options.local {
                 forbid(&field.attrs, "a local component is never sent; remove this attribute")?;
+            } else if options.unsent {
+                forbid(
+                    &field.attrs,
+                    "an unsent component has no wire form; remove this attribute",
+                )?;
             }
             Ok(Field {
                 position,

@@ -12,6 +12,8 @@ pub(crate) fn implement(model: &Model<'_>, checks: &TokenStream) -> TokenStream 
     let shape = shape(model);
     let (encode, decode, rest) = if model.options.local {
         (quote!(__derived::encode_local()), quote!(__derived::decode_local()), quote!())
+    } else if model.options.unsent {
+        (quote!(__derived::encode_unsent()), quote!(__derived::decode_local()), quote!())
     } else {
         let (lanes, walks) = (lanes::items(model), walks(model));
         (encode(model), decode(model), quote!(#lanes #walks))

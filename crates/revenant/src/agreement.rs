@@ -39,6 +39,7 @@ pub fn disagreement<G: Game>(authority: &Authority<G>, owner: &Owner<G>) -> Opti
                 world.registry.columns().find(|(_, own)| own.type_id == info.type_id)?;
             let is_sent = info.audience == Audience::Everyone || controlled;
             let expected = match (is_sent, predicted) {
+                _ if info.viewers.is_some() && !ends.sees(entity, column) => None,
                 // An Owner may keep what its own `step` wrote to an entity that it only spawned.
                 (false, true) => continue,
                 (false, false) => None,
@@ -73,6 +74,10 @@ struct Ends<'a, G: Game> {
 }
 
 impl<G: Game> Ends<'_, G> {
+    fn sees(&self, entity: Entity, column: ColumnId) -> bool {
+        self.owner.id().is_some_and(|id| self.authority.is_column_visible(id, entity, column))
+    }
+
     /// Whether the Owner should hold `entity`: it is alive on the Authority, and in view.
     fn is_due(&self, entity: Entity) -> bool {
         self.authority.world().lives.is_alive(entity)

@@ -3,6 +3,7 @@
 use crate::{
     id::{Entity, OwnerId},
     timeline::Difference,
+    transport::Cause,
     world::WorldError,
 };
 
@@ -70,6 +71,41 @@ pub enum Error {
         replicated: Entity,
         /// This Owner's own.
         local: Entity,
+    },
+    /// This Owner has [written](crate::Owner::write) to an entity that it does not own.
+    #[error(
+        "this Owner does not own {0}; ask with `Ownership::Request`, and wait for `Owner::owns`"
+    )]
+    NotOwned(Entity),
+    /// This Owner has [written](crate::Owner::write) a component that the entity lacks.
+    #[error("{entity} has no {name} to write; only the game's step can add one")]
+    #[non_exhaustive]
+    NoSuchComponent {
+        /// The entity.
+        entity: Entity,
+        /// The component.
+        name: &'static str,
+    },
+    /// The newest writes that the Authority may still lack do not fit in one datagram with this one.
+    #[error(
+        "over {bytes_max} bytes of writes would be on their way; write less at once, or try again after some updates"
+    )]
+    #[non_exhaustive]
+    TooManyWrites {
+        /// The limit.
+        bytes_max: usize,
+    },
+    /// The application has had its verdict, has timed out, or has lost its link.
+    #[error("the applicant is no longer waiting")]
+    NotWaiting,
+    /// An applicant that the game accepted could not be given a seat, and has been refused.
+    #[error("the applicant was refused: {reason}")]
+    #[non_exhaustive]
+    NotSeated {
+        /// Why, for a program to match.
+        cause: Cause,
+        /// Why, in words.
+        reason: String,
     },
     /// With [`Settings::check_determinism`](crate::Settings::check_determinism): a frame came out
     /// differently the second time.

@@ -71,7 +71,8 @@
 //! | write the rules | [`Game`], [`Step`], [`World::query`] |
 //! | run a server, a client, or both | [`Authority`], [`Owner`], [`Host`] |
 //! | draw | [`Owner::view`], [`Owner::changes`] |
-//! | choose who sees what | [`Grid`], [`InRooms`], [`Hidden`], [`ControllerOnly`] |
+//! | choose who sees what | [`Grid`], [`InRooms`], [`Hidden`], [`VisibleTo`] |
+//! | choose who predicts or writes what | [`ControlledBy`], [`PredictedBy`], [`RelayedInputs`], [`OwnedBy`] |
 //! | reach the network | the `revenant-quic` crate, or a [`Transport`](transport::Transport) |
 //! | test a game | the `revenant-sim` crate, [`Replay`] |
 //!
@@ -117,10 +118,18 @@ mod host;
 
 mod agreement;
 
+pub mod prelude;
+
+/// What the output of `#[derive(NetBundle)]` calls. None of it is a stable interface.
+#[doc(hidden)]
+pub mod derived_bundle {
+    pub use crate::world::{BundleParts as Parts, Checker};
+}
+
 pub use agreement::disagreement;
 pub use authority::{
-    Applicant, Authority, Disconnection, Grid, Notice, OwnerStats, Phase, Settings, Stats,
-    Viewpoint,
+    Applicant, Application, ApplicationId, Authority, Disconnection, Grid, Notice, OwnerStats,
+    Phase, Settings, Stats, Viewpoint,
 };
 pub use error::Error;
 pub use game::{Game, Random, Step};
@@ -134,12 +143,15 @@ pub use owner::{
     PredictionStats, Redraw, Status, View, Why,
 };
 pub use recording::{RecordingError, Replay};
+pub use revenant_derive::NetBundle;
 pub use schema::{Button, Component, Net};
 pub use timeline::Difference;
 pub use transport::Cause;
 pub use wire::{Delivery, NetHandle, handshake::SeatKey};
 pub use world::{
     AttachedTo, Bundle, Changed, ChildOf, ComponentEntry, Construct, ControlledBy, ControllerOnly,
-    Drawn, Hidden, InRooms, Jumps, Local, MadeAlive, MovesEvery, Mut, OutsideCall, PredictedByAll,
-    Query, QueryIter, ReadQuery, Replicated, Resident, Room, Tag, With, Without, World, WorldError,
+    Drawn, Hidden, InRooms, Jumps, Local, MadeAlive, MovesEvery, Mut, OutsideCall, OwnedBy,
+    Ownership, PredictedBy, PredictedByAll, Proposal, Query, QueryIter, ReadQuery, RelayedInputs,
+    Replicated, Resident, Room, SentEvery, Tag, VisibleTo, Warning, With, Without, World,
+    WorldError,
 };

@@ -6,6 +6,7 @@
 use std::{
     collections::{BTreeMap, BTreeSet, VecDeque},
     mem,
+    net::SocketAddr,
     sync::{Mutex, PoisonError},
     time::{Duration, Instant},
 };
@@ -327,6 +328,11 @@ impl<S: IsReady> Transport for Node<S> {
         cause.filter(|_| closed == link)
     }
 
+    fn peer_address(&self, link: LinkId) -> Option<SocketAddr> {
+        let info = self.socket.get_connection_info(*self.connections.get(&link)?)?;
+        Some(SocketAddr::new(info.remote_address().to_canonical(), info.remote_port()))
+    }
+
     fn flush(&mut self) {
         self.nudge();
         for connection in mem::take(&mut self.unflushed) {
@@ -374,6 +380,10 @@ macro_rules! transport_by_node {
 
             fn close_cause(&self, link: LinkId) -> Option<Cause> {
                 self.node.close_cause(link)
+            }
+
+            fn peer_address(&self, link: LinkId) -> Option<std::net::SocketAddr> {
+                self.node.peer_address(link)
             }
 
             fn flush(&mut self) {

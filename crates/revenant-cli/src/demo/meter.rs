@@ -107,6 +107,10 @@ impl<T: Transport> Transport for Metered<T> {
         self.inner.close_cause(link)
     }
 
+    fn peer_address(&self, link: LinkId) -> Option<std::net::SocketAddr> {
+        self.inner.peer_address(link)
+    }
+
     fn flush(&mut self) {
         self.inner.flush();
     }

@@ -1,5 +1,6 @@
 //! Who gets in: the limits on handshakes and links, and the naming of links.
 
+use std::net::SocketAddr;
 use std::sync::Arc;
 
 use quinn_proto::ConnectionHandle;
@@ -66,12 +67,15 @@ impl Admission {
     pub(super) fn admit(
         &mut self,
         handle: ConnectionHandle,
+        peer: SocketAddr,
         prefix: &'static [u8],
     ) -> Option<Arc<LinkQueues>> {
         if self.is_full() {
             return None;
         }
-        let queues = LinkQueues::new(LinkId::new(self.links_made), handle, prefix);
+        // A socket for both families gives an IPv4 peer a mapped address, which a ban list would not match.
+        let peer = SocketAddr::new(peer.ip().to_canonical(), peer.port());
+        let queues = LinkQueues::new(LinkId::new(self.links_made), handle, Some(peer), prefix);
         self.links_made += 1;
         self.open += 1;
         self.ready.deliver(&queues, Inbox::open);

@@ -4,6 +4,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 use std::mem;
+use std::net::SocketAddr;
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
@@ -158,6 +159,10 @@ impl Transport for QueuedTransport {
         self.lent.close_cause().filter(|_| self.last_closed == Some(link))
     }
 
+    fn peer_address(&self, link: LinkId) -> Option<SocketAddr> {
+        self.links.get(&link)?.peer()
+    }
+
     fn flush(&mut self) {
         if !self.unflushed.is_empty() {
             let token = self.token;
@@ -209,6 +214,10 @@ macro_rules! delegate_transport {
 
             fn close_cause(&self, link: LinkId) -> Option<Cause> {
                 self.transport.close_cause(link)
+            }
+
+            fn peer_address(&self, link: LinkId) -> Option<std::net::SocketAddr> {
+                self.transport.peer_address(link)
             }
 
             fn flush(&mut self) {

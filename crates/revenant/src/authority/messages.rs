@@ -16,7 +16,7 @@ use crate::{
 impl<G: Game> Authority<G> {
     /// The messages of one type that arrived in the last update.
     pub fn messages<M: Net>(&self) -> impl Iterator<Item = (OwnerId, M)> + use<G, M> {
-        let kind = self.world().registry.payload_of::<M>(PayloadClass::Message).ok();
+        let kind = self.world().registry.payload_to_read::<M>(PayloadClass::Message);
         let messages = self.parts.sessions.messages().iter();
         let decoded = messages.filter_map(|(owner, message)| Some((*owner, message.decode(kind)?)));
         Vec::from_iter(decoded).into_iter()

@@ -1,6 +1,6 @@
 //! The Authority: the server, whose world is the truth.
 //!
-//! This file, `visibility`, `bandwidth`, `messages` and `commands` are its public face. `update` has
+//! This file, `admission`, `visibility`, `bandwidth`, `messages` and `commands` are its public face. `update` has
 //! its parts, and the order in which they run.
 
 // Each module imports only those above it.
@@ -34,6 +34,8 @@ mod bindings;
 
 mod update;
 
+mod admission;
+
 mod visibility;
 
 mod bandwidth;
@@ -49,7 +51,7 @@ use std::{fmt, io::Write, sync::Arc, time::Duration};
 
 pub use interest::{Grid, Viewpoint};
 pub use notice::{Disconnection, Notice, Phase};
-pub use sessions::Applicant;
+pub use sessions::{Applicant, Application, ApplicationId};
 pub use settings::Settings;
 pub use stats::{OwnerStats, Stats};
 use update::Parts;
@@ -190,7 +192,7 @@ impl<G: Game> Authority<G> {
 
     /// The events of one type that committed in the last update, each with its frame and source.
     pub fn events<E: Net>(&self) -> impl Iterator<Item = (Frame, Entity, E)> + use<G, E> {
-        let kind = self.world().registry.payload_of::<E>(PayloadClass::Event).ok();
+        let kind = self.world().registry.payload_to_read::<E>(PayloadClass::Event);
         let events = self.parts.events.newest().iter();
         Vec::from_iter(events.filter_map(|event| {
             Some((event.key.frame, event.key.source, event.payload.decode(kind)?))
@@ -201,14 +203,6 @@ impl<G: Game> Authority<G> {
     /// The Owners who have a seat, connected or not, players and spectators.
     pub fn owners(&self) -> impl Iterator<Item = OwnerId> {
         self.parts.sessions.owners()
-    }
-
-    /// Has `hook` decide on each Owner who asks to join. Its error is the reason for the refusal.
-    pub fn admit(
-        &mut self,
-        hook: impl FnMut(&Applicant<'_>) -> Result<(), String> + Send + Sync + 'static,
-    ) {
-        self.parts.sessions.set_hook(Box::new(hook));
     }
 
     /// Takes an Owner's seat away. The next update closes its link with this reason.

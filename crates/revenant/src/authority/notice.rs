@@ -6,7 +6,7 @@ use crate::{
     schema::ValueError,
     transport::Cause,
     wire::NetHandle,
-    world::OutsideCall,
+    world::{OutsideCall, Warning},
 };
 
 /// Something that happened in the last update.
@@ -157,6 +157,8 @@ pub enum Notice {
         /// The last id of the birth that was hidden.
         instead_of: Entity,
     },
+    /// Something in the game's set-up is almost surely a mistake. Each is reported once.
+    Warning(Warning),
 }
 
 /// A link that has ended or was refused, for whatever reason and from either end.

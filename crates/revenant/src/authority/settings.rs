@@ -39,6 +39,8 @@ pub struct Settings {
     strict: bool,
     timeout: Duration,
     pub(crate) reconnect_time: Duration,
+    pub(crate) admission_wait: Option<Duration>,
+    pub(crate) applicants_max: usize,
     pub(crate) budget: Option<u32>,
     pub(crate) compact: bool,
     pub(crate) layout: Layout,
@@ -62,6 +64,8 @@ impl Default for Settings {
             strict: false,
             timeout: Duration::from_secs(10),
             reconnect_time: Duration::from_secs(10),
+            admission_wait: None,
+            applicants_max: 256,
             budget: None,
             compact: false,
             layout: Layout::default(),
@@ -137,6 +141,20 @@ impl Settings {
         Self { reconnect_time, ..self }
     }
 
+    /// Has everyone who asks to join wait for the game's verdict, for this long at most. See
+    /// [`Authority::applications`](crate::Authority::applications). Default: no one waits.
+    ///
+    /// An applicant is sent nothing, so keep this below the Owners' [timeout](crate::OwnerSettings::timeout).
+    pub fn wait_for_admission(self, at_most: Duration) -> Self {
+        Self { admission_wait: Some(at_most), ..self }
+    }
+
+    /// How many applicants may wait at once, up to 1,000. Any more are refused with
+    /// [`Cause::Busy`](crate::Cause::Busy). Default: 256.
+    pub fn applicants_max(self, applicants_max: usize) -> Self {
+        Self { applicants_max, ..self }
+    }
+
     /// The most bytes a second for each Owner. Default: as many as its link carries.
     pub fn budget(self, bytes_per_second: u32) -> Self {
         Self { budget: Some(bytes_per_second), ..self }
@@ -190,7 +208,7 @@ impl Settings {
         let frames = |time: Duration| self.in_frames(time);
         let within = |time: Duration, most: u64| frames(time) <= most;
         let prediction_limit = self.prediction_limit.unwrap_or(PREDICTION_LIMIT_MIN);
-        let checks: [(bool, &'static str, &'static str); 11] = [
+        let checks: [(bool, &'static str, &'static str); 14] = [
             ((1..=2).contains(&self.oldest_protocol), "oldest_protocol", "1 or 2"),
             ((1..=FRAME_RATE_MAX).contains(&self.frame_rate), "frame_rate", "from 1 to 1,000"),
             (
@@ -218,6 +236,13 @@ impl Settings {
                 "grid",
                 "of a positive radius, and a hysteresis that is not negative",
             ),
+            (
+                self.grid.as_ref().is_none_or(Grid::has_equal_axes),
+                "grid",
+                "over positions that all have two axes, or all three",
+            ),
+            (self.admission_wait != Some(Duration::ZERO), "wait_for_admission", "above zero"),
+            ((1..=1000).contains(&self.applicants_max), "applicants_max", "from 1 to 1,000"),
         ];
         match checks.iter().find(|(holds, ..)| !holds) {
             Some(&(_, name, allowed)) => Err(Error::Setting { name, allowed }),

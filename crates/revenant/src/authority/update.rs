@@ -58,11 +58,16 @@ impl Parts {
         Ok(Self {
             notices,
             sessions: Sessions::new(&settings),
-            values: Values::new(&catalog, settings.compact, &mut timeline.world),
+            values: Values::new(
+                &catalog,
+                settings.compact,
+                timing.rules.cadence(),
+                &mut timeline.world,
+            ),
             simulation: Simulation::new(timeline, &settings, timing),
             lifecycle: Lifecycle::default(),
             events: CommittedEvents::default(),
-            interest: Interest::new(settings.visible_by_default, settings.grid),
+            interest: Interest::new(settings.visible_by_default, settings.grid, &catalog.tables),
             channels: Channels::default(),
             sender: Sender::new(settings.first_frame),
             committed: Committed::default(),
@@ -91,6 +96,7 @@ impl Parts {
 
         self.simulation.world_for_upkeep().flush_changes();
         self.interest.follow_moves(self.simulation.world(), self.lifecycle.slots());
+        self.values.follow_rates(self.simulation.world());
         if let Some(snapshot) = self.sender.begin_snapshot(&self.simulation, &self.channels) {
             self.prepare(snapshot);
             self.send(transport);
@@ -98,6 +104,9 @@ impl Parts {
         }
         self.watch_links();
         transport.flush();
+        for warning in self.simulation.world_for_upkeep().take_warnings() {
+            self.notices.push(Notice::Warning(warning));
+        }
         self.notices.end_update();
         simulated
     }
@@ -181,9 +190,16 @@ impl Parts {
             horizon: timeline.horizon(),
             present: timeline.present(),
         };
-        self.interest.update(self.lifecycle.newborn(), at_send, &mut self.channels);
+        self.interest.update(snapshot, self.lifecycle.newborn(), at_send, &mut self.channels);
         self.values.follow_interest(snapshot, at_send, &self.interest, &mut self.notices);
-        self.channels.note_predicted(&self.interest, &self.lifecycle, self.values.predicted());
+        self.values.capture_inputs(timeline, &self.interest);
+        let layout = self.simulation.layout();
+        self.channels.note_predicted(
+            &self.interest,
+            &self.lifecycle,
+            self.values.predicted(),
+            layout,
+        );
     }
 
     fn send(&mut self, transport: &mut dyn Transport) {

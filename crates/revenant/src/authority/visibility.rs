@@ -1,12 +1,16 @@
 //! The calls that say what each Owner sees. They take effect at the next send, and are not rolled
 //! back. One that names a birth which has not committed follows that birth through replays.
 
-use super::{Authority, interest::Viewpoint};
+use super::{
+    Authority,
+    interest::{VIEWPOINTS_MAX, Viewpoint},
+};
 use crate::{
     error::Error,
     game::Game,
     id::{Entity, OwnerId, Seat},
-    world::{Room, WorldError},
+    schema::Component,
+    world::{ColumnId, Room, WorldError},
 };
 
 impl<G: Game> Authority<G> {
@@ -62,15 +66,55 @@ impl<G: Game> Authority<G> {
 
     /// Says where an Owner looks from, for the [`Grid`](crate::Grid).
     pub fn set_viewpoint(&mut self, owner: OwnerId, viewpoint: Viewpoint) -> Result<(), Error> {
-        match viewpoint {
-            Viewpoint::Entity(entity) => self.check_pair(owner, entity)?,
-            Viewpoint::Point(point) if !point.iter().all(|axis| axis.is_finite()) => {
+        self.set_viewpoints(owner, &[viewpoint])
+    }
+
+    /// Has an Owner look from up to eight places at once, as on a split screen. It sees what is near any of them.
+    pub fn set_viewpoints(
+        &mut self,
+        owner: OwnerId,
+        viewpoints: &[Viewpoint],
+    ) -> Result<(), Error> {
+        if viewpoints.len() > VIEWPOINTS_MAX {
+            return Err(Error::Setting { name: "set_viewpoints", allowed: "at most 8 viewpoints" });
+        }
+        for viewpoint in viewpoints {
+            let point: &[f32] = match viewpoint {
+                Viewpoint::Point(point) => point,
+                Viewpoint::Point3(point) => point,
+                _ => &[],
+            };
+            if !point.iter().all(|axis| axis.is_finite()) {
                 return Err(Error::Setting { name: "set_viewpoint", allowed: "a finite point" });
             }
-            _ => self.check_member(owner)?,
+            if let Viewpoint::Entity(entity) = *viewpoint {
+                self.check_pair(owner, entity)?;
+            }
         }
-        self.parts.interest.set_viewpoint(Seat::of(owner), viewpoint);
+        self.check_member(owner)?;
+        self.parts.interest.set_viewpoints(Seat::of(owner), viewpoints);
         Ok(())
+    }
+
+    /// Whether an Owner could see one component of an entity at the last send, if the entity had it.
+    pub fn is_component_visible<T: Component>(&self, owner: OwnerId, entity: Entity) -> bool {
+        let column = self.world().column_to_read::<T>();
+        column.is_some_and(|column| self.is_column_visible(owner, entity, column))
+    }
+
+    pub(crate) fn is_column_visible(
+        &self,
+        owner: OwnerId,
+        entity: Entity,
+        column: ColumnId,
+    ) -> bool {
+        let slots = self.parts.lifecycle.slots();
+        let visibility = self.parts.interest.visibility(Seat::of(owner), slots);
+        let table = self.parts.catalog.tables.iter().find(|table| table.column == column);
+        self.is_visible(owner, entity)
+            && table
+                .zip(slots.of(entity))
+                .is_some_and(|(table, slot)| visibility.sees_component(table, slot))
     }
 
     /// Whether an Owner could see a committed entity or Construct at the last send.

@@ -39,12 +39,32 @@ pub trait Game: Sized + Send + Sync + 'static {
 
     /// Advances the world by one frame. Runs on both sides, and again on every rollback.
     ///
-    /// An Owner sees only its own input, and can write only its Predicted entities.
+    /// An Owner has only its own input and those relayed to it, and can write only its Predicted entities.
     fn step(&self, world: &mut World, step: &Step<'_, Self>);
 
     /// Runs after `step`, on the Authority only, and is replayed too: joins, AI, scoring.
     fn authority_step(&self, world: &mut World, step: &Step<'_, Self>) {
         let _ = (world, step);
+    }
+
+    /// Clears the fields of an input that other players must not learn. It runs on the Authority, on
+    /// each input that [`RelayedInputs`](crate::RelayedInputs) has it pass on. Default: all fields go.
+    ///
+    /// ```
+    /// # use revenant::*;
+    /// # #[derive(Net, Default)] struct Controls { steer: f32, throttle: f32, aim: f32 }
+    /// # struct Rally;
+    /// # impl Game for Rally {
+    /// #     type Input = Controls;
+    /// #     fn register(_: &mut World) -> Result<(), WorldError> { Ok(()) }
+    /// #     fn step(&self, _: &mut World, _: &Step<'_, Self>) {}
+    /// fn relay(&self, input: Controls) -> Controls {
+    ///     Controls { steer: input.steer, throttle: input.throttle, ..Controls::default() }
+    /// }
+    /// # }
+    /// ```
+    fn relay(&self, input: Self::Input) -> Self::Input {
+        input
     }
 
     /// Runs on an Owner after the Authority's values have replaced predicted ones and before the

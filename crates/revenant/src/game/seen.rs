@@ -3,7 +3,9 @@
 use crate::{
     id::{Entity, Epoch, Frame, OwnerId, Seat},
     schema::{Component, Hints},
-    world::{ControlledBy, EchoValues, Moment, PredictedByAll, Viewer, World},
+    world::{
+        ControlledBy, EchoValues, Moment, OwnedBy, PredictedBy, PredictedByAll, Viewer, World,
+    },
 };
 
 /// How far an Owner's view trailed the frame before its input's, in 64ths of a frame.
@@ -60,10 +62,11 @@ impl Viewer for Screen<'_> {
     }
 }
 
-/// The one Owner who predicts an entity as its own: its controller, or else its spawner.
+/// The one Owner who predicts an entity as its own: its controller, else its owner, else its spawner.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Pilot {
     Controller(OwnerId),
+    Owner(OwnerId),
     /// Whoever has the seat whose range the id is from.
     Spawner(Seat),
 }
@@ -71,14 +74,14 @@ pub(crate) enum Pilot {
 impl Pilot {
     pub(crate) fn seat(self) -> Seat {
         match self {
-            Self::Controller(owner) => Seat::of(owner),
+            Self::Controller(owner) | Self::Owner(owner) => Seat::of(owner),
             Self::Spawner(seat) => seat,
         }
     }
 
     pub(crate) fn is(self, owner: OwnerId) -> bool {
         match self {
-            Self::Controller(controller) => controller == owner,
+            Self::Controller(pilot) | Self::Owner(pilot) => pilot == owner,
             Self::Spawner(seat) => seat == Seat::of(owner),
         }
     }
@@ -92,15 +95,35 @@ impl World {
 
     /// Who predicts an entity as its own, now or as `at` began.
     pub(crate) fn pilot_of(&self, index: u32, at: Option<Epoch>) -> Option<Pilot> {
-        match self.value_at::<ControlledBy>(index, at) {
-            Some(&ControlledBy(owner)) => Some(Pilot::Controller(owner)),
-            None => self.layout()?.seat_of(index).map(Pilot::Spawner),
+        if let Some(&ControlledBy(owner)) = self.value_at(index, at) {
+            return Some(Pilot::Controller(owner));
         }
+        if let Some(&OwnedBy(owner)) = self.value_at(index, at) {
+            return Some(Pilot::Owner(owner));
+        }
+        let spawner = self.layout()?.seat_of(index)?;
+        self.value_at::<PredictedBy>(index, at).is_none().then_some(Pilot::Spawner(spawner))
+    }
+
+    /// The Owners that an entity names as predicting it, of whom one may be its pilot.
+    pub(crate) fn named_predictors(
+        &self,
+        index: u32,
+        at: Option<Epoch>,
+    ) -> impl Iterator<Item = OwnerId> {
+        let listed = self.value_at::<PredictedBy>(index, at).into_iter().flat_map(|by| &by.0);
+        listed.copied().chain(self.value_at::<OwnedBy>(index, at).map(|by| by.0))
     }
 
     pub(super) fn is_predicted_by(&self, entity: Entity, owner: OwnerId) -> bool {
+        let index = entity.index();
+        // An Owner is not sent the lists, and knows what has come of them for itself.
+        if self.is_an_owners() && self.column_of::<PredictedBy>().is_some() {
+            return self.is_predicted_index(index);
+        }
         self.has::<PredictedByAll>(entity)
-            || self.pilot_of(entity.index(), None).is_some_and(|pilot| pilot.is(owner))
+            || self.pilot_of(index, None).is_some_and(|pilot| pilot.is(owner))
+            || self.named_predictors(index, None).any(|named| named == owner)
     }
 
     /// A living entity's value at a time that history still holds, by [`ViewRules::FirstRelease`].

@@ -14,15 +14,17 @@ use crate::{
     id::{Entity, Frame, OwnerId, RangeId, SharedAllocator},
     schema::{Component, Net},
     world::{
-        Bundle, Cadence, Checker, Construct, EchoValues, Encoded, History, Jumps, Past, Payload,
-        PayloadClass, Picture, Registry, Side, Site, Target, World, WorldError,
+        Bundle, Cadence, Checker, Construct, EchoValues, Encoded, History, Jumps, OwnedBy,
+        Ownership, Past, Payload, PayloadClass, Picture, Registry, Side, Site, Target, World,
+        WorldError,
     },
 };
 
 /// One Owner in one frame.
 pub(crate) struct Player<I> {
     pub(crate) owner: OwnerId,
-    pub(crate) range: RangeId,
+    /// `None` on another Owner, who has only this one's relayed inputs.
+    pub(crate) range: Option<RangeId>,
     pub(crate) input: I,
     pub(crate) view_rules: ViewRules,
     pub(crate) lag: Lag,
@@ -120,6 +122,7 @@ impl<'a, G: Game> Step<'a, G> {
             deferred: RefCell::new(deferred),
         };
         world.stepping(|world| {
+            world.apply_writes(step.context.commands);
             game.step(world, &step);
             step.apply(world);
             if step.is_authority() {
@@ -160,13 +163,15 @@ impl<'a, G: Game> Step<'a, G> {
         self.players.get(position.ok()?)
     }
 
-    /// An Owner's input. It is the default for an Owner who is absent, and on any other Owner.
+    /// An Owner's input. It is the default for an Owner who is absent, and on any other Owner that it
+    /// is not [relayed](crate::RelayedInputs) to.
     /// A reference in it is to a living entity, or is none.
     pub fn input(&self, owner: impl Into<OwnerId>) -> &G::Input {
         self.player(owner.into()).map_or(&self.idle, |player| &player.input)
     }
 
-    /// The Owners who play in this frame, by seat. An Owner knows only of itself.
+    /// The Owners who play in this frame, by seat. An Owner knows only of itself, and of those whose
+    /// inputs are relayed to it.
     pub fn owners(&self) -> impl Iterator<Item = OwnerId> {
         self.players.iter().map(|player| player.owner)
     }
@@ -184,7 +189,7 @@ impl<'a, G: Game> Step<'a, G> {
     /// This frame's commands of one type, by seat and then in the order they were given.
     /// A reference in one is to a living entity, or is none.
     pub fn commands<C: Net>(&self) -> impl Iterator<Item = (OwnerId, C)> {
-        let kind = self.registry.payload_of::<C>(PayloadClass::Command).ok();
+        let kind = self.registry.payload_to_read::<C>(PayloadClass::Command);
         let commands = self.context.commands.iter();
         commands.filter_map(move |(owner, command)| Some((*owner, command.decode(kind)?)))
     }
@@ -193,7 +198,7 @@ impl<'a, G: Game> Step<'a, G> {
     /// in the order they were given. A reference in one is to a living entity, or is none. An Owner
     /// gets none of them.
     pub fn authority_commands<C: Net>(&self) -> impl Iterator<Item = C> {
-        let kind = self.registry.payload_of::<C>(PayloadClass::AuthorityCommand).ok();
+        let kind = self.registry.payload_to_read::<C>(PayloadClass::AuthorityCommand);
         self.context.authority_commands.iter().filter_map(move |command| command.decode(kind))
     }
 
@@ -281,7 +286,9 @@ impl<'a, G: Game> Step<'a, G> {
         let owner = owner.into();
         match self.player(owner) {
             None if self.is_authority() => Err(WorldError::NoSuchOwner(owner)),
-            player => self.spawn_from(player.map(|player| player.range), bundle, Target::Entity),
+            player => {
+                self.spawn_from(player.and_then(|player| player.range), bundle, Target::Entity)
+            }
         }
     }
 
@@ -339,6 +346,53 @@ impl<'a, G: Game> Step<'a, G> {
         self.defer(move |world| {
             world.remove::<T>(entity);
         });
+    }
+
+    /// Takes off an entity whichever components of a bundle it has.
+    pub fn remove_bundle<B: Bundle>(&self, entity: Entity) {
+        self.defer(move |world| world.remove_bundle::<B>(entity));
+    }
+
+    /// Answers this frame's [`Ownership`] commands, and frees what Owners who have left still own.
+    ///
+    /// A request is granted if `allow` says so, even if another Owner has the entity. Call this from
+    /// `step`, and an Owner who predicts the entity already owns it in the frame of its request.
+    ///
+    /// ```
+    /// # use revenant::*;
+    /// # #[derive(Component, Clone)] struct Crate;
+    /// # fn grab(world: &mut World, step: &Step<'_, impl Game>) {
+    /// step.settle_ownership(world, |world, _, entity| {
+    ///     world.has::<Crate>(entity) && !world.has::<OwnedBy>(entity)
+    /// });
+    /// # }
+    /// ```
+    pub fn settle_ownership(
+        &self,
+        world: &mut World,
+        mut allow: impl FnMut(&World, OwnerId, Entity) -> bool,
+    ) {
+        for owner in self.left() {
+            let owned = world.read::<&OwnedBy>().filter(|(_, by)| by.0 == owner);
+            for entity in Vec::from_iter(owned.map(|(entity, _)| entity)) {
+                world.remove::<OwnedBy>(entity);
+            }
+        }
+        for (owner, command) in self.commands() {
+            match command {
+                Ownership::Request(entity)
+                    if world.is_alive(entity) && allow(world, owner, entity) =>
+                {
+                    if let Err(error) = world.insert(entity, OwnedBy(owner)) {
+                        tracing::warn!(%owner, %entity, %error, "ownership cannot be granted");
+                    }
+                }
+                Ownership::Release(entity) if world.get(entity) == Some(&OwnedBy(owner)) => {
+                    world.remove::<OwnedBy>(entity);
+                }
+                Ownership::Request(_) | Ownership::Release(_) => {}
+            }
+        }
     }
 
     /// Reports something that happened, for a sound or an effect. It reaches the Owners that see

@@ -34,11 +34,11 @@ use crate::{
     game::Game,
     health::LinkHealth,
     id::{Entity, Frame, Layout, OwnerId},
-    schema::Net,
+    schema::{Component, Net},
     timeline::Timeline,
     transport::{Cause, Transport},
     wire::{Delivery, handshake::SeatKey, limits::UPSTREAM_BYTES_MAX},
-    world::{PayloadClass, Side, World},
+    world::{OwnedBy, PayloadClass, Side, World},
 };
 
 /// A player's end of a match, or a spectator's.
@@ -237,13 +237,13 @@ impl<G: Game> Owner<G> {
     /// The events of one type whose status changed in the last update. One that was not predicted
     /// is reported when the view has its source's values of that frame.
     pub fn events<E: Net>(&self) -> impl Iterator<Item = EventReport<E>> + use<G, E> {
-        let kind = self.world().registry.payload_of::<E>(PayloadClass::Event).ok();
+        let kind = self.world().registry.payload_to_read::<E>(PayloadClass::Event);
         self.core.event_reports(kind).into_iter()
     }
 
     /// The messages of one type that arrived in the last update.
     pub fn messages<M: Net>(&self) -> impl Iterator<Item = M> + use<G, M> {
-        let kind = self.world().registry.payload_of::<M>(PayloadClass::Message).ok();
+        let kind = self.world().registry.payload_to_read::<M>(PayloadClass::Message);
         let decoded = self.core.messages().iter().filter_map(|message| message.decode(kind));
         Vec::from_iter(decoded).into_iter()
     }
@@ -254,6 +254,36 @@ impl<G: Game> Owner<G> {
         let payload = self.world().registry.encode_payload(PayloadClass::Command, command)?;
         Error::check_size::<C>(payload.value.bytes.len(), UPSTREAM_BYTES_MAX)?;
         self.core.queue_command(payload)
+    }
+
+    /// Whether this Owner may [`write`](Self::write) to an entity, as far as it can predict.
+    pub fn owns(&self, entity: Entity) -> bool {
+        self.is_predicted(entity)
+            && self.world().get::<OwnedBy>(entity).is_some_and(|by| Some(by.0) == self.id())
+    }
+
+    /// Sets an [ownable](World::ownable) component of an entity that this Owner owns.
+    ///
+    /// The write goes with the next input, and takes effect before that frame's `step` on both sides. It is
+    /// sent until it has arrived, unless a newer one replaces it. The writes that are on their way may
+    /// take 360 bytes, counting the newest to each component at its size and 14 bytes.
+    ///
+    /// ```
+    /// # use revenant::{Component, Entity, Error, Game, Owner};
+    /// # #[derive(Component, Clone)] struct Cursor(f32);
+    /// fn point(owner: &mut Owner<impl Game>, cursor: Entity, x: f32) -> Result<(), Error> {
+    ///     if owner.owns(cursor) { owner.write(cursor, Cursor(x)) } else { Ok(()) }
+    /// }
+    /// ```
+    pub fn write<T: Component>(&mut self, entity: Entity, value: T) -> Result<(), Error> {
+        let write = self.world().encode_write(entity, value)?;
+        if !self.owns(entity) {
+            return Err(Error::NotOwned(entity));
+        }
+        if !self.world().has::<T>(entity) {
+            return Err(Error::NoSuchComponent { entity, name: std::any::type_name::<T>() });
+        }
+        self.core.queue_write(write)
     }
 
     /// Sends the Authority a message, of up to 64 KiB if it is reliable. It waits for a connection.

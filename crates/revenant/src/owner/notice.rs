@@ -6,6 +6,7 @@ use crate::{
     health::Trouble,
     id::{Entity, Frame, OwnerId},
     timeline::Difference,
+    world::Warning,
 };
 
 /// How far an Owner has come in joining.
@@ -76,6 +77,8 @@ pub enum OwnerNotice {
     Trouble(Trouble),
     /// The link has no trouble any more.
     Recovered,
+    /// Something in the game's set-up is almost surely a mistake. Each is reported once.
+    Warning(Warning),
 }
 
 /// The reason for a correction: the first thing on which the Authority disagreed.
@@ -134,7 +137,7 @@ pub struct PredictionStats {
     pub frames: u64,
     /// Times a prediction was wrong.
     pub corrections: u64,
-    /// Frames simulated again, after a correction or a change in what the Owner predicts.
+    /// Frames simulated again, after a correction, a change in what the Owner predicts, or news of a relayed input.
     pub frames_replayed: u64,
     /// Spawns predicted.
     pub predicted_spawns: u64,

@@ -163,6 +163,8 @@ impl Core {
         let time = self.picture_time();
         self.view.finish_update(time, confirmed, &mut self.replica, &mut self.timeline);
         self.timeline.world.flush_changes();
+        self.notices
+            .extend(self.timeline.world.take_warnings().into_iter().map(OwnerNotice::Warning));
         let failure = self.connection.take_failure();
         match failure.or_else(|| self.replica.entities_mut().take_collision()) {
             Some(error) => Err(error),
@@ -202,6 +204,10 @@ impl Core {
             .reserve_command(self.prediction.inputs().commands_waiting(), uncommitted)?;
         self.prediction.inputs_mut().queue_command(command);
         Ok(())
+    }
+
+    pub(super) fn queue_write(&mut self, write: Payload) -> Result<(), Error> {
+        self.prediction.inputs_mut().writes_mut().queue(write)
     }
 
     pub(super) fn queue_message(

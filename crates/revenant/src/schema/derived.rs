@@ -103,7 +103,12 @@ pub fn encode_local() -> Result<(), ValueError> {
     Err(ValueError::new(ValueCause::Local))
 }
 
-/// What decoding a local component gives.
+/// What encoding an unsent component gives.
+pub fn encode_unsent() -> Result<(), ValueError> {
+    Err(ValueError::new(ValueCause::Unsent))
+}
+
+/// What decoding a local or unsent component gives.
 pub fn decode_local<T>() -> Result<T, DecodeError> {
     Err(DecodeError::Invalid("local component"))
 }

@@ -41,6 +41,9 @@ pub enum ValueCause {
     /// An implementation of `Net` by hand writes bytes that its shape does not describe.
     #[error("its `encode` disagrees with its `shape`: {0}")]
     WrongShape(DecodeError),
+    /// The component is marked `#[net(unsent)]`.
+    #[error("it is marked `#[net(unsent)]`, so it has no encoding")]
+    Unsent,
 }
 
 impl ValueError {
@@ -55,7 +58,7 @@ impl ValueError {
     }
 
     #[cold]
-    pub(super) fn new(cause: ValueCause) -> Self {
+    pub(crate) fn new(cause: ValueCause) -> Self {
         Self(Box::new((String::new(), cause)))
     }
 

@@ -101,6 +101,9 @@ pub trait Component: Net {
     /// Whether it is neither sent nor rolled back: `#[net(local)]`.
     const LOCAL: bool = false;
 
+    /// Whether it rolls back and has no wire form: `#[net(unsent)]`.
+    const UNSENT: bool = false;
+
     /// False if it can only be replaced by inserting another: `#[net(immutable)]`.
     #[doc(hidden)]
     const MUTABLE: bool = true;

@@ -114,6 +114,20 @@ impl Shape {
         self.any(&mut Vec::new(), |shape| shape.hints.lerp)
     }
 
+    /// Whether a field of this very type is marked `lerp`, and not only one of a derived type in it.
+    pub(crate) fn has_own_lerp(&self) -> bool {
+        let is_own =
+            |child: &Self| child.id().is_none() && (child.hints.lerp || child.has_own_lerp());
+        self.children().iter().any(is_own)
+    }
+
+    /// Whether a `lerp` field takes even its smallest move for a jump.
+    pub(crate) fn always_teleports(&self) -> bool {
+        self.any(&mut Vec::new(), |Self { hints, .. }| {
+            hints.teleport.zip(hints.precision).is_some_and(|(teleport, step)| teleport < step)
+        })
+    }
+
     /// Whether a value has no data but floating-point numbers.
     pub(crate) fn holds_only_floats(&self) -> bool {
         use Kind::{Bool, Button, Char, Entity, Enum, Integer, Opaque, String};

@@ -5,6 +5,7 @@
 mod commands;
 mod commit;
 mod determinism;
+mod relayed;
 mod runner;
 mod seat_log;
 
@@ -14,15 +15,17 @@ use commands::AuthorityCommands;
 pub(crate) use commands::{AUTHORITY_COMMAND_BYTES_MAX, AUTHORITY_COMMANDS_MAX};
 pub(crate) use commit::{Committed, StaleReference};
 pub use determinism::Difference;
-pub(crate) use runner::encode_input;
+pub(crate) use relayed::InputRun;
+use relayed::RelayLog;
 use runner::{FrameInputs, GameRunner, Runner};
+pub(crate) use runner::{Presses, encode_input};
 use seat_log::InputGuesser;
 pub(crate) use seat_log::{Input, InputBytes, SeatLog};
 
 use crate::{
     game::{Deferred, Event, FrameContext, Game, Lag, ViewRules},
     id::{Epoch, Frame, Layout, OwnerId, Seat},
-    schema::Shape,
+    schema::{Hints, Net, Shape, ValueError},
     world::{Births, Cadence, Edits, Encoded, HistoryMode, Past, Payload, Side, World, WorldError},
 };
 
@@ -100,6 +103,7 @@ pub(crate) struct Timeline {
     keeps_edit_values: bool,
     /// Sorted by Owner.
     seats: Vec<SeatLog>,
+    relayed: RelayLog,
     guesser: InputGuesser,
     births: Births,
 
@@ -136,6 +140,7 @@ impl Timeline {
         G::register(&mut world)?;
         game.register_more(&mut world)?;
         world.seal();
+        world.registry.check_lerps(&G::Input::shape(Hints::NONE));
         let idle = encode_input(&G::Input::default(), &mut Encoded::default())?;
         Ok(Self {
             world,
@@ -148,6 +153,7 @@ impl Timeline {
             spare_logs: Vec::new(),
             keeps_edit_values: false,
             seats: Vec::new(),
+            relayed: RelayLog::default(),
             guesser: InputGuesser::new(idle, runner::release::<G::Input>),
             births: Births::default(),
             deferred: Deferred::default(),
@@ -163,6 +169,7 @@ impl Timeline {
         self.guesser.hold_for(rules.hold_frames);
         self.world.ids.lock().rest_frames = rules.rest_frames;
         self.seats.clear();
+        self.relayed = RelayLog::default();
         self.restart_log_at(frame);
         if self.side == Side::Authority {
             self.world.list_first_births();
@@ -203,6 +210,25 @@ impl Timeline {
 
     pub(crate) fn is_input(&self, bytes: &[u8]) -> bool {
         self.runner.is_input(bytes)
+    }
+
+    /// Encodes what other Owners may learn of a logged input.
+    pub(crate) fn relay(
+        &self,
+        bytes: &[u8],
+        presses: Presses,
+        out: &mut Encoded,
+    ) -> Result<(), ValueError> {
+        self.runner.relay(bytes, presses, out)
+    }
+
+    /// Gives an Owner the inputs of others, in Owner order and from the horizon on. Returns whether the
+    /// frames since then must be simulated again.
+    pub(crate) fn set_relayed<'a>(
+        &mut self,
+        runs: impl Iterator<Item = (OwnerId, &'a InputRun)>,
+    ) -> bool {
+        self.relayed.replace(self.horizon..self.present, runs, &mut self.guesser)
     }
 
     pub(crate) fn run_corrected_hook(&mut self) {
@@ -300,6 +326,13 @@ impl Timeline {
         }
     }
 
+    /// Logs a write to an owned entity, for a frame that has not committed.
+    pub(crate) fn put_write(&mut self, owner: OwnerId, frame: Frame, write: Payload) {
+        if let Some(position) = self.position_of(owner) {
+            self.seats[position].add_write(frame, write);
+        }
+    }
+
     /// Logs a command of the Authority's own for the present frame.
     pub(crate) fn put_authority_command(&mut self, command: Payload) {
         let place = self.place_of(self.present);
@@ -362,6 +395,7 @@ impl Timeline {
         let inputs = FrameInputs {
             seats: &mut self.seats,
             guesser: &mut self.guesser,
+            relayed: &self.relayed,
             lag_max: Lag::of_frames(self.rules.lag_frames as f64),
             stale_references: &mut log.stale_references,
         };

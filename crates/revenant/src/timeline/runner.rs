@@ -5,6 +5,7 @@ use std::{any::TypeId, cell::Cell, sync::Arc};
 
 use super::{
     StaleReference,
+    relayed::RelayLog,
     seat_log::{InputBytes, InputGuesser, SeatLog},
 };
 use crate::{
@@ -18,10 +19,18 @@ use crate::{
 pub(super) struct FrameInputs<'a> {
     pub(super) seats: &'a mut [SeatLog],
     pub(super) guesser: &'a mut InputGuesser,
+    pub(super) relayed: &'a RelayLog,
     /// An Owner's log may hold more, and its prediction must clamp as the Authority does.
     pub(super) lag_max: Lag,
     /// Gains each reference in an input that named no living entity.
     pub(super) stale_references: &'a mut Vec<StaleReference>,
+}
+
+/// Whether an input is as it was given, or as it repeats.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Presses {
+    Kept,
+    Released,
 }
 
 pub(super) trait Runner: Send + Sync {
@@ -33,6 +42,8 @@ pub(super) trait Runner: Send + Sync {
         deferred: &mut Deferred,
     );
     fn corrected(&self, world: &mut World);
+    /// Encodes what other Owners may learn of a logged input, with or without its presses.
+    fn relay(&self, bytes: &[u8], presses: Presses, out: &mut Encoded) -> Result<(), ValueError>;
     fn is_input(&self, bytes: &[u8]) -> bool;
     fn input_shape(&self) -> Shape;
 }
@@ -89,7 +100,7 @@ impl<G: Game> Runner for GameRunner<G> {
         players.clear();
         for seat in inputs.seats.iter_mut().filter(|seat| seat.plays_in(frame)) {
             let owner = seat.owner();
-            let range = seat.range();
+            let range = Some(seat.range());
             let view_rules = seat.view_rules();
             let applied = seat.apply(frame, inputs.guesser);
             let mut input: G::Input = decode_input(&applied.bytes);
@@ -109,9 +120,29 @@ impl<G: Game> Runner for GameRunner<G> {
                 lag_read: Cell::new(false),
             });
         }
+        for (owner, bytes) in inputs.relayed.inputs(frame) {
+            let Err(position) = players.binary_search_by_key(&owner, |player| player.owner) else {
+                continue;
+            };
+            let mut input: G::Input = decode_input(bytes);
+            input.visit_references(&mut |target| {
+                if !world.may_be_named(*target) {
+                    *target = Entity::NONE;
+                }
+            });
+            let player = Player {
+                owner,
+                range: None,
+                input,
+                view_rules: context.view_rules,
+                lag: Lag::default(),
+                lag_read: Cell::new(false),
+            };
+            players.insert(position, player);
+        }
         Step::run(&*self.game, world, context, &players, deferred);
         let seats = inputs.seats.iter_mut().filter(|seat| seat.plays_in(frame));
-        for (seat, player) in seats.zip(&*players) {
+        for (seat, player) in seats.zip(players.iter().filter(|player| player.range.is_some())) {
             seat.note_lag_read(frame, player.lag_read.get());
         }
     }
@@ -119,6 +150,14 @@ impl<G: Game> Runner for GameRunner<G> {
     fn corrected(&self, world: &mut World) {
         self.game.corrected(world);
         world.note_hook_ran(TypeId::of::<G>());
+    }
+
+    fn relay(&self, bytes: &[u8], presses: Presses, out: &mut Encoded) -> Result<(), ValueError> {
+        let mut input = self.game.relay(decode_input(bytes));
+        if presses == Presses::Released {
+            input.release();
+        }
+        encode_input(&input, out).map(drop)
     }
 
     fn is_input(&self, bytes: &[u8]) -> bool {

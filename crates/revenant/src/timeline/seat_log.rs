@@ -51,11 +51,14 @@ impl InputGuesser {
         self.hold_frames = frames;
     }
 
+    /// The same input without its presses.
+    pub(super) fn released(&mut self, input: &[u8]) -> InputBytes {
+        (self.release)(input, &mut self.scratch)
+    }
+
     fn predict(&mut self, last: Option<(Frame, &Input)>, frame: Frame) -> Input {
         match last.filter(|(at, _)| frame.since(*at) <= self.hold_frames) {
-            Some((_, last)) => {
-                Input { bytes: (self.release)(&last.bytes, &mut self.scratch), lag: last.lag }
-            }
+            Some((_, last)) => Input { bytes: self.released(&last.bytes), lag: last.lag },
             None => Input { bytes: self.idle.clone(), lag: Lag::default() },
         }
     }
@@ -76,8 +79,29 @@ pub(crate) struct SeatLog {
     last_known: Option<(Frame, Input)>,
     /// The input applied in the frame before `first`.
     last_applied: InputBytes,
-    /// Sorted by frame, and then in the order they were given.
-    commands: VecDeque<(Frame, Payload)>,
+    commands: ByFrame,
+    /// What the Owner has written to entities that it owns. These are commands too, but for how they travel.
+    writes: ByFrame,
+}
+
+/// Commands sorted by frame, and then in the order they were given.
+#[derive(Debug, Default)]
+struct ByFrame(VecDeque<(Frame, Payload)>);
+
+impl ByFrame {
+    fn add(&mut self, frame: Frame, command: Payload) {
+        let position = self.0.partition_point(|(at, _)| *at <= frame);
+        self.0.insert(position, (frame, command));
+    }
+
+    fn of(&self, frame: Frame) -> impl Iterator<Item = &Payload> {
+        let from = self.0.range(self.0.partition_point(|(at, _)| *at < frame)..);
+        from.take_while(move |(at, _)| *at == frame).map(|(_, command)| command)
+    }
+
+    fn forget_before(&mut self, frame: Frame) {
+        while self.0.pop_front_if(|(at, _)| *at < frame).is_some() {}
+    }
 }
 
 impl SeatLog {
@@ -97,7 +121,8 @@ impl SeatLog {
             entries: VecDeque::new(),
             last_known: None,
             last_applied: InputBytes::new(),
-            commands: VecDeque::new(),
+            commands: ByFrame::default(),
+            writes: ByFrame::default(),
         }
     }
 
@@ -131,7 +156,7 @@ impl SeatLog {
 
     /// How many commands wait for their frames to commit.
     pub(crate) fn commands_pending(&self) -> usize {
-        self.commands.len()
+        self.commands.0.len()
     }
 
     /// Every Owner plays at least one frame, so that `step` sees its join before its leave.
@@ -214,13 +239,16 @@ impl SeatLog {
     }
 
     pub(super) fn add_command(&mut self, frame: Frame, command: Payload) {
-        let position = self.commands.partition_point(|(at, _)| *at <= frame);
-        self.commands.insert(position, (frame, command));
+        self.commands.add(frame, command);
     }
 
+    pub(super) fn add_write(&mut self, frame: Frame, write: Payload) {
+        self.writes.add(frame, write);
+    }
+
+    /// A frame's writes, and then its other commands.
     pub(crate) fn commands_in(&self, frame: Frame) -> impl Iterator<Item = &Payload> {
-        let from = self.commands.range(self.commands.partition_point(|(at, _)| *at < frame)..);
-        from.take_while(move |(at, _)| *at == frame).map(|(_, command)| command)
+        self.writes.of(frame).chain(self.commands.of(frame))
     }
 
     pub(super) fn forget_inputs_from(&mut self, frame: Frame) {
@@ -237,7 +265,8 @@ impl SeatLog {
             self.first = self.first + 1;
         }
         self.first = self.first.max(frame);
-        while self.commands.pop_front_if(|(at, _)| *at < frame).is_some() {}
+        self.commands.forget_before(frame);
+        self.writes.forget_before(frame);
     }
 }
 

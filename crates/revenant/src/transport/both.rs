@@ -2,6 +2,8 @@
 //!
 //! The lowest bit of a link's number says which transport it belongs to, so no table is needed.
 
+use std::net::SocketAddr;
+
 use super::{Cause, Incoming, LinkId, Transport};
 
 /// Two transports as one: a Host serves its own Owner over [`Memory`](super::Memory) and the rest
@@ -98,6 +100,13 @@ impl<A: Transport, B: Transport> Transport for Both<A, B> {
         match inner(link) {
             Inner::First(link) => self.first.close_cause(link),
             Inner::Second(link) => self.second.close_cause(link),
+        }
+    }
+
+    fn peer_address(&self, link: LinkId) -> Option<SocketAddr> {
+        match inner(link) {
+            Inner::First(link) => self.first.peer_address(link),
+            Inner::Second(link) => self.second.peer_address(link),
         }
     }
 

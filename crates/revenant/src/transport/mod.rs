@@ -9,6 +9,8 @@ mod cause;
 mod memory;
 mod offline;
 
+use std::net::SocketAddr;
+
 pub use both::Both;
 pub use cause::Cause;
 pub use memory::Memory;
@@ -79,6 +81,12 @@ pub trait Transport {
         None
     }
 
+    /// The address that the other end of an open link connected from, if the transport has one.
+    fn peer_address(&self, link: LinkId) -> Option<SocketAddr> {
+        let _ = link;
+        None
+    }
+
     /// Called once at the end of each update, for a transport that gathers what it sends.
     fn flush(&mut self) {}
 }
@@ -113,6 +121,10 @@ macro_rules! forward {
 
             fn close_cause(&self, link: LinkId) -> Option<Cause> {
                 (**self).close_cause(link)
+            }
+
+            fn peer_address(&self, link: LinkId) -> Option<SocketAddr> {
+                (**self).peer_address(link)
             }
 
             fn flush(&mut self) {

@@ -6,7 +6,7 @@ use super::{Lanes, Space, TableId, TableInfo};
 use crate::{
     bits::{DecodeError, Put, Reader},
     schema::Shape,
-    world::{Audience, ColumnId, ComponentInfo, Registry, WorldError},
+    world::{Audience, ColumnId, ComponentInfo, Registry, SLOWEST_RATE, SentEvery, WorldError},
 };
 
 /// For each type, under a title such as "component Position": its fields and their types.
@@ -16,6 +16,8 @@ type Listing = BTreeMap<String, Vec<(String, String)>>;
 pub(crate) struct Catalog {
     /// The `Replicated` components by name, and then the `ControllerOnly` ones.
     pub(crate) tables: Vec<TableInfo>,
+    /// How many rates an entity can be sent at.
+    pub(crate) rates: usize,
     listing: Listing,
 }
 
@@ -28,6 +30,7 @@ impl Catalog {
             column,
             space: if info.construct { Space::Constructs } else { Space::Entities },
             is_controller_only: info.audience == Audience::Controller,
+            viewers: info.viewers,
             lanes: info.lane_bits.as_deref().map(|bits| Lanes::new(bits, info.quads)),
             every: info.every,
             interpolates: info.interpolates,
@@ -44,7 +47,8 @@ impl Catalog {
                 return Err(WorldError::NameClash(name.clone()));
             }
         }
-        Ok(Self { tables, listing })
+        let slow_rates = registry.column_of::<SentEvery>().map_or(0, |_| SLOWEST_RATE as usize);
+        Ok(Self { tables, rates: 1 + slow_rates, listing })
     }
 
     /// The `Replicated` components.

@@ -28,6 +28,10 @@ pub(crate) const RELIABLE_GROUPS_MAX: usize = 256;
 pub(crate) const UNRELIABLE_GROUP_BYTES_MAX: usize = 16 << 10;
 /// The commands in one report. Others go on the stream.
 pub(crate) const REPORT_COMMAND_BYTES_MAX: usize = 300;
+/// The writes to owned entities in one report. An input of any size fits beside them and the commands.
+pub(crate) const WRITE_BYTES_MAX: usize = 360;
+/// How many of one Owner's inputs a group passes on.
+pub(crate) const RELAYED_INPUTS_MAX: usize = 16;
 /// The commands of one Owner that wait for their frames to commit.
 pub(crate) const COMMANDS_PENDING_MAX: usize = 1024;
 /// What may wait for a stream that takes nothing, on either side.

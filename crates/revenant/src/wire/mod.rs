@@ -20,8 +20,8 @@ pub(crate) use codec::{
 };
 pub use messages::Delivery;
 pub(crate) use messages::{
-    closing, command, feedback, fragment, group, handshake, lifecycle, model, report, snapshot,
-    stream, versions,
+    closing, command, feedback, fragment, group, handshake, lifecycle, model, relayed, report,
+    snapshot, stream, versions, writes,
 };
 pub use numbers::NetHandle;
 pub(crate) use numbers::{Slot, SnapshotNumber, Space, widen};

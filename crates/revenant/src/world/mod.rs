@@ -29,6 +29,8 @@ mod picture;
 
 mod register;
 
+mod ownership;
+
 mod resources;
 
 mod changes;
@@ -41,16 +43,19 @@ use std::{any::TypeId, fmt, sync::Arc};
 
 pub(crate) use calls::DroppedCall;
 pub use calls::OutsideCall;
-pub use entities::{Bundle, Construct, MadeAlive};
-pub(crate) use entities::{Checker, Target};
+pub(crate) use entities::Target;
+pub use entities::{Bundle, BundleParts, Checker, Construct, MadeAlive};
 pub use error::WorldError;
 pub(crate) use history::{BirthChange, Births, Edits, LostBirths};
 use management::Management;
 pub(crate) use management::Side;
+use ownership::Ownable;
+pub use ownership::{Ownership, Proposal};
 use picture::Drawing;
 pub use picture::Drawn;
 pub(crate) use picture::{
-    Cadence, EchoValues, Grid, History, Moment, Offset, Past, Picture, Sample, Stage, Value, Viewer,
+    Cadence, EchoValues, Grid, History, Moment, Offset, Past, Picture, SLOWEST_RATE, Sample, Stage,
+    Value, Viewer,
 };
 use position::HistoryPosition;
 pub use query::{Changed, Mut, Query, QueryIter, ReadQuery, With, Without};
@@ -62,11 +67,12 @@ pub(crate) use storage::{
 use storage::{Components, Resources};
 pub use types::{
     AttachedTo, ChildOf, ControlledBy, ControllerOnly, Hidden, InRooms, Jumps, Local, MovesEvery,
-    PredictedByAll, Replicated, Room, Tag,
+    OwnedBy, PredictedBy, PredictedByAll, RelayedInputs, Replicated, Room, SentEvery, Tag,
+    VisibleTo, Warning,
 };
 pub(crate) use types::{
     Audience, ColumnId, ComponentInfo, Encoded, Payload, PayloadClass, PayloadId, Registry,
-    mask_references, reference_at,
+    Viewers, mask_references, reference_at,
 };
 
 use crate::id::{RangeId, SharedAllocator};
@@ -91,6 +97,7 @@ use crate::id::{RangeId, SharedAllocator};
 pub struct World {
     pub(crate) registry: Arc<Registry>,
     pub(crate) drawing: Drawing,
+    ownables: Vec<Ownable>,
 
     // What a rollback restores.
     pub(crate) ids: SharedAllocator,
@@ -132,6 +139,7 @@ impl World {
         let mut world = Self {
             registry: Arc::default(),
             drawing: Drawing::default(),
+            ownables: Vec::new(),
             ids: SharedAllocator::new(),
             lives: Lives::new(),
             components: Components::new(),

@@ -8,8 +8,8 @@ use super::{
     picture::Drawn,
     types::{
         AttachedTo, Audience, ChildOf, ColumnId, ControlledBy, ControllerOnly, Hidden, InRooms,
-        Local, PayloadClass, PredictedByAll, Replicated, Tag, audience_of, is_for_drawing,
-        tag_name,
+        Local, PayloadClass, PredictedByAll, Replicated, Tag, VisibleTo, Warning, audience_of,
+        is_always_sent, tag_name,
     },
 };
 use crate::{
@@ -48,6 +48,14 @@ impl<T: Component> ComponentEntry<'_, T> {
                     wanted: tag_name(wanted),
                 });
             }
+            if T::UNSENT && wanted != Audience::Local {
+                let has = "declared `#[net(unsent)]`";
+                return Err(WorldError::TagClash {
+                    name: info.name.clone(),
+                    has,
+                    wanted: tag_name(wanted),
+                });
+            }
             self.world.management.check_unsealed(&info.name)?;
             self.check_unused::<G>("Local")?;
             self.world.set_audience::<G>(self.column, wanted);
@@ -59,6 +67,13 @@ impl<T: Component> ComponentEntry<'_, T> {
     pub fn remove<G: Tag>(self) -> Result<Self, WorldError> {
         if self.has::<G>() {
             let name = &self.world.registry.info(self.column).name;
+            if self.world.registry.info(self.column).viewers.is_some() {
+                return Err(WorldError::TagClash {
+                    name: name.clone(),
+                    has: "restricted",
+                    wanted: "otherwise",
+                });
+            }
             if T::LOCAL {
                 return Err(WorldError::TagClash {
                     name: name.clone(),
@@ -99,11 +114,42 @@ impl World {
         let known = self.registry.column_of::<T>();
         if !known.is_some_and(|column| self.registry.info(column).construct) {
             self.management.check_unsealed(type_name::<T>())?;
-            self.component::<T>().add::<Replicated>()?;
-            let column = self.registry.require::<T>("construct")?;
+            let column = self.component::<T>().add::<Replicated>()?.column;
+            let info = self.registry.info(column);
+            if info.viewers.is_some() {
+                return Err(WorldError::TagClash {
+                    name: info.name.clone(),
+                    has: "restricted",
+                    wanted: "as a Construct",
+                });
+            }
             Arc::make_mut(&mut self.registry).set_construct(column);
         }
         Ok(())
+    }
+
+    /// Registers `T` as a component that is sent only to some of those who see its entity: to whom the
+    /// entity's [`VisibleTo<T>`] names, or without one to its controller.
+    pub fn restrict<T: Component>(&mut self) -> Result<(), WorldError> {
+        self.management.check_unsealed(type_name::<T>())?;
+        let column = self.component::<T>().add::<Replicated>()?.column;
+        let info = self.registry.info(column);
+        if info.construct {
+            return Err(WorldError::TagClash {
+                name: info.name.clone(),
+                has: "a Construct",
+                wanted: "as restricted",
+            });
+        }
+        let viewers = self.component::<VisibleTo<T>>().column;
+        Arc::make_mut(&mut self.registry).set_viewers(column, viewers);
+        Ok(())
+    }
+
+    /// The warnings that have come since the last call. An Authority or Owner takes them itself, and
+    /// reports them as notices.
+    pub fn take_warnings(&mut self) -> Vec<Warning> {
+        self.registry.warnings.take()
     }
 
     /// Says where the `T` of an entity that is [`AttachedTo`] another is drawn.
@@ -175,7 +221,7 @@ impl World {
         Some(&info.name)
     }
 
-    fn add_payload<T: Net>(&mut self, class: PayloadClass) -> Result<(), WorldError> {
+    pub(super) fn add_payload<T: Net>(&mut self, class: PayloadClass) -> Result<(), WorldError> {
         if self.registry.payload_of::<T>(class).is_err() {
             self.management.check_unsealed(type_name::<T>())?;
             Arc::make_mut(&mut self.registry).add_payload::<T>(class);
@@ -211,7 +257,7 @@ impl World {
         self.drawing.add_column::<T>();
         if T::LOCAL {
             self.set_audience::<Local>(column, Audience::Local);
-        } else if is_for_drawing::<T>() && !self.management.is_sealed() {
+        } else if is_always_sent::<T>() && !self.management.is_sealed() {
             self.set_audience::<Replicated>(column, Audience::Everyone);
         }
         column

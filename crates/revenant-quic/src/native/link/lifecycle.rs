@@ -221,7 +221,7 @@ impl Link {
             streams::open(&mut self.connection, Dir::Bi, &[header, &[GREETING]].concat())
         };
         let Some(stream) = stream else { return };
-        match admission.admit(self.handle, prefix) {
+        match admission.admit(self.handle, self.connection.remote_address(), prefix) {
             Some(queues) => {
                 debug!(link = ?queues.link(), peer = %self.connection.remote_address(), "a link opened");
                 self.stage = Stage::Open(queues, stream);

@@ -4,6 +4,7 @@
 //! the user or for the network thread stay short. Once a link has ended, nothing enters either queue.
 
 use std::mem;
+use std::net::SocketAddr;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Instant;
 
@@ -18,6 +19,8 @@ use crate::native::sync::lock;
 pub(crate) struct LinkQueues {
     link: LinkId,
     handle: ConnectionHandle,
+    /// Where the other end was as the link opened. An attempt that has failed has none.
+    peer: Option<SocketAddr>,
     /// What each datagram starts with on the wire.
     prefix: &'static [u8],
     state: Mutex<State>,
@@ -36,7 +39,12 @@ struct State {
 }
 
 impl LinkQueues {
-    pub(crate) fn new(link: LinkId, handle: ConnectionHandle, prefix: &'static [u8]) -> Arc<Self> {
+    pub(crate) fn new(
+        link: LinkId,
+        handle: ConnectionHandle,
+        peer: Option<SocketAddr>,
+        prefix: &'static [u8],
+    ) -> Arc<Self> {
         let state = State {
             inbox: Inbox::default(),
             outbox: Outbox::new(Instant::now()),
@@ -45,7 +53,7 @@ impl LinkQueues {
             close_reason: None,
             ended: false,
         };
-        Arc::new(Self { link, handle, prefix, state: Mutex::new(state) })
+        Arc::new(Self { link, handle, peer, prefix, state: Mutex::new(state) })
     }
 
     pub(crate) fn link(&self) -> LinkId {
@@ -54,6 +62,10 @@ impl LinkQueues {
 
     pub(crate) fn handle(&self) -> ConnectionHandle {
         self.handle
+    }
+
+    pub(crate) fn peer(&self) -> Option<SocketAddr> {
+        self.peer
     }
 
     pub(crate) fn prefix(&self) -> &'static [u8] {
@@ -159,7 +171,7 @@ mod tests {
     const HANDLE: ConnectionHandle = ConnectionHandle(3);
 
     fn queues() -> Arc<LinkQueues> {
-        LinkQueues::new(LinkId::new(0), HANDLE, &[])
+        LinkQueues::new(LinkId::new(0), HANDLE, None, &[])
     }
 
     #[test]

@@ -36,7 +36,7 @@ impl ReadyLinks {
     /// Tells the user that a link never opened.
     pub(crate) fn report_failure(&self, ending: Ending) {
         debug!(reason = ending.reason, "could not open a link");
-        let queues = LinkQueues::new(LinkId::new(0), ConnectionHandle(0), &[]);
+        let queues = LinkQueues::new(LinkId::new(0), ConnectionHandle(0), None, &[]);
         self.deliver(&queues, |inbox| inbox.close(ending));
     }
 
@@ -72,7 +72,7 @@ mod tests {
     #[test]
     fn a_link_is_listed_once_and_only_when_it_has_something() {
         let ready = ReadyLinks::default();
-        let queues = LinkQueues::new(LinkId::new(0), ConnectionHandle(0), &[]);
+        let queues = LinkQueues::new(LinkId::new(0), ConnectionHandle(0), None, &[]);
 
         ready.deliver(&queues, |_| {});
         assert_eq!(ready.count(), 0);

@@ -14,14 +14,14 @@ const LOSS_IGNORED: f32 = 0.002;
 #[derive(Debug)]
 pub(crate) struct Acks {
     sent: SentDatagrams,
-    /// By table.
+    /// By rate and then by table. A slow rate of a table goes by the number of its place here.
     coverage: Vec<Coverage>,
 }
 
 impl Acks {
     pub(super) fn new(catalog: &Catalog) -> Self {
-        let coverage =
-            catalog.replicated().iter().map(|table| Coverage::new(table.space)).collect();
+        let tables = (0..catalog.rates).flat_map(|_| catalog.replicated());
+        let coverage = tables.map(|table| Coverage::new(table.space)).collect();
         Self { sent: SentDatagrams::default(), coverage }
     }
 

@@ -6,13 +6,13 @@ use super::{
 };
 use crate::{
     authority::{
-        interest::{Interest, InterestListener, PredictedBy, WatcherTable},
+        interest::{Interest, InterestListener, SlotPredictors, WatcherTable},
         lives::{Death, Lifecycle, SlotSet},
         seats::BySeat,
         values::PredictedValues,
     },
     bits::bit_of,
-    id::{OwnerId, Seat},
+    id::{Layout, OwnerId, Seat},
     wire::Slot,
 };
 
@@ -100,12 +100,23 @@ impl Channels {
         interest: &Interest,
         lifecycle: &Lifecycle,
         values: &PredictedValues,
+        layout: &Layout,
     ) {
         let predictors = interest.predictors();
         let slots = lifecycle.slots();
         for change in predictors.changes() {
-            for by in [change.old, predictors.of(change.slot)] {
+            for by in [&change.old, predictors.of(change.slot)] {
                 self.for_each_group(by, |entities| entities.ask(change.entity, change.slot));
+            }
+        }
+        for &slot in lifecycle.newborn() {
+            let occupant = slots.occupant(slot);
+            if let Some(spawner) = layout.seat_of(occupant.entity.index())
+                && !occupant.is_dead
+                && !predictors.of(slot).includes(spawner)
+                && let Some(entities) = self.get_mut(spawner).and_then(Channel::group_entities_mut)
+            {
+                entities.let_go_at_birth(occupant.entity, slot);
             }
         }
         if predictors.is_empty() {
@@ -117,19 +128,21 @@ impl Channels {
                 self.for_each_group(predictors.of(slot), |entities| entities.ask(entity, slot));
             }
         }
-        for &slot in values.changed() {
+        let seen_differently = interest.restrictions().changes().iter().map(|(_, slot)| slot);
+        for &slot in values.changed().iter().chain(seen_differently) {
             let index = slots.occupant(slot).entity.index();
             self.for_each_group(predictors.of(slot), |entities| entities.note_change(index));
         }
     }
 
-    fn for_each_group(&mut self, by: PredictedBy, mut tell: impl FnMut(&mut GroupEntities)) {
+    fn for_each_group(&mut self, by: &SlotPredictors, mut tell: impl FnMut(&mut GroupEntities)) {
         if by.everyone {
-            self.iter_mut().filter_map(Channel::group_entities_mut).for_each(tell);
-        } else if let Some(pilot) = by.pilot
-            && let Some(entities) = self.get_mut(pilot.seat()).and_then(Channel::group_entities_mut)
-        {
-            tell(entities);
+            return self.iter_mut().filter_map(Channel::group_entities_mut).for_each(tell);
+        }
+        for seat in by.seats.iter() {
+            if let Some(entities) = self.get_mut(seat).and_then(Channel::group_entities_mut) {
+                tell(entities);
+            }
         }
     }
 }

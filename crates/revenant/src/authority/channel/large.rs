@@ -87,7 +87,9 @@ impl SentValues {
         let mut own_cache = EditCache::default();
         let cache = if is_shared { cache } else { &mut own_cache };
         let edits = old
-            .filter(|old| old.at >= large.since)
+            .filter(|old| {
+                old.at >= large.since && !visibility.has_sight_changed(table.info(), slot, old.at)
+            })
             .map(|old| cache.between(id, slot, old.bytes, &bytes));
         let (kind, body) = match edits {
             Some(edits) if edits.len() < bytes.len() => (Kind::LargeEdit, edits),

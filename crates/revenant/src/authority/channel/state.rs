@@ -6,7 +6,7 @@ use super::{
     acks::Acks,
     budget::Budget,
     favourites::Favourites,
-    group::{GroupEntities, GroupState, PlayerGroup, SeatState, Transfers},
+    group::{GroupEntities, GroupState, PlayerGroup, RelayState, SeatState, Transfers},
     messages::{MESSAGE_OVERHEAD_BYTES, MessageQueue},
     models::HeldModels,
     monitor::Monitor,
@@ -103,6 +103,7 @@ impl Channel {
             Protocol::V2 => GroupState::Player(Box::new(PlayerGroup {
                 entities: GroupEntities::default(),
                 seat_state: SeatState::default(),
+                relays: RelayState::default(),
                 transfers: Transfers::new(now),
             })),
         };

@@ -1,7 +1,8 @@
 //! Who may see what, who predicts what, and what each Owner is sent first.
 //!
 //! `policy` has the rules. Each slot keeps its watchers, which `review` works out again only when
-//! something that they depend on has changed. `visibility` answers for one Owner and one value.
+//! something that they depend on has changed. `restricted` does the same for single components.
+//! `visibility` answers for one Owner and one value.
 
 // Each module imports only those above it.
 mod grid;
@@ -20,18 +21,22 @@ mod policy;
 
 mod review;
 
+mod restricted;
+
 mod visibility;
 
 mod births;
 
 use std::ops::Range;
 
+pub(crate) use grid::VIEWPOINTS_MAX;
 pub use grid::{Grid, Viewpoint};
 pub(crate) use listener::InterestListener;
 use per_entity::PerEntity;
 use policy::{Policy, placement_written, prediction_written};
 pub(crate) use policy::{WorldAtSend, was_born_elsewhere};
-pub(crate) use predictors::{PredictedBy, Predictors};
+pub(crate) use predictors::{Predictors, SlotPredictors};
+use restricted::Restrictions;
 use review::Review;
 pub(crate) use visibility::{OwnerVisibility, Unmasked};
 pub(crate) use watchers::WatcherTable;
@@ -39,7 +44,7 @@ pub(crate) use watchers::WatcherTable;
 use super::{lives::Slots, notice::Notices};
 use crate::{
     id::{Entity, Epoch, Frame, OwnerId, Seat},
-    wire::Slot,
+    wire::{Slot, SnapshotNumber, TableInfo},
     world::{Births, DroppedCall, LostBirths, OutsideCall, Room, World},
 };
 
@@ -47,22 +52,28 @@ use crate::{
 pub(crate) struct Interest {
     policy: Policy,
     review: Review,
+    restrictions: Restrictions,
     /// The weights that the game has given, which outlast a connection.
     priorities: PerEntity<f32>,
 }
 
 impl Interest {
-    pub(crate) fn new(visible_by_default: bool, grid: Option<Grid>) -> Self {
+    pub(crate) fn new(visible_by_default: bool, grid: Option<Grid>, tables: &[TableInfo]) -> Self {
         Self {
             policy: Policy::new(visible_by_default, grid),
             review: Review::default(),
+            restrictions: Restrictions::new(tables),
             priorities: PerEntity::default(),
         }
     }
 
     /// What one Owner may see, as of the last send.
     pub(crate) fn visibility<'a>(&'a self, seat: Seat, slots: &'a Slots) -> OwnerVisibility<'a> {
-        OwnerVisibility::new(seat, self.watchers(), self.predictors(), slots)
+        OwnerVisibility::new(seat, self.watchers(), self.predictors(), &self.restrictions, slots)
+    }
+
+    pub(crate) fn restrictions(&self) -> &Restrictions {
+        &self.restrictions
     }
 
     pub(crate) fn watchers(&self) -> &WatcherTable {
@@ -73,8 +84,9 @@ impl Interest {
         self.policy.predictors()
     }
 
-    pub(crate) fn add_viewer(&mut self, owner: OwnerId) {
-        self.policy.add_viewer(owner);
+    pub(crate) fn add_viewer(&mut self, owner: OwnerId, is_spectator: bool) {
+        self.policy.add_viewer(owner, is_spectator);
+        self.restrictions.note_new_viewer();
         self.review.note_other_viewers();
     }
 
@@ -83,8 +95,9 @@ impl Interest {
         self.policy.remove_viewer(seat);
         self.priorities.remove_seat(seat);
         self.review.table_mut().remove_seat(seat);
-        let piloted = self.policy.predictors().piloted_by(seat);
-        self.review.ask_with_refiling(piloted.map(|(_, slot)| slot));
+        self.restrictions.remove_seat(seat);
+        let predicted = self.policy.predictors().naming(seat);
+        self.review.ask_with_refiling(predicted.map(|(_, slot)| slot));
         self.review.note_other_viewers();
     }
 
@@ -115,12 +128,13 @@ impl Interest {
 
     pub(crate) fn set_room(&mut self, seat: Seat, room: Room, is_inside: bool) {
         if self.policy.set_room(seat, room, is_inside) {
-            self.review.ask(self.policy.rooms().slots_in(room));
+            self.review.ask(self.policy.slots_in(room));
+            self.restrictions.note_room_changed(room);
         }
     }
 
-    pub(crate) fn set_viewpoint(&mut self, seat: Seat, viewpoint: Viewpoint) {
-        self.policy.set_viewpoint(seat, viewpoint);
+    pub(crate) fn set_viewpoints(&mut self, seat: Seat, viewpoints: &[Viewpoint]) {
+        self.policy.set_viewpoints(seat, viewpoints);
     }
 
     pub(crate) fn set_priority(
@@ -153,6 +167,7 @@ impl Interest {
     /// Catches up with all that has changed since the last send, and tells `listener`.
     pub(crate) fn update(
         &mut self,
+        now: SnapshotNumber,
         newborn: &[Slot],
         at_send: WorldAtSend<'_>,
         listener: &mut impl InterestListener,
@@ -169,6 +184,7 @@ impl Interest {
         self.policy.forget_unborn(world, slots);
         self.priorities.forget_unborn(world, slots);
         self.review.run(&mut self.policy, at_send, listener);
+        self.restrictions.review(now, newborn, &self.policy, at_send);
     }
 
     /// The entities that the last [`Interest::update`] found to have other watchers. References to
@@ -204,6 +220,7 @@ impl Interest {
     ) {
         self.review.evict(entity, slot);
         self.policy.evict(entity, slot);
+        self.restrictions.evict(slot);
         for &(seat, _) in self.priorities.of(entity) {
             listener.set_priority(seat, slot, 0.0);
         }

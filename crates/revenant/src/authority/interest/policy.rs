@@ -13,21 +13,24 @@
 
 use std::{collections::BTreeMap, ops::Range};
 
+use smallvec::{SmallVec, smallvec};
+
 use super::{
-    grid::{Grid, Proximity, Viewpoint},
+    grid::{Grid, Point, Proximity, VIEWPOINTS_MAX, Viewpoint},
     per_entity::PerEntity,
-    predictors::{PredictedBy, Predictors},
-    rooms::Rooms,
+    predictors::{Predictors, SlotPredictors},
+    rooms::{Rooms, SlotsByRoom},
     watchers::Watchers,
 };
 use crate::{
-    authority::lives::Slots,
+    authority::{lives::Slots, seats::SeatSet},
+    game::Pilot,
     id::{Entity, Epoch, Frame, OwnerId, Seat},
     schema::Component,
     wire::Slot,
     world::{
         Births, ChildOf, ControlledBy, DroppedCall, Hidden, InRooms, LostBirths, OutsideCall,
-        PredictedByAll, Room, World,
+        OwnedBy, PredictedBy, PredictedByAll, RelayedInputs, Room, Viewers, World,
     },
 };
 
@@ -71,7 +74,11 @@ pub(super) fn placement_written(world: &World, epochs: Range<Epoch>) -> impl Ite
 
 /// The same for the components that say who predicts an entity.
 pub(super) fn prediction_written(world: &World, epochs: Range<Epoch>) -> impl Iterator<Item = u32> {
-    written::<ControlledBy>(world, epochs.clone()).chain(written::<PredictedByAll>(world, epochs))
+    written::<ControlledBy>(world, epochs.clone())
+        .chain(written::<OwnedBy>(world, epochs.clone()))
+        .chain(written::<PredictedBy>(world, epochs.clone()))
+        .chain(written::<PredictedByAll>(world, epochs.clone()))
+        .chain(written::<RelayedInputs>(world, epochs))
 }
 
 /// Whether an entity was born under other rules than it has now, so that the values it was born
@@ -87,10 +94,11 @@ pub(crate) fn was_born_elsewhere(world: &World, entity: Entity, born: Frame) -> 
         || differs::<ChildOf>(world, index, after_birth)
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 struct Viewer {
     owner: OwnerId,
-    viewpoint: Viewpoint,
+    is_spectator: bool,
+    viewpoints: SmallVec<[Viewpoint; 1]>,
 }
 
 /// All that the rules depend on, beside the world.
@@ -102,6 +110,7 @@ pub(super) struct Policy {
     /// The explicit shows and hides.
     choices: PerEntity<bool>,
     rooms: Rooms,
+    slots_by_room: SlotsByRoom,
     proximity: Option<Proximity>,
     predictors: Predictors,
 }
@@ -113,6 +122,7 @@ impl Policy {
             viewers: BTreeMap::new(),
             choices: PerEntity::default(),
             rooms: Rooms::default(),
+            slots_by_room: SlotsByRoom::default(),
             proximity: grid.map(Proximity::new),
             predictors: Predictors::default(),
         }
@@ -122,16 +132,43 @@ impl Policy {
         &self.predictors
     }
 
-    pub(super) fn rooms(&self) -> &Rooms {
-        &self.rooms
+    pub(super) fn slots_in(&self, room: Room) -> impl Iterator<Item = Slot> {
+        self.slots_by_room.slots_in(room)
     }
 
     pub(super) fn seats(&self) -> impl Iterator<Item = Seat> {
         self.viewers.keys().copied()
     }
 
-    pub(super) fn add_viewer(&mut self, owner: OwnerId) {
-        self.viewers.insert(Seat::of(owner), Viewer { owner, viewpoint: Viewpoint::default() });
+    pub(super) fn add_viewer(&mut self, owner: OwnerId, is_spectator: bool) {
+        let viewpoints = smallvec![Viewpoint::default()];
+        self.viewers.insert(Seat::of(owner), Viewer { owner, is_spectator, viewpoints });
+    }
+
+    /// The seat of an Owner who is in the match.
+    fn seat_of(&self, owner: OwnerId) -> Option<Seat> {
+        let seat = Seat::of(owner);
+        self.viewers.get(&seat).is_some_and(|viewer| viewer.owner == owner).then_some(seat)
+    }
+
+    /// An entity's pilot now or as `at` began, if that Owner is in the match.
+    pub(super) fn pilot_of(&self, world: &World, index: u32, at: Option<Epoch>) -> Option<Pilot> {
+        world.pilot_of(index, at).filter(|pilot| {
+            self.viewers.get(&pilot.seat()).is_some_and(|viewer| pilot.is(viewer.owner))
+        })
+    }
+
+    /// Fills `out` with the seats that the viewers of a restricted component come to.
+    pub(super) fn find_seats(&self, viewers: &Viewers, pilot: Option<Pilot>, out: &mut Watchers) {
+        if viewers.everyone {
+            return out.set_all(true);
+        }
+        let pilot = pilot.filter(|_| viewers.controller).map(Pilot::seat);
+        let named = viewers.owners.iter().filter_map(|&owner| self.seat_of(owner));
+        let in_rooms = viewers.rooms.iter().flat_map(|&room| self.rooms.seats_in(room));
+        let all = viewers.spectators.then_some(&self.viewers).into_iter().flatten();
+        let spectators = all.filter(|(_, viewer)| viewer.is_spectator).map(|(&seat, _)| seat);
+        out.set_seats(named.chain(pilot).chain(in_rooms).chain(spectators));
     }
 
     pub(super) fn remove_viewer(&mut self, seat: Seat) {
@@ -162,8 +199,8 @@ impl Policy {
     /// Moves the choices and viewpoints to the ids that their births have after the last replay.
     pub(super) fn follow_births(&mut self, births: &Births) {
         self.choices.follow_births(births);
-        for viewer in self.viewers.values_mut() {
-            if let Viewpoint::Entity(entity) = &mut viewer.viewpoint {
+        for viewpoint in self.viewers.values_mut().flat_map(|viewer| &mut viewer.viewpoints) {
+            if let Viewpoint::Entity(entity) = viewpoint {
                 *entity = births.follow(*entity);
             }
         }
@@ -172,8 +209,8 @@ impl Policy {
     /// Forgets the choices and viewpoints of births that are lost, and appends them to `dropped`.
     pub(super) fn forget_births(&mut self, lost: &LostBirths, dropped: &mut Vec<DroppedCall>) {
         self.choices.forget_births(lost, OutsideCall::Visibility, dropped);
-        for viewer in self.viewers.values_mut() {
-            if let Viewpoint::Entity(entity) = &mut viewer.viewpoint
+        for viewpoint in self.viewers.values_mut().flat_map(|viewer| &mut viewer.viewpoints) {
+            if let Viewpoint::Entity(entity) = viewpoint
                 && let Some(call) = lost.drops(OutsideCall::Viewpoint, *entity)
             {
                 dropped.push(call);
@@ -187,9 +224,9 @@ impl Policy {
         self.rooms.set_seat(seat, room, is_inside)
     }
 
-    pub(super) fn set_viewpoint(&mut self, seat: Seat, viewpoint: Viewpoint) {
+    pub(super) fn set_viewpoints(&mut self, seat: Seat, viewpoints: &[Viewpoint]) {
         if let Some(viewer) = self.viewers.get_mut(&seat) {
-            viewer.viewpoint = viewpoint;
+            viewer.viewpoints = SmallVec::from_slice(viewpoints);
         }
     }
 
@@ -201,8 +238,8 @@ impl Policy {
 
     pub(super) fn evict(&mut self, entity: Entity, slot: Slot) {
         self.choices.remove_entity(entity);
-        self.rooms.set_slot(slot, &[]);
-        self.predictors.set(entity, slot, PredictedBy::default());
+        self.slots_by_room.set(slot, &[]);
+        self.predictors.set(entity, slot, SlotPredictors::default());
         if let Some(proximity) = &mut self.proximity {
             proximity.evict(slot);
         }
@@ -233,31 +270,43 @@ impl Policy {
         }
         let world = at_send.world;
         let committed = Some(at_send.committed());
-        let pilot = world.pilot_of(entity.index(), committed).filter(|pilot| {
-            self.viewers.get(&pilot.seat()).is_some_and(|viewer| pilot.is(viewer.owner))
-        });
-        let everyone = world.value_at::<PredictedByAll>(entity.index(), committed).is_some();
-        self.predictors.set(entity, slot, PredictedBy { pilot, everyone });
+        self.predictors.set(entity, slot, self.find_predictors(world, entity.index(), committed));
         let rooms = world.value_at::<InRooms>(entity.index(), committed);
-        self.rooms.set_slot(slot, rooms.map_or(&[], |rooms| &rooms.0));
+        self.slots_by_room.set(slot, rooms.map_or(&[], |rooms| &rooms.0));
     }
 
-    /// Moves each Owner to its viewpoint. Each slot that has come near one, or gone from it, is
+    fn find_predictors(&self, world: &World, index: u32, at: Option<Epoch>) -> SlotPredictors {
+        let pilot = self.pilot_of(world, index, at);
+        let everyone = world.value_at::<PredictedByAll>(index, at).is_some();
+        let named = world.named_predictors(index, at).filter_map(|owner| self.seat_of(owner));
+        let mut seats = SeatSet::default();
+        seats.assign(named.chain(pilot.map(Pilot::seat)));
+        let relayed = world.value_at::<RelayedInputs>(index, at);
+        let relayed = relayed.map_or_else(SmallVec::new, |owners| SmallVec::from_slice(&owners.0));
+        SlotPredictors { pilot, everyone, seats, relayed }
+    }
+
+    /// Moves each Owner to its viewpoints. Each slot that has come near one, or gone from it, is
     /// added to `changed`.
     pub(super) fn look_around(&mut self, world: &World, changed: &mut Vec<Slot>) {
         let Some(proximity) = &mut self.proximity else { return };
         for (&seat, viewer) in &self.viewers {
-            let point = match viewer.viewpoint {
-                Viewpoint::Point(point) => Some(point),
-                Viewpoint::Entity(entity) => proximity.locate(world, entity),
-                Viewpoint::Controlled => {
-                    let mut controlled = self.predictors.controlled_by(seat);
-                    controlled.find_map(|entity| proximity.locate(world, entity))
+            let mut points: SmallVec<[Option<Point>; VIEWPOINTS_MAX]> = SmallVec::new();
+            for &viewpoint in &viewer.viewpoints {
+                let controlled = self.predictors.controlled_by(seat);
+                let mut controlled =
+                    controlled.filter_map(|entity| proximity.locate(world, entity));
+                points.push(match viewpoint {
+                    Viewpoint::Point([x, y]) => Some([x, y, 0.0]),
+                    Viewpoint::Point3(point) => Some(point),
+                    Viewpoint::Entity(entity) => proximity.locate(world, entity),
+                    Viewpoint::Controlled | Viewpoint::AllControlled => controlled.next(),
+                });
+                if viewpoint == Viewpoint::AllControlled {
+                    points.extend(controlled.take(VIEWPOINTS_MAX - 1).map(Some));
                 }
-            };
-            if let Some(point) = point {
-                proximity.look_from(seat, point);
             }
+            proximity.look_from(seat, &points);
         }
         proximity.scan(changed);
     }

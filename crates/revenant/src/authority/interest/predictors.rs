@@ -1,78 +1,100 @@
-//! Who predicts which entity, as of the horizon.
+//! Who predicts which entity, and whose inputs they are sent for it, as of the horizon.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+
+use smallvec::SmallVec;
 
 use crate::{
-    authority::lives::BySlot,
+    authority::{lives::BySlot, seats::SeatSet},
     game::Pilot,
-    id::{Entity, Seat},
+    id::{Entity, OwnerId, Seat},
     wire::Slot,
 };
 
 /// Who predicts one entity.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct PredictedBy {
-    /// Its controller or spawner, if that Owner is in the match.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct SlotPredictors {
+    /// Its controller, owner or spawner, if that Owner is in the match.
     pub(crate) pilot: Option<Pilot>,
     /// Whether everyone who sees it predicts it.
     pub(crate) everyone: bool,
+    /// The pilot's seat, and those that the entity names.
+    pub(crate) seats: SeatSet,
+    /// The Owners whose inputs all these are sent.
+    pub(crate) relayed: SmallVec<[OwnerId; 4]>,
 }
 
 /// The predictors of an entity have been set to something else than `old`.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct PredictorsChange {
     pub(crate) entity: Entity,
     pub(crate) slot: Slot,
-    pub(crate) old: PredictedBy,
+    pub(crate) old: SlotPredictors,
 }
 
-impl PredictedBy {
-    pub(crate) fn is_anyone(self) -> bool {
-        self.everyone || self.pilot.is_some()
+impl SlotPredictors {
+    pub(crate) fn is_anyone(&self) -> bool {
+        self.everyone || !self.seats.is_empty()
     }
 
-    pub(crate) fn includes(self, seat: Seat) -> bool {
-        self.everyone || self.pilot.is_some_and(|pilot| pilot.seat() == seat)
+    pub(crate) fn includes(&self, seat: Seat) -> bool {
+        self.everyone || self.seats.contains(seat)
     }
 
-    pub(crate) fn is_controlled_from(self, seat: Seat) -> bool {
+    pub(crate) fn is_controlled_from(&self, seat: Seat) -> bool {
         matches!(self.pilot, Some(Pilot::Controller(owner)) if Seat::of(owner) == seat)
     }
 }
 
 #[derive(Debug, Default)]
 pub(crate) struct Predictors {
-    by_slot: BySlot<PredictedBy>,
-    /// By seat.
-    piloted: Vec<BTreeSet<(Entity, Slot)>>,
+    by_slot: BySlot<SlotPredictors>,
+    /// The answer for a slot that has never had a predictor.
+    no_one: SlotPredictors,
+    by_seat: Vec<BTreeSet<(Entity, Slot)>>,
     by_everyone: BTreeSet<(Entity, Slot)>,
+    /// For each Owner whose inputs are relayed, how often entities name it.
+    relayed: BTreeMap<OwnerId, usize>,
     changes: Vec<PredictorsChange>,
 }
 
 impl Predictors {
-    pub(crate) fn of(&self, slot: Slot) -> PredictedBy {
-        self.by_slot.get(slot).copied().unwrap_or_default()
+    #[inline]
+    pub(crate) fn of(&self, slot: Slot) -> &SlotPredictors {
+        self.by_slot.get(slot).unwrap_or(&self.no_one)
     }
 
-    pub(super) fn set(&mut self, entity: Entity, slot: Slot, new: PredictedBy) {
-        let old = self.of(slot);
-        if old == new {
+    pub(super) fn set(&mut self, entity: Entity, slot: Slot, new: SlotPredictors) {
+        if *self.of(slot) == new {
             return;
         }
-        *self.by_slot.entry(slot) = new;
-        self.changes.push(PredictorsChange { entity, slot, old });
-        if let Some(pilot) = old.pilot {
-            self.piloted[pilot.seat().place()].remove(&(entity, slot));
+        let old = std::mem::take(self.by_slot.entry(slot));
+        for seat in old.seats.iter() {
+            self.by_seat[seat.place()].remove(&(entity, slot));
         }
-        if let Some(pilot) = new.pilot {
-            let place = pilot.seat().place();
-            self.piloted.resize_with(self.piloted.len().max(place + 1), BTreeSet::new);
-            self.piloted[place].insert((entity, slot));
+        for seat in new.seats.iter() {
+            self.by_seat.resize_with(self.by_seat.len().max(seat.place() + 1), BTreeSet::new);
+            self.by_seat[seat.place()].insert((entity, slot));
         }
         if new.everyone {
             self.by_everyone.insert((entity, slot));
         } else {
             self.by_everyone.remove(&(entity, slot));
+        }
+        self.count_relayed(&old.relayed, &new.relayed);
+        *self.by_slot.entry(slot) = new;
+        self.changes.push(PredictorsChange { entity, slot, old });
+    }
+
+    fn count_relayed(&mut self, old: &[OwnerId], new: &[OwnerId]) {
+        for &owner in new {
+            *self.relayed.entry(owner).or_default() += 1;
+        }
+        for owner in old {
+            match self.relayed.get_mut(owner) {
+                Some(count @ 2..) => *count -= 1,
+                _ => _ = self.relayed.remove(owner),
+            }
         }
     }
 
@@ -87,22 +109,28 @@ impl Predictors {
 
     /// Whether no one predicts anything.
     pub(crate) fn is_empty(&self) -> bool {
-        self.by_everyone.is_empty() && self.piloted.iter().all(BTreeSet::is_empty)
+        self.by_everyone.is_empty() && self.by_seat.iter().all(BTreeSet::is_empty)
     }
 
-    pub(super) fn piloted_by(&self, seat: Seat) -> impl Iterator<Item = (Entity, Slot)> {
-        self.piloted.get(seat.place()).into_iter().flatten().copied()
+    /// The Owners whose inputs some entity has relayed.
+    pub(crate) fn relayed(&self) -> impl Iterator<Item = OwnerId> {
+        self.relayed.keys().copied()
+    }
+
+    /// What a seat predicts as its pilot, or because the entity names it.
+    pub(super) fn naming(&self, seat: Seat) -> impl Iterator<Item = (Entity, Slot)> {
+        self.by_seat.get(seat.place()).into_iter().flatten().copied()
     }
 
     pub(super) fn controlled_by(&self, seat: Seat) -> impl Iterator<Item = Entity> {
-        let piloted = self.piloted_by(seat);
-        let controlled = piloted.filter(move |&(_, slot)| self.of(slot).is_controlled_from(seat));
+        let naming = self.naming(seat);
+        let controlled = naming.filter(move |&(_, slot)| self.of(slot).is_controlled_from(seat));
         controlled.map(|(entity, _)| entity)
     }
 
     /// What a seat predicts if it sees it, in id order.
     pub(crate) fn predicted_by(&self, seat: Seat) -> impl Iterator<Item = (Entity, Slot)> {
         static NONE: BTreeSet<(Entity, Slot)> = BTreeSet::new();
-        self.piloted.get(seat.place()).unwrap_or(&NONE).union(&self.by_everyone).copied()
+        self.by_seat.get(seat.place()).unwrap_or(&NONE).union(&self.by_everyone).copied()
     }
 }

@@ -7,12 +7,35 @@ use rustc_hash::FxHashMap;
 use super::watchers::Watchers;
 use crate::{authority::seats::SeatSet, id::Seat, wire::Slot, world::Room};
 
+/// The rooms that each slot names, as of the horizon.
+#[derive(Debug, Default)]
+pub(super) struct SlotsByRoom {
+    slots: BTreeSet<(Room, Slot)>,
+    of_slot: FxHashMap<Slot, Vec<Room>>,
+}
+
+impl SlotsByRoom {
+    pub(super) fn set(&mut self, slot: Slot, rooms: &[Room]) {
+        if self.of_slot.get(&slot).map_or(&[][..], |old| old) == rooms {
+            return;
+        }
+        for room in self.of_slot.remove(&slot).unwrap_or_default() {
+            self.slots.remove(&(room, slot));
+        }
+        self.slots.extend(rooms.iter().map(|&room| (room, slot)));
+        if !rooms.is_empty() {
+            self.of_slot.insert(slot, rooms.to_vec());
+        }
+    }
+
+    pub(super) fn slots_in(&self, room: Room) -> impl Iterator<Item = Slot> {
+        self.slots.range((room, Slot(0))..=(room, Slot(u32::MAX))).map(|&(_, slot)| slot)
+    }
+}
+
 #[derive(Debug, Default)]
 pub(super) struct Rooms {
     seats: FxHashMap<Room, SeatSet>,
-    /// As of the horizon, by room and by slot.
-    slots: BTreeSet<(Room, Slot)>,
-    of_slot: FxHashMap<Slot, Vec<Room>>,
 }
 
 impl Rooms {
@@ -36,21 +59,8 @@ impl Rooms {
         });
     }
 
-    pub(super) fn set_slot(&mut self, slot: Slot, rooms: &[Room]) {
-        if self.of_slot.get(&slot).map_or(&[][..], |old| old) == rooms {
-            return;
-        }
-        for room in self.of_slot.remove(&slot).unwrap_or_default() {
-            self.slots.remove(&(room, slot));
-        }
-        self.slots.extend(rooms.iter().map(|&room| (room, slot)));
-        if !rooms.is_empty() {
-            self.of_slot.insert(slot, rooms.to_vec());
-        }
-    }
-
-    pub(super) fn slots_in(&self, room: Room) -> impl Iterator<Item = Slot> {
-        self.slots.range((room, Slot(0))..=(room, Slot(u32::MAX))).map(|&(_, slot)| slot)
+    pub(super) fn seats_in(&self, room: Room) -> impl Iterator<Item = Seat> {
+        self.seats.get(&room).into_iter().flat_map(SeatSet::iter)
     }
 
     /// Keeps only the watchers who are in one of these rooms.

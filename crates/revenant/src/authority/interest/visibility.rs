@@ -1,12 +1,12 @@
 //! What one Owner may see of a value. Every path that sends one asks here: Echoes in datagrams,
 //! spawns, large values and the Predicted group.
 
-use super::{predictors::Predictors, watchers::WatcherTable};
+use super::{predictors::Predictors, restricted::Restrictions, watchers::WatcherTable};
 use crate::{
     authority::lives::{Slots, slots_in},
     bits::{Put, bit_of},
-    id::{Entity, Seat},
-    wire::{Slot, TableInfo},
+    id::{Entity, OwnerId, Seat},
+    wire::{Slot, SnapshotNumber, TableInfo},
     world::{Encoded, Payload, mask_references},
 };
 
@@ -30,6 +30,7 @@ pub(crate) struct OwnerVisibility<'a> {
     seat: Seat,
     watchers: &'a WatcherTable,
     predictors: &'a Predictors,
+    restrictions: &'a Restrictions,
     slots: &'a Slots,
 }
 
@@ -38,16 +39,17 @@ impl<'a> OwnerVisibility<'a> {
         seat: Seat,
         watchers: &'a WatcherTable,
         predictors: &'a Predictors,
+        restrictions: &'a Restrictions,
         slots: &'a Slots,
     ) -> Self {
-        Self { seat, watchers, predictors, slots }
+        Self { seat, watchers, predictors, restrictions, slots }
     }
 
     /// Whether every Owner who sees an entity gets the same bytes for this component, so that they
     /// can be encoded once. A rule that tells Owners apart must make this false.
     #[inline]
     pub(crate) fn is_same_for_all(table: &TableInfo) -> bool {
-        !table.is_controller_only && !table.has_references
+        !table.is_controller_only && !table.is_restricted() && !table.has_references
     }
 
     /// Whether the entity is committed, and this Owner may see it.
@@ -60,14 +62,42 @@ impl<'a> OwnerVisibility<'a> {
     /// too. For the others, Echoes send a removal. Spawns, large values and groups leave them out.
     #[inline]
     pub(crate) fn sees_component_among(self, table: &TableInfo, page: u32, mask: u64) -> u64 {
-        if !table.is_controller_only {
-            return mask;
+        if table.is_controller_only {
+            keep(page, mask, |slot| self.controls(slot))
+        } else if table.is_restricted() {
+            keep(page, mask, |slot| self.restrictions.is_seen_from(self.seat, table.id, slot))
+        } else {
+            mask
         }
-        let controlled = slots_in(page, mask).filter(|&slot| self.controls(slot));
-        controlled.fold(0, |mask, slot| mask | bit_of(slot.0))
+    }
+
+    /// Of some slots in one page, those whose restricted component this Owner has gained or lost sight of
+    /// after a snapshot. What it had of the value by then is no baseline.
+    #[inline]
+    pub(crate) fn sight_changed_among(
+        self,
+        table: &TableInfo,
+        page: u32,
+        mask: u64,
+        after: SnapshotNumber,
+    ) -> u64 {
+        if !table.is_restricted() {
+            return 0;
+        }
+        keep(page, mask, |slot| self.restrictions.changed_at(self.seat, table.id, slot) > after)
     }
 
     /// The same for one slot.
+    pub(crate) fn has_sight_changed(
+        self,
+        table: &TableInfo,
+        slot: Slot,
+        after: SnapshotNumber,
+    ) -> bool {
+        self.sight_changed_among(table, slot.page(), bit_of(slot.0), after) != 0
+    }
+
+    /// Whether this Owner may see one component of an entity that it sees.
     #[inline]
     pub(crate) fn sees_component(self, table: &TableInfo, slot: Slot) -> bool {
         self.sees_component_among(table, slot.page(), bit_of(slot.0)) != 0
@@ -78,9 +108,16 @@ impl<'a> OwnerVisibility<'a> {
         self.predictors.of(slot).includes(self.seat)
     }
 
-    /// Whether all who see an entity predict it.
-    pub(crate) fn is_predicted_by_all(self, slot: Slot) -> bool {
-        self.predictors.of(slot).everyone
+    /// Whether more than one Owner may predict an entity.
+    pub(crate) fn is_predicted_by_several(self, slot: Slot) -> bool {
+        let predictors = self.predictors.of(slot);
+        predictors.everyone || predictors.seats.iter().nth(1).is_some()
+    }
+
+    /// The other Owners whose inputs this one is sent for an entity that it predicts.
+    pub(crate) fn relayed_for(self, slot: Slot) -> impl Iterator<Item = OwnerId> + use<'a> {
+        let relayed = self.predictors.of(slot).relayed.iter().copied();
+        relayed.filter(move |&owner| Seat::of(owner) != self.seat)
     }
 
     /// Whether this Owner is the entity's controller, as of the horizon.
@@ -101,4 +138,10 @@ impl<'a> OwnerVisibility<'a> {
     pub(crate) fn put_payload(self, payload: &Payload, out: &mut Vec<u8>) {
         payload.write(out, |target| self.sees(target));
     }
+}
+
+/// Those of some slots in one page that pass a test.
+#[inline(never)]
+fn keep(page: u32, mask: u64, test: impl Fn(Slot) -> bool) -> u64 {
+    slots_in(page, mask).filter(|&slot| test(slot)).fold(0, |kept, slot| kept | bit_of(slot.0))
 }

@@ -29,7 +29,7 @@ impl Watchers {
     }
 
     #[inline]
-    pub(super) fn contains(&self, seat: Seat) -> bool {
+    pub(crate) fn contains(&self, seat: Seat) -> bool {
         self.everyone || self.seats.contains(seat)
     }
 

@@ -12,7 +12,7 @@ use crate::{
         },
         interest::{OwnerVisibility, Unmasked},
         protocol_1,
-        values::{Lack, PredictedValue, PredictedValues},
+        values::{Lack, PredictedValue, PredictedValues, Relays},
     },
     timeline::SeatLog,
     wire::{
@@ -32,6 +32,7 @@ pub(super) struct GroupSource<'a> {
     pub(super) snapshot: Snapshot<'a>,
     pub(super) tables: &'a [TableInfo],
     pub(super) values: &'a PredictedValues,
+    pub(super) relays: &'a Relays,
 }
 
 /// The parts of a channel that sending its group takes.
@@ -160,7 +161,7 @@ impl GroupWriter {
         peer: Peer,
         source: GroupSource<'_>,
     ) {
-        let PlayerGroup { entities, seat_state, transfers } = group;
+        let PlayerGroup { entities, seat_state, relays, transfers } = group;
         let snapshot = source.snapshot;
         let base = transfers.base();
         self.start.head = GroupHead {
@@ -172,10 +173,12 @@ impl GroupWriter {
         };
         seat_state.fill(&mut self.start, base, log, snapshot.timeline);
         entities.departures_since(base.snapshot, &mut self.start.departures);
+        let visibility = snapshot.visibility(peer.seat());
+        relays.update(snapshot.number, entities.relaying(), source.relays, visibility);
+        relays.write(base.snapshot, &mut self.start.relayed);
         self.records.begin();
         self.start.write(peer.first_frame, &mut self.records.bytes);
 
-        let visibility = snapshot.visibility(peer.seat());
         entities.for_each_listed(|grouped| {
             self.records.write(grouped, base.snapshot, source, visibility)
         });
@@ -211,9 +214,16 @@ fn lack_of(
     value: &PredictedValue,
     table: &TableInfo,
     base: SnapshotNumber,
+    visibility: OwnerVisibility<'_>,
 ) -> Lack {
-    // The Owner drops these when it loses control, so it may or may not have them.
-    let is_in_doubt = table.is_controller_only && grouped.control_changed_at > base;
+    let has_sight_changed = visibility.has_sight_changed(table, grouped.slot, base);
+    if !visibility.sees_component(table, grouped.slot) {
+        let may_have_it = has_sight_changed && grouped.joined_at <= base;
+        return if may_have_it { Lack::Removal } else { Lack::Nothing };
+    }
+    // The Owner drops these when it loses control or sight, so it may or may not have them.
+    let is_in_doubt =
+        has_sight_changed || (table.is_controller_only && grouped.control_changed_at > base);
     match value.get() {
         None if grouped.joined_at > base => Lack::Nothing,
         Some(_) if grouped.joined_at > base => Lack::Everything,
@@ -282,10 +292,9 @@ impl RecordWriter {
         let predicted = predicted?;
         let table_of = |value: &PredictedValue| &source.tables[value.table().place()];
         let values = predicted.values().iter();
-        let seen = values.filter(|value| visibility.sees_component(table_of(value), grouped.slot));
-
-        let lack_of = |value: &PredictedValue| lack_of(grouped, value, table_of(value), base);
-        if !has_changed_hands && seen.clone().all(|value| lack_of(value) == Lack::Nothing) {
+        let lack_of =
+            |value: &PredictedValue| lack_of(grouped, value, table_of(value), base, visibility);
+        if !has_changed_hands && values.clone().all(|value| lack_of(value) == Lack::Nothing) {
             return None;
         }
 
@@ -296,18 +305,20 @@ impl RecordWriter {
         self.whole_bytes += if is_joining { self.bytes.len() - start } else { 0 };
         let mut size_bytes = group::RECORD_OVERHEAD_BYTES;
         let (values_start, whole_before) = (self.bytes.len(), self.whole_bytes);
-        for value in seen.clone() {
+        for value in values.clone() {
             self.write_value(value, lack_of(value), base..source.snapshot.number, visibility);
-            size_bytes +=
-                value.get().map_or(0, |value| group::VALUE_OVERHEAD_BYTES + value.bytes.len());
+            let seen =
+                value.get().filter(|_| visibility.sees_component(table_of(value), grouped.slot));
+            size_bytes += seen.map_or(0, |value| group::VALUE_OVERHEAD_BYTES + value.bytes.len());
         }
         group::write_record_end(&mut self.bytes);
 
+        // None of those who share is the controller.
         let is_same_for_all =
-            |value: &PredictedValue| OwnerVisibility::is_same_for_all(table_of(value));
+            |table: &TableInfo| table.is_controller_only || OwnerVisibility::is_same_for_all(table);
         if may_share
-            && visibility.is_predicted_by_all(grouped.slot)
-            && seen.into_iter().all(is_same_for_all)
+            && visibility.is_predicted_by_several(grouped.slot)
+            && values.map(table_of).all(is_same_for_all)
         {
             let start = self.shared_bytes.len();
             self.shared_bytes.extend_from_slice(&self.bytes[values_start..]);

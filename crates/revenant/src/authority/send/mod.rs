@@ -162,14 +162,7 @@ impl Sender {
         }
         improve_models(values.tables_mut(), channels, snapshot);
         let has_several_owners = channels.iter().nth(1).is_some();
-        let packing = Packing {
-            snapshot,
-            tables: values.tables(),
-            predicted: values.predicted(),
-            catalog,
-            simulation,
-            has_several_owners,
-        };
+        let packing = Packing { snapshot, values, catalog, simulation, has_several_owners };
         self.pack(packing, channels, transport);
     }
 
@@ -182,7 +175,7 @@ impl Sender {
         let threads = threads(channels.seat_count());
         self.workers.resize_with(self.workers.len().max(threads), Worker::default);
         for worker in &mut self.workers {
-            worker.begin_snapshot(packing.tables.len());
+            worker.begin_snapshot(packing.values.tables().len());
         }
         if threads == 1 {
             // Each Owner's datagrams go out while they are still in the cache.

@@ -2,7 +2,7 @@
 
 use super::{
     datagrams::{DatagramBuilder, Datagrams},
-    echoes::{Sharing, Sweep, SweepMemory},
+    echoes::{Passes, Sharing, Sweep, SweepMemory},
     groups::{GroupChannel, GroupSource, GroupWriter},
     snapshot::Snapshot,
 };
@@ -10,7 +10,7 @@ use crate::{
     authority::{
         channel::{Channel, ChannelParts, Tenancies},
         time::Simulation,
-        values::{PredictedValues, Table},
+        values::Values,
     },
     transport::Transport,
     wire::{Catalog, TableId},
@@ -20,8 +20,7 @@ use crate::{
 #[derive(Clone, Copy)]
 pub(super) struct Packing<'a> {
     pub(super) snapshot: Snapshot<'a>,
-    pub(super) tables: &'a [Table],
-    pub(super) predicted: &'a PredictedValues,
+    pub(super) values: &'a Values,
     pub(super) catalog: &'a Catalog,
     pub(super) simulation: &'a Simulation,
     pub(super) has_several_owners: bool,
@@ -59,7 +58,7 @@ impl Worker {
 
     /// Packs the snapshot for one Owner, if its budget and its link have room.
     pub(super) fn pack(&mut self, channel: &mut Channel, packing: Packing<'_>) {
-        let Packing { snapshot, tables, simulation, .. } = packing;
+        let Packing { snapshot, values, catalog, simulation, .. } = packing;
         let status = channel.take_status(simulation);
         let ChannelParts {
             peer, tenancies, acks, stream, groups, budget, favourites, models, ..
@@ -71,8 +70,12 @@ impl Worker {
         let mut builder = DatagramBuilder::new(&mut self.datagrams, acks, peer, snapshot, budget);
         builder.open(simulation.feedback(peer.seat()), status);
 
-        let source =
-            GroupSource { snapshot, tables: &packing.catalog.tables, values: packing.predicted };
+        let source = GroupSource {
+            snapshot,
+            tables: &catalog.tables,
+            values: values.predicted(),
+            relays: values.relays(),
+        };
         self.groups.send(
             GroupChannel { peer, groups, tenancies, stream, budget },
             source,
@@ -83,16 +86,24 @@ impl Worker {
 
         let is_congested = budget.is_congested();
         let visibility = snapshot.visibility(peer.seat());
-        let mut sweep =
-            Sweep::new(builder, &mut self.sweeps, tenancies, models, visibility, is_congested);
+        let passes =
+            Passes { tables: values.tables(), rates: values.rates(), rate_count: catalog.rates };
+        let mut sweep = Sweep::new(
+            builder,
+            &mut self.sweeps,
+            passes,
+            tenancies,
+            models,
+            visibility,
+            is_congested,
+        );
         if is_congested
             && let Some(chosen) = favourites.choose(allowance, tenancies.held(), snapshot.number)
         {
-            let (bytes, have_all_fitted) = sweep.send_favoured(tables, chosen, allowance / 4);
+            let (bytes, have_all_fitted) = sweep.send_favoured(chosen, allowance / 4);
             favourites.note_sent(bytes, have_all_fitted.then_some(snapshot.number));
         }
-        let stopped_at =
-            sweep.send_all(tables, budget.sweep_start(), packing.sharing_for(tenancies));
+        let stopped_at = sweep.send_all(budget.sweep_start(), packing.sharing_for(tenancies));
         let bytes = sweep.into_builder().finish(stopped_at.is_none());
         budget.spend_on_snapshot(bytes, stopped_at, snapshot.number, snapshot.time);
     }

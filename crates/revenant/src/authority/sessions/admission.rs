@@ -1,8 +1,13 @@
 //! Answering a hello: who is let in, and to which seat.
 
-use super::roster::{Agreed, OtherParts, Roster};
+use std::{net::SocketAddr, time::Duration};
+
+use super::{
+    roster::{Agreed, OtherParts, Roster},
+    waiting::{Application, ApplicationId, WaitingRoom},
+};
 use crate::{
-    authority::{notice::Notice, protocol_1},
+    authority::{notice::Notice, protocol_1, settings::Settings},
     bits::{DecodeError, Reader},
     id::OwnerId,
     transport::{Cause, LinkId},
@@ -18,6 +23,7 @@ use crate::{
 pub struct Applicant<'a> {
     owner: OwnerId,
     token: &'a [u8],
+    address: Option<SocketAddr>,
     spectator: bool,
     returning: bool,
 }
@@ -31,6 +37,11 @@ impl Applicant<'_> {
     /// What it gave as [`OwnerSettings::token`](crate::OwnerSettings::token).
     pub fn token(&self) -> &[u8] {
         self.token
+    }
+
+    /// Where it connected from, if the transport has addresses.
+    pub fn address(&self) -> Option<SocketAddr> {
+        self.address
     }
 
     /// Whether it will only watch.
@@ -65,11 +76,41 @@ pub(super) struct Admission {
     oldest_protocol: Protocol,
     /// The game's own check of an applicant.
     hook: Option<Hook>,
+    /// Present if applicants wait for a verdict.
+    waiting: Option<WaitingRoom>,
 }
 
 impl Admission {
-    pub(super) fn new(oldest_protocol: Protocol) -> Self {
-        Self { oldest_protocol, hook: None }
+    pub(super) fn new(settings: &Settings) -> Self {
+        let waiting =
+            settings.admission_wait.map(|time| WaitingRoom::new(time, settings.applicants_max));
+        Self { oldest_protocol: settings.oldest_accepted(), hook: None, waiting }
+    }
+
+    pub(super) fn begin_update(&mut self) {
+        if let Some(waiting) = &mut self.waiting {
+            waiting.begin_update();
+        }
+    }
+
+    /// Gives up on the applicants who have gone, or have waited for too long.
+    pub(super) fn expire(&mut self, now: Duration, roster: &mut Roster) {
+        if let Some(waiting) = &mut self.waiting {
+            waiting.expire(now, roster);
+        }
+    }
+
+    /// The applicants who began to wait in the last update.
+    pub(super) fn newcomers(&self) -> impl Iterator<Item = &Application> {
+        self.waiting.iter().flat_map(WaitingRoom::newcomers)
+    }
+
+    /// Ends an applicant's wait, if it is still there.
+    pub(super) fn take(&mut self, id: ApplicationId, roster: &Roster) -> Option<Application> {
+        self.waiting
+            .as_mut()?
+            .take(id)
+            .filter(|application| roster.links().get(application.link).is_some())
     }
 
     pub(super) fn set_hook(&mut self, hook: Hook) {
@@ -87,7 +128,34 @@ impl Admission {
     ) -> Result<(), Closing> {
         let protocol = self.choose_protocol(link, &mut body, roster)?;
         let hello = read_hello(body, protocol, parts)?;
-        let applicant = find_seat(&hello, link, roster, parts)?;
+        let mut application = Application {
+            link,
+            token: hello.token.to_vec(),
+            address: roster.links().get(link).and_then(|link| link.address()),
+            spectator: hello.spectator,
+            key: hello.key,
+            agreed: Agreed { protocol, capabilities: hello.capabilities.in_common() },
+        };
+        let Some(waiting) = &mut self.waiting else {
+            return self.let_in(&application, roster, parts).map(drop);
+        };
+        // No one waits in vain for a full match or a lost seat, and the game hears only of keys that are good.
+        application.spectator = find_seat(&application, roster, parts)?.spectator;
+        waiting.add(application, parts.simulation.now())?;
+        if let Some(link) = roster.links_mut().get_mut(link) {
+            link.start_waiting();
+        }
+        Ok(())
+    }
+
+    /// Gives an applicant a seat, or its old one, if there is one and the hook agrees.
+    pub(super) fn let_in(
+        &mut self,
+        application: &Application,
+        roster: &mut Roster,
+        parts: &mut OtherParts<'_>,
+    ) -> Result<OwnerId, Closing> {
+        let applicant = find_seat(application, roster, parts)?;
         if let Some(hook) = &mut self.hook {
             hook(&applicant).map_err(|reason| Closing::new(Cause::NotAdmitted, reason))?;
         }
@@ -97,11 +165,15 @@ impl Admission {
             parts.notices.push(Notice::Reconnected(owner));
         } else {
             let secret = new_secret().map_err(|reason| Closing::new(Cause::Busy, reason))?;
-            roster.seat(SeatKey { owner, secret }, applicant.spectator, protocol, parts);
+            roster.seat(
+                SeatKey { owner, secret },
+                applicant.spectator,
+                application.agreed.protocol,
+                parts,
+            );
         }
-        let agreed = Agreed { protocol, capabilities: hello.capabilities.in_common() };
-        roster.connect(owner, link, agreed, parts);
-        Ok(())
+        roster.connect(owner, application.link, application.agreed, parts);
+        Ok(owner)
     }
 
     /// Reads the versions that an Owner offers. Even a refusal is worded for one that it speaks.
@@ -148,19 +220,19 @@ fn read_hello<'a>(
     }
 }
 
-/// The seat that a hello's key is to, or without a key a vacant one.
+/// The seat that an application's key is to, or without a key a vacant one.
 fn find_seat<'a>(
-    hello: &Hello<'a>,
-    link: LinkId,
+    application: &'a Application,
     roster: &Roster,
     parts: &OtherParts<'_>,
 ) -> Result<Applicant<'a>, Closing> {
-    let token = hello.token;
-    let Some(key) = hello.key else {
+    let &Application { link, address, spectator, key, .. } = application;
+    let token = &application.token;
+    let Some(key) = key else {
         let seats = parts.simulation.layout().seats;
         let vacancy = roster.members().vacancy(seats, parts.simulation.timeline());
         let owner = vacancy.ok_or_else(|| Closing::new(Cause::Full, "the match is full"))?;
-        return Ok(Applicant { owner, token, spectator: hello.spectator, returning: false });
+        return Ok(Applicant { owner, token, address, spectator, returning: false });
     };
     let member = roster.members().get(key.owner).filter(|member| member.key().matches(&key));
     let member = member.ok_or_else(|| {
@@ -169,5 +241,11 @@ fn find_seat<'a>(
     if roster.links().is_overtaken(link, key.owner) {
         return Err(Closing::new(Cause::Replaced, "a newer connection has the seat"));
     }
-    Ok(Applicant { owner: key.owner, token, spectator: member.is_spectator(), returning: true })
+    Ok(Applicant {
+        owner: key.owner,
+        token,
+        address,
+        spectator: member.is_spectator(),
+        returning: true,
+    })
 }

@@ -1,6 +1,6 @@
 //! The open links, and the limits on what each may send.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::{collections::BTreeMap, net::SocketAddr, time::Duration};
 
 use super::rate::RateLimit;
 use crate::{
@@ -42,6 +42,9 @@ pub(super) struct Link {
     owner: Option<OwnerId>,
     /// `None` until a hello has said.
     protocol: Option<Protocol>,
+    address: Option<SocketAddr>,
+    /// Whether it has said hello, and the game has not let it in.
+    is_waiting: bool,
     inbox: Inbox,
     stream_bytes: u64,
     /// When it opened, or once it has an Owner, when that was last heard from.
@@ -56,6 +59,19 @@ pub(super) struct Link {
 impl Link {
     pub(super) fn owner(&self) -> Option<OwnerId> {
         self.owner
+    }
+
+    pub(super) fn address(&self) -> Option<SocketAddr> {
+        self.address
+    }
+
+    pub(super) fn is_waiting(&self) -> bool {
+        self.is_waiting
+    }
+
+    /// Leaves it to the admission to say when the link has had no seat for too long.
+    pub(super) fn start_waiting(&mut self) {
+        self.is_waiting = true;
     }
 
     /// The stream bytes that do not make a whole message yet.
@@ -106,7 +122,13 @@ pub(super) struct Links {
 
 impl Links {
     /// Returns whether there was room for another handshake.
-    pub(super) fn open(&mut self, link: LinkId, now: Duration, timeout: Duration) -> bool {
+    pub(super) fn open(
+        &mut self,
+        link: LinkId,
+        address: Option<SocketAddr>,
+        now: Duration,
+        timeout: Duration,
+    ) -> bool {
         if self.pending == PENDING_MAX {
             return false;
         }
@@ -115,6 +137,8 @@ impl Links {
             self.opened += 1;
             Link {
                 owner: None,
+                address,
+                is_waiting: false,
                 inbox: Inbox::default(),
                 heard: now,
                 order: self.opened - 1,
@@ -148,6 +172,7 @@ impl Links {
         if let Some(link) = self.links.get_mut(&link) {
             debug_assert!(link.owner.is_none(), "a link says hello once");
             link.owner = Some(owner);
+            link.is_waiting = false;
             link.heard = now;
             self.pending -= 1;
         }
@@ -168,7 +193,7 @@ impl Links {
         self.links.iter().filter_map(move |(&id, link)| {
             let silence = now.saturating_sub(link.heard);
             let reason = match link.owner {
-                None if silence > HANDSHAKE_TIME_MAX => {
+                None if !link.is_waiting && silence > HANDSHAKE_TIME_MAX => {
                     format!("no hello arrived within {HANDSHAKE_TIME_MAX:?}")
                 }
                 Some(_) if silence > timeout => format!("the Owner was silent for {timeout:?}"),

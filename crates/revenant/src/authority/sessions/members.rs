@@ -1,5 +1,5 @@
 //! The seats of a match. A member keeps its seat through a lost connection, and a seat is given
-//! again only when its leave has committed and its entities are gone.
+//! again only when its leave has committed and its entities are gone or have been let go.
 
 use std::time::Duration;
 
@@ -7,6 +7,7 @@ use crate::{
     id::{Epoch, OwnerId, RangeId, Seat},
     timeline::Timeline,
     wire::handshake::SeatKey,
+    world::PredictedBy,
 };
 
 /// An Owner who has a seat.
@@ -56,11 +57,27 @@ impl UsedSeat {
         let has_left = self.member.is_none() && timeline.seat(self.last).is_none();
         let horizon = Epoch::outside(timeline.horizon());
         let is_empty = |range| timeline.world.ids.lock().is_empty_since(range, horizon);
-        if !has_left || !self.range.is_none_or(is_empty) {
+        if !has_left
+            || !(self.range.is_none_or(is_empty) || has_let_go(Seat::of(self.last), timeline))
+        {
             return None;
         }
         Some(OwnerId::new(self.last.seat(), self.last.generation().checked_add(1)?))
     }
+}
+
+/// Whether all that is left in a seat's range has been let go, so that its next Owner inherits none of it,
+/// and leaves that Owner at least half of the ids.
+fn has_let_go(seat: Seat, timeline: &Timeline) -> bool {
+    let world = &timeline.world;
+    let Some(layout) = world.layout().filter(|_| world.column_of::<PredictedBy>().is_some()) else {
+        return false;
+    };
+    let times = [Some(Epoch::outside(timeline.horizon())), None];
+    let is_let_go =
+        |index: u32| times.iter().all(|&at| world.value_at::<PredictedBy>(index, at).is_some());
+    let mut held = layout.seat(seat).filter(|&index| world.lives.holder(index).is_some());
+    held.by_ref().take(layout.ids_per_seat as usize / 2).all(is_let_go) && held.next().is_none()
 }
 
 #[derive(Debug, Default)]

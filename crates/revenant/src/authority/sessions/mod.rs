@@ -12,6 +12,8 @@ mod members;
 
 mod roster;
 
+mod waiting;
+
 mod admission;
 
 mod receive;
@@ -23,11 +25,13 @@ use admission::{Admission, Hook};
 use receive::Receiver;
 pub(crate) use roster::OtherParts;
 use roster::Roster;
+pub use waiting::{Application, ApplicationId};
 
 use super::settings::Settings;
 use crate::{
+    error::Error,
     id::OwnerId,
-    transport::{LinkId, Transport},
+    transport::{Cause, LinkId, Transport},
     wire::closing::Closing,
     world::Payload,
 };
@@ -43,7 +47,7 @@ impl Sessions {
     pub(crate) fn new(settings: &Settings) -> Self {
         Self {
             roster: Roster::new(settings.budget),
-            admission: Admission::new(settings.oldest_accepted()),
+            admission: Admission::new(settings),
             receiver: Receiver::default(),
             reconnect_time: settings.reconnect_time,
         }
@@ -51,7 +55,9 @@ impl Sessions {
 
     /// Reads the transport, and then lets go of whoever has been silent or away for too long.
     pub(crate) fn receive(&mut self, parts: &mut OtherParts<'_>, transport: &mut dyn Transport) {
+        self.admission.begin_update();
         self.receiver.receive(&mut self.roster, &mut self.admission, parts, transport);
+        self.admission.expire(parts.simulation.now(), &mut self.roster);
         self.roster.close_links(parts, transport);
         self.roster.unseat_absent(self.reconnect_time, parts);
     }
@@ -72,6 +78,31 @@ impl Sessions {
 
     pub(crate) fn set_hook(&mut self, hook: Hook) {
         self.admission.set_hook(hook);
+    }
+
+    /// The applicants who began to wait in the last update.
+    pub(crate) fn applications(&self) -> impl Iterator<Item = &Application> {
+        self.admission.newcomers()
+    }
+
+    /// Seats a waiting applicant. If that cannot be done, the next update closes its link.
+    pub(crate) fn accept(
+        &mut self,
+        id: ApplicationId,
+        parts: &mut OtherParts<'_>,
+    ) -> Result<OwnerId, Error> {
+        let application = self.admission.take(id, &self.roster).ok_or(Error::NotWaiting)?;
+        self.admission.let_in(&application, &mut self.roster, parts).map_err(|closing| {
+            self.roster.drop_link_later(application.link, closing.clone());
+            Error::NotSeated { cause: closing.cause, reason: closing.reason }
+        })
+    }
+
+    /// Has the next update close a waiting applicant's link.
+    pub(crate) fn refuse(&mut self, id: ApplicationId, reason: &str) -> Result<(), Error> {
+        let application = self.admission.take(id, &self.roster).ok_or(Error::NotWaiting)?;
+        self.roster.drop_link_later(application.link, Closing::new(Cause::NotAdmitted, reason));
+        Ok(())
     }
 
     /// Sets a member's budget, which outlasts its connection.

@@ -1,6 +1,8 @@
 //! Reading what Owners send. A bad datagram is counted and changes nothing. A bad stream cannot be
 //! read on, so it ends its link, alone.
 
+use std::net::SocketAddr;
+
 use super::{
     admission::Admission,
     links::Link,
@@ -18,6 +20,7 @@ use crate::{
         report::{Report, Upstream},
         stream::{Inbox, Kind},
         versions::Protocol,
+        writes::{self, StampedWrite},
     },
     world::{Payload, PayloadClass},
 };
@@ -34,6 +37,7 @@ pub(super) struct Receiver {
     // Kept for their capacity.
     report: Report,
     commands: Vec<Command>,
+    writes: Vec<StampedWrite>,
 }
 
 impl Receiver {
@@ -52,7 +56,7 @@ impl Receiver {
         for _ in 0..INCOMING_MAX {
             let Some((link, incoming)) = transport.receive() else { break };
             let handled = match incoming {
-                Incoming::Opened => open(link, roster, parts),
+                Incoming::Opened => open(link, transport.peer_address(link), roster, parts),
                 Incoming::Closed(text) => {
                     let text = text.to_owned();
                     roster.lose_link(link, &text, transport.close_cause(link), parts);
@@ -98,7 +102,9 @@ impl Receiver {
             link.charge_stream(0, now)?;
             let (kind, body) = Kind::split(message).map_err(malformed)?;
             match (kind, link.owner()) {
-                (Kind::Hello, None) => admission.greet(id, body, roster, parts)?,
+                (Kind::Hello, None) if !link.is_waiting() => {
+                    admission.greet(id, body, roster, parts)?
+                }
                 (Kind::Command, Some(owner)) => take_command(owner, link.protocol(), body, parts)?,
                 (Kind::Message, Some(owner)) => {
                     let message = read_payload(PayloadClass::Message, body, parts);
@@ -186,18 +192,35 @@ impl Receiver {
             self.commands.push(command);
         }
 
+        writes::read(
+            &self.report.write_bytes,
+            self.report.newest,
+            &timeline.world,
+            &mut self.writes,
+        )?;
+
         link.note_heard(parts.simulation.now());
         channel.take_report(&self.report, bytes.len(), parts.simulation);
         for command in self.commands.drain(..) {
             parts.simulation.take_command(Seat::of(owner), command);
         }
-        parts.simulation.take_report(Seat::of(owner), &mut self.report);
+        parts.simulation.take_report(Seat::of(owner), &mut self.report, &mut self.writes);
         Ok(())
     }
 }
 
-fn open(link: LinkId, roster: &mut Roster, parts: &mut OtherParts<'_>) -> Result<(), Closing> {
-    if roster.links_mut().open(link, parts.simulation.now(), parts.simulation.timing().timeout) {
+fn open(
+    link: LinkId,
+    address: Option<SocketAddr>,
+    roster: &mut Roster,
+    parts: &mut OtherParts<'_>,
+) -> Result<(), Closing> {
+    if roster.links_mut().open(
+        link,
+        address,
+        parts.simulation.now(),
+        parts.simulation.timing().timeout,
+    ) {
         return Ok(());
     }
     let closing = Closing::new(Cause::Busy, "too many handshakes are under way; try again");

@@ -116,7 +116,7 @@ impl Roster {
         }
         let range = parts.simulation.timeline().seat(owner).map(|log| log.range());
         self.members.add(Member::new(key, spectator, self.default_budget), range);
-        parts.interest.add_viewer(owner);
+        parts.interest.add_viewer(owner, spectator);
         parts.notices.push(Notice::Joined { owner, spectator });
     }
 

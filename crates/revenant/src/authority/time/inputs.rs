@@ -14,7 +14,10 @@ use crate::{
     game::Lag,
     id::{Frame, OwnerId, Seat},
     timeline::Timeline,
-    wire::{command::Command, feedback::Feedback, limits::COMMANDS_PENDING_MAX, report::Report},
+    wire::{
+        command::Command, feedback::Feedback, limits::COMMANDS_PENDING_MAX, report::Report,
+        writes::StampedWrite,
+    },
 };
 
 /// The most confirmations that wait for their commands. Past that, the newest is replaced.
@@ -59,6 +62,8 @@ pub(super) struct InputProgress {
     commands: CommandOrder,
     /// The frame that the last command was logged for.
     last_command: Frame,
+    /// The same for writes to owned entities.
+    last_write: Frame,
     /// For how many frames in a row the window has ended before the Owner confirmed.
     overdue_frames: u64,
     tally: InputTally,
@@ -75,6 +80,7 @@ impl InputProgress {
             waiting: VecDeque::new(),
             commands: CommandOrder::default(),
             last_command: Frame::default(),
+            last_write: Frame::default(),
             overdue_frames: 0,
             tally: InputTally::new(frame_rate),
             counts: Counts::default(),
@@ -105,10 +111,11 @@ impl InputProgress {
         }
     }
 
-    /// Logs a report's new inputs. Returns the frame to simulate again from, if there is one.
+    /// Logs a report's new inputs and writes. Returns the frame to simulate again from, if there is one.
     pub(super) fn take_inputs(
         &mut self,
         report: &mut Report,
+        writes: &mut Vec<StampedWrite>,
         timeline: &mut Timeline,
         timing: &Timing,
     ) -> Option<Frame> {
@@ -137,7 +144,7 @@ impl InputProgress {
 
         let lag_max = Lag::of_frames(timing.rules.lag_frames as f64);
         let oldest = newest.number() + 1 - report.inputs.len() as u64;
-        let mut wrong_from: Option<Frame> = None;
+        let mut wrong_from = self.log_writes(writes, timeline);
         for (frame, mut input) in (oldest..).map(Frame::new).zip(report.inputs.drain(..).rev()) {
             if frame < self.wanted.max(horizon) {
                 continue;
@@ -161,6 +168,29 @@ impl InputProgress {
             }
             self.waiting.push_back(Confirmation { commands: report.commands, until: self.wanted });
             self.confirm();
+        }
+        wrong_from
+    }
+
+    /// Logs the writes that are new, oldest first. Returns the first frame that was simulated without its own.
+    ///
+    /// The newest write to anything is in every report until one has arrived, so it is never lost. If its
+    /// frame has committed by then, it moves to the present.
+    fn log_writes(
+        &mut self,
+        writes: &mut Vec<StampedWrite>,
+        timeline: &mut Timeline,
+    ) -> Option<Frame> {
+        let present = timeline.present();
+        let first_open = timeline.seat(self.owner)?.joined().max(timeline.horizon());
+        let mut wrong_from: Option<Frame> = None;
+        for StampedWrite { frame, payload } in
+            writes.drain(..).filter(|write| write.frame >= self.wanted)
+        {
+            let frame = if frame < first_open { present } else { frame }.max(self.last_write);
+            self.last_write = frame;
+            timeline.put_write(self.owner, frame, payload);
+            wrong_from = wrong_from.or((frame < present).then_some(frame));
         }
         wrong_from
     }

@@ -28,7 +28,7 @@ use crate::{
     id::{Frame, Layout, OwnerId, Seat},
     recording::{Recorder, RecordingError},
     timeline::{Committed, StaleReference, Timeline},
-    wire::{Catalog, command::Command, feedback::Feedback, report::Report},
+    wire::{Catalog, command::Command, feedback::Feedback, report::Report, writes::StampedWrite},
     world::{Payload, World},
 };
 
@@ -134,11 +134,16 @@ impl Simulation {
         self.inputs.remove(seat);
     }
 
-    /// Logs the new inputs in a report that has been checked.
-    pub(crate) fn take_report(&mut self, seat: Seat, report: &mut Report) {
+    /// Logs the new inputs and writes in a report that has been checked.
+    pub(crate) fn take_report(
+        &mut self,
+        seat: Seat,
+        report: &mut Report,
+        writes: &mut Vec<StampedWrite>,
+    ) {
         let Some(inputs) = self.inputs.get_mut(seat) else { return };
         inputs.note_arrival(report.number, self.clock.in_frames());
-        let wrong = inputs.take_inputs(report, &mut self.timeline, &self.timing);
+        let wrong = inputs.take_inputs(report, writes, &mut self.timeline, &self.timing);
         self.note_wrong(wrong);
     }
 

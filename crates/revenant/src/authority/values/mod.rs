@@ -15,14 +15,20 @@ mod referrers;
 
 mod rare;
 
+mod rates;
+
 mod table;
 
 mod edit_log;
 
 mod predicted;
 
+mod relays;
+
 pub(crate) use models::Edition;
 pub(crate) use predicted::{Lack, PredictedValue, PredictedValues};
+pub(crate) use rates::{Rate, Rates};
+pub(crate) use relays::Relays;
 use table::Refusals;
 pub(crate) use table::Table;
 
@@ -32,19 +38,27 @@ use super::{
     notice::{Notice, Notices},
 };
 use crate::{
+    timeline::Timeline,
     wire::{Catalog, Slot, SnapshotNumber},
-    world::World,
+    world::{Cadence, World},
 };
 
 /// A table for each `Replicated` component, and the exact values of Predicted entities.
 pub(crate) struct Values {
     /// By table number.
     tables: Vec<Table>,
+    rates: Rates,
     predicted: PredictedValues,
+    relays: Relays,
 }
 
 impl Values {
-    pub(crate) fn new(catalog: &Catalog, is_compact: bool, world: &mut World) -> Self {
+    pub(crate) fn new(
+        catalog: &Catalog,
+        is_compact: bool,
+        cadence: Cadence,
+        world: &mut World,
+    ) -> Self {
         for info in catalog.replicated() {
             world.any_column_mut(info.column).start_sending();
         }
@@ -54,7 +68,9 @@ impl Values {
                 .iter()
                 .map(|info| Table::new(info.clone(), is_compact))
                 .collect(),
+            rates: Rates::new(cadence),
             predicted: PredictedValues::new(&catalog.tables),
+            relays: Relays::default(),
         }
     }
 
@@ -64,6 +80,24 @@ impl Values {
 
     pub(crate) fn predicted(&self) -> &PredictedValues {
         &self.predicted
+    }
+
+    pub(crate) fn rates(&self) -> &Rates {
+        &self.rates
+    }
+
+    pub(crate) fn relays(&self) -> &Relays {
+        &self.relays
+    }
+
+    /// Takes in the changes of rate that the world's last flush found.
+    pub(crate) fn follow_rates(&mut self, world: &World) {
+        self.rates.follow(world);
+    }
+
+    /// Encodes the inputs that this snapshot passes on. The interest must be up to it.
+    pub(crate) fn capture_inputs(&mut self, timeline: &Timeline, interest: &Interest) {
+        self.relays.capture(timeline, interest.predictors());
     }
 
     pub(crate) fn tables_mut(&mut self) -> &mut [Table] {
@@ -81,6 +115,7 @@ impl Values {
         notices: &mut Notices,
     ) {
         let slots = lifecycle.slots();
+        self.rates.begin(now, &is_due, world, lifecycle);
         let mut refusals = Refusals::new();
         for table in &mut self.tables {
             let column = world.any_column_mut(table.info().column);
@@ -90,13 +125,13 @@ impl Values {
                     table.admit(column, slots.occupant(slot).entity, slot.handle(), &mut refusals);
                 }
             }
-            table.capture(column, slots, &mut refusals);
+            table.capture(column, slots, &self.rates, &mut refusals);
         }
         report(refusals, notices);
     }
 
     /// Catches up with the interest of snapshot `now`: takes in what is predicted, and has each
-    /// reference sent again whose target is seen by others than before.
+    /// restricted value, and each reference to an entity, sent again that is seen by others than before.
     pub(crate) fn follow_interest(
         &mut self,
         now: SnapshotNumber,
@@ -106,6 +141,13 @@ impl Values {
     ) {
         for table in &mut self.tables {
             table.resend_references_to(interest.seen_differently(), at_send.slots);
+        }
+        for &(id, slot) in interest.restrictions().changes() {
+            let table = &mut self.tables[id.place()];
+            if table.present().contains(slot.handle()) {
+                let column = at_send.world.any_column(table.info().column);
+                table.send_newest(column, at_send.slots.occupant(slot).entity, slot.handle());
+            }
         }
         let mut refusals = Refusals::new();
         self.predicted.capture(now, at_send, interest, &mut refusals);

@@ -1,6 +1,8 @@
 //! One replicated component as Echoes get it: each changed value quantised or encoded once a
 //! snapshot, by slot, whatever the number of Owners.
 
+use std::collections::BTreeMap;
+
 use smallvec::SmallVec;
 
 use super::{
@@ -9,6 +11,7 @@ use super::{
     handle_set::HandleSet,
     models::{Edition, Models},
     rare::{LargeValue, RareValues},
+    rates::Rates,
 };
 use crate::{
     authority::{
@@ -18,7 +21,10 @@ use crate::{
     bits::{PAGE, bit_of, indexes, mixed::Effort, page_of},
     id::Entity,
     schema::{Precision, ValueError},
-    wire::{Against, Baselines, NetHandle, Slot, SnapshotNumber, TableInfo, Tracks, block::Coding},
+    wire::{
+        Against, Baselines, NetHandle, Slot, SnapshotNumber, Space, TableInfo, Tracks,
+        block::Coding,
+    },
     world::{AnyColumn, Encoded},
 };
 
@@ -46,6 +52,8 @@ pub(crate) struct Table {
     large_changes: Vec<Slot>,
     /// Pages of entity indexes with writes that wait for a snapshot that is due.
     waiting: Vec<PageMask>,
+    /// By page of indexes, the writes that wait for the beat of their entity.
+    held_back: BTreeMap<u32, u64>,
     /// Whether this snapshot is one that the component's rate asks for.
     is_due: bool,
     /// Whether the one before was.
@@ -62,14 +70,16 @@ impl Table {
             changes: Changes::default(),
             frequent: FrequentValues::new(info.space, quads),
             rare: RareValues::default(),
+            // Every Owner is sent a model, so none is fitted to secrets.
             models: info
                 .lanes
                 .as_ref()
-                .filter(|_| is_compact)
+                .filter(|_| is_compact && !info.is_restricted())
                 .map(|lanes| Box::new(Models::new(lanes))),
             next_sample: 0,
             large_changes: Vec::new(),
             waiting: Vec::new(),
+            held_back: BTreeMap::new(),
             is_due: true,
             was_due: false,
             last_due: SnapshotNumber::NONE,
@@ -86,6 +96,17 @@ impl Table {
     #[inline]
     pub(crate) fn is_frequent(&self) -> bool {
         self.info.lanes.is_some()
+    }
+
+    /// Whether an entity's own rate holds for this component. One with `every` has a rate already, and a
+    /// restricted one must not show a value from before it could be seen.
+    #[inline]
+    pub(crate) fn follows_rates(&self) -> bool {
+        let info = &self.info;
+        self.is_frequent()
+            && info.every == 1
+            && info.space == Space::Entities
+            && !info.is_restricted()
     }
 
     /// The snapshot that the table is up to.
@@ -260,11 +281,15 @@ impl Table {
         &mut self,
         column: &mut dyn AnyColumn,
         slots: &Slots,
+        rates: &Rates,
         refusals: &mut Refusals,
     ) {
         let mut written = std::mem::take(&mut self.waiting);
         let first = if self.is_due { 0 } else { written.len() };
         column.take_unsent(&mut written);
+        if self.follows_rates() {
+            self.keep_to_rates(rates, &mut written);
+        }
         if self.is_frequent() {
             self.capture_frequent(column, &written[first..], slots);
         } else {
@@ -274,6 +299,32 @@ impl Table {
             written.clear();
         }
         self.waiting = written;
+    }
+
+    /// Leaves in `written` what is due at its entity's rate, with what has waited for that.
+    fn keep_to_rates(&mut self, rates: &Rates, written: &mut Vec<PageMask>) {
+        // The acknowledgements of a slot's new rate say nothing of what it was sent at its old one.
+        for handle in rates.moved().map(Slot::handle) {
+            let has_changed =
+                self.changes.after(SnapshotNumber::NONE, page_of(handle.0), bit_of(handle.0)) != 0;
+            if has_changed {
+                self.changes.note_one(handle);
+            }
+        }
+        if !rates.has_slow() && self.held_back.is_empty() {
+            return;
+        }
+        for (page, mask) in written.drain(..) {
+            *self.held_back.entry(page).or_default() |= mask;
+        }
+        self.held_back.retain(|&page, mask| {
+            let due = *mask & !rates.held_back(page);
+            if due != 0 {
+                written.push((page, due));
+            }
+            *mask &= !due;
+            *mask != 0
+        });
     }
 
     fn capture_frequent(&mut self, column: &dyn AnyColumn, written: &[PageMask], slots: &Slots) {

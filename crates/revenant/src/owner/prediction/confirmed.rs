@@ -7,9 +7,9 @@ use smallvec::SmallVec;
 
 use crate::{
     bits::{DecodeError, Reader},
-    id::{Entity, Frame, Resting, Seat, is_construct},
+    id::{Entity, Frame, OwnerId, Resting, Seat, is_construct},
     schema::Precision,
-    timeline::InputBytes,
+    timeline::{InputBytes, InputRun, Timeline},
     wire::{
         SnapshotNumber, Space, TableId, TableInfo,
         group::{
@@ -19,8 +19,9 @@ use crate::{
         handshake::Welcome,
         lifecycle::Ending,
         limits::GROUP_BYTES_MAX,
+        relayed::RelayedRuns,
     },
-    world::{IndexSet, Life, World},
+    world::{IndexSet, Life},
 };
 
 const OVER_THE_LIMIT: DecodeError = DecodeError::Invalid("group, which is over the limit");
@@ -117,13 +118,14 @@ pub(super) trait GroupListener {
 pub(super) struct GroupCheck<'a> {
     pub(super) welcome: &'a Welcome,
     pub(super) tables: &'a [TableInfo],
-    pub(super) world: &'a World,
+    pub(super) timeline: &'a Timeline,
 }
 
 /// A group that has been read and checked, with each patch worked into a whole value.
 #[derive(Debug, Default)]
 pub(super) struct ReadGroup {
     start: GroupStart,
+    relayed: RelayedRuns,
     /// Each with its part of `values`.
     records: Vec<(RecordHead, Range<usize>)>,
     values: Vec<(TableId, ValueChange)>,
@@ -143,6 +145,8 @@ pub(super) struct Confirmed {
     head: GroupHead,
     /// The input applied in the frame before.
     input: InputBytes,
+    /// The inputs of other Owners from the frame on, by seat.
+    relayed: Vec<(OwnerId, InputRun)>,
     fresh: u64,
     resting: VecDeque<Resting>,
     records: FxHashMap<u32, Record>,
@@ -169,6 +173,10 @@ impl Confirmed {
 
     pub(super) fn input(&self) -> &InputBytes {
         &self.input
+    }
+
+    pub(super) fn relayed(&self) -> impl Iterator<Item = (OwnerId, &InputRun)> {
+        self.relayed.iter().map(|(owner, run)| (*owner, run))
     }
 
     /// The first fresh index of the seat's range.
@@ -203,6 +211,8 @@ impl Confirmed {
             return Err(DecodeError::Invalid("frame"));
         }
         self.check_ids(&read.start, check.welcome)?;
+        read.relayed.read(&read.start.relayed)?;
+        self.check_relayed(&read.relayed, check)?;
 
         read.records.clear();
         read.values.clear();
@@ -236,6 +246,34 @@ impl Confirmed {
             && ids.newly_resting.is_sorted()
             && ids.newly_resting.iter().all(is_reusable);
         if is_valid { Ok(()) } else { Err(INVALID) }
+    }
+
+    fn place_of_relayed(&self, owner: OwnerId) -> Option<usize> {
+        self.relayed.binary_search_by_key(&owner, |(owner, _)| *owner).ok()
+    }
+
+    fn check_relayed(
+        &self,
+        relayed: &RelayedRuns,
+        check: GroupCheck<'_>,
+    ) -> Result<(), DecodeError> {
+        let is_valid = relayed.runs.iter().all(|(owner, run)| {
+            owner.seat() < check.welcome.layout.seats
+                && (relayed.is_whole || self.place_of_relayed(*owner).is_some())
+                && run.iter().all(|input| check.timeline.is_input(input))
+        });
+        if is_valid { Ok(()) } else { Err(INVALID) }
+    }
+
+    fn apply_relayed(&mut self, relayed: &RelayedRuns) {
+        if relayed.is_whole {
+            return self.relayed.clone_from(&relayed.runs);
+        }
+        for (owner, run) in &relayed.runs {
+            if let Some(place) = self.place_of_relayed(*owner) {
+                self.relayed[place].1.clone_from(run);
+            }
+        }
     }
 
     fn count_resting_before(&self, newly_resting: &[Resting]) -> usize {
@@ -277,6 +315,7 @@ impl Confirmed {
             }
             if let ValueChange::Set(bytes) = &change {
                 check
+                    .timeline
                     .world
                     .any_column(table.column)
                     .check(&read.bytes[bytes.clone()], Precision::Exact)?;
@@ -293,8 +332,9 @@ impl Confirmed {
         tables: &[TableInfo],
         listener: &mut impl GroupListener,
     ) {
-        let GroupStart { head, input, has_ids, ids, departures } = &read.start;
+        let GroupStart { head, input, has_ids, ids, departures, .. } = &read.start;
         self.head = *head;
+        self.apply_relayed(&read.relayed);
         if let Some(input) = input {
             self.input.clone_from(input);
         }

@@ -14,6 +14,7 @@ use crate::{
         connection::Session,
         replica::{Entities, Replica},
     },
+    timeline::Timeline,
     transport::Cause,
     wire::{
         closing::Closing,
@@ -76,7 +77,7 @@ impl ReceivedGroups {
         session: &Session,
         is_due: impl Fn(Frame) -> bool,
         replica: &mut Replica,
-        world: &World,
+        timeline: &Timeline,
         suspects: &mut Suspects,
     ) -> Used {
         let mut used = Used::default();
@@ -85,12 +86,15 @@ impl ReceivedGroups {
                 && head.gate <= session.messages_applied()
                 && is_due(head.frame)
         }) {
-            let check =
-                GroupCheck { welcome: session.welcome(), tables: &replica.catalog().tables, world };
+            let check = GroupCheck {
+                welcome: session.welcome(),
+                tables: &replica.catalog().tables,
+                timeline,
+            };
             match self.confirmed.read(group.bytes(), group.snapshot(), check, &mut self.read) {
                 Ok(()) => match replica.check_room(self.read.count_new(&self.confirmed)) {
                     Ok(()) => {
-                        self.apply(replica, world, suspects);
+                        self.apply(replica, &timeline.world, suspects);
                         self.arriving.drop_before(group.snapshot());
                         used.any = true;
                     }

@@ -5,7 +5,7 @@
 
 use std::{collections::VecDeque, ops::Range};
 
-use super::latched::InputSource;
+use super::{latched::InputSource, writes::Writes};
 use crate::{
     game::Lag,
     id::{Frame, OwnerId},
@@ -28,6 +28,7 @@ pub(crate) struct Inputs {
     delay: u64,
     /// Commands that wait for an input to go with. They outlast a session.
     commands: VecDeque<Payload>,
+    writes: Writes,
     /// The frame that the next input is for.
     next_frame: Frame,
     has_started: bool,
@@ -44,7 +45,9 @@ impl Inputs {
 
     pub(super) fn start_session(&mut self) {
         let commands = std::mem::take(&mut self.commands);
-        *self = Self { delay: self.delay, commands, ..Self::default() };
+        let mut writes = std::mem::take(&mut self.writes);
+        writes.start_session();
+        *self = Self { delay: self.delay, commands, writes, ..Self::default() };
     }
 
     /// The frame that the next input is for.
@@ -70,9 +73,14 @@ impl Inputs {
         self.commands.push_back(command);
     }
 
+    pub(crate) fn writes_mut(&mut self) -> &mut Writes {
+        &mut self.writes
+    }
+
     /// Notes that the Authority has no use for inputs before `frame`.
     pub(crate) fn note_wanted(&mut self, frame: Frame) {
         self.wanted = self.wanted.max(frame);
+        self.writes.forget_before(self.wanted);
     }
 
     /// Gives an input to each frame that the clock has reached, and returns those frames. It is
@@ -116,8 +124,9 @@ impl Inputs {
                     timeline.rules().lag_frames,
                 );
                 timeline.put_input(owner, frame, Input { bytes: taken.bytes, lag });
-                // An input past this may be taken back, and a command never is.
+                // An input past this may be taken back, and a command or a write never is.
                 if frame < in_sight {
+                    self.writes.give(owner, frame, timeline);
                     self.give_commands(owner, frame, connection, timeline);
                 }
             }
@@ -185,6 +194,7 @@ impl Inputs {
     ) {
         report.is_blind = self.is_blind;
         report.inputs.clear();
+        report.write_bytes.clear();
         let Some(seat) = timeline.seat(welcome.key.owner) else { return };
         let known = |frame: u64| seat.known(Frame::new(frame));
         let mut frames = self.wanted.max(timeline.horizon()).number()..self.next_frame.number();
@@ -192,11 +202,18 @@ impl Inputs {
         // a strict one is sent the oldest, and any other the newest.
         if welcome.strict {
             let oldest = frames.clone().find(|&frame| known(frame).is_some()).unwrap_or(frames.end);
-            let room = report.room_for((oldest..frames.end).map_while(known), bytes_max);
+            let room = report.room_for(
+                (oldest..frames.end).map_while(known),
+                self.writes.bytes_max(),
+                bytes_max,
+            );
             frames = oldest..oldest + room as u64;
         }
         report.newest = Frame::new(frames.end) - 1;
         report.inputs.extend(frames.rev().map_while(known).take(INPUTS_MAX).cloned());
+        if !report.inputs.is_empty() {
+            self.writes.fill(report.newest, &mut report.write_bytes);
+        }
     }
 }
 

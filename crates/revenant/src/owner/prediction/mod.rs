@@ -3,6 +3,8 @@
 // Each module imports only those above it.
 mod latched;
 
+mod writes;
+
 mod inputs;
 
 mod arriving;
@@ -138,7 +140,7 @@ impl Prediction {
         // With an input delay, a group can come before its frame has been predicted. It waits.
         let is_due = |frame| !self.inputs.is_delayed(frame);
         let suspects = self.reconciler.suspects_mut();
-        let used = self.groups.use_all(session, is_due, replica, &timeline.world, suspects);
+        let used = self.groups.use_all(session, is_due, replica, timeline, suspects);
         self.groups_refused += used.refused;
         let mut reconciled = Reconciled::default();
         if used.any {

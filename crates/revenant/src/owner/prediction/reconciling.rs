@@ -68,7 +68,7 @@ impl Reconciler {
     }
 
     /// Moves the horizon to the confirmed frame. Afterwards the present is what the confirmed state
-    /// and this Owner's logged inputs lead to, whether or not that took a replay.
+    /// and the logged and relayed inputs lead to, whether or not that took a replay.
     pub(super) fn reconcile(
         &mut self,
         group: &Confirmed,
@@ -85,6 +85,7 @@ impl Reconciler {
             self.suspects.add_all(group);
             self.suspects.tidy();
             timeline.leap_to(frame);
+            timeline.set_relayed(group.relayed());
             self.overwrite(group, owner, timeline, replica, view);
             true
         } else {
@@ -94,11 +95,13 @@ impl Reconciler {
             let outcome =
                 self.comparer.compare(group, self.suspects.places(), owner, timeline, replica);
             let is_harmless = matches!(outcome, Outcome::Harmless(_));
-            let needs_replay = !is_harmless && !matches!(outcome, Outcome::Same);
+            let is_unsound = !is_harmless && !matches!(outcome, Outcome::Same);
             // This reads the log of inputs, which the commit drops.
             reconciled.correction = explain(outcome, group, owner, timeline);
             timeline.commit(frame, &mut self.committed);
             timeline.trim_history();
+            // A wrong guess at another Owner's input calls for a replay, before any value has shown it.
+            let needs_replay = timeline.set_relayed(group.relayed()) || is_unsound;
             if needs_replay {
                 reconciled.replayed = self.replay(group, owner, timeline, replica, view);
             } else if is_harmless {

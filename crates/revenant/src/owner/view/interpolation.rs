@@ -179,7 +179,7 @@ impl<'a> View<'a> {
         let world = &timeline.world;
         let mut lost: BTreeMap<u32, u64> = BTreeMap::new();
         for entity in
-            world.column_of::<T>().into_iter().flat_map(|column| replica.lately_lost(column))
+            world.column_to_read::<T>().into_iter().flat_map(|column| replica.lately_lost(column))
         {
             *lost.entry(page_of(entity.index())).or_default() |= bit_of(entity.index());
         }

@@ -20,10 +20,19 @@ pub(crate) struct TableInfo {
     pub(crate) space: Space,
     /// `ControllerOnly`, and so only ever in a group.
     pub(crate) is_controller_only: bool,
+    /// For a restricted component, the column that says who sees each value.
+    pub(crate) viewers: Option<ColumnId>,
     /// Present for frequent data.
     pub(crate) lanes: Option<Lanes>,
     /// How many snapshots there are to each that has it.
     pub(crate) every: u32,
     pub(crate) interpolates: bool,
     pub(crate) has_references: bool,
+}
+
+impl TableInfo {
+    #[inline]
+    pub(crate) fn is_restricted(&self) -> bool {
+        self.viewers.is_some()
+    }
 }

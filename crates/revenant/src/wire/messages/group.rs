@@ -1,5 +1,5 @@
 //! The group that an Owner reconciles against: its Predicted entities bit for bit, its range's
-//! allocator and its input as applied, all as one committed frame begins.
+//! allocator, its input as applied and the inputs relayed to it, all as one committed frame begins.
 //!
 //! A group has only what changed after its *base*, an earlier group. It has every byte that changed
 //! in between, even one that changed back. So it can be applied to any group from the base on, and
@@ -34,6 +34,7 @@ const EVENTS_GATE: u8 = 1 << 1;
 const INPUT: u8 = 1 << 2;
 const IDS: u8 = 1 << 3;
 const DEPARTURES: u8 = 1 << 4;
+const RELAYED: u8 = 1 << 5;
 
 /// What must be known of a group before it can be used.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -77,6 +78,8 @@ pub(crate) struct GroupStart {
     pub(crate) has_ids: bool,
     pub(crate) ids: IdsChange,
     pub(crate) departures: Vec<Departure>,
+    /// What has changed of the [relayed](super::relayed) inputs, if anything has.
+    pub(crate) relayed: Vec<u8>,
 }
 
 impl GroupHead {
@@ -96,7 +99,7 @@ impl GroupHead {
     ) -> Result<(Self, u8), DecodeError> {
         let parts = reader.u8()?;
         let age: u32 = reader.narrow()?;
-        if parts >= DEPARTURES << 1 || age >= snapshot.0 {
+        if parts >= RELAYED << 1 || age >= snapshot.0 {
             return Err(INVALID);
         }
         let head = Self {
@@ -119,7 +122,8 @@ impl GroupStart {
                 | part(events_gate > 0, EVENTS_GATE)
                 | part(self.input.is_some(), INPUT)
                 | part(self.has_ids, IDS)
-                | part(!self.departures.is_empty(), DEPARTURES),
+                | part(!self.departures.is_empty(), DEPARTURES)
+                | part(!self.relayed.is_empty(), RELAYED),
         );
         out.put_varint(if base == SnapshotNumber::NONE { 0 } else { snapshot.since(base).into() });
         out.put_varint(frame.since(first_frame));
@@ -146,6 +150,9 @@ impl GroupStart {
                 out.push(departure.ending as u8);
                 entities.write(departure.entity, out);
             }
+        }
+        if !self.relayed.is_empty() {
+            out.put_sized(&self.relayed);
         }
     }
 
@@ -181,6 +188,10 @@ impl GroupStart {
                 let ending = Ending::read(reader)?;
                 self.departures.push(Departure { entity: entities.read(reader)?, ending });
             }
+        }
+        self.relayed.clear();
+        if parts & RELAYED != 0 {
+            self.relayed.put(reader.sized()?);
         }
         Ok(())
     }

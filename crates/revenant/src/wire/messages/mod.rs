@@ -21,6 +21,10 @@ pub(crate) mod command;
 
 pub(crate) mod report;
 
+pub(crate) mod writes;
+
+pub(crate) mod relayed;
+
 pub(crate) mod lifecycle;
 
 pub(crate) mod model;

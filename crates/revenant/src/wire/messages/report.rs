@@ -1,4 +1,4 @@
-//! A datagram from an Owner: what it has received, its inputs and its small commands, or one unreliable message.
+//! A datagram from an Owner: what it has received, its inputs, writes and small commands, or one unreliable message.
 
 use std::ops::Range;
 
@@ -28,7 +28,8 @@ const HAS_PARTIAL: u8 = 1 << 2;
 const AWAITS_STATUS: u8 = 1 << 3;
 const STALLED: u8 = 1 << 4;
 const BLIND: u8 = 1 << 5;
-const REPORT_FLAGS: u8 = HAS_COMMANDS | HAS_PARTIAL | AWAITS_STATUS | STALLED | BLIND;
+const HAS_WRITES: u8 = 1 << 6;
+const REPORT_FLAGS: u8 = HAS_WRITES | HAS_COMMANDS | HAS_PARTIAL | AWAITS_STATUS | STALLED | BLIND;
 
 /// How an input is written, given the newer one before it. Protocol 1 has only the first two.
 const SAME: i64 = 0;
@@ -55,6 +56,8 @@ pub(crate) struct Report {
     pub(crate) is_blind: bool,
     /// Small commands that the Authority is not known to have, one after another.
     pub(crate) command_bytes: Vec<u8>,
+    /// Its [writes](super::writes), for the frames up to `newest`.
+    pub(crate) write_bytes: Vec<u8>,
     /// The newest group that was used, or `NONE`.
     pub(crate) group: SnapshotNumber,
     /// How many commands were given for the frames up to `newest`.
@@ -80,14 +83,17 @@ pub(crate) fn write_message_head(session: u8, number: u16, out: &mut Vec<u8>) {
 }
 
 impl Report {
-    /// How many of these inputs are sure to fit in `bytes_max`, beside the acknowledgements.
+    /// How many of these inputs are sure to fit in `bytes_max`, beside the acknowledgements and this many
+    /// bytes of writes.
     pub(crate) fn room_for<'a>(
         &self,
         inputs: impl Iterator<Item = &'a Input>,
+        write_bytes: usize,
         bytes_max: usize,
     ) -> usize {
-        let before_inputs = self.command_bytes.len() + self.stored.len() * RANGE_BYTES_MAX;
-        let mut bytes = FIXED_BYTES_MAX + before_inputs.min(bytes_max / 2);
+        let before_acks = self.command_bytes.len() + write_bytes;
+        let before_inputs = before_acks + self.stored.len() * RANGE_BYTES_MAX;
+        let mut bytes = FIXED_BYTES_MAX + before_inputs.min(bytes_max / 2).max(before_acks);
         let fits = |input: &&Input| {
             bytes += input.bytes.len() + INPUT_HEAD_BYTES_MAX;
             bytes <= bytes_max
@@ -99,6 +105,7 @@ impl Report {
     pub(crate) fn write(&self, session: u8, bytes_max: usize, out: &mut Vec<u8>) {
         let flag = |is_set: bool, flag: u8| if is_set { flag } else { 0 };
         let flags = flag(!self.command_bytes.is_empty(), HAS_COMMANDS)
+            | flag(!self.write_bytes.is_empty(), HAS_WRITES)
             | flag(self.partial_bytes > 0, HAS_PARTIAL)
             | flag(self.awaits_status, AWAITS_STATUS)
             | flag(self.is_stalled, STALLED)
@@ -113,11 +120,14 @@ impl Report {
         if flags & HAS_COMMANDS != 0 {
             out.put_sized(&self.command_bytes);
         }
+        if flags & HAS_WRITES != 0 {
+            out.put_sized(&self.write_bytes);
+        }
         let count_at = out.len();
         out.push(0);
         let mut above = None;
         for range in &self.stored {
-            if out.len() > bytes_max / 2 {
+            if above.is_some() && out.len() > bytes_max / 2 {
                 break;
             }
             out.put_varint(above.map_or(range.end, |above: u64| above - range.end));
@@ -178,6 +188,10 @@ impl Report {
         if flags & HAS_COMMANDS != 0 {
             self.command_bytes.put(reader.sized()?);
         }
+        self.write_bytes.clear();
+        if flags & HAS_WRITES != 0 {
+            self.write_bytes.put(reader.sized()?);
+        }
         self.read_stored(&mut reader)?;
         self.inputs.clear();
         if !reader.is_empty() {
@@ -218,7 +232,11 @@ impl Report {
             let bytes = match (head & ((1 << form_bits) - 1), previous) {
                 (WHOLE, _) => InputBytes::from_slice(reader.sized()?),
                 (SAME, Some(previous)) => previous.bytes.clone(),
-                (PATCHED, Some(previous)) => read_patch(&mut reader, &previous.bytes)?,
+                (PATCHED, Some(previous)) => {
+                    let mut bytes = previous.bytes.clone();
+                    apply_patch(&mut reader, &mut bytes)?;
+                    bytes
+                }
                 _ => return Err(INVALID_INPUT),
             };
             let count = self.inputs.len();
@@ -237,18 +255,23 @@ impl Report {
 
 /// The shortest form of an input.
 fn form_of(bytes: &[u8], previous: &[u8]) -> i64 {
-    if bytes.len() != previous.len() {
-        return WHOLE;
-    }
-    match bytes.iter().zip(previous).filter(|(new, old)| new != old).count() {
-        0 => SAME,
-        changed if changed + bytes.len().div_ceil(8) <= bytes.len() => PATCHED,
-        _ => WHOLE,
+    if bytes == previous {
+        SAME
+    } else if is_patch_shorter(bytes, previous) {
+        PATCHED
+    } else {
+        WHOLE
     }
 }
 
+/// Whether a patch takes less than the bytes and their length.
+pub(super) fn is_patch_shorter(bytes: &[u8], previous: &[u8]) -> bool {
+    let changed = bytes.iter().zip(previous).filter(|(new, old)| new != old).count();
+    bytes.len() == previous.len() && changed + bytes.len().div_ceil(8) <= bytes.len()
+}
+
 /// For each eight bytes: a mask of those that differ, and those.
-fn write_patch(bytes: &[u8], previous: &[u8], out: &mut Vec<u8>) {
+pub(super) fn write_patch(bytes: &[u8], previous: &[u8], out: &mut Vec<u8>) {
     for (bytes, previous) in bytes.chunks(8).zip(previous.chunks(8)) {
         let mask_at = out.len();
         out.push(0);
@@ -261,14 +284,13 @@ fn write_patch(bytes: &[u8], previous: &[u8], out: &mut Vec<u8>) {
     }
 }
 
-fn read_patch(reader: &mut Reader<'_>, previous: &[u8]) -> Result<InputBytes, DecodeError> {
-    let mut bytes = InputBytes::from_slice(previous);
+pub(super) fn apply_patch(reader: &mut Reader<'_>, bytes: &mut [u8]) -> Result<(), DecodeError> {
     for chunk in bytes.chunks_mut(8) {
         for place in indexes(0, reader.u8()?.into()) {
             *chunk.get_mut(place as usize).ok_or(INVALID_INPUT)? = reader.u8()?;
         }
     }
-    Ok(bytes)
+    Ok(())
 }
 
 #[cfg(test)]

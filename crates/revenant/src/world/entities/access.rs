@@ -13,7 +13,7 @@ use crate::{
         World,
         error::WorldError,
         storage::{AnyColumn, Column},
-        types::{ColumnId, ControlledBy, Jumps, refuse_tag},
+        types::{ColumnId, ControlledBy, Jumps, PredictedBy, refuse_tag},
     },
 };
 
@@ -23,7 +23,7 @@ impl World {
     /// [`Local`]: crate::Local
     #[inline(always)]
     pub fn get<T: Component>(&self, entity: Entity) -> Option<&T> {
-        let column = self.column_of::<T>()?;
+        let column = self.column_to_read::<T>()?;
         if !self.may_read(column, entity) {
             return None;
         }
@@ -36,7 +36,7 @@ impl World {
     #[inline(always)]
     pub fn get_mut<T: Component>(&mut self, entity: Entity) -> Option<&mut T> {
         const { assert!(T::MUTABLE, "this component is only changed by inserting a new value") };
-        let column = self.column_of::<T>()?;
+        let column = self.column_to_read::<T>()?;
         let readable = if self.components.is_local(column) {
             self.holds_locals(entity)
         } else {
@@ -75,11 +75,45 @@ impl World {
     /// Takes a component off an entity.
     pub fn remove<T: Component>(&mut self, entity: Entity) -> Option<T> {
         refuse_tag::<T>().ok()?;
-        let column = self.column_of::<T>().filter(|_| !is_construct(entity.index()))?;
+        let column = self.column_to_read::<T>().filter(|_| !is_construct(entity.index()))?;
         if !self.may_read(column, entity) || !self.may_write(entity) {
             return None;
         }
         self.components.typed_mut(column)?.remove(entity.index())
+    }
+
+    /// Takes off an entity whichever components of a bundle it has.
+    ///
+    /// ```
+    /// # use revenant::{Component, World};
+    /// # #[derive(Component, Clone)] struct Burning;
+    /// # #[derive(Component, Clone)] struct Poisoned;
+    /// # let mut world = World::new();
+    /// # world.component::<Burning>();
+    /// # world.component::<Poisoned>();
+    /// let hero = world.spawn(Burning)?;
+    /// world.remove_bundle::<(Burning, Poisoned)>(hero);
+    /// assert!(!world.has::<Burning>(hero));
+    /// # Ok::<(), revenant::WorldError>(())
+    /// ```
+    pub fn remove_bundle<B: Bundle>(&mut self, entity: Entity) {
+        B::remove_from(self, entity);
+    }
+
+    /// Says which Owners predict an entity beside its controller, as a [`PredictedBy`] does. It writes
+    /// nothing if they are the same as before, so it can be called in every frame.
+    pub fn set_predictors(
+        &mut self,
+        entity: Entity,
+        owners: impl IntoIterator<Item = OwnerId>,
+    ) -> Result<(), WorldError> {
+        let mut predictors = PredictedBy(owners.into_iter().collect());
+        predictors.0.sort_unstable();
+        predictors.0.dedup();
+        if self.get(entity) == Some(&predictors) {
+            return Ok(());
+        }
+        self.insert(entity, predictors)
     }
 
     /// Marks the move that a living entity makes in this frame as a jump, which is not drawn half
@@ -98,6 +132,16 @@ impl World {
     #[inline(always)]
     pub(crate) fn column_of<T: Component>(&self) -> Option<ColumnId> {
         self.components.shortcut::<T>().or_else(|| self.registry.column_of::<T>())
+    }
+
+    /// The same for a type that the user asks for. One that is not registered is warned about.
+    #[inline(always)]
+    pub(crate) fn column_to_read<T: Component>(&self) -> Option<ColumnId> {
+        let column = self.column_of::<T>();
+        if column.is_none() {
+            self.registry.warnings.note_unregistered::<T>("component");
+        }
+        column
     }
 
     #[inline(always)]

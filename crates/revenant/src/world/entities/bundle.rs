@@ -7,12 +7,33 @@ use crate::{
     world::{World, error::WorldError},
 };
 
-/// A component, or a tuple of up to twelve bundles.
+/// A component, a tuple of up to twelve bundles, or a struct that derives
+/// [`NetBundle`](macro@crate::NetBundle).
+///
+/// ```
+/// # use revenant::{Component, NetBundle, World};
+/// # #[derive(Component, Clone)] struct Position(f32);
+/// # #[derive(Component, Clone)] struct Health(u8);
+/// #[derive(NetBundle)]
+/// struct Monster {
+///     position: Position,
+///     health: Health,
+/// }
+///
+/// # let mut world = World::new();
+/// # world.component::<Position>();
+/// # world.component::<Health>();
+/// let monster = world.spawn(Monster { position: Position(4.0), health: Health(30) })?;
+/// assert!(world.has::<Health>(monster));
+/// # Ok::<(), revenant::WorldError>(())
+/// ```
 pub trait Bundle: Send + Sync + 'static + sealed::Bundle {}
 
 pub(crate) mod sealed {
     use super::{Checker, Entity, World, WorldError};
 
+    /// What the world does with a bundle.
+    #[doc(hidden)]
     pub trait Bundle {
         /// A hash of the component types.
         const KIND: u16;
@@ -20,6 +41,7 @@ pub(crate) mod sealed {
         /// Whether every type in it is tagged `Local`.
         fn is_local(&self, world: &World) -> bool;
         fn put(self, world: &mut World, entity: Entity);
+        fn remove_from(world: &mut World, entity: Entity);
     }
 }
 
@@ -38,6 +60,10 @@ impl<T: Component> sealed::Bundle for T {
 
     fn put(self, world: &mut World, entity: Entity) {
         world.put(entity, self);
+    }
+
+    fn remove_from(world: &mut World, entity: Entity) {
+        world.remove::<T>(entity);
     }
 }
 
@@ -65,6 +91,10 @@ macro_rules! tuples {
             fn put(self, world: &mut World, entity: Entity) {
                 let ($($part,)*) = self;
                 $($part.put(world, entity);)*
+            }
+
+            fn remove_from(world: &mut World, entity: Entity) {
+                $($part::remove_from(world, entity);)*
             }
         }
     };

@@ -18,6 +18,7 @@ pub(crate) enum Target {
 }
 
 /// Decides whether values may go into a world.
+#[doc(hidden)]
 pub struct Checker<'a> {
     registry: &'a Registry,
     scratch: &'a mut Encoded,

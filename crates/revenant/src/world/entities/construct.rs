@@ -154,6 +154,9 @@ impl World {
     pub fn constructs<T: Component>(&self) -> impl Iterator<Item = (Construct<T>, &T)> {
         let of_constructs = |&column: &_| self.registry.info(column).construct;
         let column = self.registry.column_of::<T>().filter(of_constructs);
+        if column.is_none() {
+            self.registry.warnings.note_unregistered::<T>("construct");
+        }
         let values = column
             .and_then(|column| self.components.typed(column))
             .into_iter()

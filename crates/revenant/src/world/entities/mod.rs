@@ -23,7 +23,10 @@ mod ids;
 
 mod construct;
 
-pub use bundle::Bundle;
-pub(crate) use checker::{Checker, Target};
+mod population;
+
+pub use bundle::{Bundle, sealed::Bundle as BundleParts};
+pub use checker::Checker;
+pub(crate) use checker::Target;
 pub use construct::Construct;
 pub use ids::MadeAlive;

@@ -8,6 +8,10 @@ use crate::{
 };
 
 impl World {
+    pub(crate) fn is_an_owners(&self) -> bool {
+        self.predicted.is_some()
+    }
+
     pub(crate) fn is_predicted_index(&self, index: u32) -> bool {
         self.predicted.as_ref().is_some_and(|predicted| predicted.contains(index))
     }

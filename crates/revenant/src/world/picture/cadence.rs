@@ -10,6 +10,8 @@ use crate::id::Frame;
 const FIRST_BEAT: u64 = 64;
 /// The longest period of a slow mover, in frames.
 const MOVE_FRAMES_MAX: u64 = 32;
+/// An entity is sent at least once in two to the power of this many snapshots.
+pub(crate) const SLOWEST_RATE: u32 = 4;
 
 /// A match's rhythm: a snapshot on each beat, and a beat every `interval` frames.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,7 +70,13 @@ impl Cadence {
         self.grid(even.unwrap_or(frames.div_ceil(self.interval)) as u32)
     }
 
-    /// No grid of moves has a longer step.
+    /// One snapshot in how many carries an entity that asks to be sent once in `frames`. It is a power of two.
+    pub(crate) fn snapshots_per_send(self, frames: u8) -> u32 {
+        let snapshots = u64::from(frames).min(MOVE_FRAMES_MAX) / self.interval;
+        1 << snapshots.max(1).ilog2().min(SLOWEST_RATE)
+    }
+
+    /// No grid of moves, or of an entity's sends, has a longer step.
     pub(crate) fn longest_move(self) -> f64 {
         MOVE_FRAMES_MAX.next_multiple_of(self.interval) as f64
     }

@@ -176,7 +176,7 @@ impl Drawn<'_> {
     #[inline]
     pub fn get<T: Component>(self) -> Option<T> {
         let world = self.picture.echoes.world;
-        let column = world.column_of::<T>()?;
+        let column = world.column_to_read::<T>()?;
         if world.position.in_step() && world.components.is_local(column) {
             return None;
         }

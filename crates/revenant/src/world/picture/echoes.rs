@@ -13,7 +13,7 @@ use crate::{
     schema::Component,
     world::{
         World,
-        types::{Audience, ChildOf, ColumnId, MovesEvery, Registry},
+        types::{Audience, ChildOf, ColumnId, MovesEvery, Registry, SentEvery},
     },
 };
 
@@ -28,6 +28,7 @@ pub(crate) struct SlowTypes {
     /// Those of them that interpolate. The others step when their value comes, and need no delay.
     delaying: Vec<(ColumnId, u32)>,
     moves_every: Option<ColumnId>,
+    sent_every: Option<ColumnId>,
 }
 
 impl SlowTypes {
@@ -39,13 +40,24 @@ impl SlowTypes {
         skipping.sort_by_key(|&(_, every)| std::cmp::Reverse(every));
         let mut delaying = skipping.clone();
         delaying.retain(|&(column, _)| registry.info(column).interpolates);
-        Self { skipping, delaying, moves_every: registry.column_of::<MovesEvery>().filter(is_sent) }
+        Self {
+            skipping,
+            delaying,
+            moves_every: registry.column_of::<MovesEvery>().filter(is_sent),
+            sent_every: registry.column_of::<SentEvery>().filter(is_sent),
+        }
     }
 
     /// Whether any entity can have a delay.
     #[inline]
     pub(crate) fn can_delay(&self) -> bool {
-        !self.delaying.is_empty() || self.moves_every.is_some()
+        !self.delaying.is_empty() || self.has_own_periods()
+    }
+
+    /// Whether an entity can have a period of its own, whatever its other components.
+    #[inline]
+    fn has_own_periods(&self) -> bool {
+        self.moves_every.is_some() || self.sent_every.is_some()
     }
 
     /// Whether a change to a component can change its entity's delay, beside a change of parents.
@@ -55,7 +67,11 @@ impl SlowTypes {
 
     /// The components for which that holds.
     pub(crate) fn delaying_columns(&self) -> impl Iterator<Item = ColumnId> {
-        self.delaying.iter().map(|&(column, _)| column).chain(self.moves_every)
+        self.delaying
+            .iter()
+            .map(|&(column, _)| column)
+            .chain(self.moves_every)
+            .chain(self.sent_every)
     }
 
     /// How many frames before the view time a value that is drawn can be from.
@@ -63,7 +79,7 @@ impl SlowTypes {
         let slowest = |types: &[(ColumnId, u32)]| types.first().map_or(1, |&(_, every)| every);
         // An entity is delayed by one period, looked at up to another earlier, and its value may be as old again.
         let snapshots = slowest(&self.skipping) + 2 * (slowest(&self.delaying) - 1);
-        let moves = if self.moves_every.is_some() { 2.0 * cadence.longest_move() } else { 0.0 };
+        let moves = if self.has_own_periods() { 2.0 * cadence.longest_move() } else { 0.0 };
         f64::from(snapshots) * cadence.interval() + moves
     }
 }
@@ -73,13 +89,15 @@ impl SlowTypes {
 enum Pace {
     /// It is [`MovesEvery`].
     Moves { stride: u8, grid: Grid },
+    /// It is [`SentEvery`].
+    Sent(Grid),
     /// It has a component with `every` that interpolates.
     Every(Grid),
 }
 
 impl Pace {
     fn grid(self) -> Grid {
-        let (Self::Moves { grid, .. } | Self::Every(grid)) = self;
+        let (Self::Moves { grid, .. } | Self::Sent(grid) | Self::Every(grid)) = self;
         grid
     }
 }
@@ -138,6 +156,7 @@ impl EchoValues<'_> {
             let sample = self.past.sample(entity, column, time)?;
             let sample = match pace {
                 Pace::Moves { stride, .. } if T::EVERY == 1 => sample.in_strides(stride.into()),
+                Pace::Sent(_) if T::EVERY == 1 => sample.in_strides(grid.step() as f32),
                 _ => sample,
             };
             sample.read(self.world, entity.index())
@@ -192,11 +211,26 @@ impl EchoValues<'_> {
     }
 
     fn pace(self, entity: Entity, time: f64) -> Option<Pace> {
-        if let Some(stride) = self.stride(entity, time) {
-            return Some(Pace::Moves { stride, grid: self.cadence.grid_of_moves(stride) });
+        if let Some(pace) = self.own_pace(entity, time) {
+            return Some(pace);
         }
         let every = self.slowest(&self.slow().delaying, entity, time)?;
         Some(Pace::Every(self.cadence.grid(every)))
+    }
+
+    /// The pace that a [`SentEvery`] or a [`MovesEvery`] gives an entity.
+    fn own_pace(self, entity: Entity, time: f64) -> Option<Pace> {
+        if let Some(snapshots @ 2..) = self.snapshots_per_send(entity, time) {
+            return Some(Pace::Sent(self.cadence.grid(snapshots)));
+        }
+        let stride = self.stride(entity, time)?;
+        Some(Pace::Moves { stride, grid: self.cadence.grid_of_moves(stride) })
+    }
+
+    fn snapshots_per_send(self, entity: Entity, time: f64) -> Option<u32> {
+        let sample = self.past.sample(entity, self.slow().sent_every?, time)?;
+        let SentEvery(frames) = sample.read(self.world, entity.index())?;
+        Some(self.cadence.snapshots_per_send(frames))
     }
 
     /// The frames from one move of a slow mover to the next.
@@ -216,9 +250,8 @@ impl EchoValues<'_> {
     pub(crate) fn own_delay(self, entity: Entity, view_time: f64) -> f64 {
         let every = self.slowest(&self.slow().delaying, entity, view_time).unwrap_or(1);
         let interval = self.cadence.interval();
-        let stride = self.stride(entity, view_time);
-        let moves = stride.map_or(interval, |stride| self.cadence.grid_of_moves(stride).step());
-        f64::from(every - 1) * interval + (moves - interval)
+        let period = self.own_pace(entity, view_time).map_or(interval, |pace| pace.grid().step());
+        f64::from(every - 1) * interval + (period - interval)
     }
 
     /// An entity and then its ancestors at a view time, as far as `is_echo` holds of those.

@@ -14,7 +14,7 @@ mod echoes;
 
 mod drawing;
 
-pub(crate) use cadence::{Cadence, Grid};
+pub(crate) use cadence::{Cadence, Grid, SLOWEST_RATE};
 pub use drawing::Drawn;
 pub(crate) use drawing::{Drawing, Moment, Offset, Picture, Stage, Viewer};
 pub(crate) use echoes::EchoValues;

@@ -66,8 +66,9 @@ impl<T: fmt::Debug> fmt::Debug for Mut<'_, T> {
 }
 
 fn access<T: Component>(registry: &Registry, each: &mut dyn FnMut(Access), write: bool) {
-    if let Some(column) = registry.column_of::<T>() {
-        each(Access { column, write });
+    match registry.column_of::<T>() {
+        Some(column) => each(Access { column, write }),
+        None => registry.warnings.note_unregistered::<T>("component"),
     }
 }
 

@@ -96,6 +96,30 @@ impl<'w, Q: Query> QueryIter<'w, Q> {
     }
 }
 
+impl<'w, Q: Query> QueryIter<'w, Q> {
+    /// Walks on to one entity, and gives its item. Each call must ask for a higher index than the last.
+    fn seek(&mut self, entity: Entity) -> Option<Q::Item<'w>> {
+        let page = page_of(entity.index());
+        let is_in_segment = self.segment.is_some_and(|segment| segment.number() == page_of(page));
+        if !is_in_segment {
+            self.segments.skip_to(page_of(page));
+            self.next_segment()?;
+            self.segment.filter(|segment| segment.number() == page_of(page))?;
+        }
+        if !is_in_segment || self.page != page {
+            self.pages_left = from_bit(self.pages_left, bit_of(page))?;
+            self.next_page(!0)?;
+        }
+        self.entries_left = from_bit(self.entries_left, bit_of(entity.index()))?;
+        self.next().filter(|(found, _)| *found == entity).map(|(_, item)| item)
+    }
+}
+
+/// A mask without what is below `bit`, if it has that bit.
+fn from_bit(mask: u64, bit: u64) -> Option<u64> {
+    (mask & bit != 0).then_some(mask & !(bit - 1))
+}
+
 impl<'w, Q: Query> Iterator for QueryIter<'w, Q> {
     type Item = (Entity, Q::Item<'w>);
 
@@ -139,6 +163,35 @@ impl World {
     /// Several components of one entity at once, if it matches `Q`.
     pub fn query_one<Q: Query>(&mut self, entity: Entity) -> Option<Q::Item<'_>> {
         self.query::<Q>().only_one(entity)
+    }
+
+    /// The components of several entities at once, which can all be written. It is `None` unless
+    /// each matches `Q` and no two are the same.
+    ///
+    /// ```
+    /// # use revenant::{Component, World};
+    /// # #[derive(Component, Clone)] struct Gold(u32);
+    /// # let mut world = World::new();
+    /// # world.component::<Gold>();
+    /// let (buyer, seller) = (world.spawn(Gold(10))?, world.spawn(Gold(0))?);
+    /// if let Some([mut from, mut to]) = world.query_many::<&mut Gold, 2>([buyer, seller]) {
+    ///     to.0 += std::mem::take(&mut from.0);
+    /// }
+    /// assert_eq!(world.get::<Gold>(seller).map(|gold| gold.0), Some(10));
+    /// # Ok::<(), revenant::WorldError>(())
+    /// ```
+    pub fn query_many<Q: Query, const N: usize>(
+        &mut self,
+        entities: [Entity; N],
+    ) -> Option<[Q::Item<'_>; N]> {
+        let mut order: [usize; N] = std::array::from_fn(|position| position);
+        order.sort_unstable_by_key(|&position| entities[position].index());
+        let mut walk = self.query::<Q>();
+        let mut items: [Option<Q::Item<'_>>; N] = std::array::from_fn(|_| None);
+        for position in order {
+            items[position] = Some(walk.seek(entities[position])?);
+        }
+        Some(items.map(|item| item.expect("each position has been filled")))
     }
 
     /// Whether the last flush found a change to any component that the query names.

@@ -40,6 +40,8 @@ pub(crate) trait AnyColumn: Any + Send + Sync {
     fn has_changes(&self) -> bool;
     /// Appends those of `among` that were written in these epochs, which have ended.
     fn written_among(&self, among: &IndexSet, epochs: Range<Epoch>, out: &mut Vec<u32>);
+    /// The same for all indexes, of which some may be repeated.
+    fn written_in(&self, epochs: Range<Epoch>, out: &mut Vec<u32>);
     /// Appends those of `among` that were written since the last flush.
     fn unflushed_among(&self, among: &IndexSet, out: &mut Vec<u32>);
 
@@ -156,6 +158,10 @@ impl<T: Component> AnyColumn for Column<T> {
 
     fn written_among(&self, among: &IndexSet, epochs: Range<Epoch>, out: &mut Vec<u32>) {
         Column::written_among(self, among, epochs, out);
+    }
+
+    fn written_in(&self, epochs: Range<Epoch>, out: &mut Vec<u32>) {
+        out.extend(self.written_between(epochs.start, epochs.end));
     }
 
     fn unflushed_among(&self, among: &IndexSet, out: &mut Vec<u32>) {

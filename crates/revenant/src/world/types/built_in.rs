@@ -1,7 +1,7 @@
 //! The components that the library itself acts on.
 //!
-//! Those that say who sees or predicts an entity take effect when their frame commits. Those that
-//! say how it is drawn are sent only by a game that registers them, so others' schemas lack them.
+//! Those that say who sees or predicts an entity take effect when their frame commits. Those with a
+//! reserved name exist only in a game that registers them, so others' schemas lack them.
 
 use std::any::TypeId;
 
@@ -23,6 +23,53 @@ impl From<&ControlledBy> for OwnerId {
 /// Makes every Owner that sees this entity predict it, as suits a ball.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct PredictedByAll;
+
+/// The Owners who predict this entity while they see it, beside its controller.
+///
+/// Everyone else has it as an Echo. It takes the place of the rule that an Owner predicts what its
+/// input has spawned, so [`PredictedBy::NO_ONE`] lets such an entity go. It is never sent. Register it
+/// with `world.component::<PredictedBy>()`, and change it with
+/// [`World::set_predictors`](crate::World::set_predictors) or by inserting another.
+///
+/// ```
+/// # use revenant::{OwnerId, PredictedBy, World};
+/// # let (mut world, driver, gunner) = (World::new(), OwnerId::new(0, 0), OwnerId::new(1, 0));
+/// world.component::<PredictedBy>();
+/// let car = world.spawn(PredictedBy::NO_ONE)?;
+/// world.set_predictors(car, [driver, gunner])?;
+/// # Ok::<(), revenant::WorldError>(())
+/// ```
+#[derive(Component, Clone, Debug, Default, PartialEq, Eq)]
+#[net(name = "revenant::PredictedBy")]
+pub struct PredictedBy(pub Vec<OwnerId>);
+
+impl PredictedBy {
+    /// Makes an entity an Echo for all but its controller.
+    pub const NO_ONE: Self = Self(Vec::new());
+}
+
+/// Has the inputs of these Owners sent to whoever predicts this entity.
+///
+/// There, [`Step::input`](crate::Step::input) gives what has arrived, and past that repeats the last
+/// input without its presses. [`Game::relay`](crate::Game::relay) chooses the fields. Commands are never
+/// relayed. It is not sent itself. Register it with `world.component::<RelayedInputs>()`.
+///
+/// ```
+/// # use revenant::{ControlledBy, OwnerId, PredictedByAll, RelayedInputs, World};
+/// # let (mut world, player) = (World::new(), OwnerId::new(0, 0));
+/// world.component::<RelayedInputs>();
+/// let fighter = world.spawn((ControlledBy(player), PredictedByAll, RelayedInputs(vec![player])))?;
+/// # Ok::<(), revenant::WorldError>(())
+/// ```
+#[derive(Component, Clone, Debug, Default, PartialEq, Eq)]
+#[net(name = "revenant::RelayedInputs")]
+pub struct RelayedInputs(pub Vec<OwnerId>);
+
+/// The Owner who may [write](crate::Owner::write) this entity's [ownable](crate::World::ownable)
+/// components itself, and who predicts it. Insert it to grant ownership, and remove it to take that back.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
+#[net(name = "revenant::OwnedBy")]
+pub struct OwnedBy(pub OwnerId);
 
 /// Keeps an entity from every Owner but those that predict it for themselves, and those that it
 /// is [shown](crate::Authority::show) to. Spawn a secret with it, and it is never sent.
@@ -61,6 +108,30 @@ pub struct ChildOf(pub Entity);
 #[net(name = "revenant::MovesEvery")]
 pub struct MovesEvery(pub u8);
 
+/// Has this entity's frequent components sent only once in this many frames, however often they change.
+///
+/// The period is rounded down to 1, 2, 4, 8 or 16 snapshots, and is at most 32 frames. The entity is drawn
+/// that much further in the past, and [`Step::seen`](crate::Step::seen) allows for it. It takes the place of
+/// a [`MovesEvery`]. Register it with `world.component::<SentEvery>()`, which also has it sent.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
+#[net(name = "revenant::SentEvery")]
+pub struct SentEvery(pub u8);
+
+impl SentEvery {
+    /// A rate that falls with distance: every frame up to `near`, and four frames more for each
+    /// further `near`.
+    ///
+    /// ```
+    /// # use revenant::SentEvery;
+    /// assert_eq!(SentEvery::at_distance(10.0, 20.0), SentEvery(1));
+    /// assert_eq!(SentEvery::at_distance(50.0, 20.0), SentEvery(8));
+    /// ```
+    pub fn at_distance(distance: f32, near: f32) -> Self {
+        let frames = ((distance / near) as u8).saturating_mul(4).clamp(1, 32);
+        Self(1 << frames.ilog2())
+    }
+}
+
 /// Counts the moves of an entity that were marked by [`Step::jump`](crate::Step::jump).
 ///
 /// Register it with `world.component::<Jumps>()`, which also has it sent. The count wraps.
@@ -76,8 +147,14 @@ pub struct Jumps(pub u8);
 #[net(name = "revenant::AttachedTo")]
 pub struct AttachedTo(pub Entity);
 
-/// Whether `T` says how an entity is drawn, which is of no use unless it is sent.
-pub(in crate::world) fn is_for_drawing<T: 'static>() -> bool {
-    [TypeId::of::<MovesEvery>(), TypeId::of::<Jumps>(), TypeId::of::<AttachedTo>()]
-        .contains(&TypeId::of::<T>())
+/// Whether `T` is a built-in that is of no use unless it is sent.
+pub(in crate::world) fn is_always_sent<T: 'static>() -> bool {
+    [
+        TypeId::of::<MovesEvery>(),
+        TypeId::of::<SentEvery>(),
+        TypeId::of::<Jumps>(),
+        TypeId::of::<AttachedTo>(),
+        TypeId::of::<OwnedBy>(),
+    ]
+    .contains(&TypeId::of::<T>())
 }

@@ -28,6 +28,8 @@ pub(crate) struct ComponentInfo {
     pub(crate) name: String,
     pub(crate) shape: Shape,
     pub(crate) audience: Audience,
+    /// For a restricted component, the column that says who sees each value.
+    pub(crate) viewers: Option<ColumnId>,
     /// Whether this is the value of a Construct, and no component of entities.
     pub(crate) construct: bool,
     /// For frequent data, the width of each lane.
@@ -58,6 +60,7 @@ impl ComponentInfo {
             interpolates: shape.interpolates(),
             shape,
             audience: Audience::NoOne,
+            viewers: None,
             construct: false,
             lane_bits,
             quads: quads_of::<T>(),

@@ -7,15 +7,20 @@ mod component;
 
 mod payload;
 
+mod warnings;
+
 mod registry;
 
 mod built_in;
 
+mod viewers;
+
 mod tags;
 
-pub(super) use built_in::is_for_drawing;
+pub(super) use built_in::is_always_sent;
 pub use built_in::{
-    AttachedTo, ChildOf, ControlledBy, Hidden, InRooms, Jumps, MovesEvery, PredictedByAll, Room,
+    AttachedTo, ChildOf, ControlledBy, Hidden, InRooms, Jumps, MovesEvery, OwnedBy, PredictedBy,
+    PredictedByAll, RelayedInputs, Room, SentEvery,
 };
 pub(super) use component::quads_of;
 pub(crate) use component::{Audience, ColumnId, ComponentInfo};
@@ -24,3 +29,6 @@ pub(crate) use payload::{Payload, PayloadClass, PayloadId};
 pub(crate) use registry::Registry;
 pub use tags::{ControllerOnly, Local, Replicated, Tag};
 pub(super) use tags::{audience_of, refuse_tag, tag_name};
+pub(crate) use viewers::Viewers;
+pub use viewers::VisibleTo;
+pub use warnings::Warning;

@@ -53,6 +53,10 @@ impl PayloadInfo {
         self.type_id == TypeId::of::<T>()
     }
 
+    pub(in crate::world) fn type_id(&self) -> TypeId {
+        self.type_id
+    }
+
     /// Decodes a value and encodes it again, which checks it and finds its references.
     pub(super) fn recode(&self, bytes: &[u8]) -> Result<Encoded, DecodeError> {
         (self.recode)(bytes)

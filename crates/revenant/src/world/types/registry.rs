@@ -8,11 +8,12 @@ use super::{
     component::{Audience, ColumnId, ComponentInfo},
     encoded::Encoded,
     payload::{Payload, PayloadClass, PayloadId, PayloadInfo},
+    warnings::{Warning, Warnings},
 };
 use crate::{
     bits::{DecodeError, Reader},
     id::Entity,
-    schema::{Component, Net},
+    schema::{Component, Net, Shape},
     world::error::WorldError,
 };
 
@@ -24,6 +25,7 @@ pub struct Registry {
     /// Sorted by class and name, so that the order of registration does not matter.
     payloads: Vec<PayloadInfo>,
     by_type: FxHashMap<TypeId, ColumnId>,
+    pub(crate) warnings: Warnings,
 }
 
 impl Registry {
@@ -79,6 +81,43 @@ impl Registry {
     /// Makes a component type the value of Constructs.
     pub(in crate::world) fn set_construct(&mut self, column: ColumnId) {
         self.components[column.0 as usize].construct = true;
+    }
+
+    /// Has the values of `viewers` say who sees each value of `column`.
+    pub(in crate::world) fn set_viewers(&mut self, column: ColumnId, viewers: ColumnId) {
+        self.components[column.0 as usize].viewers = Some(viewers);
+    }
+
+    /// Warns of each `lerp` that can have no effect, once all types are registered.
+    pub(crate) fn check_lerps(&self, input: &Shape) {
+        let warn = |name: &str, advice: &'static str| {
+            self.warnings.add(Warning::UselessLerp { name: name.to_owned(), advice });
+        };
+        for info in self.components.iter().filter(|info| info.interpolates) {
+            if !info.is_sent() {
+                warn(&info.name, "it is not sent, so no Echo has it; tag it `Replicated`");
+            } else if info.shape.always_teleports() {
+                warn(
+                    &info.name,
+                    "`teleport` is below `precision`, so every move is a jump; raise it",
+                );
+            }
+        }
+        let is_component = |name: &str| self.components.iter().any(|info| info.name == name);
+        for shape in self.payloads.iter().map(|info| &info.shape).chain([input]) {
+            if shape.has_own_lerp() && !is_component(&shape.name()) {
+                warn(&shape.name(), "only components are interpolated; remove it");
+            }
+        }
+    }
+
+    /// The number of a type that the user asks for values of. One that has none is warned about.
+    pub(crate) fn payload_to_read<T: Net>(&self, class: PayloadClass) -> Option<PayloadId> {
+        let kind = self.payload_of::<T>(class).ok();
+        if kind.is_none() {
+            self.warnings.note_unregistered::<T>(class.word());
+        }
+        kind
     }
 
     pub(in crate::world) fn add_payload<T: Net>(&mut self, class: PayloadClass) {

@@ -55,6 +55,10 @@ pub(crate) struct GroupEntities {
     size_bytes: usize,
     /// The entities that may have to join or leave.
     to_recheck: Vec<(Entity, Slot)>,
+    /// The births in the Owner's range that it does not predict, though it may have predicted the spawn.
+    let_go_at_birth: Vec<(Entity, Slot)>,
+    /// The slots of the entities for which the Owner is sent others' inputs.
+    relaying: SlotSet,
     /// The indexes of those that may have changed after the base.
     listed: Vec<u32>,
     /// Those that have left, until the Owner has used a group that says so.
@@ -74,6 +78,11 @@ impl GroupEntities {
     /// Has the next send decide whether an entity is in the group.
     pub(crate) fn ask(&mut self, entity: Entity, slot: Slot) {
         self.to_recheck.push((entity, slot));
+    }
+
+    /// Has the next send say that an entity whose spawn the Owner may have predicted is not its to predict.
+    pub(crate) fn let_go_at_birth(&mut self, entity: Entity, slot: Slot) {
+        self.let_go_at_birth.push((entity, slot));
     }
 
     /// Notes that a value has changed, if the entity at this index is in the group.
@@ -118,6 +127,16 @@ impl GroupEntities {
                 }
                 (false, false) => {}
             }
+            if belongs && context.visibility.relayed_for(slot).next().is_some() {
+                self.relaying.insert(slot);
+            } else if is_member {
+                self.relaying.remove(slot);
+            }
+        }
+        // A group that only lacked these would say that they were never born.
+        for (entity, slot) in self.let_go_at_birth.drain(..) {
+            let departure = Departure { entity, ending: Ending::OutOfView };
+            self.departed.insert(entity, Departed { departure, slot, at: context.now });
         }
     }
 
@@ -215,6 +234,11 @@ impl GroupEntities {
         self.by_index.get(&entity.index()).is_some_and(|grouped| {
             grouped.entity == entity && !grouped.has_tenancy && grouped.joined_at > snapshot
         })
+    }
+
+    /// The slots of the entities for which the Owner is sent others' inputs.
+    pub(crate) fn relaying(&self) -> impl Iterator<Item = Slot> {
+        self.relaying.iter()
     }
 
     /// How many have left that the Owner is not known to have heard of.

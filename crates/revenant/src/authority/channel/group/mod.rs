@@ -1,10 +1,12 @@
 //! One Owner's Predicted group: what is in it, and how far it has got.
 
 mod entities;
+mod relays;
 mod seat_state;
 mod transfers;
 
 pub(crate) use entities::{GroupEntities, GroupEntity, Recheck};
+pub(crate) use relays::RelayState;
 pub(crate) use seat_state::SeatState;
 pub(crate) use transfers::{Base, Transfers};
 
@@ -30,10 +32,11 @@ impl GroupState {
     }
 }
 
-/// The three parts of a group, each of which keeps its own fields.
+/// The parts of a group, each of which keeps its own fields.
 #[derive(Debug)]
 pub(crate) struct PlayerGroup {
     pub(crate) entities: GroupEntities,
     pub(crate) seat_state: SeatState,
+    pub(crate) relays: RelayState,
     pub(crate) transfers: Transfers,
 }

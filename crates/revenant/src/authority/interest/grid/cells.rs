@@ -1,4 +1,4 @@
-//! Positions filed by square. Only squares that hold something are kept, so the plane has no edge.
+//! Positions filed by square or by cube. Only cells that hold something are kept, so space has no edge.
 
 use rustc_hash::FxHashMap;
 
@@ -8,49 +8,56 @@ use crate::{
     wire::{Slot, Space},
 };
 
-pub(super) type Point = [f32; 2];
+/// In a plane, the third coordinate is ignored.
+pub(crate) type Point = [f32; 3];
+
+/// A point's first `N` coordinates.
+#[inline]
+pub(super) fn project<const N: usize>(point: Point) -> [f32; N] {
+    std::array::from_fn(|axis| point[axis])
+}
 
 /// A cell is a little wider than the reach, so that rounding puts nothing in reach two cells away.
 const SLACK: f32 = 1.002;
 
 #[derive(Debug, Default)]
-pub(super) struct Cell {
-    points: Vec<Point>,
+pub(super) struct Cell<const N: usize> {
+    points: Vec<[f32; N]>,
     slots: Vec<Slot>,
 }
 
-impl Cell {
+impl<const N: usize> Cell<N> {
     #[inline]
     pub(super) fn len(&self) -> usize {
         self.slots.len()
     }
 
     #[inline]
-    pub(super) fn iter(&self) -> impl Iterator<Item = (&Point, &Slot)> {
+    pub(super) fn iter(&self) -> impl Iterator<Item = (&[f32; N], &Slot)> {
         self.points.iter().zip(&self.slots)
     }
 }
 
 /// Where a slot is filed.
 #[derive(Clone, Copy, Debug)]
-struct Place {
-    key: [i32; 2],
+struct Place<const N: usize> {
+    key: [i32; N],
     cell: u32,
     position: u32,
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Cells {
+pub(super) struct Cells<const N: usize> {
     per_unit: f32,
-    by_key: FxHashMap<[i32; 2], u32>,
-    cells: Vec<Cell>,
+    by_key: FxHashMap<[i32; N], u32>,
+    cells: Vec<Cell<N>>,
     free: Vec<u32>,
-    places: BySlot<Option<Place>>,
+    places: BySlot<Option<Place<N>>>,
     /// The slots that have gained or lost a position.
     toggled: Vec<Slot>,
 }
 
-impl Cells {
+impl<const N: usize> Cells<N> {
     pub(super) fn new(reach: f32) -> Self {
         Self { per_unit: 1.0 / (reach * SLACK), ..Self::default() }
     }
@@ -65,7 +72,7 @@ impl Cells {
     }
 
     #[inline]
-    fn key(&self, point: Point) -> [i32; 2] {
+    fn key(&self, point: [f32; N]) -> [i32; N] {
         // Rounds down without calling `floor`, which is a library call on baseline x86-64.
         point
             .map(|coordinate| coordinate * self.per_unit)
@@ -73,7 +80,7 @@ impl Cells {
     }
 
     #[inline]
-    pub(super) fn place(&mut self, slot: Slot, point: Option<Point>) {
+    pub(super) fn place(&mut self, slot: Slot, point: Option<[f32; N]>) {
         let old = *self.places.entry(slot);
         match old.zip(point) {
             Some((old, point)) if old.key == self.key(point) => {
@@ -84,7 +91,7 @@ impl Cells {
     }
 
     /// Takes a slot out of its cell, whose last entry fills the gap, and puts it in another.
-    fn relocate(&mut self, slot: Slot, old: Option<Place>, point: Option<Point>) {
+    fn relocate(&mut self, slot: Slot, old: Option<Place<N>>, point: Option<[f32; N]>) {
         if let Some(Place { key, cell: number, position }) = old {
             let cell = &mut self.cells[number as usize];
             cell.points.swap_remove(position as usize);
@@ -114,15 +121,52 @@ impl Cells {
         }
     }
 
-    /// The slots that have gained or lost a position since the last call.
-    pub(super) fn take_toggled(&mut self) -> impl Iterator<Item = Slot> {
-        self.toggled.drain(..)
+    /// The cells that hold everything within reach of a point.
+    pub(super) fn around(&self, point: [f32; N]) -> impl Iterator<Item = &Cell<N>> {
+        let middle = self.key(point);
+        (0..3i32.pow(N as u32)).filter_map(move |mut digits| {
+            let mut key = middle;
+            for coordinate in &mut key {
+                *coordinate = coordinate.checked_add(digits % 3 - 1)?;
+                digits /= 3;
+            }
+            Some(&self.cells[*self.by_key.get(&key)? as usize])
+        })
+    }
+}
+
+/// The cells of a grid with two axes or with three. A plane pays nothing for the third.
+#[derive(Debug)]
+pub(super) enum AnyCells {
+    Squares(Cells<2>),
+    Cubes(Cells<3>),
+}
+
+impl AnyCells {
+    pub(super) fn new(axes: usize, reach: f32) -> Self {
+        if axes == 2 { Self::Squares(Cells::new(reach)) } else { Self::Cubes(Cells::new(reach)) }
     }
 
-    /// The cells that hold everything within reach of a point.
-    pub(super) fn around(&self, point: Point) -> impl Iterator<Item = &Cell> {
-        let [x, y] = self.key(point).map(|at| at.saturating_sub(1)..=at.saturating_add(1));
-        let keys = x.flat_map(move |x| y.clone().map(move |y| [x, y]));
-        keys.filter_map(|key| Some(&self.cells[*self.by_key.get(&key)? as usize]))
+    pub(super) fn has(&self, slot: Slot) -> bool {
+        match self {
+            Self::Squares(cells) => cells.has(slot),
+            Self::Cubes(cells) => cells.has(slot),
+        }
+    }
+
+    #[inline]
+    pub(super) fn place(&mut self, slot: Slot, point: Option<Point>) {
+        match self {
+            Self::Squares(cells) => cells.place(slot, point.map(project)),
+            Self::Cubes(cells) => cells.place(slot, point),
+        }
+    }
+
+    /// Appends the slots that have gained or lost a position since the last call.
+    pub(super) fn take_toggled(&mut self, out: &mut Vec<Slot>) {
+        out.append(match self {
+            Self::Squares(cells) => &mut cells.toggled,
+            Self::Cubes(cells) => &mut cells.toggled,
+        });
     }
 }

@@ -1,7 +1,7 @@
 //! A [`Grid`] at work: for each slot, the seats that it is near.
 
 use super::{
-    cells::{Cells, Point},
+    cells::{AnyCells, Point},
     scan::{Crossing, Reach, Scanner, Surroundings},
     settings::Grid,
 };
@@ -20,7 +20,7 @@ use crate::{
 #[derive(Debug)]
 pub(crate) struct Proximity {
     grid: Grid,
-    cells: Cells,
+    cells: AnyCells,
     surroundings: Vec<Surroundings>,
     near: BySlot<SeatSet>,
     scanners: Vec<Scanner>,
@@ -29,7 +29,7 @@ pub(crate) struct Proximity {
 impl Proximity {
     pub(crate) fn new(grid: Grid) -> Self {
         Self {
-            cells: Cells::new(grid.radius + grid.hysteresis),
+            cells: AnyCells::new(grid.axes(), grid.radius + grid.hysteresis),
             grid,
             surroundings: Vec::new(),
             near: BySlot::default(),
@@ -41,12 +41,12 @@ impl Proximity {
         if world.lives.holder(entity.index()) != Some(entity) {
             return None;
         }
-        self.grid.locator.locate(world, entity.index())
+        self.grid.locate(world, entity.index())
     }
 
     /// Takes in the moves that the world's last flush found.
     pub(crate) fn follow(&mut self, world: &World, slots: &Slots) {
-        self.grid.locator.follow(world, slots, &mut self.cells);
+        self.grid.follow(world, slots, &mut self.cells);
     }
 
     pub(crate) fn admit(&mut self, world: &World, entity: Entity, slot: Slot) {
@@ -62,12 +62,13 @@ impl Proximity {
         }
     }
 
-    pub(crate) fn look_from(&mut self, seat: Seat, point: Point) {
+    /// Moves a seat's viewpoints. One that has no point now stays where it was.
+    pub(crate) fn look_from(&mut self, seat: Seat, points: &[Option<Point>]) {
         while self.surroundings.len() <= seat.place() {
             let next = Seat(self.surroundings.len() as u16);
             self.surroundings.push(Surroundings::of(next));
         }
-        self.surroundings[seat.place()].move_to(point);
+        self.surroundings[seat.place()].move_to(points);
     }
 
     /// Forgets where a seat looked from and what it had in view.
@@ -88,8 +89,9 @@ impl Proximity {
     pub(crate) fn scan(&mut self, changed: &mut Vec<Slot>) {
         let reach = Reach::new(self.grid.radius, self.grid.hysteresis);
         let cells = &self.cells;
-        spread(&mut self.surroundings, &mut self.scanners, |scanner, surroundings| {
-            scanner.scan(surroundings, cells, reach)
+        spread(&mut self.surroundings, &mut self.scanners, |scanner, surroundings| match cells {
+            AnyCells::Squares(cells) => scanner.scan(surroundings, cells, reach),
+            AnyCells::Cubes(cells) => scanner.scan(surroundings, cells, reach),
         });
         for scanner in &mut self.scanners {
             for Crossing { slot, seat, is_near } in scanner.take_crossings() {
@@ -97,6 +99,6 @@ impl Proximity {
                 changed.push(slot);
             }
         }
-        changed.extend(self.cells.take_toggled());
+        self.cells.take_toggled(changed);
     }
 }

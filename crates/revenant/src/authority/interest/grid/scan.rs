@@ -1,33 +1,38 @@
-//! What is near one viewpoint, and how that differs from the last send.
+//! What is near one seat's viewpoints, and how that differs from the last send.
 
-use super::cells::{Cells, Point};
+use smallvec::SmallVec;
+
+use super::cells::{Cells, Point, project};
 use crate::{bits::bit_of, id::Seat, wire::Slot};
 
-/// One seat's viewpoint, and what was near it at the last scan.
+/// One seat's viewpoints, and what was near any of them at the last scan.
 #[derive(Debug)]
 pub(super) struct Surroundings {
     seat: Seat,
-    /// Without one, nothing is near.
-    point: Option<Point>,
+    /// Where each last was, if it has ever been anywhere.
+    points: SmallVec<[Option<Point>; 1]>,
     near: Vec<Slot>,
 }
 
 impl Surroundings {
     pub(super) fn of(seat: Seat) -> Self {
-        Self { seat, point: None, near: Vec::new() }
+        Self { seat, points: SmallVec::new(), near: Vec::new() }
     }
 
-    pub(super) fn move_to(&mut self, point: Point) {
-        self.point = Some(point);
+    pub(super) fn move_to(&mut self, points: &[Option<Point>]) {
+        self.points.resize(points.len(), None);
+        for (last, point) in self.points.iter_mut().zip(points) {
+            *last = point.or(*last);
+        }
     }
 
     pub(super) fn forget(&mut self, slot: Slot) {
         self.near.retain(|&near| near != slot);
     }
 
-    /// Takes away the viewpoint, and returns what was near it.
+    /// Takes away the viewpoints, and returns what was near them.
     pub(super) fn clear(&mut self) -> impl Iterator<Item = Slot> {
-        self.point = None;
+        self.points.clear();
         self.near.drain(..)
     }
 }
@@ -66,13 +71,22 @@ pub(super) struct Scanner {
 }
 
 impl Scanner {
-    pub(super) fn scan(&mut self, all: &mut [Surroundings], cells: &Cells, reach: Reach) {
+    pub(super) fn scan<const N: usize>(
+        &mut self,
+        all: &mut [Surroundings],
+        cells: &Cells<N>,
+        reach: Reach,
+    ) {
         self.was_near.resize(cells.pages(), 0);
         for surroundings in all {
-            if let Some(point) = surroundings.point {
-                let found = self.gather(point, cells, reach.outer_squared);
-                self.compare(surroundings, found, reach.inner_squared);
+            let mut found: usize = 0;
+            for &point in surroundings.points.iter().flatten() {
+                found = self.gather(project(point), cells, reach.outer_squared, found);
             }
+            if surroundings.points.len() > 1 {
+                found = self.keep_nearest(found);
+            }
+            self.compare(surroundings, found, reach.inner_squared);
         }
     }
 
@@ -80,15 +94,29 @@ impl Scanner {
         self.crossings.drain(..)
     }
 
-    /// Fills the front of `in_reach`, and returns how much of it.
-    fn gather(&mut self, [x, y]: Point, cells: &Cells, outer_squared: f32) -> usize {
-        let mut found: usize = 0;
-        for cell in cells.around([x, y]) {
+    /// Of a slot that is in reach of several viewpoints, keeps the least distance. Returns how many are left.
+    fn keep_nearest(&mut self, found: usize) -> usize {
+        self.in_reach.truncate(found);
+        self.in_reach.sort_unstable_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
+        self.in_reach.dedup_by_key(|(slot, _)| *slot);
+        self.in_reach.len()
+    }
+
+    /// Adds to the first `found` entries of `in_reach`, and returns how many there are then.
+    fn gather<const N: usize>(
+        &mut self,
+        from: [f32; N],
+        cells: &Cells<N>,
+        outer_squared: f32,
+        mut found: usize,
+    ) -> usize {
+        for cell in cells.around(from) {
             let room = self.in_reach.len().max(found + cell.len());
             self.in_reach.resize(room, Default::default());
             // A third are in reach, at random, so this writes all and counts without a branch.
-            for (&[px, py], &slot) in cell.iter() {
-                let squared = (px - x) * (px - x) + (py - y) * (py - y);
+            for (point, &slot) in cell.iter() {
+                let squared: f32 =
+                    point.iter().zip(from).map(|(to, from)| (to - from) * (to - from)).sum();
                 self.in_reach[found] = (slot, squared);
                 found += usize::from(squared <= outer_squared);
             }

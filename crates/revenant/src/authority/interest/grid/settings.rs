@@ -2,7 +2,7 @@
 
 use std::{fmt, marker::PhantomData, sync::Arc};
 
-use super::cells::{Cells, Point};
+use super::cells::{AnyCells, Point};
 use crate::{
     authority::lives::Slots,
     bits::{indexes, page_of},
@@ -12,31 +12,54 @@ use crate::{
     world::{World, WorldError},
 };
 
+/// The most viewpoints that an Owner can be given.
+pub(crate) const VIEWPOINTS_MAX: usize = 8;
+
 /// Reads positions from a world without naming their type.
-pub(super) trait Locator: Send + Sync {
+trait Locator: Send + Sync {
+    fn axes(&self) -> usize;
     fn check(&self, world: &World) -> Result<(), WorldError>;
     fn locate(&self, world: &World, index: u32) -> Option<Point>;
-    fn follow(&self, world: &World, slots: &Slots, cells: &mut Cells);
+    /// Files anew each entity whose component of this type the last flush found changed.
+    fn follow(&self, grid: &Grid, world: &World, slots: &Slots, cells: &mut AnyCells);
 }
 
-struct ByComponent<T, F>(F, PhantomData<fn(&T)>);
+struct ByComponent<T, F, const N: usize>(F, PhantomData<fn(&T)>);
 
-impl<T: Component, F: Fn(&T) -> Point + Send + Sync> Locator for ByComponent<T, F> {
+impl<T, F: Fn(&T) -> [f32; N], const N: usize> ByComponent<T, F, N> {
+    #[inline]
+    fn point(&self, value: &T) -> Point {
+        let position = (self.0)(value);
+        std::array::from_fn(|axis| position.get(axis).copied().unwrap_or(0.0))
+    }
+}
+
+impl<T: Component, F: Fn(&T) -> [f32; N] + Send + Sync, const N: usize> Locator
+    for ByComponent<T, F, N>
+{
+    fn axes(&self) -> usize {
+        N
+    }
+
     fn check(&self, world: &World) -> Result<(), WorldError> {
         world.registry.require::<T>("component")?;
         Ok(())
     }
 
     fn locate(&self, world: &World, index: u32) -> Option<Point> {
-        world.value_at::<T>(index, None).map(&self.0)
+        world.value_at::<T>(index, None).map(|value| self.point(value))
     }
 
-    fn follow(&self, world: &World, slots: &Slots, cells: &mut Cells) {
+    fn follow(&self, grid: &Grid, world: &World, slots: &Slots, cells: &mut AnyCells) {
         let Some(column) = world.column::<T>() else { return };
         for (first, mask) in world.changed_pages::<T>().filter(|&(at, _)| !is_construct(at)) {
             let Some(numbers) = slots.by_index().page(page_of(first)) else { continue };
             for index in indexes(page_of(first), mask & numbers.present()) {
-                cells.place(Slot(numbers.get(index).unwrap_or(0)), column.get(index).map(&self.0));
+                let point = match grid.locators.len() {
+                    1 => column.get(index).map(|value| self.point(value)),
+                    _ => grid.locate(world, index),
+                };
+                cells.place(Slot(numbers.get(index).unwrap_or(0)), point);
             }
         }
     }
@@ -45,7 +68,8 @@ impl<T: Component, F: Fn(&T) -> Point + Send + Sync> Locator for ByComponent<T, 
 /// Shows each entity that has a position only to the Owners whose [`Viewpoint`] is near it.
 #[derive(Clone)]
 pub struct Grid {
-    pub(super) locator: Arc<dyn Locator>,
+    /// There is at least one. The first that finds a position decides.
+    locators: Vec<Arc<dyn Locator>>,
     pub(super) radius: f32,
     pub(super) hysteresis: f32,
 }
@@ -57,8 +81,57 @@ impl Grid {
         radius: f32,
         position: impl Fn(&T) -> [f32; 2] + Send + Sync + 'static,
     ) -> Self {
-        let locator = Arc::new(ByComponent(position, PhantomData));
-        Self { locator, radius, hysteresis: radius / 10.0 }
+        Self::without_types(radius).and(position)
+    }
+
+    /// A grid in three dimensions, in which an Owner sees a ball around its viewpoint.
+    ///
+    /// ```
+    /// # use revenant::{Component, Grid, Settings};
+    /// # #[derive(Component, Clone)] struct Ship([f32; 3]);
+    /// # #[derive(Component, Clone)] struct Station([f32; 3]);
+    /// let grid = Grid::new_3d(500.0, |ship: &Ship| ship.0).and(|station: &Station| station.0);
+    /// let settings = Settings::default().grid(grid);
+    /// ```
+    pub fn new_3d<T: Component>(
+        radius: f32,
+        position: impl Fn(&T) -> [f32; 3] + Send + Sync + 'static,
+    ) -> Self {
+        Self::without_types(radius).and(position)
+    }
+
+    fn without_types(radius: f32) -> Self {
+        Self { locators: Vec::new(), radius, hysteresis: radius / 10.0 }
+    }
+
+    /// Takes positions from a further component too, with as many axes as the first. An entity that has
+    /// several of them is placed by the one that was named first.
+    #[must_use]
+    pub fn and<T: Component, const AXES: usize>(
+        mut self,
+        position: impl Fn(&T) -> [f32; AXES] + Send + Sync + 'static,
+    ) -> Self {
+        self.locators.push(Arc::new(ByComponent(position, PhantomData)));
+        self
+    }
+
+    pub(super) fn axes(&self) -> usize {
+        self.locators[0].axes()
+    }
+
+    pub(crate) fn has_equal_axes(&self) -> bool {
+        self.locators.iter().all(|locator| locator.axes() == self.axes())
+    }
+
+    pub(super) fn locate(&self, world: &World, index: u32) -> Option<Point> {
+        self.locators.iter().find_map(|locator| locator.locate(world, index))
+    }
+
+    /// Takes in the moves that the world's last flush found.
+    pub(super) fn follow(&self, world: &World, slots: &Slots, cells: &mut AnyCells) {
+        for locator in &self.locators {
+            locator.follow(self, world, slots, cells);
+        }
     }
 
     /// How far past the radius an entity stays in view, so that one at the edge does not flicker.
@@ -75,7 +148,7 @@ impl Grid {
 
     /// Over a component that is not registered, a grid would hide nothing.
     pub(crate) fn check(&self, world: &World) -> Result<(), WorldError> {
-        self.locator.check(world)
+        self.locators.iter().try_for_each(|locator| locator.check(world))
     }
 }
 
@@ -98,6 +171,10 @@ pub enum Viewpoint {
     Controlled,
     /// Wherever this entity is, or last was.
     Entity(Entity),
-    /// A fixed point.
+    /// A fixed point. In three dimensions, its third coordinate is zero.
     Point([f32; 2]),
+    /// A fixed point in three dimensions. A plane ignores its third coordinate.
+    Point3([f32; 3]),
+    /// Each entity with a position that the Owner controls, up to eight, as suits a split screen.
+    AllControlled,
 }

@@ -5,7 +5,7 @@ use crate::{
     authority::{
         interest::OwnerVisibility,
         send::cache::{Cache, CacheKey, Cached},
-        values::Table,
+        values::{Rates, Table},
     },
     bits::{Quad, indexes},
     wire::{
@@ -69,6 +69,28 @@ fn dated<'a>(
     Entries { ages, favour, ..entries }
 }
 
+/// All that decides how one Owner is sent the values of one table.
+#[derive(Clone, Copy)]
+pub(super) struct Source<'a> {
+    pub(super) table: &'a Table,
+    pub(super) coding: Coding<'a>,
+    pub(super) rates: &'a Rates,
+    pub(super) visibility: OwnerVisibility<'a>,
+}
+
+impl Source<'_> {
+    /// Of some slots in one page, those whose values the Owner did not keep up with in a snapshot that it
+    /// has acknowledged: it could not see them, or they went at another rate.
+    #[inline]
+    fn lacking_baseline(self, page: u32, mask: u64, baseline: SnapshotNumber) -> u64 {
+        if self.table.follows_rates() {
+            self.rates.moved_among(page, mask, baseline)
+        } else {
+            self.visibility.sight_changed_among(self.table.info(), page, mask, baseline)
+        }
+    }
+}
+
 #[derive(Debug, Default)]
 pub(super) struct SectionEncoder {
     writer: BlockWriter,
@@ -93,20 +115,18 @@ impl SectionEncoder {
     pub(super) fn encode(
         &mut self,
         section: &Section,
-        table: &Table,
-        coding: Coding<'_>,
-        visibility: OwnerVisibility<'_>,
+        source: Source<'_>,
         share: bool,
     ) -> Option<Cached> {
-        if !share || !OwnerVisibility::is_same_for_all(table.info()) {
-            self.write(section, table, coding, visibility);
+        if !share || !OwnerVisibility::is_same_for_all(source.table.info()) {
+            self.write(section, source);
             return None;
         }
         let key = CacheKey::new(section.description());
         if let Some(cached) = self.cache.find(key) {
             return Some(cached);
         }
-        self.write(section, table, coding, visibility);
+        self.write(section, source);
         Some(self.cache.insert(key, &self.writer.bytes))
     }
 
@@ -117,13 +137,9 @@ impl SectionEncoder {
     }
 
     /// Sorts the entries into at most five blocks, by how they are coded, and writes those.
-    fn write(
-        &mut self,
-        section: &Section,
-        table: &Table,
-        coding: Coding<'_>,
-        visibility: OwnerVisibility<'_>,
-    ) {
+    fn write(&mut self, section: &Section, source: Source<'_>) {
+        let Source { table, coding, visibility, .. } = source;
+        let Form { baselines, dating, .. } = section.form();
         self.writer.bytes.clear();
         let first_page = table.info().space.first().page();
         for piece in section.pieces() {
@@ -132,7 +148,16 @@ impl SectionEncoder {
                 visibility.sees_component_among(table.info(), first_page + piece.page, present);
             match piece.choice {
                 BaselineChoice::Newest(count @ 1..) => {
-                    push_handles(&mut self.relative[usize::from(count) - 1], piece.page, shown);
+                    let oldest = baselines.newest(count).oldest();
+                    let whole = source.lacking_baseline(first_page + piece.page, shown, oldest);
+                    push_handles(
+                        &mut self.relative[usize::from(count) - 1],
+                        piece.page,
+                        shown & !whole,
+                    );
+                    if whole != 0 {
+                        self.whole.add(Piece { mask: whole, ..piece });
+                    }
                 }
                 _ => self.whole.add(Piece { mask: shown, ..piece }),
             }
@@ -141,7 +166,6 @@ impl SectionEncoder {
             }
         }
 
-        let Form { baselines, dating, .. } = section.form();
         for (count, handles) in (1..4).zip(&mut self.relative).rev() {
             if handles.is_empty() {
                 continue;

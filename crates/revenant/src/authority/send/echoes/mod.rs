@@ -13,4 +13,4 @@ mod spans;
 mod sweep;
 
 pub(super) use encoder::write_whole;
-pub(super) use sweep::{Sharing, Sweep, SweepMemory};
+pub(super) use sweep::{Passes, Sharing, Sweep, SweepMemory};

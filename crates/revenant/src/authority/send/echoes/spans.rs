@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::section::Form;
 use crate::{
-    authority::send::cache::Cached,
+    authority::{send::cache::Cached, values::Rate},
     wire::{Slot, SnapshotNumber},
 };
 
@@ -17,6 +17,7 @@ use crate::{
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct SpanKey {
     pub(super) form: Form,
+    pub(super) rate: Rate,
     pub(super) slots: Range<Slot>,
     pub(super) newest_held: SnapshotNumber,
     /// It decides where a large section is cut.

@@ -7,7 +7,7 @@
 use std::ops::Range;
 
 use super::{
-    encoder::SectionEncoder,
+    encoder::{SectionEncoder, Source},
     section::{BaselineChoice, Dating, Form, Piece, Section, range_mask},
     spans::{SentSection, SpanKey, SweptSpans},
 };
@@ -17,7 +17,7 @@ use crate::{
         interest::OwnerVisibility,
         lives::SlotSet,
         send::{cache::Cached, datagrams::DatagramBuilder},
-        values::Table,
+        values::{Rate, Rates, Table},
     },
     bits::{PAGE, mixed::Effort},
     wire::{Slot, SnapshotNumber, TableId, block::Coding, versions::Protocol},
@@ -36,6 +36,29 @@ pub(crate) enum Sharing {
     Sections,
     /// It has long held exactly the slots that everyone sees, so whole spans may be another's.
     Spans,
+}
+
+/// All the tables of a snapshot, each of which is swept once for each rate.
+#[derive(Clone, Copy)]
+pub(crate) struct Passes<'a> {
+    pub(crate) tables: &'a [Table],
+    pub(crate) rates: &'a Rates,
+    /// How many rates the match has.
+    pub(crate) rate_count: usize,
+}
+
+/// The entities of one table that are sent at one rate.
+#[derive(Clone, Copy, Default)]
+struct Pass {
+    /// The number of its coverage. At the full rate that is the table's.
+    id: TableId,
+    rate: Rate,
+}
+
+impl Passes<'_> {
+    fn count(self) -> usize {
+        self.tables.len() * self.rate_count
+    }
 }
 
 /// The allowance ran out at this slot.
@@ -89,6 +112,9 @@ impl SweepMemory {
 pub(crate) struct Sweep<'a> {
     builder: DatagramBuilder<'a>,
     memory: &'a mut SweepMemory,
+    passes: Passes<'a>,
+    /// The one that is being swept.
+    pass: Pass,
     tenancies: &'a Tenancies,
     models: &'a HeldModels,
     visibility: OwnerVisibility<'a>,
@@ -106,6 +132,7 @@ impl<'a> Sweep<'a> {
     pub(crate) fn new(
         builder: DatagramBuilder<'a>,
         memory: &'a mut SweepMemory,
+        passes: Passes<'a>,
         tenancies: &'a Tenancies,
         models: &'a HeldModels,
         visibility: OwnerVisibility<'a>,
@@ -114,6 +141,8 @@ impl<'a> Sweep<'a> {
         Self {
             builder,
             memory,
+            passes,
+            pass: Pass::default(),
             tenancies,
             models,
             visibility,
@@ -130,19 +159,14 @@ impl<'a> Sweep<'a> {
 
     /// Sends the changes of a few entities ahead of their turn. Returns the bytes that took, and whether
     /// all fitted. At least `reserve` bytes are allowed afterwards, for all the others.
-    pub(crate) fn send_favoured(
-        &mut self,
-        tables: &[Table],
-        chosen: Chosen<'_>,
-        reserve: usize,
-    ) -> (usize, bool) {
+    pub(crate) fn send_favoured(&mut self, chosen: Chosen<'_>, reserve: usize) -> (usize, bool) {
         let before = self.builder.bytes_used();
         let mut have_all_fitted = true;
         for (slots, dating) in [(chosen.again, Dating::Prompt), (chosen.afresh, Dating::Favoured)] {
             self.favoured = Some(dating);
             // Where one table stops, the smaller values of the next may still fit.
-            for table in tables.iter().filter(|_| !slots.is_empty()) {
-                have_all_fitted &= self.sweep_table(table, slots, EVERYWHERE).is_ok();
+            for place in (0..self.passes.count()).filter(|_| !slots.is_empty()) {
+                have_all_fitted &= self.sweep_pass(place, slots, EVERYWHERE).is_ok();
             }
         }
         self.builder.allow(reserve);
@@ -152,7 +176,6 @@ impl<'a> Sweep<'a> {
     /// Sweeps every table once, going round from `start`. Returns where the allowance ran out.
     pub(crate) fn send_all(
         &mut self,
-        tables: &[Table],
         start: SweepPosition,
         sharing: Sharing,
     ) -> Option<SweepPosition> {
@@ -160,13 +183,13 @@ impl<'a> Sweep<'a> {
         self.owes_a_value = true;
         self.sharing = sharing;
         let first = start.table.place();
-        let others = (first + 1..tables.len()).chain(0..first).map(|place| (place, EVERYWHERE));
+        let others =
+            (first + 1..self.passes.count()).chain(0..first).map(|place| (place, EVERYWHERE));
         let rest_of_first = (first, start.slot..EVERYWHERE.end);
         let start_of_first = (first, EVERYWHERE.start..start.slot);
         for (place, slots) in [rest_of_first].into_iter().chain(others).chain([start_of_first]) {
-            let table = &tables[place];
-            if let Err(StoppedAt(slot)) = self.sweep_table(table, self.tenancies.held(), slots) {
-                return Some(SweepPosition { table: table.info().id, slot });
+            if let Err(StoppedAt(slot)) = self.sweep_pass(place, self.tenancies.held(), slots) {
+                return Some(SweepPosition { table: self.pass.id, slot });
             }
         }
         None
@@ -187,11 +210,32 @@ impl<'a> Sweep<'a> {
             Dating::None
         } else if let Some(dating) = self.favoured {
             dating
-        } else if self.is_catching_up || !table.is_frequent() || !table.is_up_to_date() {
+        } else if self.is_catching_up
+            || !table.is_frequent()
+            || !table.is_up_to_date()
+            || !self.passes.rates.is_due(self.pass.rate)
+        {
             Dating::Ages
         } else {
             Dating::None
         }
+    }
+
+    #[inline]
+    fn sweep_pass(
+        &mut self,
+        place: usize,
+        among: &SlotSet,
+        slots: Range<Slot>,
+    ) -> Result<(), StoppedAt> {
+        let Passes { tables, rates, .. } = self.passes;
+        let table = &tables[place % tables.len()];
+        let rate = Rate((place / tables.len()) as u8);
+        if rate != Rate::FULL && !(table.follows_rates() && rates.is_used(rate)) {
+            return Ok(());
+        }
+        self.pass = Pass { id: TableId(place as u16), rate };
+        self.sweep_table(table, among, slots)
     }
 
     /// Sends what has changed of `among` within `slots`, one run of equal baselines at a time.
@@ -204,13 +248,16 @@ impl<'a> Sweep<'a> {
         let info = table.info();
         let mut from = slots.start.max(info.space.first());
         let end = slots.end.min(info.space.end());
-        let repeats = table.is_second_chance()
+        let Pass { id, rate } = self.pass;
+        let rates = self.passes.rates;
+        let is_carried = table.is_carried() && rates.is_due(rate);
+        let repeats = (table.is_second_chance() || rates.is_second_chance(rate))
             && self.builder.acks().has_loss()
             && self.builder.protocol() != Protocol::V1;
-        if from >= end || !(table.is_carried() || self.is_catching_up || repeats) {
+        if from >= end || !(is_carried || self.is_catching_up || repeats) {
             return Ok(());
         }
-        if table.changes().newest() <= self.builder.acks().coverage(info.id).oldest() {
+        if table.changes().newest() <= self.builder.acks().coverage(id).oldest() {
             return Ok(());
         }
         let in_spans = self.sharing == Sharing::Spans && OwnerVisibility::is_same_for_all(info);
@@ -218,7 +265,7 @@ impl<'a> Sweep<'a> {
         let wanted = baselines_wanted(table, coding);
         while from < end {
             let (newest_held, baselines, run_end) =
-                self.builder.acks().coverage(info.id).run_at(from, table.now(), wanted);
+                self.builder.acks().coverage(id).run_at(from, table.now(), wanted);
             let form = Form::new(info.id, baselines, self.dating(table), coding);
             let run = Run { slots: from..run_end.min(end), newest_held, form };
             from = run.slots.end;
@@ -228,7 +275,7 @@ impl<'a> Sweep<'a> {
                 self.sweep_run(table, &run, among)?
             };
             if !has_changes && self.favoured.is_none() {
-                self.builder.acks().note_unchanged(info.id, run.slots, table.now());
+                self.builder.acks().note_unchanged(id, run.slots, table.now());
             }
         }
         Ok(())
@@ -242,7 +289,7 @@ impl<'a> Sweep<'a> {
         run: &Run,
         among: &SlotSet,
     ) -> Result<bool, StoppedAt> {
-        let id = table.info().id;
+        let id = self.pass.id;
         let span_pages = (among.pages().len() as u32 / 8).next_power_of_two().max(64);
         let span_slots = span_pages * PAGE as u32;
         let mut from = run.slots.start;
@@ -278,6 +325,7 @@ impl<'a> Sweep<'a> {
         let datagram_bytes_max = self.builder.datagram_bytes_max();
         let key = SpanKey {
             form: span.form,
+            rate: self.pass.rate,
             slots: span.slots.clone(),
             newest_held: span.newest_held,
             datagram_bytes_max,
@@ -340,7 +388,7 @@ impl<'a> Sweep<'a> {
                 if slot_page == first_page || slot_page == last_page {
                     mask &= range_mask(slot_page, run.slots.clone());
                 }
-                mask &= !table.large().mask(page);
+                mask = self.in_pass(table, slot_page, mask, run.newest_held);
                 let spawn_sets = spawn_sets_of(slot_page, &mut young);
                 for spawned in spawn_sets.iter().filter(|spawned| spawned.start > run.newest_held) {
                     // The spawn carries the changes from before it.
@@ -376,6 +424,24 @@ impl<'a> Sweep<'a> {
         Ok(())
     }
 
+    /// Of some changed slots in one page, those that this pass has to tell the Owner of.
+    #[inline]
+    fn in_pass(&self, table: &Table, page: u32, changed: u64, newest_held: SnapshotNumber) -> u64 {
+        let info = table.info();
+        let rates = self.passes.rates;
+        let inline = changed & !table.large().mask(page - info.space.first().page());
+        if info.is_restricted() {
+            // Only one who has just lost sight is sent a removal. To others it would tell of each change.
+            let seen = self.visibility.sees_component_among(info, page, changed);
+            inline & seen
+                | self.visibility.sight_changed_among(info, page, changed & !seen, newest_held)
+        } else if rates.has_slow() && table.follows_rates() {
+            inline & rates.slots_at(self.pass.rate, page)
+        } else {
+            inline
+        }
+    }
+
     /// Puts a section, which is all that has changed in `slots`, into a datagram. One that fits
     /// neither that nor the allowance is halved, until what is left is a single value.
     fn send(
@@ -389,8 +455,13 @@ impl<'a> Sweep<'a> {
             return Err(StoppedAt(slots.start));
         }
         let share = self.sharing != Sharing::Nothing;
-        let coding = self.coding(table);
-        let cached = self.memory.encoder.encode(section, table, coding, self.visibility, share);
+        let source = Source {
+            table,
+            coding: self.coding(table),
+            rates: self.passes.rates,
+            visibility: self.visibility,
+        };
+        let cached = self.memory.encoder.encode(section, source, share);
         let size = self.memory.encoder.bytes(cached).len();
         let is_single = section.count() == 1;
         let is_allowed = size <= bytes_left || (is_single && self.owes_a_value);
@@ -432,7 +503,7 @@ impl<'a> Sweep<'a> {
         self.memory.table_bytes[id.place()] += bytes.len() as u64;
         self.owes_a_value = false;
         if self.favoured.is_none() {
-            self.builder.acks().cover(id, slots);
+            self.builder.acks().cover(self.pass.id, slots);
         }
     }
 }

@@ -34,9 +34,13 @@ fn arrival_of(slot: Slot, snapshot: Snapshot<'_>) -> Arrival {
     let world = &snapshot.timeline.world;
     let Occupant { entity, born, first_snapshot, .. } = snapshot.slots.occupant(slot);
     let is_newborn = first_snapshot == snapshot.number;
+    let may_have_had_secrets = || {
+        was_born_elsewhere(world, entity, born)
+            || snapshot.interest.restrictions().differed_at_birth(world, entity, born)
+    };
     let from = if !world.lives.is_alive(entity) {
         snapshot.timeline.horizon() - 1
-    } else if is_newborn && (born == snapshot.frame() || !was_born_elsewhere(world, entity, born)) {
+    } else if is_newborn && (born == snapshot.frame() || !may_have_had_secrets()) {
         born
     } else {
         snapshot.frame()
@@ -269,7 +273,9 @@ impl BatchWriter {
             let handle = slot.handle();
             let arrival = self.arrivals[position];
             if !visibility.sees_component(table.info(), slot) {
-                self.is_same_for_all = false;
+                let at = Some(Epoch::outside(arrival.from + 1));
+                self.is_same_for_all &=
+                    !table.present().contains(handle) && !column.has(arrival.entity.index(), at);
                 continue;
             }
             let had = if table.large().contains(handle) {

@@ -42,6 +42,7 @@ impl Scene {
             column: ColumnId(0),
             space: Space::Entities,
             is_controller_only: false,
+            viewers: None,
             lanes: Some(Lanes::new(widths, quads)),
             every: 1,
             interpolates: false,
