@@ -3,9 +3,12 @@
 use std::time::Duration;
 
 use anyhow::bail;
+use arena::Arena;
+use outpost::Outpost;
 use revenant_quic::Client;
 
 use crate::{
+    games::{self, Sample},
     interrupt,
     pilot::Pilot,
     progress::Progress,
@@ -19,6 +22,9 @@ use crate::{
 pub(crate) struct Args {
     /// The join URL that `revenant serve` prints
     url: String,
+    /// Which sample game
+    #[arg(long, value_enum, default_value_t)]
+    game: games::Name,
     /// How many bots
     #[arg(long, value_name = "N", default_value = "1", value_parser = values::bots)]
     count: usize,
@@ -28,7 +34,14 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args) -> anyhow::Result<Report> {
-    let join = |number| anyhow::Ok(Pilot::new(number, Client::connect(&args.url)?)?);
+    match args.game {
+        games::Name::Arena => join_and_play::<Arena>(args),
+        games::Name::Outpost => join_and_play::<Outpost>(args),
+    }
+}
+
+fn join_and_play<G: Sample>(args: Args) -> anyhow::Result<Report> {
+    let join = |number| anyhow::Ok(Pilot::<G, _>::new(number, Client::connect(&args.url)?)?);
     let mut pilots = (0..args.count).map(join).collect::<Result<Vec<_>, _>>()?;
     play(&mut pilots, args.seconds);
     pilots.iter_mut().for_each(Pilot::leave);
@@ -52,9 +65,9 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Report> {
 }
 
 /// Waits for every bot to join or fail, and then plays for `time`.
-fn play(pilots: &mut [Pilot<Client>], time: Option<Duration>) {
+fn play<G: Sample>(pilots: &mut [Pilot<G, Client>], time: Option<Duration>) {
     let (clock, mut next_update) = (Clock::start(), Duration::ZERO);
-    let mut tick = |pilots: &mut [Pilot<Client>]| {
+    let mut tick = |pilots: &mut [Pilot<G, Client>]| {
         clock.sleep_until(next_update);
         pilots.iter_mut().for_each(|pilot| pilot.update(clock.now()));
         next_update = clock.now().max(next_update + FRAME);

@@ -11,8 +11,8 @@ mod serve;
 mod sim;
 mod trace;
 
+mod games;
 mod interrupt;
-mod looks;
 mod pilot;
 mod progress;
 mod record;
@@ -26,7 +26,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 use report::{Report, say};
 
-/// Plays, serves and measures Revenant's sample game. With no command, it runs the demo.
+/// Plays, serves and measures Revenant's sample games. With no command, it runs the demo.
 #[derive(Parser)]
 #[command(name = "revenant", version)]
 struct Cli {
@@ -39,13 +39,13 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Play the arena over impaired QUIC on loopback, and check that every world agrees
+    /// Play a game with bots over impaired QUIC on loopback, and check that every world agrees
     Demo(demo::Args),
-    /// Fly in the arena on the inspector's page, and watch rollbacks happen
+    /// Play on the inspector's page, and watch rollbacks happen
     Play(play::Args),
     /// Simulate a recording again, and check its checksums
     Replay(replay::Args),
-    /// Run a dedicated arena Authority
+    /// Run a dedicated Authority
     Serve(serve::Args),
     /// Run seeded fault simulations against the checkers
     Sim(sim::Args),

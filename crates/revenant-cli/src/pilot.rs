@@ -2,32 +2,33 @@
 
 use std::time::Duration;
 
-use arena::{Arena, Bot, Controls};
-use revenant::{Error, Owner, OwnerSettings, Status, transport::Transport};
+use revenant::{Error, Owner, Status, transport::Transport};
+
+use crate::games::Sample;
 
 /// A server that keeps talking and never lets a bot play is given up after this long.
 const JOIN_TIME_MAX: Duration = Duration::from_secs(30);
 
-pub(crate) struct Pilot<T> {
-    bot: Bot,
-    pub(crate) owner: Owner<Arena>,
+pub(crate) struct Pilot<G: Sample, T> {
+    bot: G::Bot,
+    pub(crate) owner: Owner<G>,
     transport: T,
     /// The input of its last update.
-    pub(crate) controls: Controls,
+    pub(crate) controls: G::Input,
     /// Whether it has ever had the world.
     pub(crate) has_played: bool,
     /// Why it has stopped, if it has.
     pub(crate) failure: Option<String>,
 }
 
-impl<T: Transport> Pilot<T> {
+impl<G: Sample, T: Transport> Pilot<G, T> {
     pub(crate) fn new(number: usize, transport: T) -> Result<Self, Error> {
-        let owner = Owner::new(Arena::default(), OwnerSettings::default())?;
+        let owner = Owner::new(G::default(), G::owner_settings(&format!("Bot {number}")))?;
         Ok(Self {
-            bot: Bot::new(number),
+            bot: G::bot(number),
             owner,
             transport,
-            controls: Controls::default(),
+            controls: G::Input::default(),
             has_played: false,
             failure: None,
         })
@@ -38,7 +39,7 @@ impl<T: Transport> Pilot<T> {
         if self.failure.is_some() {
             return;
         }
-        self.controls = self.bot.play(&mut self.owner);
+        self.controls = G::play(&mut self.bot, &mut self.owner);
         self.failure = match self.owner.update(now, &mut self.transport, self.controls) {
             Ok(()) => None,
             Err(Error::Disconnected(reason)) => Some(reason),

@@ -8,8 +8,7 @@ use std::{
 };
 
 use anyhow::{Context, bail};
-use arena::Arena;
-use revenant::{Authority, Notice};
+use revenant::{Authority, Game, Notice};
 
 use crate::report::say;
 
@@ -25,14 +24,14 @@ pub(crate) struct Args {
 }
 
 /// Call it when nothing else can fail, so that a match that never starts leaves no file.
-pub(crate) fn start(args: &Args, authority: &mut Authority<Arena>) -> anyhow::Result<()> {
+pub(crate) fn start<G: Game>(args: &Args, authority: &mut Authority<G>) -> anyhow::Result<()> {
     start_through(args, authority, |file| file)
 }
 
 /// [`start`], but into the writer that `wrap` makes of the file, or of there being none.
-pub(crate) fn start_through<W: Write + Send + Sync + 'static>(
+pub(crate) fn start_through<G: Game, W: Write + Send + Sync + 'static>(
     args: &Args,
-    authority: &mut Authority<Arena>,
+    authority: &mut Authority<G>,
     wrap: impl FnOnce(Option<File>) -> Option<W>,
 ) -> anyhow::Result<()> {
     let record = |file| wrap(file).map_or(Ok(()), |writer| authority.record(writer));
@@ -48,7 +47,7 @@ pub(crate) fn start_through<W: Write + Send + Sync + 'static>(
 }
 
 /// Call it after each update.
-pub(crate) fn watch(authority: &Authority<Arena>) {
+pub(crate) fn watch<G: Game>(authority: &Authority<G>) {
     for notice in authority.notices() {
         if let Notice::RecordingStopped { reason } = notice {
             warn_stopped(reason);
@@ -60,7 +59,7 @@ pub(crate) fn warn_stopped(reason: impl Display) {
     say(format_args!("warning: {reason}; the match goes on without it"));
 }
 
-pub(crate) fn finish(authority: &mut Authority<Arena>) {
+pub(crate) fn finish<G: Game>(authority: &mut Authority<G>) {
     if let Err(error) = authority.finish_recording() {
         say(format_args!("warning: {error}"));
     }

@@ -4,10 +4,12 @@ use std::{fs, net::SocketAddr, path::PathBuf};
 
 use anyhow::Context;
 use arena::Arena;
-use revenant::{Frame, Replay};
+use outpost::Outpost;
+use revenant::{Frame, RecordingError, Replay};
 
 use crate::{
-    interrupt, looks,
+    games::Sample,
+    interrupt,
     progress::Progress,
     report::{Report, say},
     timing::{Clock, FRAME},
@@ -28,11 +30,23 @@ pub(crate) struct Args {
 pub(crate) fn run(args: Args) -> anyhow::Result<Report> {
     let name = args.file.display().to_string();
     let bytes = fs::read(&args.file).with_context(|| format!("cannot read {name}"))?;
-    let mut replay = Replay::new(Arena::default(), bytes).context(name.clone())?;
-    let report = verify(&mut replay).context(name.clone())?;
+    // A recording lists the types of its game, which tell the two apart.
+    match Replay::new(Arena::default(), &bytes[..]) {
+        Err(not_the_arena @ RecordingError::Schema(_)) => {
+            match Replay::new(Outpost::default(), bytes) {
+                Err(RecordingError::Schema(_)) => Err(not_the_arena).context(name),
+                replay => check(replay.context(name.clone())?, &name, args),
+            }
+        }
+        replay => check(replay.context(name.clone())?, &name, args),
+    }
+}
+
+fn check<G: Sample>(mut replay: Replay<G>, name: &str, args: Args) -> anyhow::Result<Report> {
+    let report = verify(&mut replay).context(name.to_owned())?;
 
     if let Some(address) = args.inspect {
-        let mut scrubber = looks::inspector(address, &name).scrub(replay)?;
+        let mut scrubber = G::inspector(address, name).scrub(replay)?;
         say(format_args!("The inspector is at {}", scrubber.url()));
         let clock = Clock::start();
         while !interrupt::requested() {
@@ -43,7 +57,7 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Report> {
     Ok(report)
 }
 
-fn verify(replay: &mut Replay<Arena>) -> anyhow::Result<Report> {
+fn verify<G: Sample>(replay: &mut Replay<G>) -> anyhow::Result<Report> {
     let (first, end) = (replay.frames().start, replay.frames().end);
     let progress = Progress::new("Replaying", Some(end.since(first)));
     while replay.present() < end && !interrupt::requested() {

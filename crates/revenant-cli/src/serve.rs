@@ -1,12 +1,14 @@
-//! `revenant serve`: a dedicated arena Authority.
+//! `revenant serve`: a dedicated Authority.
 
 use std::time::Duration;
 
 use arena::Arena;
-use revenant::{Authority, Notice, Settings};
+use outpost::Outpost;
+use revenant::{Authority, Notice};
 use revenant_quic::Server;
 
 use crate::{
+    games::{self, Sample},
     interrupt,
     progress::Progress,
     record,
@@ -19,6 +21,9 @@ use crate::{
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true)]
 pub(crate) struct Args {
+    /// Which sample game
+    #[arg(long, value_enum, default_value_t)]
+    game: games::Name,
     /// The UDP address to listen on; port 0 picks a free one
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:4433")]
     listen: String,
@@ -28,10 +33,10 @@ pub(crate) struct Args {
     /// How long to serve [default: until Ctrl-C]
     #[arg(long, value_name = "S", value_parser = values::seconds)]
     seconds: Option<Duration>,
-    /// Snapshots a second
-    #[arg(long, value_name = "N", default_value = "60")]
+    /// Snapshots a second [default: 60 in the arena, and 30 in Outpost]
+    #[arg(long, value_name = "N")]
     #[arg(value_parser = |text: &str| values::within(text, 1..=60u32, "a whole number"))]
-    send_rate: u32,
+    send_rate: Option<u32>,
     /// The seed of the match
     #[arg(long, value_name = "N", default_value = "0")]
     seed: u64,
@@ -57,13 +62,24 @@ impl Load {
 }
 
 pub(crate) fn run(args: Args) -> anyhow::Result<Report> {
+    match args.game {
+        games::Name::Arena => serve::<Arena>(args),
+        games::Name::Outpost => serve::<Outpost>(args),
+    }
+}
+
+fn serve<G: Sample>(args: Args) -> anyhow::Result<Report> {
     let mut builder = Server::builder();
     if let Some(host) = &args.public_host {
         builder = builder.public_host(host);
     }
     let mut server = builder.bind(args.listen.as_str())?;
-    let settings = Settings::default().seed(args.seed).send_rate(args.send_rate);
-    let mut authority = Authority::new(Arena::default(), settings.grid(Arena::grid()))?;
+    let mut settings = G::settings().seed(args.seed);
+    if let Some(send_rate) = args.send_rate {
+        settings = settings.send_rate(send_rate);
+    }
+    let mut authority = Authority::new(G::default(), settings)?;
+    let mut own_code = G::Server::default();
     let mut witness = Witness::start(&args.witness, "Server", &mut authority)?;
     say(server.url());
     witness.announce();
@@ -74,6 +90,7 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Report> {
         let (now, before) = (clock.now(), authority.present());
         authority.update(now, &mut server)?;
         witness.watch(&authority, None);
+        G::serve(&mut own_code, &mut authority, now)?;
         let connected = authority.owners().filter(|&owner| authority.owner_stats(owner).is_some());
         load.note(authority.present().since(before), clock.now() - now, connected.count());
 
@@ -104,6 +121,7 @@ fn describe(notice: &Notice) -> Option<String> {
         Notice::Trouble { owner, trouble, .. } => format!("{owner} has trouble: {trouble}"),
         Notice::Recovered { owner, .. } => format!("{owner} has recovered"),
         Notice::Refused { reason } => format!("a connection was refused: {reason}"),
+        Notice::Warning(warning) => format!("warning: {warning}"),
         _ => return None,
     })
 }

@@ -2,11 +2,10 @@
 
 use std::{fs::File, io::Write, net::SocketAddr};
 
-use arena::Arena;
 use revenant::{Authority, Owner};
 use revenant_inspect::Inspector;
 
-use crate::{looks, record, report::say};
+use crate::{games::Sample, record, report::say};
 
 #[derive(clap::Args)]
 #[group(id = "witness")]
@@ -24,22 +23,22 @@ pub(crate) struct Witness {
 
 impl Witness {
     /// Call it last, as [`record::start`] asks.
-    pub(crate) fn start(
+    pub(crate) fn start<G: Sample>(
         args: &Args,
         title: &str,
-        authority: &mut Authority<Arena>,
+        authority: &mut Authority<G>,
     ) -> anyhow::Result<Self> {
         Self::start_through(args, title, authority, |file| file)
     }
 
     /// The same, with the recording's writer as for [`record::start_through`].
-    pub(crate) fn start_through<W: Write + Send + Sync + 'static>(
+    pub(crate) fn start_through<G: Sample, W: Write + Send + Sync + 'static>(
         args: &Args,
         title: &str,
-        authority: &mut Authority<Arena>,
+        authority: &mut Authority<G>,
         wrap: impl FnOnce(Option<File>) -> Option<W>,
     ) -> anyhow::Result<Self> {
-        let attach = |address| looks::inspector(address, title).attach(authority);
+        let attach = |address| G::inspector(address, title).attach(authority);
         let inspector = args.inspect.map(attach).transpose()?;
         record::start_through(&args.record, authority, wrap)?;
         Ok(Self { inspector })
@@ -52,7 +51,7 @@ impl Witness {
     }
 
     /// Call it after each update.
-    pub(crate) fn watch(&mut self, authority: &Authority<Arena>, owner: Option<&Owner<Arena>>) {
+    pub(crate) fn watch<G: Sample>(&mut self, authority: &Authority<G>, owner: Option<&Owner<G>>) {
         record::watch(authority);
         if let Some(inspector) = &mut self.inspector {
             inspector.watch(authority, owner);

@@ -114,3 +114,7 @@ fn come_and_go(world: &World, step: &Step<'_, Duel>) {
         step.despawn(square);
     }
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/recipes.md")]
+struct Recipes;

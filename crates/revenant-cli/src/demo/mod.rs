@@ -1,4 +1,4 @@
-//! `revenant demo`: a round of the arena over real QUIC, after which every world must agree.
+//! `revenant demo`: a round of a sample game over real QUIC, after which every world must agree.
 
 mod links;
 mod meter;
@@ -6,15 +6,17 @@ mod tape;
 
 use std::{cell::RefCell, rc::Rc, time::Duration};
 
-use arena::{Arena, Controls, Round};
+use arena::Arena;
 use links::Links;
 use meter::{End, Metered, Readings};
-use revenant::{Authority, Frame, PredictionStats, RecordingError, Settings, disagreement};
+use outpost::Outpost;
+use revenant::{Authority, Frame, PredictionStats, RecordingError, disagreement};
 use revenant_quic::{Client, Server};
 use revenant_sim::{GivenInputs, InputLog, Tally};
 use tape::Tape;
 
 use crate::{
+    games::{self, Sample},
     interrupt,
     pilot::Pilot,
     progress::Progress,
@@ -31,6 +33,9 @@ const SETTLE_TIME_MAX: Duration = Duration::from_secs(20);
 #[derive(clap::Parser)]
 #[command(allow_negative_numbers = true)]
 pub(crate) struct Args {
+    /// Which sample game
+    #[arg(long, value_enum, default_value_t)]
+    game: games::Name,
     /// How many bots; the first one's link has lag spikes
     #[arg(long, value_name = "N", default_value = "8", value_parser = values::bots)]
     bots: usize,
@@ -53,11 +58,12 @@ pub(crate) struct Args {
     witness: witness::Args,
 }
 
-struct Demo {
-    authority: Authority<Arena>,
-    pilots: Vec<Pilot<Metered<Client>>>,
+struct Demo<G: Sample> {
+    authority: Authority<G>,
+    own_code: G::Server,
+    pilots: Vec<Pilot<G, Metered<Client>>>,
     /// For each pilot, its inputs during the round.
-    given: Vec<GivenInputs<Controls>>,
+    given: Vec<GivenInputs<G::Input>>,
     tape: Tape,
     server: Metered<Server>,
     links: Links,
@@ -69,7 +75,14 @@ struct Demo {
 }
 
 pub(crate) fn run(args: Args) -> anyhow::Result<Report> {
-    let mut demo = Demo::start(&args)?;
+    match args.game {
+        games::Name::Arena => demonstrate::<Arena>(args),
+        games::Name::Outpost => demonstrate::<Outpost>(args),
+    }
+}
+
+fn demonstrate<G: Sample>(args: Args) -> anyhow::Result<Report> {
+    let mut demo = Demo::<G>::start(&args)?;
     say(format_args!(
         "{} bots play for {} s over QUIC: {} ms round trip, {} ms jitter, {}% loss",
         args.bots,
@@ -88,11 +101,10 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Report> {
     Ok(demo.report(bytes_per_owner_second, inputs, failure))
 }
 
-impl Demo {
+impl<G: Sample> Demo<G> {
     fn start(args: &Args) -> anyhow::Result<Self> {
         let ends = Frame::new(frames_in(args.seconds));
-        let settings = Settings::default().seed(args.seed).grid(Arena::grid());
-        let mut authority = Authority::new(Arena::default(), settings)?;
+        let mut authority = Authority::new(G::default(), G::settings().seed(args.seed))?;
         let server = Server::bind("127.0.0.1:0")?;
         let (links, readings) = (Links::start(&server.url(), args)?, Rc::default());
 
@@ -111,6 +123,7 @@ impl Demo {
         let witness = Witness::start_through(&args.witness, "Demo", &mut authority, writer)?;
         Ok(Self {
             authority,
+            own_code: G::Server::default(),
             given: pilots.iter().map(|_| GivenInputs::new()).collect(),
             tape,
             pilots,
@@ -136,7 +149,7 @@ impl Demo {
             }
         }
         self.witness.watch(&self.authority, self.pilots.first().map(|pilot| &pilot.owner));
-        Ok(())
+        G::serve(&mut self.own_code, &mut self.authority, self.clock.now())
     }
 
     /// Plays until the round is over. Ctrl-C, or losing a bot, brings its end forward.
@@ -144,13 +157,13 @@ impl Demo {
         let progress = Progress::new("Playing", Some(self.ends.number()));
         // The first frame makes the round. Its end is set in the world, where a recording has it.
         self.tick()?;
-        Round::end_at(self.authority.world_mut(), self.ends);
+        G::end_at(self.authority.world_mut(), self.ends);
         while self.authority.present() < self.ends {
             self.tick()?;
             let present = self.authority.present();
             progress.set(present.number());
             if (interrupt::requested() || self.lost_bot().is_some())
-                && Round::end_at(self.authority.world_mut(), present)
+                && G::end_at(self.authority.world_mut(), present)
             {
                 self.ends = present;
             }
@@ -189,7 +202,7 @@ impl Demo {
 
     /// Compares what the bots gave with what the finished recording says was applied.
     fn count_inputs(&self) -> Result<Tally, RecordingError> {
-        let log = InputLog::of_recording(Arena::default(), self.tape.take())?;
+        let log = InputLog::of_recording(G::default(), self.tape.take())?;
         Ok(self.given.iter().map(|given| given.inputs(&log, self.authority.horizon())).sum())
     }
 

@@ -1,21 +1,22 @@
-//! `revenant play`: a person and some bots in the arena, on the inspector's page.
+//! `revenant play`: a person and some bots in a sample game, on the inspector's page.
 //!
 //! The match runs on a simulated network in virtual time, so that it can be slowed and paused.
 
+mod arena;
+mod arena_spike;
+mod outpost;
 mod panel;
-mod spike;
 
 use std::{net::SocketAddr, time::Duration};
 
-use anyhow::Context;
-use arena::{Arena, Beam, Bot, Rename};
-use revenant::{Authority, Owner, OwnerSettings, Settings};
+use revenant::{Authority, Owner};
 use revenant_inspect::Inspector;
 use revenant_sim::{Conditions, Direction, Endpoint, Network};
-use spike::Spike;
 
+use self::{arena::ArenaCockpit, outpost::OutpostCockpit, panel::Cockpit};
 use crate::{
-    interrupt, looks,
+    games::{self, Sample},
+    interrupt,
     pilot::Pilot,
     record,
     report::{Report, say},
@@ -29,6 +30,9 @@ const WINDOW: Duration = Duration::from_millis(600);
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true)]
 pub(crate) struct Args {
+    /// Which sample game
+    #[arg(long, value_enum, default_value_t)]
+    game: games::Name,
     /// Where to serve the page; port 0 picks a free one
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:0")]
     listen: SocketAddr,
@@ -36,7 +40,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "N", default_value = "7")]
     #[arg(value_parser = |text: &str| values::within(text, 0..=100usize, "a whole number"))]
     bots: usize,
-    /// Your name in the arena
+    /// Your name in the game
     #[arg(long, default_value = "You")]
     name: String,
     /// The seed of the match and of its losses
@@ -46,22 +50,29 @@ pub(crate) struct Args {
     record: record::Args,
 }
 
-struct Play {
-    authority: Authority<Arena>,
+struct Play<C: Cockpit> {
+    authority: Authority<C::Game>,
+    own_code: <C::Game as Sample>::Server,
     network: Network,
     listener: Endpoint,
-    bots: Vec<Pilot<Endpoint>>,
-    person: Owner<Arena>,
+    bots: Vec<Pilot<C::Game, Endpoint>>,
+    person: Owner<C::Game>,
     link: Endpoint,
-    autopilot: Bot,
-    spike: Spike,
+    cockpit: C,
     page: Inspector,
 }
 
 pub(crate) fn run(args: Args) -> anyhow::Result<Report> {
-    let mut play = Play::start(args)?;
+    match args.game {
+        games::Name::Arena => host::<ArenaCockpit>(args),
+        games::Name::Outpost => host::<OutpostCockpit>(args),
+    }
+}
+
+fn host<C: Cockpit>(args: Args) -> anyhow::Result<Report> {
+    let mut play = Play::<C>::start(args)?;
     say(play.page.url());
-    say("Open that page to fly. Ctrl-C ends the match.");
+    say("Open that page to play. Ctrl-C ends the match.");
 
     let (clock, mut next_turn, mut owed_percent) = (Clock::start(), Duration::ZERO, 0);
     while !interrupt::requested() {
@@ -82,19 +93,16 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Report> {
         .row("frames", "Frames", stats.frames)
         .row("authority_rollbacks", "Rollbacks on the Authority", stats.rollbacks)
         .row("revived", "Deaths that a rollback undid", stats.revived)
-        .row("corrections", "Corrections of your ship", play.person.stats().corrections))
+        .row("corrections", "Your corrections", play.person.stats().corrections))
 }
 
-impl Play {
+impl<C: Cockpit> Play<C> {
     fn start(args: Args) -> anyhow::Result<Self> {
-        let settings = Settings::default().seed(args.seed).window(WINDOW);
-        let mut authority = Authority::new(Arena::default(), settings)?;
-        let mut person = Owner::new(Arena::default(), OwnerSettings::default())?;
-        // A bot introduces itself when it first plays, and the later name is the one that holds.
-        let mut autopilot = Bot::new(0);
-        autopilot.play(&mut person);
-        person.command(&Rename(args.name)).context("--name is too long")?;
-        let page = panel::add_to(looks::inspector(args.listen, "Arena")).attach(&mut authority)?;
+        let settings = C::settings().seed(args.seed).window(WINDOW);
+        let mut authority = Authority::new(C::Game::default(), settings)?;
+        let (cockpit, person) = C::join(args.name)?;
+        let page = panel::add_to::<C>(C::Game::inspector(args.listen, C::Game::TITLE))
+            .attach(&mut authority)?;
 
         let network = Network::new(args.seed);
         let (listener, link) = (network.listener(), network.connect(panel::conditions(&page)));
@@ -103,16 +111,26 @@ impl Play {
             let conditions = Conditions::default().rtt(rtt).jitter(rtt / 10).loss(0.01);
             Pilot::new(number, network.connect(conditions))
         };
-        let (bots, spike) = ((1..=args.bots).map(bot).collect::<Result<_, _>>()?, Spike::Calm);
+        let bots = (1..=args.bots).map(bot).collect::<Result<_, _>>()?;
         record::start(&args.record, &mut authority)?;
-        Ok(Self { authority, network, listener, bots, person, link, autopilot, spike, page })
+        Ok(Self {
+            authority,
+            own_code: Default::default(),
+            network,
+            listener,
+            bots,
+            person,
+            link,
+            cockpit,
+            page,
+        })
     }
 
     fn tick(&mut self) -> anyhow::Result<()> {
-        let Self { authority, network, person, page, spike, .. } = self;
+        let Self { authority, network, person, page, cockpit, .. } = self;
         let (now, link) = (network.now() + FRAME, self.link.link());
-        spike.advance(page.take_press(panel::SPIKE), authority, person);
-        network.drop_datagrams(link, Direction::Up, spike.is_silent());
+        let is_silent = cockpit.is_silent(page.take_press(panel::SPIKE), authority, person);
+        network.drop_datagrams(link, Direction::Up, is_silent);
         for direction in [Direction::Up, Direction::Down] {
             network.set_conditions(link, direction, panel::conditions(page));
         }
@@ -121,12 +139,11 @@ impl Play {
         record::watch(authority);
         self.bots.iter_mut().for_each(|bot| bot.update(now));
 
-        let controls = panel::controls(page).unwrap_or_else(|| self.autopilot.play(person));
-        person.update(now, &mut self.link, spike.overlay(controls))?;
-        for report in person.events::<Beam>().filter(|report| report.first) {
-            page.streak(report.event.from.into(), report.event.to.into());
-        }
+        let controls = cockpit.controls(panel::keys_down::<C>(page).as_deref(), person);
+        person.update(now, &mut self.link, controls)?;
+        C::show_events(person, page);
         page.watch(authority, Some(person));
+        C::Game::serve(&mut self.own_code, authority, now)?;
         Ok(())
     }
 }

@@ -1,18 +1,13 @@
-//! The keys, sliders and buttons of `revenant play`.
+//! The sliders and buttons of `revenant play`, and what each game adds to them.
 
 use std::time::Duration;
 
-use arena::Controls;
-use revenant::Button;
+use revenant::{Authority, Game, Owner, Settings};
 use revenant_inspect::{Builder, Control, Inspector};
 use revenant_sim::Conditions;
 
-const LEFT: &str = "Left";
-const THRUST: &str = "Thrust";
-const RIGHT: &str = "Right";
-const FIRE: &str = "Fire";
-const BEAM: &str = "Beam";
-const BOOST: &str = "Boost";
+use crate::games::Sample;
+
 const DELAY: &str = "Delay, round trip";
 const JITTER: &str = "Jitter";
 const LOSS: &str = "Loss";
@@ -22,14 +17,40 @@ const AUTOPILOT: &str = "Autopilot";
 const PAUSE: &str = "Pause";
 const STEP: &str = "Step";
 
-pub(super) fn add_to(builder: Builder) -> Builder {
+/// How a person plays one game on the page.
+pub(super) trait Cockpit: Sized {
+    type Game: Sample;
+
+    /// Each key's label, and its codes.
+    const KEYS: &[(&str, &[&str])];
+
+    fn settings() -> Settings;
+
+    /// The person's Owner, under a name, and its cockpit.
+    fn join(name: String) -> anyhow::Result<(Self, Owner<Self::Game>)>;
+
+    /// Begins a frame. Returns whether the person's datagrams are lost in it, for a lag spike.
+    fn is_silent(
+        &mut self,
+        is_spike_pressed: bool,
+        authority: &Authority<Self::Game>,
+        person: &Owner<Self::Game>,
+    ) -> bool;
+
+    /// The person's input. Without the keys that are down, the autopilot plays.
+    fn controls(
+        &mut self,
+        down: Option<&[&str]>,
+        person: &mut Owner<Self::Game>,
+    ) -> <Self::Game as Game>::Input;
+
+    /// Draws the events of the person's last update.
+    fn show_events(person: &Owner<Self::Game>, page: &mut Inspector);
+}
+
+pub(super) fn add_to<C: Cockpit>(builder: Builder) -> Builder {
+    let keys = C::KEYS.iter().map(|&(label, codes)| Control::key(label, codes));
     let controls = [
-        Control::key(LEFT, &["ArrowLeft", "KeyA"]),
-        Control::key(THRUST, &["ArrowUp", "KeyW"]),
-        Control::key(RIGHT, &["ArrowRight", "KeyD"]),
-        Control::key(FIRE, &["Space"]),
-        Control::key(BEAM, &["KeyE"]),
-        Control::key(BOOST, &["KeyQ"]),
         Control::slider(DELAY, 0..=400, "ms", 100),
         Control::slider(JITTER, 0..=100, "ms", 10),
         Control::slider(LOSS, 0..=50, "%", 2),
@@ -39,7 +60,7 @@ pub(super) fn add_to(builder: Builder) -> Builder {
         Control::switch(PAUSE),
         Control::button(STEP),
     ];
-    controls.into_iter().fold(builder, Builder::control)
+    keys.chain(controls).fold(builder, Builder::control)
 }
 
 /// How much of a frame passes in one frame of real time. A step pauses, and runs exactly one.
@@ -56,19 +77,12 @@ pub(super) fn conditions(page: &Inspector) -> Conditions {
     Conditions::default().rtt(rtt).jitter(jitter).loss(page.value(LOSS) as f64 / 100.0)
 }
 
-/// What the person does, unless the autopilot flies. Any key turns that off.
-pub(super) fn controls(page: &mut Inspector) -> Option<Controls> {
-    let keys = [LEFT, RIGHT, THRUST, FIRE, BEAM, BOOST];
-    let down = keys.map(|key| page.take_press(key) || page.is_held(key));
-    if down.contains(&true) {
+/// The labels of the keys that are down, unless the autopilot plays. Any key turns that off.
+pub(super) fn keys_down<C: Cockpit>(page: &mut Inspector) -> Option<Vec<&'static str>> {
+    let labels = C::KEYS.iter().map(|&(label, _)| label);
+    let down = Vec::from_iter(labels.filter(|label| page.take_press(label) || page.is_held(label)));
+    if !down.is_empty() {
         page.set_value(AUTOPILOT, 0);
     }
-    let [left, right, thrust, fire, beam, boost] = down;
-    (page.value(AUTOPILOT) == 0).then(|| Controls {
-        turn: i8::from(left) - i8::from(right),
-        thrust,
-        fire: Button::hold(fire),
-        beam: Button::hold(beam),
-        boost: Button::new(false, boost),
-    })
+    (page.value(AUTOPILOT) == 0).then_some(down)
 }

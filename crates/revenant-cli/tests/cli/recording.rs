@@ -141,3 +141,15 @@ fn a_recording_that_cannot_be_written_stops_and_the_server_goes_on() {
     assert!(warning.starts_with("warning: the recording cannot be written"), "{warning}");
     assert_eq!(run(&["bot", &url, "--seconds", "0.1", "--json"]).json(0)["connected"], 1);
 }
+
+#[test]
+fn a_demo_of_outpost_agrees_and_replay_finds_the_game_in_its_recording() {
+    let (_folder, file) = new_file();
+    let demo = ["demo", "--game", "outpost", "--bots", "4", "--seconds", "3", "--json"];
+
+    let played = run(&[&demo[..], &["--record", &file]].concat()).json(0);
+
+    assert_eq!((&played["agree"], &played["owners"]), (&true.into(), &4.into()));
+    let report = replay(&file).json(0);
+    assert_eq!([&report["verified"], &report["truncated"]], [true, false]);
+}

@@ -20,6 +20,17 @@ fn bots_play_on_a_server_until_their_time_is_up() {
 }
 
 #[test]
+fn an_outpost_server_lets_its_own_bots_log_in_and_tells_the_arenas_why_not() {
+    let (_server, url) = serve(&["--game", "outpost"]);
+
+    let own = run(&["bot", &url, "--game", "outpost", "--count", "2", "--seconds", "1", "--json"]);
+    let foreign = run(&["bot", &url, "--seconds", "1"]);
+
+    assert_eq!((&own.json(0)["connected"], &own.json(0)["dropped"]), (&2.into(), &0.into()));
+    foreign.assert_refused("the schemas differ");
+}
+
+#[test]
 fn a_server_stops_when_its_time_is_up() {
     let served = run(&["serve", "--listen", "127.0.0.1:0", "--seconds", "0.5", "--json"]).json(0);
 

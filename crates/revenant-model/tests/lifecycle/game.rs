@@ -6,11 +6,14 @@ use std::{
 };
 
 use revenant::{
-    Button, Component, ControlledBy, Entity, Game, Hidden, Net, OwnerId, Replicated, Step, World,
-    WorldError,
+    Button, Component, ControlledBy, Entity, Game, Hidden, Net, OwnedBy, OwnerId, Replicated, Step,
+    World, WorldError,
 };
 
-use crate::plots::{Beat, Name, Plot};
+use crate::{
+    ownership::{Holding, Pen, undoes_a_write},
+    plots::{Beat, Name, Plot},
+};
 
 /// The frame that a plot counts from. By then an Owner has joined and its clock has settled.
 pub(crate) const START: i64 = 10;
@@ -65,6 +68,9 @@ pub(crate) struct Witness {
     pub(crate) frames: Vec<(Vec<Entity>, bool)>,
     /// By frame, as last simulated: what the pilot controlled after it.
     pub(crate) controlled: Vec<BTreeMap<Entity, Contents>>,
+    /// By frame, as last simulated: who owned the pen after it, and what that said.
+    pub(crate) holdings: BTreeMap<u64, Holding>,
+    pub(crate) has_undone_a_write: bool,
     /// The first frame simulated since this was last taken.
     pub(crate) earliest: Option<u64>,
     /// Every value that each entity has had, in the order of simulation.
@@ -93,11 +99,13 @@ impl Game for Stage {
         world.component::<Frequent>().add::<Replicated>()?;
         world.component::<Rare>().add::<Replicated>()?;
         world.component::<Cargo>().add::<Replicated>()?;
-        world.component::<Fuse>().add::<Replicated>().map(drop)
+        world.component::<Fuse>().add::<Replicated>()?;
+        world.ownable::<Pen>(|write| Some(write.new))
     }
 
     fn step(&self, world: &mut World, step: &Step<'_, Self>) {
         let frame = step.frame().number();
+        step.settle_ownership(world, |_, _, _| true);
         for (bullet, _) in world.query::<&mut Fuse>().filter(|(_, fuse)| fuse.0 == frame) {
             step.despawn(bullet);
         }
@@ -114,7 +122,7 @@ impl Game for Stage {
                 [Name::A, Name::B, Name::Secret].map(|name| world.spawn(body(name, 0)).unwrap());
             world.insert(secret, Hidden).unwrap();
         }
-        for owner in step.joined() {
+        for owner in step.joined().filter(|owner| owner.seat() == 0) {
             let (frequent, rare) = body(Name::Ship, 0);
             world.spawn((frequent, rare, ControlledBy(owner))).unwrap();
         }
@@ -122,7 +130,7 @@ impl Game for Stage {
         let fired = step.owners().any(|owner| step.input(owner).fire.pressed());
         let witness = &mut *self.witness.lock().unwrap();
         for (_, beat) in self.plot.beats.iter().filter(|(at, _)| START + at == frame as i64) {
-            act(*beat, saved, step.owners().next(), world);
+            act(*beat, saved, &Vec::from_iter(step.owners()), world);
             // An entity may die in the frame that gives it a value.
             witness.note_values(world);
         }
@@ -132,20 +140,27 @@ impl Game for Stage {
         witness.frames.push((world.entities().collect(), saved || fired));
         witness.controlled.truncate(frame as usize);
         witness.controlled.push(controlled(world));
+        let holding = Holding::of(world);
+        let first = witness.holdings.insert(frame, holding);
+        witness.has_undone_a_write |= first.is_some_and(|first| undoes_a_write(first, holding));
         witness.note_values(world);
     }
 }
 
-fn act(beat: Beat, saved: bool, pilot: Option<OwnerId>, world: &mut World) {
+fn act(beat: Beat, saved: bool, players: &[OwnerId], world: &mut World) {
     match beat {
-        Beat::Unless(beat) if !saved => act(*beat, saved, pilot, world),
+        Beat::Unless(beat) if !saved => act(*beat, saved, players, world),
         Beat::Spawn(name) => _ = world.spawn(body(name, 0)).unwrap(),
         Beat::Set(name, value) => {
             world.insert(find(world, name).unwrap(), body(name, value)).unwrap()
         }
         Beat::Kill(name) => assert!(world.despawn(find(world, name).unwrap())),
         Beat::Give(name) => {
-            world.insert(find(world, name).unwrap(), ControlledBy(pilot.unwrap())).unwrap()
+            world.insert(find(world, name).unwrap(), ControlledBy(players[0])).unwrap()
+        }
+        Beat::Grant(seat) => {
+            let owned = (OwnedBy(players[usize::from(seat)]), Pen::default());
+            world.insert(find(world, Name::A).unwrap(), owned).unwrap()
         }
         Beat::Take(name) => _ = world.remove::<ControlledBy>(find(world, name).unwrap()),
         Beat::Load(name, byte) => {

@@ -10,6 +10,7 @@ use revenant::{Authority, Change, Entity, Notice, Owner, Why, disagreement};
 
 use crate::{
     game::{Contents, Stage, Witness, controlled, find, values},
+    ownership::judge_frame,
     plots::Name,
 };
 
@@ -34,6 +35,9 @@ pub(crate) enum Promise {
     GroupsAreWholeFrames,
     /// A group that arrives is used at once, whatever the stream still has of other entities.
     GroupsWaitForNothingUnrelated,
+    /// A write counts only if its Owner owned the entity as that frame began.
+    OnlyTheOwnerWrites,
+    TheNewestWriteStands,
     WorldsAgreeAfterHealing,
 }
 
@@ -60,6 +64,9 @@ pub(crate) enum Mark {
     PredictedBecameEcho,
     /// A group of several datagrams is used after later ones were made.
     LargeGroupMended,
+    WriterChanged,
+    FormerOwnerWroteInVain,
+    WriteUndoneByLateRequest,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -128,7 +135,9 @@ impl Judge {
             self.require(Promise::InputsCountUntilTheHorizon, right, || {
                 format!("frame {frame} committed with pressed = {pressed}")
             });
+            judge_frame(witness.holdings[&frame.saturating_sub(1)], witness.holdings[&frame], self);
         }
+        self.mark(Mark::WriteUndoneByLateRequest, witness.has_undone_a_write);
 
         let mut handles = BTreeSet::new();
         for &entity in witness.values.keys() {

@@ -8,6 +8,7 @@
 mod game;
 mod judge;
 mod link;
+mod ownership;
 mod play;
 mod plots;
 
@@ -87,7 +88,7 @@ impl Model for Lifecycle {
                 SlotsFollowCommittedLives, OnlyCommittedBirthsAreSeen, OnlyCommittedDeathsAreSeen,
                 ValuesAreTheEntitysOwn, ValuesNeverGoBack, HiddenStaysHidden,
                 RightPredictionsNeverFlicker, GroupsAreWholeFrames, GroupsWaitForNothingUnrelated,
-                WorldsAgreeAfterHealing
+                OnlyTheOwnerWrites, TheNewestWriteStands, WorldsAgreeAfterHealing
             ]
             sometimes [
                 DeathRevived, BirthUndone, InputTooLate, SlotReused, ReturnedToView,
@@ -95,7 +96,8 @@ impl Model for Lifecycle {
                 PredictedSpawnKept, PredictedSpawnCancelled,
                 DatagramOvertookWelcome, DatagramOvertookSpawn, DatagramOutlivedItsSlot,
                 DatagramRepeated, AcknowledgementOvertaken,
-                GroupOvertookStream, EchoBecamePredicted, PredictedBecameEcho, LargeGroupMended
+                GroupOvertookStream, EchoBecamePredicted, PredictedBecameEcho, LargeGroupMended,
+                WriterChanged, FormerOwnerWroteInVain, WriteUndoneByLateRequest
             ]
         }
     }

@@ -8,7 +8,8 @@ use crate::{
     game::{Controls, START, Stage, find},
     judge::{Judge, Mark, Promise, Sight, Verdict, WINDOW_FRAMES},
     link::{Choice, Lane, Packet, Port, Schedule, Way},
-    plots::{Beat, Name, Plot},
+    ownership::Writer,
+    plots::{Beat, Name, Plot, Second},
 };
 
 const FRAME: Duration = Duration::from_millis(20);
@@ -22,6 +23,7 @@ struct Peer {
     down: Lane,
     up: Lane,
     sight: Sight,
+    writer: Writer,
     /// The frames whose snapshots have arrived.
     snapshots: BTreeSet<i64>,
 }
@@ -62,6 +64,7 @@ pub(crate) fn play(plot: &'static Plot, faults: &[Choice]) -> (Verdict, Vec<Choi
         down: Lane::default(),
         up: Lane::default(),
         sight: Sight::default(),
+        writer: Writer::default(),
         snapshots: BTreeSet::new(),
     };
     let mut play = Play {
@@ -69,7 +72,10 @@ pub(crate) fn play(plot: &'static Plot, faults: &[Choice]) -> (Verdict, Vec<Choi
         now: 0,
         authority: Authority::new(stage.clone(), settings).unwrap(),
         port: Port::default(),
-        peers: [peer(false)].into_iter().chain(plot.watcher.then(|| peer(true))).collect(),
+        peers: [peer(false)]
+            .into_iter()
+            .chain(plot.second.map(|second| peer(second == Second::Watcher)))
+            .collect(),
         schedule: Schedule::new(faults),
         judge: Judge::new(stage.witness.clone()),
         press: None,
@@ -86,6 +92,7 @@ pub(crate) fn play(plot: &'static Plot, faults: &[Choice]) -> (Verdict, Vec<Choi
     }
     for peer in &play.peers {
         play.judge.at_rest(&play.authority, &peer.owner, &peer.sight);
+        peer.writer.judge_at_rest(play.authority.world(), &mut play.judge);
     }
     (play.judge.verdict, play.schedule.further)
 }
@@ -181,6 +188,7 @@ impl Play<'_> {
         let was_playing = peer.owner.status() == Status::Playing;
         peer.port.incoming.extend(due);
 
+        peer.writer.play(&mut peer.owner, self.plot);
         let frame = peer.owner.present().number();
         let pressing = |beat: Beat| {
             let due = self.plot.beats.contains(&(frame as i64 - START, beat));

@@ -22,6 +22,8 @@ pub(crate) enum Beat {
     Give(Name),
     /// The pilot loses control of it.
     Take(Name),
+    /// `A` gets a pen, and the player in this seat owns it.
+    Grant(u16),
     /// It gets a cargo of three datagrams, all of this byte.
     Load(Name, u8),
     /// The first and the last byte of its cargo become this.
@@ -35,6 +37,15 @@ pub(crate) enum Beat {
     Save,
     /// Spawns a Predicted bullet, which lives for three frames.
     Fire,
+    /// The player in this seat asks to own `A`.
+    Request(u16),
+}
+
+/// A second Owner, on a perfect link.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Second {
+    Watcher,
+    Player,
 }
 
 pub(crate) struct Plot {
@@ -43,8 +54,7 @@ pub(crate) struct Plot {
     pub(crate) beats: &'static [(i64, Beat)],
     /// For how many frames the pilot's reports are lost, whatever the faults.
     pub(crate) muted: i64,
-    /// Whether a second Owner watches over a perfect link.
-    pub(crate) watcher: bool,
+    pub(crate) second: Option<Second>,
     /// Whether the pilot connects only when the faults begin.
     pub(crate) joins_late: bool,
 }
@@ -52,14 +62,16 @@ pub(crate) struct Plot {
 impl Plot {
     /// Whether each group fits one datagram, and no entity passes between Echo and Predicted.
     pub(crate) fn has_plain_groups(&self) -> bool {
-        !self.beats.iter().any(|(_, beat)| matches!(beat, Give(_) | Take(_) | Load(..)))
+        !self.beats.iter().any(|(_, beat)| matches!(beat, Give(_) | Take(_) | Grant(_) | Load(..)))
     }
 }
 
-use Beat::{Fire, Give, Hide, Kill, Load, Save, Scratch, Set, Show, Spawn, Take, Unless};
+use Beat::{
+    Fire, Give, Grant, Hide, Kill, Load, Request, Save, Scratch, Set, Show, Spawn, Take, Unless,
+};
 use Name::{A, B, C, D, Ship};
 
-const PLAIN: Plot = Plot { name: "", beats: &[], muted: 0, watcher: false, joins_late: false };
+const PLAIN: Plot = Plot { name: "", beats: &[], muted: 0, second: None, joins_late: false };
 
 const RESCUE: &[(i64, Beat)] = &[
     (3, Unless(&Kill(A))),
@@ -69,7 +81,7 @@ const RESCUE: &[(i64, Beat)] = &[
     (4, Spawn(D)),
 ];
 
-pub(crate) static PLOTS: [Plot; 14] = [
+pub(crate) static PLOTS: [Plot; 16] = [
     Plot { name: "a late input revives a death", beats: RESCUE, muted: 4, ..PLAIN },
     Plot { name: "an input misses the window", beats: RESCUE, muted: 7, ..PLAIN },
     Plot {
@@ -82,7 +94,7 @@ pub(crate) static PLOTS: [Plot; 14] = [
             (6, Set(A, 3)),
         ],
         muted: 4,
-        watcher: true,
+        second: Some(Second::Watcher),
         ..PLAIN
     },
     Plot {
@@ -191,6 +203,19 @@ pub(crate) static PLOTS: [Plot; 14] = [
             (2, Set(Ship, 1)),
             (4, Scratch(Ship, 1)),
         ],
+        ..PLAIN
+    },
+    Plot {
+        name: "ownership passes from the pilot to another player while both write",
+        beats: &[(-4, Grant(0)), (3, Request(1))],
+        second: Some(Second::Player),
+        ..PLAIN
+    },
+    Plot {
+        name: "a late request takes an entity from a player who has written to it since",
+        beats: &[(-4, Grant(1)), (3, Request(0))],
+        muted: 4,
+        second: Some(Second::Player),
         ..PLAIN
     },
 ];

@@ -100,6 +100,9 @@ impl Admission {
 mod tests {
     use super::*;
 
+    const PEER: SocketAddr =
+        SocketAddr::new(std::net::IpAddr::V4(std::net::Ipv4Addr::LOCALHOST), 1);
+
     fn admission() -> Admission {
         Admission::new(Arc::default(), Limits { connections: 2, handshakes: 8 })
     }
@@ -115,14 +118,14 @@ mod tests {
     #[test]
     fn a_full_server_refuses_until_a_link_leaves() {
         let mut admission = admission();
-        let first = admission.admit(ConnectionHandle(0), &[]).unwrap();
-        admission.admit(ConnectionHandle(1), &[]).unwrap();
+        let first = admission.admit(ConnectionHandle(0), PEER, &[]).unwrap();
+        admission.admit(ConnectionHandle(1), PEER, &[]).unwrap();
         assert_eq!(admission.judge(2, true), Verdict::Refuse);
-        assert!(admission.admit(ConnectionHandle(2), &[]).is_none());
+        assert!(admission.admit(ConnectionHandle(2), PEER, &[]).is_none());
 
         admission.leave(&first, Ending::by_user("gone"));
 
-        let third = admission.admit(ConnectionHandle(0), &[]).unwrap();
+        let third = admission.admit(ConnectionHandle(0), PEER, &[]).unwrap();
         assert_eq!(third.link(), LinkId::new(2), "no link's id is used twice");
     }
 
@@ -130,7 +133,7 @@ mod tests {
     fn links_that_the_user_never_hears_of_do_not_pile_up() {
         let mut admission = admission();
         for _ in 0..100 {
-            if let Some(queues) = admission.admit(ConnectionHandle(0), &[]) {
+            if let Some(queues) = admission.admit(ConnectionHandle(0), PEER, &[]) {
                 admission.leave(&queues, Ending::by_user("gone"));
             }
         }

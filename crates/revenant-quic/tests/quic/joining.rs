@@ -173,3 +173,28 @@ fn links_with_nothing_to_send_stay_open_where_half_is_lost() {
         assert_eq!(closed(client), "the server has shut down");
     }
 }
+
+#[test]
+fn an_applicant_comes_with_the_address_that_it_connected_from() {
+    let mut server = Server::bind(LOOPBACK).unwrap();
+    let settings = Settings::default().wait_for_admission(PATIENCE);
+    let mut authority = Authority::new(Walk, settings).unwrap();
+    let mut players = [(); 2].map(|()| {
+        let owner = Owner::new(Walk, OwnerSettings::default()).unwrap();
+        (owner, Client::connect(&server.url()).unwrap())
+    });
+
+    let start = Instant::now();
+    let mut addresses = Vec::new();
+    while addresses.len() < 2 && start.elapsed() < PATIENCE {
+        for (owner, client) in &mut players {
+            owner.update(start.elapsed(), client, false).unwrap();
+        }
+        authority.update(start.elapsed(), &mut server).unwrap();
+        addresses.extend(authority.applications().map(|applicant| applicant.address().unwrap()));
+        sleep(Duration::from_millis(5));
+    }
+
+    assert!(addresses.iter().all(|address| address.ip().is_loopback()), "{addresses:?}");
+    assert_ne!(addresses[0].port(), addresses[1].port());
+}

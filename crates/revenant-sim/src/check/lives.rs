@@ -1,8 +1,8 @@
 //! The record of the Authority's committed lives: each one's slot, death and audience.
 
 use revenant::{
-    Authority, ChildOf, ControlledBy, Entity, Frame, Game, NetHandle, Notice, OwnerId, Phase,
-    PredictedByAll, Spawner,
+    Authority, ChildOf, ControlledBy, Entity, Frame, Game, NetHandle, Notice, OwnedBy, OwnerId,
+    Phase, PredictedBy, PredictedByAll, Spawner,
 };
 use rustc_hash::FxHashMap;
 
@@ -162,6 +162,8 @@ impl Lives {
             || world.resident(entity).is_some_and(|held| {
                 (!only_spawns || held.get::<ChildOf>().is_some())
                     && (held.get::<ControlledBy>().is_some()
+                        || held.get::<OwnedBy>().is_some()
+                        || held.get::<PredictedBy>().is_some()
                         || held.get::<PredictedByAll>().is_some())
             });
         let entered =

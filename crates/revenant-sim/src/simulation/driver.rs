@@ -7,8 +7,9 @@ use revenant::{Authority, Entity, Error, Frame, Notice, OwnerId, OwnerStats, Pha
 
 use super::{
     brands,
+    choices::{Choice, Desk},
     digest::{Digest, Tap},
-    edit::Edit,
+    edit::{Edit, any},
     events::Committed,
     game::{Churn, SharedLog},
     interest::Interest,
@@ -46,6 +47,8 @@ pub(super) struct Driver {
     census: Census,
     straight: Straight,
     interest: Interest,
+    desk: Option<Desk>,
+    choices_rng: Rng,
     events: Committed,
     /// The figures after the Authority's last update.
     stats: Stats,
@@ -56,8 +59,12 @@ impl Driver {
     pub(super) fn new(plan: Plan) -> Self {
         let (mut rng, log) = (plan.rng.clone(), SharedLog::default());
         let game = Churn::Authority(plan.rates, log.clone());
-        let mut authority =
-            Authority::new(game, plan.settings.clone()).expect("the plan's settings are valid");
+        let mut settings = plan.settings.clone();
+        if plan.has_desk {
+            settings = settings.wait_for_admission(plan.timeout);
+        }
+        let mut authority = Authority::new(game, settings).expect("the plan's settings are valid");
+        let mut choices_rng = plan.choices_rng.clone();
         authority.watch_phases(true);
         let network = Network::new(rng.next_u64());
         let mut lives = Lives::default();
@@ -66,6 +73,8 @@ impl Driver {
             straight: Straight::new(&plan, log.clone()),
             seats: vec![Seat::new(&network, &plan, rng.fork())],
             listener: network.listener(),
+            desk: plan.has_desk.then(|| Desk::new(choices_rng.fork())),
+            choices_rng,
             plan,
             authority,
             lives,
@@ -149,6 +158,9 @@ impl Driver {
         if rng.chance(plan.edit_chance) {
             self.edit_at_random();
         }
+        if self.plan.rates.choices_max > 0 && self.choices_rng.chance(self.plan.edit_chance) {
+            self.choose_at_random();
+        }
         brands::brand_a_newborn(&mut self.authority, &mut self.rng)?;
         Ok(())
     }
@@ -166,6 +178,17 @@ impl Driver {
         if let Some(edit) = edit.filter(|edit| edit.named().iter().all(is_committed)) {
             self.edit(edit);
         }
+    }
+
+    fn choose_at_random(&mut self) {
+        let authority = &self.authority;
+        let entities = authority.world().entities();
+        let committed =
+            Vec::from_iter(entities.filter(|&entity| authority.handle(entity).is_some()));
+        let owners = Vec::from_iter(authority.owners());
+        let choice = Choice::pick(&mut self.choices_rng, &self.plan.rates, &committed, &owners);
+        let entity = any(&mut self.choices_rng, &committed);
+        self.edit(Edit::Choose(entity, choice));
     }
 
     /// Changes the Authority's world from outside `step`, and has the straight run do the same.
@@ -189,22 +212,34 @@ impl Driver {
             plan: &self.plan,
             log: &self.log,
             lives: &self.lives,
+            interest: &self.interest,
             events: &self.events,
             census: &mut self.census,
             digest: &mut self.digest,
             reached: &mut self.reached,
         };
-        self.seats.iter_mut().try_for_each(|seat| seat.update(passed, around))
+        self.seats.iter_mut().try_for_each(|seat| seat.update(passed, around))?;
+        let Some(desk) = &self.desk else { return Ok(()) };
+        self.seats.iter().try_for_each(|seat| seat.check_admitted(desk, &self.network))
     }
 
     fn update_authority(&mut self) -> Result<(), Violation> {
         let before = self.authority.present();
+        if let Some(desk) = &mut self.desk {
+            desk.answer(&mut self.authority, self.network.now(), &mut self.reached)
+                .map_err(refused)?;
+        }
         let transport = &mut Tap(&mut self.listener, &mut self.digest);
         self.authority.update(self.network.now(), transport).map_err(refused)?;
         {
             let mut log = self.log.lock();
             log.values.note(self.authority.world());
             self.reached.add(Situation::RangeFull, std::mem::take(&mut log.ranges_full));
+            self.reached.add(Situation::WriteCommitted, std::mem::take(&mut log.writes));
+            self.reached.add(Situation::OwnershipRequested, std::mem::take(&mut log.requests));
+        }
+        if let Some(desk) = &mut self.desk {
+            desk.take_applications(&self.authority);
         }
         self.read_notices()?;
         self.lives.check(&self.authority, &mut self.census)?;
@@ -233,7 +268,10 @@ impl Driver {
                 Notice::Revived { .. } => reached.add(Situation::Revived, true),
                 Notice::Reassigned { .. } => reached.add(Situation::BirthReassigned, true),
                 Notice::StaleReference { .. } => reached.add(Situation::StaleReference, true),
-                Notice::Joined { owner, .. } => {
+                Notice::Joined { owner, spectator } => {
+                    if *spectator {
+                        self.interest.note_spectator(*owner);
+                    }
                     reached.add(Situation::SeatReused, owner.generation() > 0);
                     self.straight.accounts.retain(|other, _| other.seat() != owner.seat());
                 }

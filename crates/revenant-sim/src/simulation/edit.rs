@@ -6,6 +6,7 @@ use revenant::{
 };
 
 use super::{
+    choices::Choice,
     game::{Birth, Calm, Drift, FIELD, Fuse, Glow, Label, Link, Meter, Pose, Rates, Shots, Team},
     plan::pick,
 };
@@ -42,6 +43,7 @@ pub(super) enum Edit {
     /// Creates the Construct if there is none to write to.
     Team(Construct<Team>, Team),
     Meter(Construct<Meter>, Meter),
+    Choose(Entity, Choice),
     Calm,
 }
 
@@ -211,6 +213,7 @@ impl Edit {
             Self::DestroyTeam(team) => vec![team.id()],
             Self::DestroyMeter(meter) | Self::Meter(meter, _) => vec![meter.id()],
             Self::Team(team, value) => vec![team.id(), value.captain],
+            Self::Choose(entity, choice) => vec![*entity, choice.other()],
             Self::Calm => Vec::new(),
         }
     }
@@ -235,6 +238,7 @@ impl Edit {
             Self::Control(entity, owner) => Ok(Part::Pilot(*owner).insert(world, *entity).is_ok()),
             Self::Team(team, value) => write_construct(world, *team, *value),
             Self::Meter(meter, value) => write_construct(world, *meter, *value),
+            Self::Choose(entity, choice) => choice.apply(world, *entity),
             Self::Calm => Ok(world.insert_resource(Calm).is_none()),
         }
     }

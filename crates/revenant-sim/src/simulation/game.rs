@@ -9,11 +9,21 @@ use std::{
 
 use revenant::{
     Button, Component, Construct, ControlledBy, ControllerOnly, Entity, Frame, Game, Local, Net,
-    OwnerId, PredictedByAll, Replicated, Step, With, World, WorldError,
+    OwnerId, Ownership, PredictedByAll, Replicated, Step, With, World, WorldError,
 };
 
-use super::{brands::Brand, digest::mix, edit::Edit, plan::pick, values::Values};
-use crate::Rng;
+use super::{
+    brands::Brand,
+    choices::{
+        self,
+        owned::{self, Grip},
+    },
+    digest::mix,
+    edit::Edit,
+    plan::pick,
+    values::Values,
+};
+use crate::{Rng, Violation};
 
 /// Positions wrap at this.
 pub(super) const FIELD: i32 = 256;
@@ -116,10 +126,12 @@ pub(super) struct Rates {
     pub(super) large: f64,
     /// The chance that a frame kills or spawns a crowd.
     surge: f64,
+    /// The most changes in a frame to who predicts, sees or owns something.
+    pub(super) choices_max: u64,
 }
 
 impl Rates {
-    pub(super) fn new(rng: &mut Rng) -> Self {
+    pub(super) fn new(rng: &mut Rng, choices_max: u64) -> Self {
         Self {
             population: pick(rng, &[3, 3, 8, 8, 8, 16, 16, 16, 30, 80]),
             edits_max: pick(rng, &[1, 3, 6]),
@@ -127,6 +139,7 @@ impl Rates {
             drifting: pick(rng, &[0.0, 0.3, 0.9]),
             large: pick(rng, &[0.0, 0.05, 0.3]),
             surge: pick(rng, &[0.0, 0.01]),
+            choices_max,
         }
     }
 }
@@ -138,6 +151,9 @@ pub(super) struct Cue {
     pub(super) left: Vec<OwnerId>,
     pub(super) inputs: Vec<(OwnerId, Controls)>,
     pub(super) orders: Vec<(OwnerId, Order)>,
+    pub(super) requests: Vec<(OwnerId, Ownership)>,
+    /// The ownable values, after the frame's writes.
+    pub(super) grips: Vec<(Entity, Grip)>,
     /// The hash of the world that the frame started from.
     pub(super) world: u64,
 }
@@ -153,6 +169,11 @@ pub(super) struct Log {
     pub(super) ranges_full: u64,
     /// A dead entity that an input or a command was allowed to name.
     pub(super) stale: Option<Entity>,
+    /// How many writes the straight run has repeated, and the first that it found wrong.
+    pub(super) writes: u64,
+    pub(super) wrong_write: Option<Violation>,
+    /// How many requests about ownership have committed.
+    pub(super) requests: u64,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -164,18 +185,26 @@ impl SharedLog {
     }
 }
 
-/// The presses that an Owner has predicted with, by frame.
+/// What an Owner's `step` has been given.
 #[derive(Debug, Default)]
-pub(super) struct Presses(Mutex<BTreeMap<Frame, u32>>);
+pub(super) struct Given {
+    /// Its own presses, by frame.
+    pub(super) presses: BTreeMap<Frame, u32>,
+    /// All inputs since they were last taken, relayed ones too.
+    pub(super) inputs: Vec<(OwnerId, Controls)>,
+}
 
-impl Presses {
-    pub(super) fn lock(&self) -> MutexGuard<'_, BTreeMap<Frame, u32>> {
+#[derive(Debug, Default)]
+pub(super) struct OwnerLog(Mutex<Given>);
+
+impl OwnerLog {
+    pub(super) fn lock(&self) -> MutexGuard<'_, Given> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 pub(super) enum Churn {
-    Owner(Presses),
+    Owner(OwnerLog),
     Authority(Rates, SharedLog),
     /// Takes its cues from the log, and not from Owners.
     Straight(Rates, SharedLog),
@@ -197,20 +226,30 @@ impl Game for Churn {
         world.construct::<Team>()?;
         world.construct::<Meter>()?;
         world.command::<Order>()?;
-        world.event::<Flash>()
+        world.event::<Flash>()?;
+        choices::register(world)
+    }
+
+    fn relay(&self, input: Controls) -> Controls {
+        Controls { presses: 0, ..input }
     }
 
     fn step(&self, world: &mut World, step: &Step<'_, Self>) {
         let frame = step.frame();
         match self {
-            Self::Owner(presses) => {
-                let cue = Cue::of(step);
-                let pressed = cue.inputs.iter().filter(|(_, controls)| controls.fire.pressed());
-                presses.lock().extend(pressed.map(|(_, controls)| (frame, controls.presses)));
+            Self::Owner(log) => {
+                let cue = Cue::of(world, step);
+                let mut given = log.lock();
+                // Only its own presses have their numbers.
+                let inputs = cue.inputs.iter().map(|(_, controls)| controls);
+                let pressed =
+                    inputs.filter(|controls| controls.fire.pressed() && controls.presses > 0);
+                given.presses.extend(pressed.map(|controls| (frame, controls.presses)));
+                given.inputs.extend(&cue.inputs);
                 self.play(world, step, &cue);
             }
             Self::Authority(_, log) => {
-                let (log, mut cue) = (&mut *log.lock(), Cue::of(step));
+                let (log, mut cue) = (&mut *log.lock(), Cue::of(world, step));
                 log.values.note(world);
                 cue.world = super::values::hash(world, frame);
                 let named = cue.inputs.iter().map(|(_, controls)| controls.aim);
@@ -222,7 +261,11 @@ impl Game for Churn {
                 log.cues.insert(frame, cue);
             }
             Self::Straight(_, log) => {
-                let mut log = log.lock();
+                let log = &mut *log.lock();
+                match owned::repeat_writes(world, &log.cues[&frame]) {
+                    Ok(count) => log.writes += count,
+                    Err(violation) => log.wrong_write = Some(violation),
+                }
                 log.straight_world = super::values::hash(world, frame);
                 self.play(world, step, &log.cues[&frame]);
             }
@@ -241,12 +284,14 @@ impl Game for Churn {
 }
 
 impl Cue {
-    fn of(step: &Step<'_, Churn>) -> Self {
+    fn of(world: &World, step: &Step<'_, Churn>) -> Self {
         Self {
             joined: step.joined().collect(),
             left: step.left().collect(),
             inputs: step.owners().map(|owner| (owner, *step.input(owner))).collect(),
             orders: step.commands().collect(),
+            requests: step.commands().collect(),
+            grips: owned::grips(world),
             world: 0,
         }
     }
@@ -258,11 +303,16 @@ impl Cue {
 
 impl Churn {
     pub(super) fn owner() -> Self {
-        Self::Owner(Presses::default())
+        Self::Owner(OwnerLog::default())
     }
 
     /// The part that Owners predict. The only deaths in it are those of bullets.
     fn play(&self, world: &mut World, step: &Step<'_, Self>, cue: &Cue) {
+        if let Self::Straight(..) = self {
+            owned::settle(world, cue);
+        } else {
+            step.settle_ownership(world, |world, _, entity| owned::may_own(world, entity));
+        }
         for (bullet, (mut pose, fuse)) in world.query::<(&mut Pose, &Fuse)>() {
             if step.frame() >= fuse.0 {
                 step.despawn(bullet);
@@ -367,5 +417,5 @@ fn rule(world: &mut World, step: &Step<'_, Churn>, cue: &Cue, rates: &Rates) -> 
             edit => full += u64::from(edit.apply(world).is_err()),
         }
     }
-    full
+    full + u64::from(choices::churn(world, frame, rng, rates, &owners).is_err())
 }

@@ -3,12 +3,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use revenant::{
-    Authority, ControlledBy, Entity, Error, Hidden, InRooms, OwnerId, Room, Spawner, Viewpoint,
-    World,
-};
+use revenant::{Authority, Entity, Error, Hidden, InRooms, OwnerId, Room, Viewpoint, World};
 
 use super::{
+    choices::{
+        is_pilot,
+        secrets::{self, Grant},
+    },
     edit::{ROOMS, any},
     game::{Churn, FIELD, Pose},
     plan::{Plan, pick},
@@ -19,6 +20,9 @@ use crate::{Rng, Violation, check::ensure};
 pub(super) struct Interest {
     choices: BTreeMap<(OwnerId, Entity), bool>,
     rooms: BTreeSet<(OwnerId, Room)>,
+    /// Those that have been left since, too.
+    rooms_entered: BTreeSet<(OwnerId, Room)>,
+    spectators: BTreeSet<OwnerId>,
     /// The last entity hidden, which is the likeliest to be shown again.
     last_hidden: Entity,
 }
@@ -57,10 +61,21 @@ impl Interest {
                 self.choices.remove(&(owner, entity));
                 authority.reset_visibility(owner, entity)
             }
-            14 | 15 if self.rooms.insert((owner, room)) => authority.enter_room(owner, room),
+            14 | 15 if self.rooms.insert((owner, room)) => {
+                self.rooms_entered.insert((owner, room));
+                authority.enter_room(owner, room)
+            }
             14 | 15 => {
                 self.rooms.remove(&(owner, room));
                 authority.leave_room(owner, room)
+            }
+            16 if plan.rates.choices_max > 0 => {
+                let point = Viewpoint::Point3([(); 3].map(|()| rng.below(FIELD as u64) as f32));
+                let all = [point, Viewpoint::Entity(entity), Viewpoint::AllControlled];
+                authority.set_viewpoints(
+                    owner,
+                    &Vec::from_iter(all.into_iter().filter(|_| rng.chance(0.6))),
+                )
             }
             16 => {
                 let point = Viewpoint::Point([(); 2].map(|()| rng.below(FIELD as u64) as f32));
@@ -73,6 +88,22 @@ impl Interest {
             }
             _ => authority.set_priority(owner, entity, pick(rng, &[0.0, 1.0, 9.0])),
         }
+    }
+
+    pub(super) fn note_spectator(&mut self, owner: OwnerId) {
+        self.spectators.insert(owner);
+    }
+
+    /// Every reason that an Owner has had for being told a secret.
+    pub(super) fn grants_so_far(&self, owner: OwnerId) -> Vec<Grant> {
+        self.grants(owner, &self.rooms_entered)
+    }
+
+    fn grants(&self, owner: OwnerId, rooms: &BTreeSet<(OwnerId, Room)>) -> Vec<Grant> {
+        let mut grants = Grant::of(owner, self.spectators.contains(&owner));
+        let entered = rooms.range((owner, Room(0))..=(owner, Room(u32::MAX)));
+        grants.extend(entered.map(|&(_, room)| Grant::Room(room)));
+        grants
     }
 
     /// Checks an update in which the Authority sent. `world` is the committed one.
@@ -88,6 +119,7 @@ impl Interest {
         // A frame that has not committed can hide more, and never shows more.
         let settled = authority.horizon() == authority.present();
         for owner in authority.owners() {
+            let grants = self.grants(owner, &self.rooms);
             for &entity in committed {
                 let visible = authority.is_visible(owner, entity);
                 let due = self.may_see(world, (owner, entity), plan).unwrap_or(visible);
@@ -97,6 +129,9 @@ impl Interest {
                     "an Owner sees what it may",
                     "{owner} lacks {entity}"
                 );
+                if plan.rates.choices_max > 0 && !entity.is_construct() {
+                    secrets::check_sight(authority, world, (owner, entity), &grants)?;
+                }
             }
         }
         Ok(())
@@ -108,8 +143,7 @@ impl Interest {
         if let Some(&chosen) = self.choices.get(&pair) {
             return Some(chosen);
         }
-        let spawned = world.layout()?.spawner(entity) == Spawner::Seat(owner.seat());
-        if world.get::<ControlledBy>(entity).map_or(spawned, |pilot| pilot.0 == owner) {
+        if is_pilot(world, entity, owner) {
             return Some(true);
         }
         if world.has::<Hidden>(entity) {

@@ -3,10 +3,11 @@
 //!
 //! `plan` turns the seed into settings, `faults` and `interest` disturb the match, and `driver`
 //! runs it. The checkers that need to know the game are `values`, `straight`, `interest`,
-//! `events` and `brands`; those that fit any game are in `check`. `steady` is a second, small match, which asks
+//! `events`, `brands` and those in `choices`; those that fit any game are in `check`. `steady` is a second, small match, which asks
 //! whether the game can be played, and `gallery` a third, which asks whether it is drawn rightly.
 
 mod brands;
+mod choices;
 mod digest;
 mod driver;
 mod edit;

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use revenant::{Frame, Grid, Layout, OwnerSettings, Settings};
 
-use super::game::{Pose, Rates};
+use super::game::{Glow, Pose, Rates};
 use crate::Rng;
 
 /// Where the range for spawns from outside `step` starts.
@@ -23,6 +23,7 @@ pub(super) enum Draw {
     Links,
     Steady,
     Gallery,
+    Choices,
 }
 
 impl Draw {
@@ -71,6 +72,10 @@ pub(super) struct Plan {
     pub(super) players: usize,
     pub(super) strict: bool,
     pub(super) has_grid: bool,
+    /// Whether applicants wait for a verdict. It is not in `settings`, which the straight run has too.
+    pub(super) has_desk: bool,
+    /// What draws the choices that are made outside `step`.
+    pub(super) choices_rng: Rng,
     pub(super) visible_by_default: bool,
     pub(super) timeout: Duration,
     /// Whether ticks are of uneven length, so that an update runs no frame or several.
@@ -116,7 +121,11 @@ impl Plan {
             .visible_by_default(visible_by_default)
             .compact(seed % 4 == 1)
             .first_frame(first_frame(rng));
-        if has_grid {
+        let mut choices_rng = Draw::Choices.rng(seed);
+        let choices_max = pick(&mut choices_rng, &[0, 0, 2, 5]);
+        if has_grid && choices_max > 0 {
+            settings = settings.grid(grid_in_space(pick(rng, &[60.0, 120.0])));
+        } else if has_grid {
             let point = |pose: &Pose| pose.at.map(|axis| axis as f32);
             settings = settings.grid(Grid::new(pick(rng, &[60.0, 120.0]), point));
         }
@@ -125,7 +134,7 @@ impl Plan {
         }
         Self {
             settings,
-            rates: Rates::new(rng),
+            rates: Rates::new(rng, choices_max),
             churn_time: frame_time * (140 + rng.below(120) as u32) + joining,
             links,
             frame_time,
@@ -135,6 +144,8 @@ impl Plan {
             players: pick(rng, &[1, 2, 2, 3]),
             strict,
             has_grid,
+            has_desk: choices_max > 0 && choices_rng.chance(0.5),
+            choices_rng,
             visible_by_default,
             timeout,
             uneven: rng.chance(0.3),
@@ -156,6 +167,13 @@ impl Plan {
             .interpolation_margin(pick(rng, &[0.0, 1.0, 4.0]))
             .timeout(self.timeout)
     }
+}
+
+/// An entity is placed by its glow while it has one, and so moves between the two types.
+fn grid_in_space(radius: f32) -> Grid {
+    let of_glow = |glow: &Glow| [0, 8, 16].map(|shift| f32::from((glow.0 >> shift) as u8) / 2.0);
+    let of_pose = |pose: &Pose| [pose.at[0] as f32, pose.at[1] as f32, (pose.mark % 64) as f32];
+    Grid::new_3d(radius, of_glow).and(of_pose)
 }
 
 fn layout(rng: &mut Rng, seats: u16) -> Layout {

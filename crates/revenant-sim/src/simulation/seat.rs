@@ -9,18 +9,24 @@ use revenant::{
 };
 
 use super::{
+    choices::{
+        Desk,
+        owned::Hands,
+        secrets::{self, Known},
+    },
     digest::{Digest, Tap},
     edit::any,
     events::{Committed, Reported},
     faults::Faults,
     game::{Churn, Controls, Order, SharedLog, Shots},
+    interest::Interest,
     plan::Plan,
     reached::{Reached, Situation},
     straight::Straight,
     values::{Evidence, Holdings, Values},
 };
 use crate::{
-    Endpoint, Network, Rng, Violation,
+    Direction, Endpoint, Network, Rng, Violation,
     check::{Census, Lives, Watch, ensure},
 };
 
@@ -38,6 +44,7 @@ pub(super) struct Surroundings<'a> {
     pub(super) plan: &'a Plan,
     pub(super) log: &'a SharedLog,
     pub(super) lives: &'a Lives,
+    pub(super) interest: &'a Interest,
     pub(super) events: &'a Committed,
     pub(super) census: &'a mut Census,
     pub(super) digest: &'a mut Digest,
@@ -48,8 +55,14 @@ pub(super) struct Seat {
     pub(super) owner: Owner<Churn>,
     pub(super) watch: Watch,
     holdings: Holdings,
+    known: Known,
     reported: Reported,
     endpoint: Endpoint,
+    /// When `endpoint` was opened.
+    linked_at: Duration,
+    /// No other player has it.
+    token: [u8; 8],
+    hands: Hands,
     faults: Faults,
     rng: Rng,
     clock: Duration,
@@ -65,12 +78,19 @@ impl Seat {
     pub(super) fn new(network: &Network, plan: &Plan, mut rng: Rng) -> Self {
         let (faults, spectator) = (Faults::new(plan, &mut rng), rng.chance(0.1));
         let settings = plan.owner_settings(&mut rng).spectator(spectator);
+        let endpoint = network.connect(faults.conditions());
+        let token = endpoint.link().number().to_le_bytes();
         Self {
-            owner: Owner::new(Churn::owner(), settings).expect("the plan's settings are valid"),
+            owner: Owner::new(Churn::owner(), settings.token(token))
+                .expect("the plan's settings are valid"),
             watch: Watch::default(),
             holdings: Holdings::default(),
             reported: Reported::default(),
-            endpoint: network.connect(faults.conditions()),
+            known: Known::default(),
+            endpoint,
+            linked_at: network.now(),
+            token,
+            hands: Hands::new(rng.clone().fork()),
             faults,
             clock: rng.duration(Duration::from_secs(100_000)),
             rng,
@@ -127,6 +147,9 @@ impl Seat {
             let ballast = rng.chance(0.2).then_some([[u64::MAX; 8]; 5]);
             self.owner.command(&Order { number: self.orders, target, ballast })?;
         }
+        if plays {
+            self.hands.play(&mut self.owner)?;
+        }
         Ok(())
     }
 
@@ -135,6 +158,7 @@ impl Seat {
         if returns {
             self.faults = Faults::new(plan, &mut self.rng);
             self.endpoint = network.connect(self.faults.conditions());
+            self.linked_at = network.now();
         } else {
             *self = Self::new(network, plan, self.rng.fork());
         }
@@ -145,7 +169,9 @@ impl Seat {
         let Some(key) = self.owner.seat_key() else { return Ok(()) };
         let settings = plan.owner_settings(&mut self.rng).spectator(self.spectator).seat_key(key);
         *self = Self {
-            owner: Owner::new(Churn::owner(), settings)?,
+            owner: Owner::new(Churn::owner(), settings.token(self.token))?,
+            token: self.token,
+            hands: self.hands.clone(),
             spectator: self.spectator,
             controls: self.controls,
             orders: self.orders,
@@ -193,6 +219,11 @@ impl Seat {
         let log = around.log.lock();
         let evidence = Evidence { values: &log.values, lives, watch: &self.watch };
         self.holdings.check((owner, id), evidence, around.reached)?;
+        self.known.check(owner, &around.interest.grants_so_far(id), evidence, around.reached)?;
+        if let Churn::Owner(given) = owner.game() {
+            let inputs = std::mem::take(&mut given.lock().inputs);
+            secrets::check_relayed((owner, id), &inputs, evidence, around.reached)?;
+        }
         self.reported.check((owner, id, connected), (around.events, lives), around.reached)?;
 
         let (ahead, limit) = (owner.stats().frames_ahead, around.plan.prediction_frames);
@@ -211,8 +242,8 @@ impl Seat {
         connected: bool,
         (values, plan): (&Values, &Plan),
     ) -> Result<(), Violation> {
-        let Churn::Owner(presses) = self.owner.game() else { return Ok(()) };
-        let mut presses = presses.lock();
+        let Churn::Owner(given) = self.owner.game() else { return Ok(()) };
+        let presses = &mut given.lock().presses;
         if connected {
             presses.clear();
         }
@@ -246,6 +277,11 @@ impl Seat {
         let refused = self.owner.stats().datagrams_refused;
         reached.add(Situation::DatagramRefused, refused - self.datagrams_refused);
         self.datagrams_refused = refused;
+    }
+
+    pub(super) fn check_admitted(&self, desk: &Desk, network: &Network) -> Result<(), Violation> {
+        let sent = network.traffic(self.endpoint.link(), Direction::Down).bytes();
+        desk.check_sent(&self.token, self.linked_at, sent)
     }
 
     pub(super) fn check_rest(

@@ -110,7 +110,11 @@ impl Straight {
 
         let (cue, straight) = {
             let mut log = self.log.lock();
-            log.values.note_committed(self.authority.world());
+            log.values.note_committed(self.authority.world(), frame + 1);
+            if let Some(violation) = log.wrong_write.take() {
+                return Err(violation);
+            }
+            log.requests += log.cues.get(&frame).map_or(0, |cue| cue.requests.len() as u64);
             (log.cues.remove(&frame).unwrap_or_default(), log.straight_world)
         };
         ensure!(cue.world == straight, STRAIGHT, "they differ as frame {frame} starts");

@@ -7,6 +7,7 @@ use revenant::{ControlledBy, Entity, Frame, Owner, OwnerId, Without, World};
 use rustc_hash::FxHashMap;
 
 use super::{
+    choices::secrets,
     digest::mix,
     game::{Birth, Churn, Glow, Label, Link, Meter, Mood, Pose, Shots, Team},
     reached::{Reached, Situation},
@@ -121,10 +122,11 @@ impl Values {
             prints.keys(entity).for_each(|(_, key)| self.put(key));
             prints.reference_keys(entity).for_each(|(_, key)| self.put(key));
         });
+        secrets::value_keys(world).for_each(|key| self.put(key));
     }
 
-    /// Logs a committed world. Only that says which birth an id means, and who may have a secret.
-    pub(super) fn note_committed(&mut self, world: &World) {
+    /// Logs the committed world as `frame` begins. Only that says which birth an id means, and who may have a secret.
+    pub(super) fn note_committed(&mut self, world: &World, frame: Frame) {
         each_print(world, |entity, prints| {
             self.put(key(entity, 0, prints.parts[0]));
             let keys = prints.keys(entity).map(|(_, key)| key);
@@ -133,6 +135,8 @@ impl Values {
             }
         });
         world.read::<&ControlledBy>().for_each(|(ship, by)| self.put(pilot_key(ship, by.0)));
+        let granted = secrets::value_keys(world).chain(secrets::relay_keys(world, frame));
+        granted.for_each(|key| self.put(key));
     }
 
     pub(super) fn note_press(&mut self, frame: Frame, owner: OwnerId, press: u32) {
@@ -143,7 +147,7 @@ impl Values {
         self.has(press_key(frame, owner, press))
     }
 
-    fn has(&self, key: u64) -> bool {
+    pub(super) fn has(&self, key: u64) -> bool {
         self.spans.contains_key(&key)
     }
 }

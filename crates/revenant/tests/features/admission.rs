@@ -12,6 +12,7 @@ fn waiting() -> Settings {
 }
 
 fn next_application(play: &mut Play) -> Application {
+    play.tick();
     assert!(play.run_until(60, |play| play.authority().applications().next().is_some()));
     play.authority().applications().next().unwrap()
 }

@@ -3,6 +3,7 @@
 mod game;
 
 mod admission;
+mod costs;
 mod interest;
 mod ownership;
 mod predictors;

@@ -6,6 +6,7 @@ mod connection;
 mod hierarchy;
 mod messages;
 mod prediction;
+mod prelude;
 mod references;
 mod rig;
 mod values;

@@ -494,6 +494,7 @@ mod tests {
             has_ids: true,
             ids: IdsChange { fresh: 70_010, resting_count: 4, newly_resting },
             departures: vec![Departure { entity, ending: Ending::Despawned }],
+            relayed: vec![1, 0, 0, 1, 0],
         };
         let mut bytes = Vec::new();
         start.write(first_frame, &mut bytes);

@@ -164,10 +164,13 @@ impl EchoValues<'_> {
         if to < start + grid.step() && !self.past.has_ended(entity) {
             // The period's end is overdue. What has come of it could be ahead of what will be drawn,
             // unless the entity moves in every snapshot after all.
-            if self.moves_steadily(entity, column, to) {
+            if !self.moves_steadily(entity, column, to) {
+                return read(self.past.clamp_to_known(entity, grid.floor(to.min(time))));
+            }
+            // One whose rate has just risen has no values for the start of the period but the first.
+            if time >= to || !matches!(pace, Pace::Sent(_)) {
                 return self.past.sample(entity, column, time)?.read(self.world, entity.index());
             }
-            return read(self.past.clamp_to_known(entity, grid.floor(to.min(time))));
         }
         if time >= to {
             return read(to);

@@ -167,7 +167,7 @@ mod tests {
         let mut cells = Cells::new(11.0);
         let mut scanner = Scanner::default();
         let mut surroundings = [Surroundings::of(Seat(0))];
-        surroundings[0].move_to([0.0, 0.0]);
+        surroundings[0].move_to(&[Some([0.0; 3])]);
 
         let crossings = [-10.5, -9.5, 10.5, 11.5].map(|x| {
             cells.place(Slot(3), Some([x, 0.0]));
