@@ -188,7 +188,9 @@ impl Driver {
         let owners = Vec::from_iter(authority.owners());
         let choice = Choice::pick(&mut self.choices_rng, &self.plan.rates, &committed, &owners);
         let entity = any(&mut self.choices_rng, &committed);
-        self.edit(Edit::Choose(entity, choice));
+        if choice.is_unconditional(authority.world(), entity) {
+            self.edit(Edit::Choose(entity, choice));
+        }
     }
 
     /// Changes the Authority's world from outside `step`, and has the straight run do the same.

@@ -207,13 +207,15 @@ impl Edit {
         match self {
             Self::Spawn(_, _, parts) => parts.iter().flat_map(Part::named).collect(),
             Self::Insert(entity, part) => [vec![*entity], part.named()].concat(),
-            Self::Despawn(entity) | Self::Remove(entity, _) | Self::Control(entity, _) => {
+            Self::Despawn(entity)
+            | Self::Remove(entity, _)
+            | Self::Control(entity, _)
+            | Self::Choose(entity, _) => {
                 vec![*entity]
             }
             Self::DestroyTeam(team) => vec![team.id()],
             Self::DestroyMeter(meter) | Self::Meter(meter, _) => vec![meter.id()],
             Self::Team(team, value) => vec![team.id(), value.captain],
-            Self::Choose(entity, choice) => vec![*entity, choice.other()],
             Self::Calm => Vec::new(),
         }
     }

@@ -99,9 +99,21 @@ impl Choice {
         }
     }
 
-    /// The other entity that it changes, or none.
-    pub(super) fn other(&self) -> Entity {
-        if let Self::Trade(other) = self { *other } else { Entity::NONE }
+    /// Whether it writes the same now as it would in any other world. From outside `step`, a replay
+    /// repeats what was written, and the straight run repeats the call.
+    pub(super) fn is_unconditional(&self, world: &World, entity: Entity) -> bool {
+        match self {
+            Self::Predictors(Some(owners)) => {
+                world.get(entity) != Some(&PredictedBy(owners.clone()))
+            }
+            Self::Predictors(None) => world.has::<PredictedBy>(entity),
+            Self::Relayed(None) => world.has::<RelayedInputs>(entity),
+            Self::Owner(None) => world.has::<OwnedBy>(entity),
+            Self::Secrets(None) => world.has::<Card>(entity) && world.has::<Letter>(entity),
+            Self::Circle(None) => world.has::<Circle>(entity),
+            Self::Trade(_) => false,
+            _ => true,
+        }
     }
 
     /// Returns whether the entity was there to change.
