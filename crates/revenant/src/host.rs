@@ -8,8 +8,11 @@ use crate::{
     game::Game,
     health::SteadyTime,
     owner::{Owner, OwnerSettings},
-    transport::{Both, Memory, Transport},
+    transport::{Both, LinkId, Memory, Transport},
 };
+
+/// The first link of the first of [`Both`] transports.
+const OWN_LINK: LinkId = LinkId::new(0);
 
 /// A player who is also the server. Its Owner is like any other, over a link in memory.
 ///
@@ -46,11 +49,12 @@ pub struct Host<G: Game> {
 }
 
 impl<G: Game> Host<G> {
-    /// A match whose first Owner is the Host's own.
+    /// A match whose first Owner is the Host's own. That one never waits for admission.
     pub fn new(game: G, settings: Settings, owner_settings: OwnerSettings) -> Result<Self, Error> {
         let game = Arc::new(game);
         let (listener, client) = Memory::pair();
-        let authority = Authority::sharing(Arc::clone(&game), settings)?;
+        let mut authority = Authority::sharing(Arc::clone(&game), settings)?;
+        authority.trust(OWN_LINK);
         let owner = Owner::sharing(game, owner_settings)?;
         Ok(Self {
             authority,

@@ -4,7 +4,7 @@ use super::{
     Authority,
     sessions::{Applicant, Application, ApplicationId},
 };
-use crate::{error::Error, game::Game, id::OwnerId};
+use crate::{error::Error, game::Game, id::OwnerId, transport::LinkId};
 
 impl<G: Game> Authority<G> {
     /// Has `hook` decide on each Owner who is about to get a seat. Its error is the reason for the refusal.
@@ -15,6 +15,11 @@ impl<G: Game> Authority<G> {
         hook: impl FnMut(&Applicant<'_>) -> Result<(), String> + Send + Sync + 'static,
     ) {
         self.parts.sessions.set_hook(Box::new(hook));
+    }
+
+    /// Has the applicant on one link seated without a wait.
+    pub(crate) fn trust(&mut self, link: LinkId) {
+        self.parts.sessions.trust(link);
     }
 
     /// Those who asked to join in the last update, in a match that has them

@@ -97,7 +97,8 @@ fn apply<T: Component>(world: &mut World, owner: OwnerId, payload: &Payload) {
 
 impl World {
     /// Registers `T` as a component that an Owner may [write](crate::Owner::write) on the entities
-    /// that are [`OwnedBy`] it. It is `Replicated` unless it has been tagged `ControllerOnly`.
+    /// that are [`OwnedBy`] it. It is `Replicated` unless it has been tagged `ControllerOnly`. To keep it
+    /// from all but its owner, [restrict](World::restrict) it.
     ///
     /// The Authority gives each write to `check`, before the `step` of its frame and again in a replay.
     /// That returns the value to store, or `None` to refuse. Anything but the value written corrects the Owner.

@@ -2,7 +2,10 @@
 
 use std::time::Duration;
 
-use revenant::{Application, Cause, Error, InRooms, Layout, OwnerSettings, Room, Settings, Status};
+use revenant::{
+    Application, Cause, Error, Host, InRooms, Layout, OwnerSettings, Room, Settings, Status,
+    transport::Offline,
+};
 use revenant_sim::{Direction, Match, Player};
 
 use crate::game::*;
@@ -113,4 +116,38 @@ fn a_second_hello_from_a_waiting_applicant_ends_its_link() {
 
     assert_eq!(play.owner(player).cause(), Some(Cause::Malformed));
     assert_eq!(play.authority_mut().accept(application.id()), Err(Error::NotWaiting));
+}
+
+#[test]
+fn one_who_comes_back_in_time_keeps_its_seat_until_the_verdict_and_no_longer() {
+    for is_accepted in [true, false] {
+        let mut play = Match::new(Depot, waiting().reconnect_time(Duration::from_secs(2)), 1);
+        let (player, application) = apply(&mut play, "good");
+        let id = play.authority_mut().accept(application.id()).unwrap();
+        play.run(60);
+        play.reconnect(player, link(40));
+        let again = next_application(&mut play);
+        play.run(4 * 60);
+
+        if is_accepted {
+            assert_eq!(play.authority_mut().accept(again.id()), Ok(id));
+        } else {
+            play.authority_mut().refuse(again.id(), "banned").unwrap();
+        }
+        play.run(2);
+
+        assert_eq!(play.authority().owners().next(), is_accepted.then_some(id));
+    }
+}
+
+#[test]
+fn a_hosts_own_owner_does_not_wait() {
+    let mut host = Host::new(Depot, waiting(), OwnerSettings::default()).unwrap();
+
+    for tick in 0..30 {
+        host.update(Duration::from_secs(tick) / 60, &mut Offline, Controls::default()).unwrap();
+        assert_eq!(host.authority().applications().count(), 0);
+    }
+
+    assert_eq!(host.owner().status(), Status::Playing);
 }

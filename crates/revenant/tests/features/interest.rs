@@ -1,6 +1,6 @@
 //! The grid in three dimensions, over several types, and from several places.
 
-use revenant::{Authority, ControlledBy, Entity, Error, Grid, Settings, Viewpoint};
+use revenant::{Authority, ControlledBy, Entity, Error, Grid, OwnedBy, Settings, Viewpoint};
 use revenant_sim::{Match, Player, Rng};
 
 use crate::game::*;
@@ -65,6 +65,41 @@ fn a_split_screen_looks_from_each_entity_that_it_controls() {
     play.authority_mut().set_viewpoint(id, Viewpoint::AllControlled).unwrap();
 
     assert_eq!(in_view(&mut play, player), [heroes[0], heroes[1], trees[0], trees[2]]);
+}
+
+#[test]
+fn a_half_of_a_split_screen_looks_from_where_its_hero_died_until_the_next_is_born() {
+    let (mut play, player) = in_space(grid());
+    let id = play.id(player);
+    let trees = [5.0, 105.0, 205.0, 305.0].map(|z| spawn(&mut play, Site([0.0, 0.0, z])));
+    let hero = |z: f32| (Position([0.0, 0.0, z]), ControlledBy(id));
+    let [first, _] = [0.0, 100.0].map(|z| spawn(&mut play, hero(z)));
+    let base = spawn(&mut play, Site([0.0, 0.0, 200.0]));
+    let viewpoints = [Viewpoint::AllControlled, Viewpoint::Entity(base)];
+    play.authority_mut().set_viewpoints(id, &viewpoints).unwrap();
+    let trees_in_view = |play: &mut Play| {
+        let seen = in_view(play, player);
+        trees.map(|tree| seen.contains(&tree))
+    };
+    assert_eq!(trees_in_view(&mut play), [true, true, true, false]);
+
+    for dead in [base, first] {
+        world(&mut play).despawn(dead);
+        assert_eq!(trees_in_view(&mut play), [true, true, true, false]);
+    }
+    spawn(&mut play, hero(300.0));
+
+    assert_eq!(trees_in_view(&mut play), [false, true, true, true]);
+}
+
+#[test]
+fn an_owner_who_controls_nothing_looks_from_what_it_owns() {
+    let (mut play, player) = in_space(grid());
+    let owned = OwnedBy(play.id(player));
+    let hero = spawn(&mut play, (Position([50.0; 3]), owned));
+    let tree = spawn(&mut play, Site([51.0; 3]));
+
+    assert_eq!(in_view(&mut play, player), [hero, tree]);
 }
 
 #[test]

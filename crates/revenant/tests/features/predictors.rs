@@ -145,6 +145,11 @@ fn a_seat_is_given_again_once_all_that_it_spawned_has_been_let_go() {
     assert_eq!(Vec::from_iter(play.owner(second).predicted()), [placed]);
     assert!(play.owner(second).world().is_alive(left_behind));
     assert_eq!((play.disagreement(), corrections(&play, second)), (None, 0));
+
+    world(&mut play).remove::<PredictedBy>(left_behind);
+    world(&mut play).insert(left_behind, Hidden).unwrap();
+    play.run(30);
+    assert!(!play.owner(second).world().is_alive(left_behind), "it is not the new Owner's");
 }
 
 #[test]

@@ -135,3 +135,28 @@ fn worlds_agree_after_rates_change_at_random_on_a_bad_link() {
         assert_eq!(play.disagreement(), None, "seed {seed}");
     }
 }
+
+#[test]
+fn an_entity_that_comes_back_into_view_without_its_rate_is_drawn_at_its_own_time() {
+    for ticks_away in 1..12 {
+        let (mut play, player, herd) = herd(Settings::default(), link(100), 1, 16);
+        let id = play.id(player);
+        let drawn = |play: &Play| {
+            let view = play.owner(player).view();
+            Some(view.get::<Position>(herd[0])?.0[0] - 0.1 * view.time_of(herd[0])? as f32)
+        };
+        let offset = drawn(&play).unwrap();
+
+        world(&mut play).remove::<SentEvery>(herd[0]);
+        play.run(4);
+        play.authority_mut().hide(id, herd[0]).unwrap();
+        play.run(ticks_away);
+        play.authority_mut().show(id, herd[0]).unwrap();
+        play.run(35);
+
+        for _ in 0..40 {
+            play.tick();
+            assert!((drawn(&play).unwrap() - offset).abs() < 0.05, "{ticks_away} ticks away");
+        }
+    }
+}

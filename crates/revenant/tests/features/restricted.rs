@@ -1,7 +1,8 @@
 //! A restricted component reaches only those that its entity names, on every path.
 
 use revenant::{
-    ControlledBy, Entity, OwnerSettings, PredictedBy, PredictedByAll, Room, Settings, VisibleTo,
+    ControlledBy, Entity, OwnerSettings, PredictedBy, PredictedByAll, Replicated, Room, Settings,
+    VisibleTo, World,
 };
 use revenant_sim::{Match, Player, Rng};
 
@@ -181,4 +182,18 @@ fn the_next_owner_of_a_seat_inherits_no_sight() {
 
     assert_eq!(play.id(second).seat(), id.seat());
     assert_eq!(held::<Fuel>(&play, second, safe), None);
+}
+
+#[test]
+fn viewers_of_a_component_that_is_not_restricted_are_refused_with_the_cure() {
+    let mut world = World::new();
+    world.component::<Fuel>().add::<Replicated>().unwrap();
+    let secret = (Fuel(1), VisibleTo::<Fuel>::no_one());
+    let cure = format!("`world.restrict::<{}>()`", std::any::type_name::<Fuel>());
+
+    assert!(world.spawn(secret.clone()).unwrap_err().to_string().contains(&cure));
+    world.component::<VisibleTo<Fuel>>();
+    assert!(world.spawn(secret.clone()).unwrap_err().to_string().contains(&cure));
+    world.restrict::<Fuel>().unwrap();
+    assert!(world.spawn(secret).is_ok());
 }

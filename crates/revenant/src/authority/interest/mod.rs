@@ -17,6 +17,8 @@ mod predictors;
 
 mod rooms;
 
+mod viewer;
+
 mod policy;
 
 mod review;

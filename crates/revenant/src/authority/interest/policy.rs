@@ -13,13 +13,14 @@
 
 use std::{collections::BTreeMap, ops::Range};
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::{
-    grid::{Grid, Point, Proximity, VIEWPOINTS_MAX, Viewpoint},
+    grid::{Grid, Proximity, Viewpoint},
     per_entity::PerEntity,
     predictors::{Predictors, SlotPredictors},
     rooms::{Rooms, SlotsByRoom},
+    viewer::Viewer,
     watchers::Watchers,
 };
 use crate::{
@@ -94,13 +95,6 @@ pub(crate) fn was_born_elsewhere(world: &World, entity: Entity, born: Frame) -> 
         || differs::<ChildOf>(world, index, after_birth)
 }
 
-#[derive(Clone, Debug)]
-struct Viewer {
-    owner: OwnerId,
-    is_spectator: bool,
-    viewpoints: SmallVec<[Viewpoint; 1]>,
-}
-
 /// All that the rules depend on, beside the world.
 #[derive(Debug)]
 pub(super) struct Policy {
@@ -141,8 +135,7 @@ impl Policy {
     }
 
     pub(super) fn add_viewer(&mut self, owner: OwnerId, is_spectator: bool) {
-        let viewpoints = smallvec![Viewpoint::default()];
-        self.viewers.insert(Seat::of(owner), Viewer { owner, is_spectator, viewpoints });
+        self.viewers.insert(Seat::of(owner), Viewer::new(owner, is_spectator));
     }
 
     /// The seat of an Owner who is in the match.
@@ -199,20 +192,16 @@ impl Policy {
     /// Moves the choices and viewpoints to the ids that their births have after the last replay.
     pub(super) fn follow_births(&mut self, births: &Births) {
         self.choices.follow_births(births);
-        for viewpoint in self.viewers.values_mut().flat_map(|viewer| &mut viewer.viewpoints) {
-            if let Viewpoint::Entity(entity) = viewpoint {
-                *entity = births.follow(*entity);
-            }
+        for entity in self.viewers.values_mut().flat_map(Viewer::named_mut) {
+            *entity = births.follow(*entity);
         }
     }
 
     /// Forgets the choices and viewpoints of births that are lost, and appends them to `dropped`.
     pub(super) fn forget_births(&mut self, lost: &LostBirths, dropped: &mut Vec<DroppedCall>) {
         self.choices.forget_births(lost, OutsideCall::Visibility, dropped);
-        for viewpoint in self.viewers.values_mut().flat_map(|viewer| &mut viewer.viewpoints) {
-            if let Viewpoint::Entity(entity) = viewpoint
-                && let Some(call) = lost.drops(OutsideCall::Viewpoint, *entity)
-            {
+        for entity in self.viewers.values_mut().flat_map(Viewer::named_mut) {
+            if let Some(call) = lost.drops(OutsideCall::Viewpoint, *entity) {
                 dropped.push(call);
                 *entity = Entity::NONE;
             }
@@ -226,7 +215,7 @@ impl Policy {
 
     pub(super) fn set_viewpoints(&mut self, seat: Seat, viewpoints: &[Viewpoint]) {
         if let Some(viewer) = self.viewers.get_mut(&seat) {
-            viewer.viewpoints = SmallVec::from_slice(viewpoints);
+            viewer.set_viewpoints(viewpoints);
         }
     }
 
@@ -290,22 +279,8 @@ impl Policy {
     /// added to `changed`.
     pub(super) fn look_around(&mut self, world: &World, changed: &mut Vec<Slot>) {
         let Some(proximity) = &mut self.proximity else { return };
-        for (&seat, viewer) in &self.viewers {
-            let mut points: SmallVec<[Option<Point>; VIEWPOINTS_MAX]> = SmallVec::new();
-            for &viewpoint in &viewer.viewpoints {
-                let controlled = self.predictors.controlled_by(seat);
-                let mut controlled =
-                    controlled.filter_map(|entity| proximity.locate(world, entity));
-                points.push(match viewpoint {
-                    Viewpoint::Point([x, y]) => Some([x, y, 0.0]),
-                    Viewpoint::Point3(point) => Some(point),
-                    Viewpoint::Entity(entity) => proximity.locate(world, entity),
-                    Viewpoint::Controlled | Viewpoint::AllControlled => controlled.next(),
-                });
-                if viewpoint == Viewpoint::AllControlled {
-                    points.extend(controlled.take(VIEWPOINTS_MAX - 1).map(Some));
-                }
-            }
+        for (&seat, viewer) in &mut self.viewers {
+            let points = viewer.points(&self.predictors, |entity| proximity.locate(world, entity));
             proximity.look_from(seat, &points);
         }
         proximity.scan(changed);

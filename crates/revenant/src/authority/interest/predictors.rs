@@ -122,10 +122,11 @@ impl Predictors {
         self.by_seat.get(seat.place()).into_iter().flatten().copied()
     }
 
-    pub(super) fn controlled_by(&self, seat: Seat) -> impl Iterator<Item = Entity> {
-        let naming = self.naming(seat);
-        let controlled = naming.filter(move |&(_, slot)| self.of(slot).is_controlled_from(seat));
-        controlled.map(|(entity, _)| entity)
+    /// What an Owner is the pilot of in one way.
+    pub(super) fn piloted_by(&self, pilot: Pilot) -> impl Iterator<Item = Entity> {
+        let naming = self.naming(pilot.seat());
+        let piloted = naming.filter(move |&(_, slot)| self.of(slot).pilot == Some(pilot));
+        piloted.map(|(entity, _)| entity)
     }
 
     /// What a seat predicts if it sees it, in id order.

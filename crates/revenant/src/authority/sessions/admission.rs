@@ -78,13 +78,15 @@ pub(super) struct Admission {
     hook: Option<Hook>,
     /// Present if applicants wait for a verdict.
     waiting: Option<WaitingRoom>,
+    /// The link of a Host's own Owner, who does not.
+    trusted: Option<LinkId>,
 }
 
 impl Admission {
     pub(super) fn new(settings: &Settings) -> Self {
         let waiting =
             settings.admission_wait.map(|time| WaitingRoom::new(time, settings.applicants_max));
-        Self { oldest_protocol: settings.oldest_accepted(), hook: None, waiting }
+        Self { oldest_protocol: settings.oldest_accepted(), hook: None, waiting, trusted: None }
     }
 
     pub(super) fn begin_update(&mut self) {
@@ -103,6 +105,14 @@ impl Admission {
     /// The applicants who began to wait in the last update.
     pub(super) fn newcomers(&self) -> impl Iterator<Item = &Application> {
         self.waiting.iter().flat_map(WaitingRoom::newcomers)
+    }
+
+    pub(super) fn waiting_since(&self, owner: OwnerId) -> Option<Duration> {
+        self.waiting.as_ref()?.waiting_since(owner)
+    }
+
+    pub(super) fn trust(&mut self, link: LinkId) {
+        self.trusted = Some(link);
     }
 
     /// Ends an applicant's wait, if it is still there.
@@ -136,7 +146,7 @@ impl Admission {
             key: hello.key,
             agreed: Agreed { protocol, capabilities: hello.capabilities.in_common() },
         };
-        let Some(waiting) = &mut self.waiting else {
+        let Some(waiting) = self.waiting.as_mut().filter(|_| self.trusted != Some(link)) else {
             return self.let_in(&application, roster, parts).map(drop);
         };
         // No one waits in vain for a full match or a lost seat, and the game hears only of keys that are good.

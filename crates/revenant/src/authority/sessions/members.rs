@@ -104,10 +104,15 @@ impl Members {
         self.iter().map(|member| member.key.owner)
     }
 
-    /// Those who have had no connection for `time` or longer.
-    pub(super) fn absent(&self, now: Duration, time: Duration) -> impl Iterator<Item = OwnerId> {
-        let is_absent =
-            move |member: &&Member| member.away_since.is_some_and(|at| now - at >= time);
+    /// Those who have had no connection for `time` or longer. `until` says up to when each has been away.
+    pub(super) fn absent(
+        &self,
+        time: Duration,
+        until: impl Fn(OwnerId) -> Duration,
+    ) -> impl Iterator<Item = OwnerId> {
+        let is_absent = move |member: &&Member| {
+            member.away_since.is_some_and(|at| until(member.key.owner).saturating_sub(at) >= time)
+        };
         self.iter().filter(is_absent).map(|member| member.key.owner)
     }
 

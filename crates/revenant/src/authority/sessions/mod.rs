@@ -57,9 +57,12 @@ impl Sessions {
     pub(crate) fn receive(&mut self, parts: &mut OtherParts<'_>, transport: &mut dyn Transport) {
         self.admission.begin_update();
         self.receiver.receive(&mut self.roster, &mut self.admission, parts, transport);
-        self.admission.expire(parts.simulation.now(), &mut self.roster);
+        let now = parts.simulation.now();
+        self.admission.expire(now, &mut self.roster);
         self.roster.close_links(parts, transport);
-        self.roster.unseat_absent(self.reconnect_time, parts);
+        // One who has come back in time keeps its seat while it waits for its verdict.
+        let away_until = |owner: OwnerId| self.admission.waiting_since(owner).unwrap_or(now);
+        self.roster.unseat_absent(self.reconnect_time, away_until, parts);
     }
 
     /// The messages that arrived in the last update.
@@ -78,6 +81,11 @@ impl Sessions {
 
     pub(crate) fn set_hook(&mut self, hook: Hook) {
         self.admission.set_hook(hook);
+    }
+
+    /// Has the applicant on one link seated without a wait.
+    pub(crate) fn trust(&mut self, link: LinkId) {
+        self.admission.trust(link);
     }
 
     /// The applicants who began to wait in the last update.

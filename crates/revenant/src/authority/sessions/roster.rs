@@ -268,9 +268,13 @@ impl Roster {
     }
 
     /// Gives up on the members who have had no connection for this long.
-    pub(super) fn unseat_absent(&mut self, reconnect_time: Duration, parts: &mut OtherParts<'_>) {
-        let absent: Vec<OwnerId> =
-            self.members.absent(parts.simulation.now(), reconnect_time).collect();
+    pub(super) fn unseat_absent(
+        &mut self,
+        reconnect_time: Duration,
+        until: impl Fn(OwnerId) -> Duration,
+        parts: &mut OtherParts<'_>,
+    ) {
+        let absent: Vec<OwnerId> = self.members.absent(reconnect_time, until).collect();
         for owner in absent {
             self.unseat(owner, parts);
         }

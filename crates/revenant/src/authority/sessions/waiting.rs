@@ -99,6 +99,12 @@ impl WaitingRoom {
         self.newcomers.iter().filter_map(|link| Some(&self.waiting.get(link)?.application))
     }
 
+    /// When the first of those who wait with an Owner's key came.
+    pub(super) fn waiting_since(&self, owner: OwnerId) -> Option<Duration> {
+        let is_returning = |waiting: &&Waiting| waiting.application.returning() == Some(owner);
+        self.waiting.values().filter(is_returning).map(|waiting| waiting.since).min()
+    }
+
     pub(super) fn take(&mut self, id: ApplicationId) -> Option<Application> {
         self.waiting.remove(&id.0).map(|waiting| waiting.application)
     }

@@ -119,9 +119,10 @@ impl<'a> EchoTimes<'a> {
     /// Whether an Echo has, or has had, anything that can give it a delay or a pace.
     pub(super) fn may_be_slow(self, entity: Entity) -> bool {
         let causes = self.world.drawing.slow_types().delaying_columns().map(Some);
-        causes
-            .chain([self.world.column_of::<ChildOf>()])
-            .any(|column| self.replica.has_ever_had(entity, column))
+        let mut causes = causes.chain([self.world.column_of::<ChildOf>()]);
+        // A delay from an earlier stay in view may still be wearing off.
+        self.delays.changing.contains_key(&entity)
+            || causes.any(|column| self.replica.has_ever_had(entity, column))
     }
 
     /// The declared delay, as far as it has taken effect. A child follows its parent's as it changes.

@@ -2,6 +2,8 @@
 //!
 //! `step` sees no `Local` component, and on an Owner it writes only Predicted entities.
 
+use std::any::TypeId;
+
 use super::{
     bundle::Bundle,
     checker::{Checker, Target},
@@ -73,13 +75,26 @@ impl World {
     }
 
     /// Takes a component off an entity.
+    ///
+    /// What an Owner's input has spawned keeps a [`PredictedBy::NO_ONE`] in place of its `PredictedBy`. Its
+    /// seat may have another Owner by now, who must not inherit it.
     pub fn remove<T: Component>(&mut self, entity: Entity) -> Option<T> {
         refuse_tag::<T>().ok()?;
         let column = self.column_to_read::<T>().filter(|_| !is_construct(entity.index()))?;
         if !self.may_read(column, entity) || !self.may_write(entity) {
             return None;
         }
-        self.components.typed_mut(column)?.remove(entity.index())
+        let removed = self.components.typed_mut(column)?.remove(entity.index())?;
+        if TypeId::of::<T>() == TypeId::of::<PredictedBy>() {
+            self.keep_let_go(entity);
+        }
+        Some(removed)
+    }
+
+    fn keep_let_go(&mut self, entity: Entity) {
+        if self.layout().is_some_and(|layout| layout.seat_of(entity.index()).is_some()) {
+            self.put(entity, PredictedBy::NO_ONE);
+        }
     }
 
     /// Takes off an entity whichever components of a bundle it has.

@@ -45,8 +45,8 @@ impl<'a> Checker<'a> {
         };
         let info = self.registry.info(self.registry.require::<T>(call)?);
         refuse_tag::<T>()?;
-        if info.construct != (self.target == Target::Construct) {
-            return Err(WorldError::Unregistered { name: type_name::<T>(), call });
+        if info.construct != (self.target == Target::Construct) || info.hides_nothing {
+            return Err(Registry::unregistered(type_name::<T>(), call));
         }
         if self.in_step && info.audience == Audience::Local {
             return Err(WorldError::LocalInStep(info.name.clone()));

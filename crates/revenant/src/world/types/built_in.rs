@@ -27,7 +27,7 @@ pub struct PredictedByAll;
 /// The Owners who predict this entity while they see it, beside its controller.
 ///
 /// Everyone else has it as an Echo. It takes the place of the rule that an Owner predicts what its
-/// input has spawned, so [`PredictedBy::NO_ONE`] lets such an entity go. It is never sent. Register it
+/// input has spawned, so [`PredictedBy::NO_ONE`] lets such an entity go, for good. It is never sent. Register it
 /// with `world.component::<PredictedBy>()`, and change it with
 /// [`World::set_predictors`](crate::World::set_predictors) or by inserting another.
 ///
@@ -112,14 +112,14 @@ pub struct MovesEvery(pub u8);
 ///
 /// The period is rounded down to 1, 2, 4, 8 or 16 snapshots, and is at most 32 frames. The entity is drawn
 /// that much further in the past, and [`Step::seen`](crate::Step::seen) allows for it. It takes the place of
-/// a [`MovesEvery`]. Register it with `world.component::<SentEvery>()`, which also has it sent.
+/// a [`MovesEvery`]. Restricted components and those with `every` keep their own rates. Register it with `world.component::<SentEvery>()`, which also has it sent.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
 #[net(name = "revenant::SentEvery")]
 pub struct SentEvery(pub u8);
 
 impl SentEvery {
-    /// A rate that falls with distance: every frame up to `near`, and four frames more for each
-    /// further `near`.
+    /// A rate that falls with distance: every frame up to `near`, and beyond that every 4, 8, 16 or 32 frames
+    /// from one, two, four or eight times as far.
     ///
     /// ```
     /// # use revenant::SentEvery;

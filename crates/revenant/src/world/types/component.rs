@@ -30,6 +30,8 @@ pub(crate) struct ComponentInfo {
     pub(crate) audience: Audience,
     /// For a restricted component, the column that says who sees each value.
     pub(crate) viewers: Option<ColumnId>,
+    /// Whether this is the `VisibleTo` of a component that is not restricted, and so would hide nothing.
+    pub(in crate::world) hides_nothing: bool,
     /// Whether this is the value of a Construct, and no component of entities.
     pub(crate) construct: bool,
     /// For frequent data, the width of each lane.
@@ -61,6 +63,7 @@ impl ComponentInfo {
             shape,
             audience: Audience::NoOne,
             viewers: None,
+            hides_nothing: super::viewers::subject_of(std::any::type_name::<T>()).is_some(),
             construct: false,
             lane_bits,
             quads: quads_of::<T>(),

@@ -8,6 +8,7 @@ use super::{
     component::{Audience, ColumnId, ComponentInfo},
     encoded::Encoded,
     payload::{Payload, PayloadClass, PayloadId, PayloadInfo},
+    viewers::subject_of,
     warnings::{Warning, Warnings},
 };
 use crate::{
@@ -35,7 +36,16 @@ impl Registry {
 
     /// The column of `T`, or an error that tells the user to register it with `call`.
     pub(crate) fn require<T: 'static>(&self, call: &'static str) -> Result<ColumnId, WorldError> {
-        self.column_of::<T>().ok_or(WorldError::Unregistered { name: type_name::<T>(), call })
+        self.column_of::<T>().ok_or_else(|| Self::unregistered(type_name::<T>(), call))
+    }
+
+    /// The error for a type that lacks `call`. A `VisibleTo` comes with the restriction of its component.
+    #[cold]
+    pub(in crate::world) fn unregistered(name: &'static str, call: &'static str) -> WorldError {
+        match subject_of(name) {
+            Some(name) => WorldError::Unregistered { name, call: "restrict" },
+            None => WorldError::Unregistered { name, call },
+        }
     }
 
     #[inline]
@@ -86,6 +96,7 @@ impl Registry {
     /// Has the values of `viewers` say who sees each value of `column`.
     pub(in crate::world) fn set_viewers(&mut self, column: ColumnId, viewers: ColumnId) {
         self.components[column.0 as usize].viewers = Some(viewers);
+        self.components[viewers.0 as usize].hides_nothing = false;
     }
 
     /// Warns of each `lerp` that can have no effect, once all types are registered.

@@ -1,6 +1,6 @@
 //! Who may see one restricted component of one entity.
 
-use std::{fmt, marker::PhantomData};
+use std::{any::type_name, fmt, marker::PhantomData};
 
 use super::built_in::Room;
 use crate::{
@@ -44,6 +44,11 @@ pub struct VisibleTo<T> {
     viewers: Viewers,
     #[net(skip)]
     component: PhantomData<fn() -> T>,
+}
+
+/// From the type name of a [`VisibleTo`], that of the component which it speaks of.
+pub(super) fn subject_of(name: &'static str) -> Option<&'static str> {
+    name.strip_prefix(type_name::<VisibleTo<()>>().strip_suffix("()>")?)?.strip_suffix('>')
 }
 
 impl<T> VisibleTo<T> {

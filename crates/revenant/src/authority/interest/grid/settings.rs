@@ -165,8 +165,8 @@ impl fmt::Debug for Grid {
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub enum Viewpoint {
-    /// The first entity with a position that the Owner controls. Without one, it looks from where
-    /// it last did.
+    /// The first entity with a position that the Owner controls, or else owns. Without one, it looks from
+    /// where it last did.
     #[default]
     Controlled,
     /// Wherever this entity is, or last was.
