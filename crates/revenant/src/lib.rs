@@ -132,7 +132,7 @@ pub use authority::{
     Phase, Settings, Stats, Viewpoint,
 };
 pub use error::Error;
-pub use game::{Game, Random, Step};
+pub use game::{AnyStep, Engine, Game, Random, Step};
 #[cfg(feature = "glam")]
 pub use glam;
 pub use health::{LinkHealth, Trouble};

@@ -58,12 +58,12 @@ use update::Parts;
 
 use crate::{
     error::Error,
-    game::Game,
+    game::{Engine, Game},
     health::LinkHealth,
     id::{Entity, Frame, OwnerId, Seat},
     recording::{Recorder, RecordingError},
     schema::Net,
-    timeline::Timeline,
+    timeline::{Players, Timeline},
     transport::Transport,
     wire::{NetHandle, Slot},
     world::{PayloadClass, Side, World, WorldError},
@@ -104,6 +104,7 @@ use crate::{
 pub struct Authority<G: Game> {
     parts: Parts,
     game: Arc<G>,
+    players: Players<G>,
 }
 
 impl<G: Game> fmt::Debug for Authority<G> {
@@ -125,7 +126,11 @@ impl<G: Game> Authority<G> {
     pub(crate) fn sharing(game: Arc<G>, settings: Settings) -> Result<Self, Error> {
         let timing = settings.timing()?;
         let timeline = Timeline::new(Arc::clone(&game), Side::Authority, &settings.layout)?;
-        Ok(Self { parts: Parts::new(settings, timing, timeline)?, game })
+        Ok(Self {
+            parts: Parts::new(settings, timing, timeline)?,
+            game,
+            players: Players::default(),
+        })
     }
 
     /// Reads the transport, simulates the frames that are due at `now`, and sends.
@@ -133,7 +138,17 @@ impl<G: Game> Authority<G> {
     /// `now` is the time since any fixed moment, and may be set back. Call this at least once a frame. No Owner can
     /// make it fail: one that misbehaves is dropped, with a [`Notice`].
     pub fn update(&mut self, now: Duration, transport: &mut impl Transport) -> Result<(), Error> {
-        self.parts.update(now, transport)
+        self.parts.update(now, transport, &mut self.players.runner(&self.game, None))
+    }
+
+    /// Like [`update`](Self::update), with `engine` running the frames in place of the game's steps.
+    pub fn update_with(
+        &mut self,
+        now: Duration,
+        transport: &mut impl Transport,
+        engine: &mut impl Engine<G>,
+    ) -> Result<(), Error> {
+        self.parts.update(now, transport, &mut self.players.runner(&self.game, Some(engine)))
     }
 
     /// The time at which the next frame falls due, for a loop that sleeps until then.

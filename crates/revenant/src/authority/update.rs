@@ -19,7 +19,7 @@ use crate::{
     error::Error,
     health::TroubleChange,
     id::Seat,
-    timeline::{Committed, Timeline},
+    timeline::{Committed, Runner, Timeline},
     transport::{Cause, Transport},
     wire::{Catalog, closing::Closing},
 };
@@ -79,6 +79,7 @@ impl Parts {
         &mut self,
         now: Duration,
         transport: &mut dyn Transport,
+        runner: &mut dyn Runner,
     ) -> Result<(), Error> {
         let present = self.simulation.timeline().present();
         let _span = tracing::debug_span!("authority_update", %present).entered();
@@ -89,9 +90,9 @@ impl Parts {
 
         let (sessions, mut others) = self.sessions_and_others();
         sessions.receive(&mut others, transport);
-        self.replay();
+        self.replay(runner);
         self.drop_whoever_holds_up_a_strict_match(transport);
-        let simulated = self.simulation.advance();
+        let simulated = self.simulation.advance(runner);
         self.commit();
 
         self.simulation.world_for_upkeep().flush_changes();
@@ -126,10 +127,10 @@ impl Parts {
     }
 
     /// Simulates again what late inputs have proved wrong, which may revive the tentatively dead.
-    fn replay(&mut self) {
+    fn replay(&mut self, runner: &mut dyn Runner) {
         let Some(from) = self.simulation.wrong_from() else { return };
         self.lifecycle.before_rollback(from, self.simulation.world());
-        self.simulation.replay(&mut self.notices);
+        self.simulation.replay(runner, &mut self.notices);
         let births = self.simulation.timeline().births();
         self.lifecycle.after_rollback(self.simulation.world(), births, &mut self.notices);
         bindings::follow(births, &mut self.interest, &mut self.channels, &mut self.notices);

@@ -1,10 +1,16 @@
 //! What a user writes: a [`Game`], whose `step` runs on both sides and again on every rollback.
 
+mod any_step;
+mod engine;
 mod events;
 mod random;
 mod seen;
 mod step;
 
+pub use any_step::AnyStep;
+pub(crate) use any_step::Presence;
+pub use engine::Engine;
+pub(crate) use engine::OwnSteps;
 pub(crate) use events::{Event, EventKey, Events};
 pub use random::Random;
 pub(crate) use seen::{Lag, Pilot, ViewRules};

@@ -2,34 +2,23 @@
 //!
 //! Nothing here tells of slots, the horizon or visibility, on which a frame must not depend.
 
-use std::{
-    cell::{Cell, RefCell},
-    fmt,
-    panic::Location,
-    sync::Arc,
-};
+use std::{cell::RefCell, fmt, panic::Location, sync::Arc};
 
-use super::{Events, Game, Lag, Random, ViewRules, seen::Screen};
+use super::{AnyStep, Engine, Events, Game, Presence, Random, ViewRules, any_step::Presences};
 use crate::{
     id::{Entity, Frame, OwnerId, RangeId, SharedAllocator},
     schema::{Component, Net},
     world::{
-        Bundle, Cadence, Checker, Construct, EchoValues, Encoded, History, Jumps, OwnedBy,
-        Ownership, Past, Payload, PayloadClass, Picture, Registry, Side, Site, Target, World,
-        WorldError,
+        Bundle, Cadence, Checker, Construct, Encoded, Jumps, OwnedBy, Ownership, Past, Payload,
+        PayloadClass, Registry, Side, Site, Target, World, WorldError,
     },
 };
 
 /// One Owner in one frame.
 pub(crate) struct Player<I> {
     pub(crate) owner: OwnerId,
-    /// `None` on another Owner, who has only this one's relayed inputs.
-    pub(crate) range: Option<RangeId>,
     pub(crate) input: I,
-    pub(crate) view_rules: ViewRules,
-    pub(crate) lag: Lag,
-    /// Whether the frame depends on `lag`, so that another lag calls for a replay.
-    pub(crate) lag_read: Cell<bool>,
+    pub(crate) presence: Presence,
 }
 
 /// All that goes into one frame but the inputs.
@@ -102,10 +91,16 @@ impl<G: Game> fmt::Debug for Step<'_, G> {
     }
 }
 
+impl<G: Game> Presences for Step<'_, G> {
+    fn of(&self, owner: OwnerId) -> Option<&Presence> {
+        self.player(owner).map(|player| &player.presence)
+    }
+}
+
 impl<'a, G: Game> Step<'a, G> {
-    /// Runs one frame of `game`.
+    /// Has `engine` run one frame.
     pub(crate) fn run(
-        game: &G,
+        engine: &mut dyn Engine<G>,
         world: &mut World,
         context: FrameContext<'a>,
         players: &'a [Player<G::Input>],
@@ -123,10 +118,10 @@ impl<'a, G: Game> Step<'a, G> {
         };
         world.stepping(|world| {
             world.apply_writes(step.context.commands);
-            game.step(world, &step);
+            engine.step(world, &step);
             step.apply(world);
             if step.is_authority() {
-                game.authority_step(world, &step);
+                engine.authority_step(world, &step);
                 step.apply(world);
             }
         });
@@ -209,12 +204,7 @@ impl<'a, G: Game> Step<'a, G> {
 
     /// The time of the Echoes on an Owner's screen when it gave this frame's input, in frames.
     pub fn view_time(&self, owner: impl Into<OwnerId>) -> f64 {
-        let mut lag = Lag::default();
-        if let Some(player) = self.player(owner.into()) {
-            player.lag_read.set(true);
-            lag = player.lag;
-        }
-        lag.view_time(self.context.frame)
+        self.as_any().view_time(owner.into())
     }
 
     /// Lag compensation: a living entity's component as an Owner's [`View`](crate::View) gave it
@@ -230,20 +220,12 @@ impl<'a, G: Game> Step<'a, G> {
         owner: impl Into<OwnerId>,
         entity: Entity,
     ) -> Option<T> {
-        let owner = owner.into();
-        let rules = self.player(owner).map_or(self.context.view_rules, |player| player.view_rules);
-        if rules == ViewRules::FirstRelease {
-            let present = world.get::<T>(entity)?;
-            if world.is_predicted_by(entity, owner) {
-                return present.duplicate();
-            }
-            return world.value_in_history(entity, self.view_time(owner));
-        }
-        let cadence = self.context.cadence;
-        let history = History::new(world, cadence, self.context.frame);
-        let echoes = EchoValues { world, past: self.context.received.unwrap_or(&history), cadence };
-        let screen = Screen { echoes, owner, view_time: &|| self.view_time(owner) };
-        Picture { echoes, viewer: &screen }.entity(entity)?.get()
+        self.as_any().seen(world, owner.into(), entity)
+    }
+
+    /// The part of this step that does not depend on the game's types.
+    pub fn as_any(&self) -> AnyStep<'_> {
+        AnyStep::new(&self.context, self)
     }
 
     /// Marks the move that an entity makes in this frame as a jump, which is not drawn half way,
@@ -283,13 +265,34 @@ impl<'a, G: Game> Step<'a, G> {
         owner: impl Into<OwnerId>,
         bundle: impl Bundle,
     ) -> Result<Entity, WorldError> {
-        let owner = owner.into();
+        self.spawn_from(self.range_of(owner.into())?, bundle, Target::Entity)
+    }
+
+    /// `None` on an Owner, for any other than itself.
+    fn range_of(&self, owner: OwnerId) -> Result<Option<RangeId>, WorldError> {
         match self.player(owner) {
             None if self.is_authority() => Err(WorldError::NoSuchOwner(owner)),
-            player => {
-                self.spawn_from(player.and_then(|player| player.range), bundle, Target::Entity)
-            }
+            player => Ok(player.and_then(|player| player.presence.range)),
         }
+    }
+
+    /// Spawns an entity with no components at once, for an [`Engine`] that inserts them one by one. With an
+    /// Owner it is a [`spawn_for`](Self::spawn_for), and without one a [`spawn`](Self::spawn).
+    ///
+    /// `kind` is a hash of the component types that it will have, the same on every machine. With it, an Owner
+    /// tells apart two births to which the two sides gave one id in one frame.
+    #[track_caller]
+    pub fn spawn_now(
+        &self,
+        world: &mut World,
+        owner: Option<OwnerId>,
+        kind: u16,
+    ) -> Result<Entity, WorldError> {
+        let range = owner.map_or(Ok(self.authority_range), |owner| self.range_of(owner))?;
+        let Some(range) = range else { return Ok(Entity::NONE) };
+        let entity = self.ids.lock().take(range)?;
+        world.begin_life(entity, kind, Some(Location::caller()));
+        Ok(entity)
     }
 
     /// Creates a Construct. An Owner gets [`Construct::NONE`].

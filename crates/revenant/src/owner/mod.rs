@@ -31,11 +31,11 @@ pub use view::{Redraw, View};
 use self::{prediction::Latched, update::Core};
 use crate::{
     error::Error,
-    game::Game,
+    game::{Engine, Game},
     health::LinkHealth,
     id::{Entity, Frame, Layout, OwnerId},
     schema::{Component, Net},
-    timeline::Timeline,
+    timeline::{Players, Timeline},
     transport::{Cause, Transport},
     wire::{Delivery, handshake::SeatKey, limits::UPSTREAM_BYTES_MAX},
     world::{OwnedBy, PayloadClass, Side, World},
@@ -84,6 +84,7 @@ pub struct Owner<G: Game> {
     core: Core,
     game: Arc<G>,
     input: Latched<G::Input>,
+    players: Players<G>,
 }
 
 impl<G: Game> fmt::Debug for Owner<G> {
@@ -104,7 +105,12 @@ impl<G: Game> Owner<G> {
     pub(crate) fn sharing(game: Arc<G>, settings: OwnerSettings) -> Result<Self, Error> {
         settings.check()?;
         let timeline = Timeline::new(Arc::clone(&game), Side::Owner, &Layout::default())?;
-        Ok(Self { core: Core::new(settings, timeline)?, game, input: Latched::default() })
+        Ok(Self {
+            core: Core::new(settings, timeline)?,
+            game,
+            input: Latched::default(),
+            players: Players::default(),
+        })
     }
 
     /// Reads the transport, corrects and advances the prediction with `input`, and sends.
@@ -120,9 +126,31 @@ impl<G: Game> Owner<G> {
         transport: &mut impl Transport,
         input: G::Input,
     ) -> Result<(), Error> {
+        self.run_update(now, transport, input, None)
+    }
+
+    /// Like [`update`](Self::update), with `engine` running the frames in place of the game's `step`.
+    pub fn update_with(
+        &mut self,
+        now: Duration,
+        transport: &mut impl Transport,
+        input: G::Input,
+        engine: &mut impl Engine<G>,
+    ) -> Result<(), Error> {
+        self.run_update(now, transport, input, Some(engine))
+    }
+
+    fn run_update<'a>(
+        &'a mut self,
+        now: Duration,
+        transport: &mut dyn Transport,
+        input: G::Input,
+        engine: Option<&'a mut dyn Engine<G>>,
+    ) -> Result<(), Error> {
         let is_playing = self.status() == Status::Playing;
         let taken = self.input.set(input, is_playing.then(|| self.core.connection().view_time()));
-        self.core.update(now, transport, &mut self.input).and(taken)
+        let runner = &mut self.players.runner(&self.game, engine);
+        self.core.update(now, transport, &mut self.input, runner).and(taken)
     }
 
     /// Gives up the seat and closes the link. Without this, the seat waits for a reconnection.

@@ -16,7 +16,7 @@ use crate::{
         view::{PictureTime, View, ViewState},
     },
     schema::Net,
-    timeline::Timeline,
+    timeline::{Runner, Timeline},
     transport::Transport,
     wire::{Catalog, Delivery},
     world::{Payload, PayloadId, World},
@@ -55,13 +55,14 @@ impl Core {
         now: Duration,
         transport: &mut dyn Transport,
         input: &mut dyn InputSource,
+        runner: &mut dyn Runner,
     ) -> Result<(), Error> {
         let _span =
             tracing::debug_span!("owner_update", present = %self.timeline.present()).entered();
         self.begin(now);
         self.receive(transport);
-        self.reconcile(transport);
-        let has_new_inputs = self.predict(input);
+        self.reconcile(transport, runner);
+        let has_new_inputs = self.predict(input, runner);
         self.send(transport, has_new_inputs);
         self.finish()
     }
@@ -92,13 +93,14 @@ impl Core {
         );
     }
 
-    fn reconcile(&mut self, transport: &mut dyn Transport) {
+    fn reconcile(&mut self, transport: &mut dyn Transport, runner: &mut dyn Runner) {
         let Some(session) = self.connection.session() else { return };
         let reconciled = self.prediction.reconcile(
             session,
             &mut self.timeline,
             &mut self.replica,
             &mut self.view,
+            runner,
         );
         let settled = self.prediction.take_settled_frame(session);
         let reconciled = match reconciled {
@@ -115,12 +117,13 @@ impl Core {
     }
 
     /// Returns whether there are new inputs to send.
-    fn predict(&mut self, input: &mut dyn InputSource) -> bool {
+    fn predict(&mut self, input: &mut dyn InputSource, runner: &mut dyn Runner) -> bool {
         let predicted = self.prediction.predict(
             input,
             &mut self.connection,
             &mut self.timeline,
             &mut self.replica,
+            runner,
         );
         self.pass_on_events(predicted.frames);
         predicted.has_new_inputs

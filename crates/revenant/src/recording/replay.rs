@@ -10,9 +10,9 @@ use super::{
     sections::Unreadable,
 };
 use crate::{
-    game::Game,
+    game::{Engine, Game},
     id::Frame,
-    timeline::{Committed, Timeline},
+    timeline::{Committed, Players, Timeline},
     world::World,
 };
 
@@ -30,6 +30,7 @@ use crate::{
 /// ```
 pub struct Replay<G: Game> {
     game: Arc<G>,
+    players: Players<G>,
     bytes: Vec<u8>,
     records: Records,
     timeline: Timeline,
@@ -81,6 +82,7 @@ impl<G: Game> Replay<G> {
         let first = timeline.present();
         Ok(Self {
             game,
+            players: Players::default(),
             bytes,
             records,
             timeline,
@@ -131,24 +133,45 @@ impl<G: Game> Replay<G> {
     /// Makes `frame` the present, or the nearest frame that can be. Going back simulates again
     /// from the start.
     pub fn seek(&mut self, frame: Frame) -> Result<(), RecordingError> {
+        self.run_to(frame, None)
+    }
+
+    /// Like [`seek`](Self::seek), with `engine` running the frames. Going back starts with a new world, so it
+    /// takes an engine that has run none.
+    pub fn seek_with(
+        &mut self,
+        frame: Frame,
+        engine: &mut impl Engine<G>,
+    ) -> Result<(), RecordingError> {
+        self.run_to(frame, Some(engine))
+    }
+
+    fn run_to(
+        &mut self,
+        frame: Frame,
+        mut engine: Option<&mut dyn Engine<G>>,
+    ) -> Result<(), RecordingError> {
         let frame = frame.clamp(self.first, self.frames().end);
         if frame < self.present() {
             (self.timeline, self.codec) = set_up(&self.game, &self.bytes, &self.records)?;
         }
         while self.present() < frame {
-            self.advance()?;
+            self.advance(engine.as_mut().map(|engine| &mut **engine as &mut dyn Engine<G>))?;
         }
         Ok(())
     }
 
-    fn advance(&mut self) -> Result<(), RecordingError> {
+    fn advance<'a>(
+        &'a mut self,
+        engine: Option<&'a mut dyn Engine<G>>,
+    ) -> Result<(), RecordingError> {
         let frame = self.timeline.present();
         let timeline = &mut self.timeline;
         let body = &self.records.frames[frame.since(self.first) as usize];
         let entry = self.codec.read(timeline, &self.bytes[body.clone()]).map_err(locate(body))?;
         let recorded = entry.checksum;
         self.codec.feed(entry, timeline);
-        timeline.advance(None);
+        timeline.advance(&mut self.players.runner(&self.game, engine), None);
         timeline.commit(frame + 1, &mut self.committed);
         for &(_, entity) in &self.committed.lives.deaths {
             timeline.world.release(entity);

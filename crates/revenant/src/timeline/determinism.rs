@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, fmt};
 
-use super::Timeline;
+use super::{Runner, Timeline};
 use crate::{
     id::{Entity, Frame},
     world::{ColumnId, Encoded, World},
@@ -90,9 +90,9 @@ fn dump(world: &World) -> Dump {
 
 impl Timeline {
     /// Rolls back the frame that was just simulated, simulates it again, and compares.
-    pub(crate) fn check_last_frame(&mut self) -> Option<Difference> {
+    pub(crate) fn check_last_frame(&mut self, runner: &mut dyn Runner) -> Option<Difference> {
         let (frame, first) = (self.present - 1, dump(&self.world));
-        self.replay_from(frame);
+        self.replay_from(frame, runner);
         let second = dump(&self.world);
         let keys = first.keys().chain(second.keys());
         let key = keys.filter(|key| first.get(key) != second.get(key)).min()?;

@@ -5,6 +5,7 @@
 mod commands;
 mod commit;
 mod determinism;
+mod inputs;
 mod relayed;
 mod runner;
 mod seat_log;
@@ -15,10 +16,12 @@ use commands::AuthorityCommands;
 pub(crate) use commands::{AUTHORITY_COMMAND_BYTES_MAX, AUTHORITY_COMMANDS_MAX};
 pub(crate) use commit::{Committed, StaleReference};
 pub use determinism::Difference;
+use inputs::InputRules;
+pub(crate) use inputs::{Presses, encode_input};
 pub(crate) use relayed::InputRun;
 use relayed::RelayLog;
-use runner::{FrameInputs, GameRunner, Runner};
-pub(crate) use runner::{Presses, encode_input};
+use runner::FrameInputs;
+pub(crate) use runner::{Players, Runner};
 use seat_log::InputGuesser;
 pub(crate) use seat_log::{Input, InputBytes, SeatLog};
 
@@ -89,7 +92,7 @@ impl FrameLog {
 pub(crate) struct Timeline {
     pub(crate) world: World,
     side: Side,
-    runner: Box<dyn Runner>,
+    input_rules: Arc<dyn InputRules>,
     rules: Rules,
     /// The next frame to simulate.
     present: Frame,
@@ -145,7 +148,7 @@ impl Timeline {
         Ok(Self {
             world,
             side,
-            runner: Box::new(GameRunner::new(game)),
+            input_rules: game,
             rules: Rules::NONE,
             present: Frame::default(),
             horizon: Frame::default(),
@@ -154,7 +157,7 @@ impl Timeline {
             keeps_edit_values: false,
             seats: Vec::new(),
             relayed: RelayLog::default(),
-            guesser: InputGuesser::new(idle, runner::release::<G::Input>),
+            guesser: InputGuesser::new(idle, inputs::release::<G::Input>),
             births: Births::default(),
             deferred: Deferred::default(),
             joined: Vec::new(),
@@ -205,11 +208,11 @@ impl Timeline {
     }
 
     pub(crate) fn input_shape(&self) -> Shape {
-        self.runner.input_shape()
+        self.input_rules.input_shape()
     }
 
     pub(crate) fn is_input(&self, bytes: &[u8]) -> bool {
-        self.runner.is_input(bytes)
+        self.input_rules.is_input(bytes)
     }
 
     /// Encodes what other Owners may learn of a logged input.
@@ -219,7 +222,7 @@ impl Timeline {
         presses: Presses,
         out: &mut Encoded,
     ) -> Result<(), ValueError> {
-        self.runner.relay(bytes, presses, out)
+        self.input_rules.relay(bytes, presses, out)
     }
 
     /// Gives an Owner the inputs of others, in Owner order and from the horizon on. Returns whether the
@@ -229,10 +232,6 @@ impl Timeline {
         runs: impl Iterator<Item = (OwnerId, &'a InputRun)>,
     ) -> bool {
         self.relayed.replace(self.horizon..self.present, runs, &mut self.guesser)
-    }
-
-    pub(crate) fn run_corrected_hook(&mut self) {
-        self.runner.corrected(&mut self.world);
     }
 
     /// Seats an Owner from the present on. The layout must have its seat.
@@ -361,7 +360,7 @@ impl Timeline {
     }
 
     /// Simulates the present frame. An Owner gives what it has received, for lag compensation.
-    pub(crate) fn advance(&mut self, received: Option<&dyn Past>) {
+    pub(crate) fn advance(&mut self, runner: &mut dyn Runner, received: Option<&dyn Past>) {
         let frame = self.present;
         let place = self.place_of(frame);
         let log = &mut self.frames[place];
@@ -399,7 +398,7 @@ impl Timeline {
             lag_max: Lag::of_frames(self.rules.lag_frames as f64),
             stale_references: &mut log.stale_references,
         };
-        let run = |world: &mut World| self.runner.step(world, context, inputs, &mut self.deferred);
+        let run = |world: &mut World| runner.step(world, context, inputs, &mut self.deferred);
         match self.side {
             Side::Authority => run(&mut self.world),
             Side::Owner => self.world.noting_uses(frame, run),
@@ -450,7 +449,7 @@ impl Timeline {
     /// Rolls the Authority back to just before the `step` of `from`, and simulates up to the
     /// present again, with the changes from outside `step` in their places. Each change
     /// follows its birth, which is known once that birth's frame has run again.
-    pub(crate) fn replay_from(&mut self, from: Frame) {
+    pub(crate) fn replay_from(&mut self, from: Frame, runner: &mut dyn Runner) {
         debug_assert_eq!(self.side, Side::Authority, "an Owner has no edits to make again");
         debug_assert!(from >= self.horizon, "a committed frame is never simulated again");
         let present = self.present;
@@ -470,7 +469,7 @@ impl Timeline {
         self.world.undo_to(Epoch::step(from));
         self.present = from;
         while self.present < present {
-            self.advance(None);
+            self.advance(runner, None);
             self.births.after_replaying(self.present - 1, &self.world);
             let place = self.place_of(self.present);
             let log = &mut self.frames[place];

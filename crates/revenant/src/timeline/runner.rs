@@ -1,22 +1,26 @@
-//! The one place where the game's types are known. Everything above it works on bytes, so the
-//! Authority and the Owner are compiled once and not once for each game.
+//! Running one frame: gathering its inputs, and calling the game or the engine that the caller has lent.
 
-use std::{any::TypeId, cell::Cell, sync::Arc};
+use std::{
+    any::TypeId,
+    cell::Cell,
+    sync::{Mutex, PoisonError},
+};
 
 use super::{
     StaleReference,
+    inputs::decode_input,
     relayed::RelayLog,
-    seat_log::{InputBytes, InputGuesser, SeatLog},
+    seat_log::{InputGuesser, SeatLog},
 };
 use crate::{
-    game::{Deferred, FrameContext, Game, Lag, Player, Step},
+    game::{Deferred, Engine, FrameContext, Game, Lag, OwnSteps, Player, Presence, Step},
     id::Entity,
-    schema::{Hints, Net, Precision, Shape, ValueError, decode_from, encode_into},
-    world::{Encoded, World},
+    schema::Net,
+    world::World,
 };
 
 /// Where a frame's inputs come from.
-pub(super) struct FrameInputs<'a> {
+pub(crate) struct FrameInputs<'a> {
     pub(super) seats: &'a mut [SeatLog],
     pub(super) guesser: &'a mut InputGuesser,
     pub(super) relayed: &'a RelayLog,
@@ -26,78 +30,55 @@ pub(super) struct FrameInputs<'a> {
     pub(super) stale_references: &'a mut Vec<StaleReference>,
 }
 
-/// Whether an input is as it was given, or as it repeats.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Presses {
-    Kept,
-    Released,
-}
-
-pub(super) trait Runner: Send + Sync {
+/// The game's code, for the length of one update.
+pub(crate) trait Runner {
     fn step(
-        &self,
+        &mut self,
         world: &mut World,
         context: FrameContext<'_>,
         inputs: FrameInputs<'_>,
         deferred: &mut Deferred,
     );
-    fn corrected(&self, world: &mut World);
-    /// Encodes what other Owners may learn of a logged input, with or without its presses.
-    fn relay(&self, bytes: &[u8], presses: Presses, out: &mut Encoded) -> Result<(), ValueError>;
-    fn is_input(&self, bytes: &[u8]) -> bool;
-    fn input_shape(&self) -> Shape;
+
+    fn corrected(&mut self, world: &mut World);
 }
 
-pub(super) struct GameRunner<G: Game> {
-    game: Arc<G>,
-    /// Kept for its capacity.
-    players: std::sync::Mutex<Vec<Player<G::Input>>>,
-}
+/// The players of one frame, kept for their capacity. The mutex makes them `Sync`, and is never locked.
+pub(crate) struct Players<G: Game>(Mutex<Vec<Player<G::Input>>>);
 
-impl<G: Game> GameRunner<G> {
-    pub(super) fn new(game: Arc<G>) -> Self {
-        Self { game, players: Default::default() }
+impl<G: Game> Default for Players<G> {
+    fn default() -> Self {
+        Self(Mutex::default())
     }
 }
 
-pub(crate) fn encode_input<I: Net>(
-    input: &I,
-    scratch: &mut Encoded,
-) -> Result<InputBytes, ValueError> {
-    scratch.clear();
-    encode_into(input, Precision::Declared, &mut scratch.bytes, &mut scratch.references)?;
-    Ok(InputBytes::from_slice(&scratch.bytes))
+impl<G: Game> Players<G> {
+    /// What runs frames with `engine`, or without one with the game's own steps.
+    pub(crate) fn runner<'a>(
+        &'a mut self,
+        game: &'a G,
+        engine: Option<&'a mut dyn Engine<G>>,
+    ) -> impl Runner + 'a {
+        let players = self.0.get_mut().unwrap_or_else(PoisonError::into_inner);
+        GameRunner { game, engine, players }
+    }
 }
 
-/// Decodes an input from the log, where only checked ones are put.
-fn decode_input<I: Net + Default>(bytes: &[u8]) -> I {
-    decode_from(bytes, Precision::Declared).unwrap_or_else(|error| {
-        tracing::error!(%error, "a logged input cannot be decoded; the default stands in");
-        I::default()
-    })
+struct GameRunner<'a, G: Game> {
+    game: &'a G,
+    engine: Option<&'a mut dyn Engine<G>>,
+    /// Sorted by Owner.
+    players: &'a mut Vec<Player<G::Input>>,
 }
 
-/// The same input without its presses.
-pub(super) fn release<I: Net + Default>(bytes: &[u8], scratch: &mut Encoded) -> InputBytes {
-    let mut input: I = decode_input(bytes);
-    input.release();
-    encode_input(&input, scratch).unwrap_or_else(|error| {
-        tracing::error!(%error, "a released input cannot be encoded; it repeats as it was");
-        InputBytes::from_slice(bytes)
-    })
-}
-
-impl<G: Game> Runner for GameRunner<G> {
-    fn step(
-        &self,
-        world: &mut World,
-        context: FrameContext<'_>,
-        inputs: FrameInputs<'_>,
-        deferred: &mut Deferred,
+impl<G: Game> GameRunner<'_, G> {
+    fn add_seated(
+        &mut self,
+        world: &World,
+        context: &FrameContext<'_>,
+        inputs: &mut FrameInputs<'_>,
     ) {
-        let mut players = self.players.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
         let frame = context.frame;
-        players.clear();
         for seat in inputs.seats.iter_mut().filter(|seat| seat.plays_in(frame)) {
             let owner = seat.owner();
             let range = Some(seat.range());
@@ -111,17 +92,15 @@ impl<G: Game> Runner for GameRunner<G> {
                 }
             });
             let lag = applied.lag.min(inputs.lag_max);
-            players.push(Player {
-                owner,
-                range,
-                input,
-                view_rules,
-                lag,
-                lag_read: Cell::new(false),
-            });
+            let presence = Presence { range, view_rules, lag, lag_read: Cell::new(false) };
+            self.players.push(Player { owner, input, presence });
         }
-        for (owner, bytes) in inputs.relayed.inputs(frame) {
-            let Err(position) = players.binary_search_by_key(&owner, |player| player.owner) else {
+    }
+
+    fn add_relayed(&mut self, world: &World, context: &FrameContext<'_>, relayed: &RelayLog) {
+        for (owner, bytes) in relayed.inputs(context.frame) {
+            let Err(position) = self.players.binary_search_by_key(&owner, |player| player.owner)
+            else {
                 continue;
             };
             let mut input: G::Input = decode_input(bytes);
@@ -130,42 +109,46 @@ impl<G: Game> Runner for GameRunner<G> {
                     *target = Entity::NONE;
                 }
             });
-            let player = Player {
-                owner,
+            let presence = Presence {
                 range: None,
-                input,
                 view_rules: context.view_rules,
                 lag: Lag::default(),
                 lag_read: Cell::new(false),
             };
-            players.insert(position, player);
+            self.players.insert(position, Player { owner, input, presence });
         }
-        Step::run(&*self.game, world, context, &players, deferred);
+    }
+}
+
+impl<G: Game> Runner for GameRunner<'_, G> {
+    fn step(
+        &mut self,
+        world: &mut World,
+        context: FrameContext<'_>,
+        mut inputs: FrameInputs<'_>,
+        deferred: &mut Deferred,
+    ) {
+        let frame = context.frame;
+        self.players.clear();
+        self.add_seated(world, &context, &mut inputs);
+        self.add_relayed(world, &context, inputs.relayed);
+        match self.engine.as_deref_mut() {
+            Some(engine) => {
+                world.note_unseen_uses();
+                Step::run(engine, world, context, self.players, deferred);
+            }
+            None => Step::run(&mut OwnSteps(self.game), world, context, self.players, deferred),
+        }
         let seats = inputs.seats.iter_mut().filter(|seat| seat.plays_in(frame));
-        for (seat, player) in seats.zip(players.iter().filter(|player| player.range.is_some())) {
-            seat.note_lag_read(frame, player.lag_read.get());
+        let presences = self.players.iter().map(|player| &player.presence);
+        for (seat, presence) in seats.zip(presences.filter(|presence| presence.range.is_some())) {
+            seat.note_lag_read(frame, presence.lag_read.get());
         }
     }
 
-    fn corrected(&self, world: &mut World) {
+    fn corrected(&mut self, world: &mut World) {
         self.game.corrected(world);
         world.note_hook_ran(TypeId::of::<G>());
-    }
-
-    fn relay(&self, bytes: &[u8], presses: Presses, out: &mut Encoded) -> Result<(), ValueError> {
-        let mut input = self.game.relay(decode_input(bytes));
-        if presses == Presses::Released {
-            input.release();
-        }
-        encode_input(&input, out).map(drop)
-    }
-
-    fn is_input(&self, bytes: &[u8]) -> bool {
-        decode_from::<G::Input>(bytes, Precision::Declared).is_ok()
-    }
-
-    fn input_shape(&self) -> Shape {
-        G::Input::shape(Hints::NONE)
     }
 }
 

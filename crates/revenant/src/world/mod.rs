@@ -35,6 +35,8 @@ mod resources;
 
 mod changes;
 
+mod stale;
+
 mod reflect;
 
 mod resident;

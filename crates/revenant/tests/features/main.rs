@@ -4,6 +4,7 @@ mod game;
 
 mod admission;
 mod costs;
+mod engine;
 mod interest;
 mod ownership;
 mod predictors;

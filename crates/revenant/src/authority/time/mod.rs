@@ -27,7 +27,7 @@ use crate::{
     game::ViewRules,
     id::{Frame, Layout, OwnerId, Seat},
     recording::{Recorder, RecordingError},
-    timeline::{Committed, StaleReference, Timeline},
+    timeline::{Committed, Runner, StaleReference, Timeline},
     wire::{Catalog, command::Command, feedback::Feedback, report::Report, writes::StampedWrite},
     world::{Payload, World},
 };
@@ -188,11 +188,11 @@ impl Simulation {
     }
 
     /// Simulates again the frames that late inputs and commands have proved wrong.
-    pub(crate) fn replay(&mut self, notices: &mut Notices) {
+    pub(crate) fn replay(&mut self, runner: &mut dyn Runner, notices: &mut Notices) {
         let Some(from) = self.wrong_from.take() else { return };
         let to = self.timeline.present();
         let _span = tracing::debug_span!("replay", %from, %to).entered();
-        self.timeline.replay_from(from);
+        self.timeline.replay_from(from, runner);
         self.rollbacks += 1;
         self.frames_replayed += to.since(from);
         notices.push(Notice::RolledBack { from, to });
@@ -227,14 +227,14 @@ impl Simulation {
     }
 
     /// Simulates the frames that are due. An error is the first failure of the determinism check.
-    pub(crate) fn advance(&mut self) -> Result<(), Error> {
+    pub(crate) fn advance(&mut self, runner: &mut dyn Runner) -> Result<(), Error> {
         let before = self.timeline.present();
         let mut first_difference = None;
         while self.timeline.present() <= self.clock.newest_due() && self.may_advance() {
-            self.timeline.advance(None);
+            self.timeline.advance(runner, None);
             self.frames += 1;
             if self.check_determinism {
-                let difference = self.timeline.check_last_frame();
+                let difference = self.timeline.check_last_frame(runner);
                 first_difference = first_difference.or(difference);
             }
         }

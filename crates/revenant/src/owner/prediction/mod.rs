@@ -40,7 +40,7 @@ use crate::{
         notice::PredictionStats,
         replica::Replica,
     },
-    timeline::Timeline,
+    timeline::{Runner, Timeline},
     wire::{closing::Closing, fragment::Fragment, handshake::Welcome, report::Report},
     world::World,
 };
@@ -136,6 +136,7 @@ impl Prediction {
         timeline: &mut Timeline,
         replica: &mut Replica,
         view: &mut impl ViewHooks,
+        runner: &mut dyn Runner,
     ) -> Result<Reconciled, Closing> {
         // With an input delay, a group can come before its frame has been predicted. It waits.
         let is_due = |frame| !self.inputs.is_delayed(frame);
@@ -146,8 +147,14 @@ impl Prediction {
         if used.any {
             let confirmed = self.groups.confirmed();
             self.spawns.count_kept(confirmed, replica.entities());
-            reconciled =
-                self.reconciler.reconcile(confirmed, session.owner(), timeline, replica, view);
+            reconciled = self.reconciler.reconcile(
+                confirmed,
+                session.owner(),
+                timeline,
+                replica,
+                view,
+                runner,
+            );
             self.corrections += u64::from(reconciled.correction.is_some());
             self.frames_replayed += reconciled.replayed.end.since(reconciled.replayed.start);
         }
@@ -167,6 +174,7 @@ impl Prediction {
         connection: &mut Connection,
         timeline: &mut Timeline,
         replica: &mut Replica,
+        runner: &mut dyn Runner,
     ) -> Predicted {
         let Some(given) = self.inputs.give(source, connection, timeline) else {
             return Predicted::default();
@@ -178,7 +186,7 @@ impl Prediction {
         };
         while timeline.present() < limit && self.inputs.is_ready(timeline.present()) {
             let frame = timeline.present();
-            simulate_frame(timeline, replica);
+            simulate_frame(timeline, replica, runner);
             self.spawns.count_predicted(frame, &timeline.world);
             self.frames += 1;
         }

@@ -15,7 +15,7 @@ use crate::{
     id::{Entity, Frame, OwnerId},
     owner::{notice::Correction, replica::Replica},
     schema::Precision,
-    timeline::{Committed, Timeline},
+    timeline::{Committed, Runner, Timeline},
     wire::TableInfo,
     world::World,
 };
@@ -76,6 +76,7 @@ impl Reconciler {
         timeline: &mut Timeline,
         replica: &mut Replica,
         view: &mut impl ViewHooks,
+        runner: &mut dyn Runner,
     ) -> Reconciled {
         let frame = group.frame();
         let mut reconciled = Reconciled::default();
@@ -87,6 +88,7 @@ impl Reconciler {
             timeline.leap_to(frame);
             timeline.set_relayed(group.relayed());
             self.overwrite(group, owner, timeline, replica, view);
+            runner.corrected(&mut timeline.world);
             true
         } else {
             let tables = &replica.catalog().tables;
@@ -103,7 +105,7 @@ impl Reconciler {
             // A wrong guess at another Owner's input calls for a replay, before any value has shown it.
             let needs_replay = timeline.set_relayed(group.relayed()) || is_unsound;
             if needs_replay {
-                reconciled.replayed = self.replay(group, owner, timeline, replica, view);
+                reconciled.replayed = self.replay(group, owner, timeline, replica, view, runner);
             } else if is_harmless {
                 self.take_in_place(group, &mut timeline.world, replica, view);
             }
@@ -146,6 +148,7 @@ impl Reconciler {
         timeline: &mut Timeline,
         replica: &mut Replica,
         view: &mut impl ViewHooks,
+        runner: &mut dyn Runner,
     ) -> Range<Frame> {
         let frames = group.frame()..timeline.present();
         let _span =
@@ -161,8 +164,9 @@ impl Reconciler {
         view.before_replay(world);
         timeline.rewind_to(frames.start);
         self.overwrite(group, owner, timeline, replica, view);
+        runner.corrected(&mut timeline.world);
         while timeline.present() < frames.end {
-            simulate_frame(timeline, replica);
+            simulate_frame(timeline, replica, runner);
         }
         view.after_replay(&timeline.world);
         frames
@@ -204,7 +208,6 @@ impl Reconciler {
         if let Some(seat) = timeline.seat(owner) {
             timeline.world.ids.lock().overwrite(seat.range(), group.fresh(), group.resting());
         }
-        timeline.run_corrected_hook();
     }
 
     /// Deals with each living Predicted entity that the confirmed state lacks. Whatever the stream

@@ -6,14 +6,18 @@ use super::confirmed::Confirmed;
 use crate::{
     id::{Entity, Epoch, Frame},
     owner::replica::{Entities, Replica},
-    timeline::Timeline,
+    timeline::{Runner, Timeline},
     world::{Life, World},
 };
 
 /// Simulates the present frame, for the first time or again.
-pub(super) fn simulate_frame(timeline: &mut Timeline, replica: &mut Replica) {
+pub(super) fn simulate_frame(
+    timeline: &mut Timeline,
+    replica: &mut Replica,
+    runner: &mut dyn Runner,
+) {
     let frame = timeline.present();
-    timeline.advance(Some(replica));
+    timeline.advance(runner, Some(replica));
     for entity in born_in(frame, &timeline.world) {
         replica.entities_mut().note_predicted_index(entity.index());
     }

@@ -27,18 +27,23 @@ impl World {
 
     /// Makes this the world of an Owner who predicts nothing.
     pub(crate) fn predict_nothing(&mut self) {
-        self.predicted = Some(IndexSet::default());
+        for index in self.predicted.replace(IndexSet::default()).iter().flat_map(IndexSet::indexes)
+        {
+            self.lives.make_stale(index);
+        }
     }
 
     pub(crate) fn predict_index(&mut self, index: u32) {
         if let Some(predicted) = &mut self.predicted {
             predicted.insert(index);
+            self.lives.make_stale(index);
         }
     }
 
     pub(crate) fn stop_predicting_index(&mut self, index: u32) {
         if let Some(predicted) = &mut self.predicted {
             predicted.remove(index);
+            self.lives.make_stale(index);
         }
     }
 
@@ -47,6 +52,11 @@ impl World {
         self.components.usage.note_uses_in(Some(frame));
         run(self);
         self.components.usage.note_uses_in(None);
+    }
+
+    /// Notes that a frame runs in an engine, whose copies of the components leave no trace of their use.
+    pub(crate) fn note_unseen_uses(&mut self) {
+        self.has_idle_hook = false;
     }
 
     /// Notes that a game has left its `corrected` hook as it is by default.

@@ -51,7 +51,7 @@ impl World {
     }
 
     /// Makes an id alive with no components. `kind` is the hash of its bundle.
-    pub(in crate::world) fn begin_life(&mut self, entity: Entity, kind: u16, site: Site) {
+    pub(crate) fn begin_life(&mut self, entity: Entity, kind: u16, site: Site) {
         if let Some(predicted) = &mut self.predicted {
             if self.position.in_step() {
                 predicted.insert(entity.index());

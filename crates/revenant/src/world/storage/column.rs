@@ -8,6 +8,7 @@ use std::{cmp::Reverse, ops::Range};
 
 use super::{
     directory::{Directory, Segment, Segments, SegmentsMut},
+    follower::Follower,
     journal::{HistoryMode, Journal, Saved, SharedJournal, WholePage},
     links::Links,
     page::{Page, WriteCells},
@@ -33,6 +34,8 @@ pub(crate) struct Column<T> {
     sent: bool,
     observers: Vec<Observer<T>>,
     links: Option<Links<T>>,
+    /// Present once an engine has asked what is stale.
+    follower: Option<Box<Follower>>,
     /// The segments that have been emptied and are not freed yet.
     emptied: Vec<u32>,
 }
@@ -85,6 +88,7 @@ impl<T: Component> Column<T> {
             sent: false,
             observers: Vec::new(),
             links: None,
+            follower: None,
             emptied: Vec::new(),
         }
     }
@@ -179,6 +183,9 @@ impl<T: Component> Column<T> {
 
     /// Appends those of `among` that were written since the last flush.
     pub(super) fn unflushed_among(&self, among: &IndexSet, out: &mut Vec<u32>) {
+        if let Some(follower) = &self.follower {
+            out.extend(follower.unflushed.indexes().filter(|&index| among.contains(index)));
+        }
         if !self.history().has_touched() {
             return;
         }
@@ -350,7 +357,8 @@ impl<T: Component> Column<T> {
 
     /// Frees the empty segments that neither history nor a change mask refers to.
     fn shrink(&mut self) {
-        if self.emptied.is_empty() {
+        let awaits_flush = |follower: &Follower| follower.unflushed.pages().next().is_some();
+        if self.emptied.is_empty() || self.follower.as_deref().is_some_and(awaits_flush) {
             return;
         }
         let journal = journal(&mut self.journal);
@@ -386,6 +394,9 @@ impl<T: Component> Column<T> {
                 page.changed = 0;
             }
         }
+        if self.follower.is_some() {
+            self.hand_back_marks();
+        }
         journal(&mut self.journal).take_touched(&mut self.changed_pages);
         if !self.changed_pages.is_sorted() {
             self.changed_pages.sort_unstable();
@@ -401,6 +412,48 @@ impl<T: Component> Column<T> {
             }
         }
         self.shrink();
+    }
+
+    /// The indexes that were written since the last call. At the first, that is all that have a value.
+    pub(in crate::world) fn take_stale(&mut self) -> IndexSet {
+        if self.follower.is_none() {
+            let mut follower = Follower::default();
+            for (number, mask) in self.masks() {
+                follower.stale.insert_mask(number, mask);
+            }
+            self.follower = Some(Box::new(follower));
+        }
+        self.take_marks().map(|follower| std::mem::take(&mut follower.stale)).unwrap_or_default()
+    }
+
+    /// Counts an index as written for the follower alone.
+    pub(in crate::world) fn make_stale(&mut self, index: u32) {
+        if let Some(follower) = &mut self.follower {
+            follower.stale.insert(index);
+        }
+    }
+
+    /// Moves the marks of all writes to the follower.
+    fn take_marks(&mut self) -> Option<&mut Follower> {
+        let follower = self.follower.as_deref_mut()?;
+        for number in journal(&mut self.journal).drain_touched() {
+            let mask =
+                self.pages.get_mut(number).map_or(0, |page| page.writes.cells().touched().take());
+            follower.stale.insert_mask(number, mask);
+            follower.unflushed.insert_mask(number, mask);
+        }
+        Some(follower)
+    }
+
+    /// Puts back all the marks that the follower has taken, as a flush begins.
+    #[inline(never)]
+    fn hand_back_marks(&mut self) {
+        let Some(follower) = self.take_marks() else { return };
+        for (number, mask) in std::mem::take(&mut follower.unflushed).pages() {
+            if let Some(page) = self.pages.get_mut(number) {
+                journal(&mut self.journal).touch(page.writes.cells(), number, mask);
+            }
+        }
     }
 
     /// The pages that the last flush found written, ascending.

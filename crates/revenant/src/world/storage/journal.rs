@@ -181,6 +181,11 @@ impl<T: Component> Journal<T> {
         pages.append(&mut self.touched_pages);
     }
 
+    /// The same, one by one.
+    pub(super) fn drain_touched(&mut self) -> impl Iterator<Item = u32> {
+        self.touched_pages.drain(..)
+    }
+
     /// Appends a record, and makes it the newest in its page's chain.
     #[inline]
     fn push(&mut self, index: u32, writes: WriteCells<'_>, saved: Saved<T>) {

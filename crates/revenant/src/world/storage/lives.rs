@@ -7,7 +7,9 @@ use std::{collections::VecDeque, panic::Location};
 
 use rustc_hash::FxHashSet;
 
-use super::{column::Column, directory::Segments, journal::HistoryMode, page::Page};
+use super::{
+    column::Column, directory::Segments, journal::HistoryMode, page::Page, sparse::IndexSet,
+};
 use crate::{
     bits::{PAGE, offset_of},
     id::{Entity, Epoch, Frame},
@@ -246,6 +248,16 @@ impl Lives {
         while let Some((at, entity)) = self.deaths.pop_front_if(|(at, _)| *at < epoch) {
             committed.deaths.push((at.frame(), entity));
         }
+    }
+
+    /// The indexes at which a life has begun or ended since the last call.
+    pub(in crate::world) fn take_stale(&mut self) -> IndexSet {
+        self.alive.take_stale()
+    }
+
+    /// Has the next [`Lives::take_stale`] give an index, though its life is the same.
+    pub(in crate::world) fn make_stale(&mut self, index: u32) {
+        self.alive.make_stale(index);
     }
 
     pub(in crate::world) fn flush(&mut self) {

@@ -14,6 +14,8 @@ mod journal;
 
 mod links;
 
+mod follower;
+
 mod column;
 
 mod lives;

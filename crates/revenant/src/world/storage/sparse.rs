@@ -29,6 +29,13 @@ impl IndexSet {
         *self.0.occupy(page_of(index)) |= bit_of(index);
     }
 
+    /// Adds the indexes of one page.
+    pub(crate) fn insert_mask(&mut self, page: u32, mask: u64) {
+        if mask != 0 {
+            *self.0.occupy(page) |= mask;
+        }
+    }
+
     pub(crate) fn remove(&mut self, index: u32) {
         if let Some(mask) = self.0.get_mut(page_of(index)) {
             *mask &= !bit_of(index);
