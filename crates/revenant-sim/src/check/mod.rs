@@ -4,14 +4,12 @@
 mod lives;
 mod watch;
 
-use std::collections::BTreeMap;
-
-use revenant::{Entity, Game, Resident, Spawner, World};
+use revenant::{Authority, Entity, Game, Owner, Resident, Spawner, World};
 
 pub(crate) use lives::Lives;
 pub(crate) use watch::Watch;
 
-use crate::{Match, Player};
+use crate::Match;
 
 /// A broken promise.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -83,7 +81,8 @@ impl Census {
 pub struct Checker {
     census: Census,
     lives: Lives,
-    watches: BTreeMap<Player, Watch>,
+    /// One for each Owner, in the order in which they came, from its first update on.
+    watches: Vec<Option<Watch>>,
 }
 
 impl Checker {
@@ -99,10 +98,44 @@ impl Checker {
     ) -> Result<(), Violation> {
         game.authority_mut().watch_phases(true);
         game.tick();
-        self.lives.check(game.authority(), &mut self.census)?;
-        for player in game.players().filter(|&player| !game.is_frozen(player)) {
-            let watch = self.watches.entry(player).or_default();
-            watch.check(game.owner(player), &self.lives, &mut self.census)?;
+        let updated = |player| (!game.is_frozen(player)).then(|| game.owner(player));
+        self.look(game.authority(), game.players().map(updated))
+    }
+
+    /// Checks one tick of a match that you run yourself, as in an engine. The Authority must
+    /// [watch its phases](Authority::watch_phases), and be updated before the Owners.
+    ///
+    /// Give the Owners in the same order each time, with `None` for one that has not been updated.
+    pub fn look<'a, G: Game>(
+        &mut self,
+        authority: &Authority<G>,
+        owners: impl IntoIterator<Item = Option<&'a Owner<G>>>,
+    ) -> Result<(), Violation> {
+        self.lives.check(authority, &mut self.census)?;
+        for (position, owner) in owners.into_iter().enumerate() {
+            if position == self.watches.len() {
+                self.watches.push(None);
+            }
+            if let Some(owner) = owner {
+                self.watches[position].get_or_insert_default().check(
+                    owner,
+                    &self.lives,
+                    &mut self.census,
+                )?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Checks that such a match has come to rest, as [`Checker::settle`] does.
+    pub fn look_at_rest<'a, G: Game>(
+        &mut self,
+        authority: &Authority<G>,
+        owners: impl IntoIterator<Item = &'a Owner<G>>,
+    ) -> Result<(), Violation> {
+        self.lives.check_rest(authority, &mut self.census)?;
+        for (watch, owner) in self.watches.iter().zip(owners) {
+            watch.as_ref().map_or(Ok(()), |watch| watch.check_rest(authority, owner))?;
         }
         Ok(())
     }
@@ -136,9 +169,6 @@ impl Checker {
         &mut self,
         game: &Match<G>,
     ) -> Result<(), Violation> {
-        self.lives.check_rest(game.authority(), &mut self.census)?;
-        self.watches
-            .iter()
-            .try_for_each(|(&player, watch)| watch.check_rest(game.authority(), game.owner(player)))
+        self.look_at_rest(game.authority(), game.players().map(|player| game.owner(player)))
     }
 }

@@ -131,6 +131,10 @@ impl World {
     /// Registers `T` as a component that is sent only to some of those who see its entity: to whom the
     /// entity's [`VisibleTo<T>`] names, or without one to its controller.
     pub fn restrict<T: Component>(&mut self) -> Result<(), WorldError> {
+        if self.column_of::<T>().is_some_and(|column| self.registry.info(column).viewers.is_some())
+        {
+            return Ok(());
+        }
         self.management.check_unsealed(type_name::<T>())?;
         let column = self.component::<T>().add::<Replicated>()?.column;
         let info = self.registry.info(column);
