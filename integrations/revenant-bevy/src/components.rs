@@ -18,6 +18,12 @@ pub struct Replicate;
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ControlledBy(pub OwnerId);
 
+impl From<&ControlledBy> for OwnerId {
+    fn from(controlled: &ControlledBy) -> Self {
+        controlled.0
+    }
+}
+
 /// On a server: keeps an entity from every client but its controller and those that it is
 /// [shown](crate::Server::show) to.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq)]

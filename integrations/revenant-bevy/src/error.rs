@@ -17,7 +17,7 @@ pub enum BridgeError {
     MissingPlugin(&'static str),
     /// The app lists a type that the game does not send in that way.
     #[error(
-        "the game does not send {0} as the app lists it; list it before `Published::new`, or \
+        "the game does not send {0} as the app lists it; list it before the game is made, or \
          register it in `Game::register`"
     )]
     Unregistered(&'static str),
@@ -32,6 +32,12 @@ pub enum BridgeError {
         /// The limit that it is over, or the range that is full.
         cause: revenant::WorldError,
     },
+    /// A system of the step has used Bevy's own despawn on a replicated entity. It is reported once.
+    #[error(
+        "a replicated entity was despawned in the step with Bevy's `despawn`; that is sent, but a rollback can \
+         revive it only with its listed components. Use `commands.despawn_replicated`"
+    )]
+    PlainDespawn,
 }
 
 impl From<revenant::WorldError> for BridgeError {
@@ -42,7 +48,9 @@ impl From<revenant::WorldError> for BridgeError {
 
 pub(crate) fn report(world: &mut World, errors: &mut Vec<BridgeError>) {
     for error in errors.drain(..) {
-        log::error!("{error}");
+        let level =
+            if error == BridgeError::PlainDespawn { log::Level::Warn } else { log::Level::Error };
+        log::log!(level, "{error}");
         world.write_message(error);
     }
 }

@@ -1,4 +1,4 @@
-//! Bevy plugins for Revenant, in two directions.
+//! Bevy plugins for Revenant, in two directions. With the [`step`] module, your own systems are predicted too.
 //!
 //! - **Publish** ([`PublishPlugin`], [`Server`]) copies a Bevy world into an Authority. Your rules
 //!   stay Bevy systems, and the game type is [`Published`].
@@ -56,11 +56,13 @@ mod map;
 mod messages;
 mod mirror;
 mod pairing;
+mod presence;
 mod publish;
 mod published;
 mod reference;
 mod referrers;
 mod routes;
+pub mod step;
 #[cfg(feature = "transform")]
 mod transform;
 
@@ -82,3 +84,7 @@ pub use transform::NetTransform;
 
 /// Revenant's id of an entity, which is the same on every machine.
 pub type NetId = revenant::Entity;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/bevy-prediction.md")]
+struct Manual;

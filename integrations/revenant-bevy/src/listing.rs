@@ -1,6 +1,9 @@
 //! What an app lists to be sent. A server or a client makes its copiers and routes from the list.
 
-use std::any::{TypeId, type_name};
+use std::{
+    any::{TypeId, type_name},
+    marker::PhantomData,
+};
 
 use bevy_app::App;
 use bevy_ecs::prelude::*;
@@ -9,9 +12,13 @@ use revenant::{ControllerOnly, Game, Net, Replicated, Tag, WorldError};
 use crate::{
     BridgeError, FromClient, FromServer, GameEvent, Replicable, ToClients, ToServer,
     mirror::{Reflect, reflector},
-    pairing::{Converted, Pairing, Same, Wrapped},
+    pairing::{Converted, Overwrite, Pairing, Same, Wrapped},
     publish::{Publish, publisher},
-    routes::{EventRoute, MessageRoute, Route},
+    routes::{CommandRoute, EventRoute, MessageRoute, Route},
+    step::{
+        Cross, Emitted, Extra, FrameCommands, Kept, Ownable, OwnedBy, VisibleTo, kept_component,
+        kept_resource, paired_component, sent_resource,
+    },
 };
 
 pub(crate) type Register = fn(&mut revenant::World) -> Result<(), WorldError>;
@@ -30,6 +37,17 @@ pub(crate) struct Listed<T> {
 pub(crate) struct Copiers {
     pub(crate) publisher: fn(&mut World) -> Box<dyn Publish>,
     pub(crate) reflector: fn() -> Box<dyn Reflect>,
+    pub(crate) crosser: fn(&mut World) -> Box<dyn Cross>,
+}
+
+impl Copiers {
+    fn of<P: Pairing, const IS_SENT: bool>() -> Self {
+        Self {
+            publisher: publisher::<P>,
+            reflector: reflector::<P>,
+            crosser: paired_component::<P, IS_SENT>,
+        }
+    }
 }
 
 pub(crate) type MakeRoute<G> = fn() -> Box<dyn Route<G>>;
@@ -84,7 +102,19 @@ fn add_component<P: Pairing, T: Tag>(app: &mut App) -> &mut App {
             let component = world.component::<P::Net>();
             component.has::<T>() || component.has::<ControllerOnly>()
         },
-        makes: Copiers { publisher: publisher::<P>, reflector: reflector::<P> },
+        makes: Copiers::of::<P, true>(),
+    };
+    Listing::add(app, listed)
+}
+
+/// Lists something that needs no type in Revenant's world.
+fn add_untyped<K: 'static>(app: &mut App, makes: Extra) -> &mut App {
+    let listed = Listed {
+        key: TypeId::of::<K>(),
+        name: type_name::<K>(),
+        register: |_| Ok(()),
+        is_sent: |_| true,
+        makes,
     };
     Listing::add(app, listed)
 }
@@ -92,7 +122,7 @@ fn add_component<P: Pairing, T: Tag>(app: &mut App) -> &mut App {
 /// Lists what an [`App`] sends and receives. A server and its clients list the same types, in any
 /// order, so put these calls in a plugin that both add.
 ///
-/// List a type before [`Published::new`](crate::Published::new). A game of your own registers it in
+/// List a type before [`Published::new`](crate::Published::new) or [`Scheduled::new`](crate::step::Scheduled::new). A game of your own registers it in
 /// [`Game::register`] too. Otherwise it is [`BridgeError::Unregistered`].
 pub trait ReplicationAppExt: sealed::Sealed {
     /// Replicates a type that is both a Bevy component and a Revenant one.
@@ -120,6 +150,34 @@ pub trait ReplicationAppExt: sealed::Sealed {
 
     /// Has a client write each report of the event `E` of the game `G` as a [`GameEvent`].
     fn mirror_event<G: Game, E: Net>(&mut self) -> &mut Self;
+
+    /// Like [`replicate`](Self::replicate), to the clients that the entity's [`VisibleTo<T>`] names, or
+    /// without one to its controller.
+    fn replicate_restricted<T: Replicable + revenant::Component + Clone>(&mut self) -> &mut Self;
+
+    /// In a [`Scheduled`](crate::step::Scheduled) game, replicates a component that the player in the entity's
+    /// [`OwnedBy`] may [write](crate::Client::write).
+    fn replicate_ownable<T: Ownable + Replicable + revenant::Component + Clone>(
+        &mut self,
+    ) -> &mut Self;
+
+    /// In a [`Scheduled`](crate::step::Scheduled) game, sends a resource from the server, where it also rolls back.
+    fn replicate_resource<R: Resource + revenant::Component + Clone + PartialEq>(
+        &mut self,
+    ) -> &mut Self;
+
+    /// In a [`Scheduled`](crate::step::Scheduled) game, rolls a component of replicated entities back without sending it.
+    fn roll_back<T: Component<Mutability: Overwrite<T>> + Clone>(&mut self) -> &mut Self;
+
+    /// The same for a resource. It is cloned in each frame that changes it.
+    fn roll_back_resource<R: Resource + Clone>(&mut self) -> &mut Self;
+
+    /// Has the systems of the step read the [commands](crate::Client::command) of one type as [`FrameCommands`].
+    fn add_net_command<G: Game, C: Net>(&mut self) -> &mut Self;
+
+    /// Adds a Bevy message that the systems of the step write. What a replay writes is read only within its frame,
+    /// so other systems read each once.
+    fn add_step_message<M: Message>(&mut self) -> &mut Self;
 }
 
 mod sealed {
@@ -171,6 +229,88 @@ impl ReplicationAppExt for App {
             is_sent: |world| world.event::<E>().is_ok(),
             makes: || Box::new(EventRoute::<E>::default()),
         };
-        Listing::add(self.add_message::<GameEvent<E>>(), listed)
+        self.add_message::<GameEvent<E>>().insert_resource(Emitted::<E>(Vec::new()));
+        Listing::add(self, listed)
+    }
+
+    fn replicate_restricted<T: Replicable + revenant::Component + Clone>(&mut self) -> &mut Self {
+        let viewers = Listed {
+            key: TypeId::of::<VisibleTo<T>>(),
+            name: type_name::<T>(),
+            register: |world| world.restrict::<T>(),
+            is_sent: |world| world.restrict::<T>().is_ok(),
+            makes: Copiers::of::<VisibleTo<T>, false>(),
+        };
+        Listing::add(self.replicate::<T>(), viewers)
+    }
+
+    fn replicate_ownable<T: Ownable + Replicable + revenant::Component + Clone>(
+        &mut self,
+    ) -> &mut Self {
+        let listed = Listed {
+            key: TypeId::of::<(Same<T>, Replicated)>(),
+            name: type_name::<T>(),
+            register: |world| world.ownable(T::check),
+            is_sent: |world| {
+                world.command::<revenant::Ownership>().is_ok()
+                    && world.component::<T>().has::<Replicated>()
+            },
+            makes: Copiers::of::<Same<T>, true>(),
+        };
+        // It takes the place of a plain listing of the type.
+        if let Some(mut listing) = self.world_mut().get_resource_mut::<Listing<Copiers>>() {
+            for plain in listing.0.iter_mut().filter(|plain| plain.key == listed.key) {
+                plain.register = listed.register;
+            }
+        }
+        add_component::<OwnedBy, Replicated>(Listing::add(self, listed))
+    }
+
+    fn replicate_resource<R: Resource + revenant::Component + Clone + PartialEq>(
+        &mut self,
+    ) -> &mut Self {
+        let listed = Listed {
+            key: TypeId::of::<R>(),
+            name: type_name::<R>(),
+            register: |world| world.construct::<R>(),
+            is_sent: |world| world.construct::<R>().is_ok(),
+            makes: Extra::Resource(sent_resource::<R>),
+        };
+        Listing::add(self, listed)
+    }
+
+    fn roll_back<T: Component<Mutability: Overwrite<T>> + Clone>(&mut self) -> &mut Self {
+        let listed = Listed {
+            key: TypeId::of::<Kept<T>>(),
+            name: type_name::<T>(),
+            register: |world| {
+                world.component::<Kept<T>>();
+                Ok(())
+            },
+            // A type that is not sent can be added to a running game.
+            is_sent: |world| !world.component::<Kept<T>>().has::<Replicated>(),
+            makes: Extra::Component(kept_component::<T>),
+        };
+        Listing::add(self, listed)
+    }
+
+    fn roll_back_resource<R: Resource + Clone>(&mut self) -> &mut Self {
+        add_untyped::<R>(self, Extra::Resource(kept_resource::<R>))
+    }
+
+    fn add_net_command<G: Game, C: Net>(&mut self) -> &mut Self {
+        let listed = Listed::<MakeRoute<G>> {
+            key: TypeId::of::<CommandRoute<C>>(),
+            name: type_name::<C>(),
+            register: |world| world.command::<C>(),
+            is_sent: |world| world.command::<C>().is_ok(),
+            makes: || Box::new(CommandRoute::<C>(PhantomData)),
+        };
+        Listing::add(self.insert_resource(FrameCommands::<C>(Vec::new())), listed)
+    }
+
+    fn add_step_message<M: Message>(&mut self) -> &mut Self {
+        let silence = |world: &mut World| world.resource_mut::<Messages<M>>().clear();
+        add_untyped::<Messages<M>>(self.add_message::<M>(), Extra::Message(silence))
     }
 }

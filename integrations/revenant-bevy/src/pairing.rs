@@ -10,6 +10,7 @@ use bevy_ecs::{
 use crate::{
     ControlledBy, Hidden, InRooms, Mirrored, NetId,
     reference::{to_entities, to_ids},
+    step::{OwnedBy, PredictedBy, PredictedByAll, RelayedInputs, VisibleTo},
 };
 
 /// A Bevy component that can be replicated, which is any that has `PartialEq`. A client compares
@@ -136,6 +137,19 @@ impl Pairing for ChildOf {
     }
 }
 
+impl<T: revenant::Component> Pairing for VisibleTo<T> {
+    type Bevy = Self;
+    type Net = revenant::VisibleTo<T>;
+
+    fn publish(value: &Self, _: impl FnMut(Entity) -> Option<NetId>) -> Option<Self::Net> {
+        Some(value.0.clone())
+    }
+
+    fn mirror(value: Self::Net, _: impl FnMut(NetId) -> Option<Entity>) -> Option<Self> {
+        Some(Self(value))
+    }
+}
+
 /// Pairs a component of this crate with Revenant's of the same name and fields.
 macro_rules! namesakes {
     ($($name:ident $(($field:ident))?),*) => {$(
@@ -155,4 +169,12 @@ macro_rules! namesakes {
         }
     )*};
 }
-namesakes!(ControlledBy(owner), Hidden, InRooms(rooms));
+namesakes!(
+    ControlledBy(owner),
+    Hidden,
+    InRooms(rooms),
+    OwnedBy(owner),
+    PredictedByAll,
+    PredictedBy(owners),
+    RelayedInputs(owners)
+);

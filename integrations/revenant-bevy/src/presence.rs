@@ -1,23 +1,32 @@
-//! Hiding, showing and despawning a mirrored entity, with the local entities that hang on it.
+//! Hiding, showing and despawning a replicated entity, with the local entities that hang on it.
 //!
-//! A mirrored child has a story of its own, so each of these stops at one.
+//! A replicated child has a story of its own, so each of these stops at one.
 
 use bevy_ecs::{entity_disabling::Disabled, prelude::*};
 
-use crate::Remote;
+use crate::{Remote, Replicate};
 
 /// The entities that were disabled when this one vanished. Those that the game had disabled
 /// already are not among them, and stay so.
 #[derive(Component)]
 struct Vanished(Vec<Entity>);
 
-/// The entity with its local descendants, and the mirrored children of any of those.
+fn is_replicated(world: &World, entity: Entity) -> bool {
+    world.get::<Remote>(entity).is_some() || world.get::<Replicate>(entity).is_some()
+}
+
+pub(crate) fn local_children(world: &World, parent: Entity) -> Vec<Entity> {
+    let children = world.get::<Children>(parent).into_iter().flatten().copied();
+    children.filter(|&child| !is_replicated(world, child)).collect()
+}
+
+/// The entity with its local descendants, and the replicated children of any of those.
 fn family(world: &World, root: Entity) -> (Vec<Entity>, Vec<Entity>) {
     let (mut own, mut mirrored, mut next) = (vec![root], Vec::new(), 0);
     while let Some(&parent) = own.get(next) {
         let children = world.get::<Children>(parent).into_iter().flatten();
         for &child in children.filter(|&&child| child != root) {
-            if world.get::<Remote>(child).is_some() { &mut mirrored } else { &mut own }.push(child);
+            if is_replicated(world, child) { &mut mirrored } else { &mut own }.push(child);
         }
         next += 1;
     }
@@ -25,27 +34,32 @@ fn family(world: &World, root: Entity) -> (Vec<Entity>, Vec<Entity>) {
 }
 
 /// The game may despawn any entity at any time, in an observer too.
-pub(super) fn edit(world: &mut World, entity: Entity, change: impl FnOnce(&mut EntityWorldMut)) {
+pub(crate) fn edit(world: &mut World, entity: Entity, change: impl FnOnce(&mut EntityWorldMut)) {
     if let Ok(mut entity) = world.get_entity_mut(entity) {
         change(&mut entity);
     }
 }
 
-pub(super) fn hide(world: &mut World, root: Entity) {
-    let (mut own, _) = family(world, root);
+/// Returns the replicated children that it has stopped at, or none if it was hidden already.
+pub(crate) fn hide(world: &mut World, root: Entity) -> Vec<Entity> {
+    if world.get::<Vanished>(root).is_some() {
+        return Vec::new();
+    }
+    let (mut own, replicated) = family(world, root);
     own.retain(|&entity| world.get::<Disabled>(entity).is_none());
     own.iter().for_each(|&entity| edit(world, entity, |entity| _ = entity.insert(Disabled)));
     edit(world, root, |root| _ = root.insert(Vanished(own)));
+    replicated
 }
 
-pub(super) fn show(world: &mut World, root: Entity) {
+pub(crate) fn show(world: &mut World, root: Entity) {
     let vanished = world.get_entity_mut(root).ok().and_then(|mut root| root.take::<Vanished>());
     for entity in vanished.into_iter().flat_map(|vanished| vanished.0) {
         edit(world, entity, |entity| _ = entity.remove::<Disabled>());
     }
 }
 
-pub(super) fn despawn(world: &mut World, root: Entity) {
+pub(crate) fn despawn(world: &mut World, root: Entity) {
     for child in family(world, root).1 {
         edit(world, child, |child| _ = child.remove::<ChildOf>());
     }
@@ -55,9 +69,19 @@ pub(super) fn despawn(world: &mut World, root: Entity) {
 }
 
 /// Clears away what an earlier client has left.
-pub(super) fn despawn_all(world: &mut World) {
-    let mirrored = world.iter_entities().filter(|entity| entity.contains::<Remote>());
-    for entity in Vec::from_iter(mirrored.map(|entity| entity.id())) {
+pub(crate) fn despawn_all(world: &mut World) {
+    despawn_where(world, |entity| {
+        entity.contains::<Remote>() || entity.contains::<crate::Predicted>()
+    });
+}
+
+/// Clears away the dead that an earlier server has left.
+pub(crate) fn despawn_hidden(world: &mut World) {
+    despawn_where(world, |entity| entity.contains::<Vanished>() && entity.contains::<Replicate>());
+}
+
+fn despawn_where(world: &mut World, test: fn(&EntityRef) -> bool) {
+    for entity in Vec::from_iter(world.iter_entities().filter(test).map(|entity| entity.id())) {
         despawn(world, entity);
     }
 }

@@ -1,13 +1,14 @@
-//! Carrying one type of message or event between Bevy's queues and Revenant's.
+//! Carrying one type of message, command or event between Bevy's queues and Revenant's.
 
 use std::{collections::VecDeque, marker::PhantomData, time::Duration};
 
 use bevy_ecs::prelude::*;
-use revenant::{Authority, Game, Net, Owner};
+use revenant::{Authority, Game, Net, Owner, Step};
 
 use crate::{
-    BridgeError, EntityMap, FromClient, FromServer, GameEvent, ToClients, ToServer,
+    BridgeError, EntityMap, FromClient, FromServer, GameEvent, NetId, ToClients, ToServer,
     reference::{to_entities, to_ids},
+    step::{Emitted, FrameCommands},
 };
 
 /// The longest that a message waits for the entities it names. A view trails by no more.
@@ -29,7 +30,19 @@ pub(crate) trait Route<G: Game>: Send + Sync {
 
     fn client_send(&mut self, _: &mut Owner<G>, _: &mut Post<'_>) {}
 
-    fn client_receive(&mut self, owner: &Owner<G>, post: &mut Post<'_>);
+    fn client_receive(&mut self, _: &Owner<G>, _: &mut Post<'_>) {}
+
+    /// These two run around the schedules of a game whose rules are Bevy systems.
+    fn before_frame(&mut self, _: &Step<'_, G>, _: &mut World, _: &EntityMap) {}
+
+    fn after_schedule(
+        &mut self,
+        _: &Step<'_, G>,
+        _: &mut World,
+        _: &EntityMap,
+        _: &mut Vec<BridgeError>,
+    ) {
+    }
 }
 
 pub(crate) struct MessageRoute<M> {
@@ -102,5 +115,35 @@ impl<G: Game, E: Net> Route<G> for EventRoute<E> {
             to_entities(&mut report.event, |id| post.map.entity(id));
             post.world.write_message(GameEvent { source: post.map.entity(report.source), report });
         }
+    }
+
+    fn after_schedule(
+        &mut self,
+        step: &Step<'_, G>,
+        world: &mut World,
+        map: &EntityMap,
+        errors: &mut Vec<BridgeError>,
+    ) {
+        for (source, mut event) in world.resource_mut::<Emitted<E>>().0.drain(..) {
+            let id = source.and_then(|source| map.id(source));
+            // A client cannot predict an event at an entity that only the server could spawn.
+            if source.is_some() && id.is_none() && !step.is_authority() {
+                continue;
+            }
+            to_ids(&mut event, |entity| map.id(entity));
+            errors.extend(step.emit(id.unwrap_or(NetId::NONE), event).err().map(Into::into));
+        }
+    }
+}
+
+pub(crate) struct CommandRoute<C>(pub(crate) PhantomData<C>);
+
+impl<G: Game, C: Net> Route<G> for CommandRoute<C> {
+    fn before_frame(&mut self, step: &Step<'_, G>, world: &mut World, map: &EntityMap) {
+        let given = step.commands::<C>().map(|(owner, mut command)| {
+            to_entities(&mut command, |id| map.entity(id));
+            (owner, command)
+        });
+        world.resource_mut::<FrameCommands<C>>().0.splice(.., given);
     }
 }

@@ -15,6 +15,7 @@ use crate::{
     listing::{self, Copiers, Listing, MakeRoute},
     reference::to_ids,
     routes::{Post, Route},
+    step::{Stage, is_scheduled},
 };
 
 /// A player's end of a match. Insert it to join. Removing or replacing it despawns every
@@ -41,6 +42,8 @@ pub struct Client<G: Game = Published> {
     started: Option<Duration>,
     input: G::Input,
     lives: Box<Lives>,
+    /// For a game whose rules are Bevy systems, from the first update on.
+    stage: Option<Box<Stage>>,
     components_listed: usize,
     routes: Vec<Box<dyn Route<G>>>,
     routes_listed: usize,
@@ -83,6 +86,7 @@ impl<G: Game<Input: Clone>> Client<G> {
             started: None,
             input: G::Input::default(),
             lives: Box::new(Lives::new()),
+            stage: None,
             components_listed: 0,
             routes: Vec::new(),
             routes_listed: 0,
@@ -119,6 +123,17 @@ impl<G: Game<Input: Clone>> Client<G> {
     pub fn command(&mut self, mut command: impl Net) -> Result<(), BridgeError> {
         to_ids(&mut command, |entity| self.lives.map.id(entity));
         Ok(self.owner.command(&command)?)
+    }
+
+    /// Sets an [ownable](crate::step::Ownable) component of an entity that this player [owns](Owner::write).
+    pub fn write(
+        &mut self,
+        entity: Entity,
+        mut value: impl revenant::Component,
+    ) -> Result<(), BridgeError> {
+        let id = self.lives.map.id(entity).ok_or(BridgeError::NotReplicated(entity))?;
+        to_ids(&mut value, |entity| self.lives.map.id(entity));
+        Ok(self.owner.write(id, value)?)
     }
 
     /// Takes the seat again over a new transport. Entities that are still there keep their Bevy
@@ -164,9 +179,24 @@ impl<G: Game<Input: Clone>> Client<G> {
         let mut input = self.input.clone();
         self.input.release();
         to_ids(&mut input, |entity| lives.map.id(entity));
-        let updated = match self.intent {
-            Intent::Leave => owner.update(now, &mut Offline, input),
-            _ => owner.update(now, self.link.transport(), input),
+        let mut transport: &mut dyn Transport = match self.intent {
+            Intent::Leave => &mut Offline,
+            _ => self.link.transport(),
+        };
+        let updated = if is_scheduled(owner.game()) {
+            let stage = self.stage.get_or_insert_with(|| Box::new(Stage::new(world, false)));
+            let map = &mut lives.map;
+            stage.begin_update(world, owner.world_mut(), map, errors);
+            let updated = owner.update_with(
+                now,
+                &mut transport,
+                input,
+                &mut stage.engine(world, map, &mut self.routes, errors),
+            );
+            stage.end_client_update(world, owner, map, errors);
+            updated
+        } else {
+            owner.update(now, &mut transport, input)
         };
         match updated {
             Ok(()) => {}
@@ -177,7 +207,7 @@ impl<G: Game<Input: Clone>> Client<G> {
             Err(error) => errors.push(error.into()),
         }
 
-        lives.reflect(owner, world, queue);
+        lives.reflect(owner, world, queue, self.stage.as_deref_mut());
         world.write_message_batch(owner.notices().map(ClientNotice));
         let mut post = Post { world, map: &lives.map, errors, now };
         self.routes.iter_mut().for_each(|route| route.client_receive(owner, &mut post));

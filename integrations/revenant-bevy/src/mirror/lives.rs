@@ -7,13 +7,12 @@ use bevy_ecs::{prelude::*, world::CommandQueue};
 use revenant::{Change, Game, Owner};
 use rustc_hash::FxHashMap;
 
-use super::{
-    Reflect,
+use super::{Reflect, reflector, values::Pass};
+use crate::{
+    ControlledBy, EntityChange, EntityMap, NetId, Predicted, Remote, Replicate,
     presence::{self, edit},
-    reflector,
-    values::Pass,
+    step::{Echo, Stage},
 };
-use crate::{ControlledBy, EntityChange, EntityMap, NetId, Predicted, Remote};
 
 pub(super) struct Lives {
     pub(super) map: EntityMap,
@@ -39,16 +38,25 @@ impl Lives {
         owner: &Owner<G>,
         world: &mut World,
         queue: &mut CommandQueue,
+        stage: Option<&mut Stage>,
     ) {
         let mut changes = Vec::new();
         for change in owner.changes().chain(owner.construct_changes()) {
-            // A replay has given the id to another birth, which must not inherit a sprite.
-            if let Change::Appeared(id) = change {
-                changes.extend(self.follow(Change::Released(id), world));
+            let id = change.entity();
+            let is_kept = stage.as_ref().is_some_and(|stage| stage.keeps(id));
+            if let (Change::Appeared(_), false) = (change, is_kept) {
+                // A replay has given the id to another birth, which must not inherit a sprite.
+                changes.extend(self.follow(Change::Released(id)));
+                self.map.insert(world.spawn_empty().id(), id);
             }
-            changes.extend(self.follow(change, world));
+            if !(is_kept && change == Change::Released(id)) {
+                changes.extend(self.follow(change));
+            }
         }
-        self.mark_predicted(owner, queue);
+        if let Some(stage) = stage {
+            self.shown.extend(stage.draw(world, owner, &self.map, queue));
+        }
+        self.mark(owner, &changes, queue);
 
         let mut pass = Pass {
             view: owner.view(),
@@ -66,16 +74,12 @@ impl Lives {
     }
 
     /// Brings the maps up to date with a change.
-    fn follow(&mut self, change: Change, world: &mut World) -> Option<EntityChange> {
+    fn follow(&mut self, change: Change) -> Option<EntityChange> {
         let id = change.entity();
-        if let Change::Appeared(_) = change {
-            self.map.insert(world.spawn_empty().id(), id);
-        }
+        self.shown.remove(&id);
         let entity = self.map.entity(id)?;
         if let Change::Appeared(_) | Change::Revived(_) = change {
             self.shown.insert(id, entity);
-        } else {
-            self.shown.remove(&id);
         }
         if let Change::Released(_) = change {
             self.map.remove(id);
@@ -83,19 +87,36 @@ impl Lives {
         Some(EntityChange { entity, change })
     }
 
-    fn mark_predicted<G: Game>(&mut self, owner: &Owner<G>, queue: &mut CommandQueue) {
+    /// Marks each entity that has come into view or has changed sides as Predicted or as an Echo.
+    fn mark<G: Game>(
+        &mut self,
+        owner: &Owner<G>,
+        changes: &[EntityChange],
+        queue: &mut CommandQueue,
+    ) {
         let now =
             Vec::from_iter(owner.predicted().filter_map(|id| Some((id, self.map.entity(id)?))));
-        for &(_, entity) in self.predicted.iter().filter(|pair| now.binary_search(pair).is_err()) {
-            queue.push(move |world: &mut World| {
-                edit(world, entity, |e| _ = e.remove::<Predicted>())
-            });
-        }
-        for &(_, entity) in now.iter().filter(|pair| self.predicted.binary_search(pair).is_err()) {
-            queue.push(move |world: &mut World| edit(world, entity, |e| _ = e.insert(Predicted)));
+        let lost = self.predicted.iter().filter(|pair| now.binary_search(pair).is_err());
+        let gained = now.iter().filter(|pair| self.predicted.binary_search(pair).is_err());
+        let changed = changes.iter().map(|change| (change.change.entity(), change.entity));
+        for (id, entity) in lost.chain(gained).copied().chain(changed) {
+            if self.shown.get(&id) == Some(&entity) {
+                let is_predicted = owner.is_predicted(id);
+                queue.push(move |world: &mut World| mark(world, entity, is_predicted));
+            }
         }
         self.predicted = now;
     }
+}
+
+fn mark(world: &mut World, entity: Entity, is_predicted: bool) {
+    edit(world, entity, |entity| {
+        if is_predicted && !entity.contains::<Predicted>() {
+            entity.insert(Predicted).remove::<Echo>();
+        } else if !is_predicted && !entity.contains::<Echo>() {
+            entity.insert(Echo).remove::<(Predicted, Replicate)>();
+        }
+    });
 }
 
 fn apply(world: &mut World, changes: Vec<EntityChange>) {
@@ -107,9 +128,10 @@ fn apply(world: &mut World, changes: Vec<EntityChange>) {
     }
     for &EntityChange { entity, change } in &changes {
         match change {
-            Change::Appeared(_) => {}
-            Change::Vanished(..) => presence::hide(world, entity),
-            Change::Revived(_) => presence::show(world, entity),
+            Change::Vanished(..) => _ = presence::hide(world, entity),
+            Change::Appeared(_) | Change::Revived(_) => {
+                presence::show(world, entity);
+            }
             Change::Released(_) => presence::despawn(world, entity),
         }
     }

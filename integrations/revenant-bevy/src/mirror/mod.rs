@@ -6,7 +6,6 @@
 
 mod client;
 mod lives;
-mod presence;
 mod values;
 
 use std::{fmt, marker::PhantomData};
@@ -19,7 +18,9 @@ pub use client::Client;
 use revenant::Game;
 pub(crate) use values::{Reflect, reflector};
 
-use crate::{BridgeError, ClientNotice, Disconnected, EntityChange, Published, error::report};
+use crate::{
+    BridgeError, ClientNotice, Disconnected, EntityChange, Published, error::report, presence, step,
+};
 
 /// Runs the [`Client<G>`] resource, while there is one. Add it after Bevy's own plugins. An app has
 /// one, since it has one [`ConnectionState`].
@@ -68,7 +69,9 @@ impl<G: Game<Input: Clone>> Plugin for MirrorPlugin<G> {
         app.insert_resource(Installed::<G>(PhantomData)).init_state::<ConnectionState>();
         app.add_message::<BridgeError>().add_message::<ClientNotice>();
         app.add_message::<Disconnected>().add_message::<EntityChange>();
+        step::add_schedules(app);
         app.add_systems(PreUpdate, mirror::<G>.in_set(MirrorSystems));
+        app.add_systems(Last, step::update_hosted);
     }
 
     fn name(&self) -> &str {

@@ -7,10 +7,10 @@ use bevy_ecs::{prelude::*, world::CommandQueue};
 use revenant::{Change, Redraw, View};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::presence::edit;
 use crate::{
     EntityChange, EntityMap, NetId,
     pairing::{Overwrite, Pairing},
+    presence::edit,
     referrers::Referrers,
 };
 

@@ -20,16 +20,16 @@ type Marks = (
     Query<'static, 'static, (), With<Replicate>>,
     Removed<Replicate>,
 );
-pub(super) type Removed<T> = RemovedComponents<'static, 'static, T>;
+pub(crate) type Removed<T> = RemovedComponents<'static, 'static, T>;
 
 /// The state of queries that see disabled entities too, as those are still replicated.
-pub(super) fn watch<P: ReadOnlySystemParam>(world: &mut World) -> SystemState<P> {
+pub(crate) fn watch<P: ReadOnlySystemParam>(world: &mut World) -> SystemState<P> {
     world.resource_scope(|world, _: Mut<DefaultQueryFilters>| SystemState::new(world))
 }
 
 /// Lists the entities that may have lost their `T`. Bevy forgets a removal after two updates, so
 /// after a longer gap that is every published one.
-pub(super) fn suspects<T: Component>(
+pub(crate) fn suspects<T: Component>(
     removed: &mut RemovedComponents<'_, '_, T>,
     map: &EntityMap,
     list: &mut Vec<Entity>,

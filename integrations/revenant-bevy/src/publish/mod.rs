@@ -11,11 +11,12 @@ use std::{fmt, marker::PhantomData};
 use bevy_app::prelude::*;
 use bevy_ecs::prelude::*;
 use bevy_time::{Fixed, Real, Time, TimePlugin};
+pub(crate) use lives::{Removed, suspects, watch};
 use revenant::Game;
 pub use server::Server;
 pub(crate) use values::{Publish, publisher};
 
-use crate::{BridgeError, PlayerInput, Published, ServerNotice, error::report};
+use crate::{BridgeError, PlayerInput, Published, ServerNotice, error::report, presence, step};
 
 /// Runs the [`Server<G>`] resource, while there is one. Add it after Bevy's own plugins.
 pub struct PublishPlugin<G = Published> {
@@ -57,6 +58,7 @@ impl<G: Game<Input: Clone>> Plugin for PublishPlugin<G> {
         app.insert_resource(Installed::<G>(PhantomData));
         app.add_message::<BridgeError>().add_message::<ServerNotice>();
         app.add_message::<PlayerInput<G::Input>>();
+        step::add_schedules(app);
         if self.fixed {
             app.add_systems(FixedPostUpdate, serve::<G, Fixed>.in_set(PublishSystems));
             // Several updates may pass without a fixed step, and a removal that Bevy has forgotten
@@ -79,8 +81,14 @@ fn copy<G: Game<Input: Clone>>(world: &mut World, mut errors: Local<Vec<BridgeEr
 
 fn serve<G: Game<Input: Clone>, Clock: Default + Send + Sync + 'static>(
     world: &mut World,
+    mut had_server: Local<bool>,
     mut errors: Local<Vec<BridgeError>>,
 ) {
+    let server = world.get_resource::<Server<G>>();
+    let is_same = server.is_some_and(Server::has_started);
+    if std::mem::replace(&mut *had_server, server.is_some()) && !is_same {
+        presence::despawn_hidden(world);
+    }
     let now = world.resource::<Time<Clock>>().elapsed();
     world.try_resource_scope(|world, mut server: Mut<Server<G>>| {
         server.copy(world, &mut errors);

@@ -17,6 +17,7 @@ use crate::{
     published::Heard,
     reference::to_entities,
     routes::{Post, Route},
+    step::{Stage, is_scheduled},
 };
 
 /// A running match. Insert it to serve every entity that has [`Replicate`](crate::Replicate), and
@@ -40,6 +41,8 @@ pub struct Server<G: Game = Published> {
     map: EntityMap,
     /// Made in the first update, which has the world to change.
     lives: Option<Box<Lives>>,
+    /// In its place, for a game whose rules are Bevy systems.
+    stage: Option<Box<Stage>>,
     routes: Vec<Box<dyn Route<G>>>,
     routes_listed: usize,
     /// These wait for the next copy, which gives a new entity its id.
@@ -62,7 +65,7 @@ impl<G: Game> fmt::Debug for Server<G> {
 impl<G: Game<Input: Clone>> Server<G> {
     /// A match for the app of `world`, served over `transport`.
     ///
-    /// Bevy cannot roll back, so for a [`Published`] game the [window](Settings::window) is zero,
+    /// A [`Published`] game cannot roll back, so its [window](Settings::window) is zero,
     /// whatever `settings` says.
     pub fn new(
         world: &World,
@@ -85,6 +88,7 @@ impl<G: Game<Input: Clone>> Server<G> {
             link: Link::new(transport),
             map: EntityMap::default(),
             lives: None,
+            stage: None,
             routes: Vec::new(),
             routes_listed: 0,
             choices: Vec::new(),
@@ -131,10 +135,19 @@ impl<G: Game<Input: Clone>> Server<G> {
         self.choices.push((owner, entity, Choice::ViewFrom));
     }
 
+    pub(super) fn has_started(&self) -> bool {
+        self.lives.is_some() || self.stage.is_some()
+    }
+
     pub(super) fn copy(&mut self, world: &mut World, errors: &mut Vec<BridgeError>) {
         let (authority, map) = (&mut *self.authority, &mut self.map);
-        let lives = self.lives.get_or_insert_with(|| Box::new(Lives::new(world)));
-        lives.copy(world, authority.world_mut(), map, errors);
+        if is_scheduled(authority.game()) {
+            let stage = self.stage.get_or_insert_with(|| Box::new(Stage::new(world, true)));
+            stage.begin_update(world, authority.world_mut(), map, errors);
+        } else {
+            let lives = self.lives.get_or_insert_with(|| Box::new(Lives::new(world)));
+            lives.copy(world, authority.world_mut(), map, errors);
+        }
 
         for (owner, entity, choice) in self.choices.drain(..) {
             let Some(id) = map.id(entity) else {
@@ -163,8 +176,22 @@ impl<G: Game<Input: Clone>> Server<G> {
         now: Duration,
         errors: &mut Vec<BridgeError>,
     ) {
-        let (authority, map) = (&mut *self.authority, &self.map);
-        errors.extend(authority.update(now, self.link.transport()).err().map(Into::into));
+        let (authority, map) = (&mut *self.authority, &mut self.map);
+        let transport = self.link.transport();
+        let updated = match &mut self.stage {
+            Some(stage) => {
+                let updated = authority.update_with(
+                    now,
+                    transport,
+                    &mut stage.engine(world, map, &mut self.routes, errors),
+                );
+                let horizon = authority.horizon();
+                stage.end_server_update(world, authority.world_mut(), horizon, map, errors);
+                updated
+            }
+            None => authority.update(now, transport),
+        };
+        errors.extend(updated.err().map(Into::into));
 
         world.write_message_batch(authority.notices().map(ServerNotice));
         if let Some(Heard(heard)) = authority.world_mut().resource_mut::<Heard<G::Input>>() {

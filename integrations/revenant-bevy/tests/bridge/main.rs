@@ -9,5 +9,6 @@ mod prediction;
 mod prelude;
 mod references;
 mod rig;
+mod step;
 mod values;
 mod visibility;

@@ -86,6 +86,8 @@ pub(crate) struct Rig<G: Game = Yard> {
     pub(crate) server: App,
     pub(crate) clients: Vec<App>,
     pub(crate) links: Vec<LinkId>,
+    /// Those of the next client.
+    pub(crate) owner_settings: OwnerSettings,
     list: fn(&mut App),
     game: fn(&World) -> G,
 }
@@ -122,7 +124,15 @@ impl<G: Game<Input: Clone>> Rig<G> {
         let world = server.world_mut();
         let resource = Server::new(world, game(world), settings, network.listener()).unwrap();
         world.insert_resource(resource);
-        Self { network, server, clients: Vec::new(), links: Vec::new(), list, game }
+        Self {
+            network,
+            server,
+            clients: Vec::new(),
+            links: Vec::new(),
+            owner_settings: OwnerSettings::default(),
+            list,
+            game,
+        }
     }
 
     /// Adds a client app that has yet to connect.
@@ -142,7 +152,8 @@ impl<G: Game<Input: Clone>> Rig<G> {
         let (world, endpoint) =
             (self.clients[client].world_mut(), self.network.connect(conditions));
         self.links[client] = endpoint.link();
-        let resource = Client::new(world, (self.game)(world), OwnerSettings::default(), endpoint);
+        let resource =
+            Client::new(world, (self.game)(world), self.owner_settings.clone(), endpoint);
         world.insert_resource(resource.unwrap());
     }
 

@@ -1,0 +1,9 @@
+//! Games whose rules are Bevy systems, predicted and rolled back.
+
+mod game;
+
+mod echoes;
+mod host;
+mod lives;
+mod seeds;
+mod time;
