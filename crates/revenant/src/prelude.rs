@@ -14,12 +14,20 @@
 //! # Ok::<(), WorldError>(())
 //! ```
 
+pub use revenant_derive::NetBundle;
+
 pub use crate::{
-    AttachedTo, Authority, Button as NetButton, Change, Changed as NetChanged,
-    ChildOf as NetChildOf, Component as NetComponent, Construct, ControlledBy, ControllerOnly,
-    Delivery, Entity as NetEntity, EventStatus, Frame, Game, Grid, Hidden, Host, InRooms,
-    Local as NetLocal, MovesEvery, Net, NetBundle, Notice, OwnedBy, Owner, OwnerId, OwnerNotice,
-    OwnerSettings, Ownership, PredictedBy, PredictedByAll, RelayedInputs, Replicated, Room,
-    SentEvery, Settings, Status, Step, View, Viewpoint, VisibleTo, With as NetWith,
-    Without as NetWithout, World as NetWorld, WorldError,
+    authority::{Authority, Grid, Notice, Settings, Viewpoint},
+    game::{Game, Step},
+    host::Host,
+    id::{Entity as NetEntity, Frame, OwnerId},
+    owner::{Change, EventStatus, Owner, OwnerNotice, OwnerSettings, Status, View},
+    schema::{Button as NetButton, Component as NetComponent, Net},
+    wire::Delivery,
+    world::{
+        AttachedTo, Changed as NetChanged, ChildOf as NetChildOf, Construct, ControlledBy,
+        ControllerOnly, Hidden, InRooms, Local as NetLocal, MovesEvery, OwnedBy, Ownership,
+        PredictedBy, PredictedByAll, RelayedInputs, Replicated, Room, SentEvery, VisibleTo,
+        With as NetWith, Without as NetWithout, World as NetWorld, WorldError,
+    },
 };

@@ -3,6 +3,10 @@
 // Each module imports only those above it.
 mod encoded;
 
+mod built_in;
+
+mod viewers;
+
 mod component;
 
 mod payload;
@@ -10,10 +14,6 @@ mod payload;
 mod warnings;
 
 mod registry;
-
-mod built_in;
-
-mod viewers;
 
 mod tags;
 
