@@ -1,7 +1,7 @@
 //! A correction to a value that `step` has not used needs no replay.
 
 use revenant::*;
-use revenant_sim::{Match, Player};
+use revenant_sim::{Direction, Match, Player};
 
 use crate::rig::link;
 
@@ -133,4 +133,82 @@ fn so_does_a_game_whose_hook_calls_a_default_one() {
     let (_, replayed) = wound(&mut game);
 
     assert!(replayed >= 5 * 6);
+}
+
+#[derive(Component, Clone, Copy, Debug, PartialEq)]
+struct Aim(Entity);
+
+/// Burns until this frame.
+#[derive(Component, Clone, Copy, Debug, PartialEq)]
+struct Spark(u64);
+
+/// Sparks burn out. Only the Authority touches their health, or any aim.
+#[derive(Clone)]
+struct Sparks {
+    /// Whether each Owner strikes a spark in every frame.
+    are_struck: bool,
+}
+
+impl Game for Sparks {
+    type Input = ();
+
+    fn register(world: &mut World) -> Result<(), WorldError> {
+        world.component::<Spark>().add::<Replicated>()?;
+        world.component::<Aim>().add::<Replicated>()?;
+        world.component::<Health>().add::<Replicated>().map(drop)
+    }
+
+    fn step(&self, world: &mut World, step: &Step<'_, Self>) {
+        let frame = step.frame().number();
+        for (spark, _) in world.read::<&Spark>().filter(|(_, spark)| spark.0 <= frame) {
+            step.despawn(spark);
+        }
+        for owner in step.owners().filter(|_| self.are_struck) {
+            step.spawn_for(owner, Spark(frame + 2)).unwrap();
+        }
+    }
+
+    fn authority_step(&self, world: &mut World, step: &Step<'_, Self>) {
+        for (spark, _) in world.read::<&Spark>().filter(|_| self.are_struck) {
+            step.insert(spark, Health(1)).unwrap();
+        }
+    }
+}
+
+#[test]
+fn a_correction_does_not_reach_the_next_entity_at_its_index() {
+    let mut game = Match::new(Sparks { are_struck: true }, Settings::default(), 1);
+    let player = game.join(link(2000));
+    game.run(420);
+    let link = game.link(player);
+    // In a silence on this link, the prediction gets further ahead of the groups than a freed index rests.
+    game.network().hold_datagrams(link, Direction::Down, true);
+    game.run(90);
+
+    for datagram in game.network().take_held(link, Direction::Down).iter().take(8) {
+        game.network().inject_datagram(link, Direction::Down, datagram);
+        game.tick();
+
+        let world = game.owner(player).world();
+        assert_ne!(world.read::<&Spark>().count(), 0);
+        assert_eq!(world.read::<(&Spark, &Health)>().count(), 0, "no group has told of these yet");
+    }
+}
+
+#[test]
+fn an_aim_is_taken_away_though_its_target_is_dead_in_the_prediction() {
+    let mut game = Match::new(Sparks { are_struck: false }, Settings::default(), 1);
+    let player = game.join(link(200));
+    let controlled = ControlledBy(game.id(player));
+    let last_frame = game.authority().present().number() + 63;
+    let world = game.authority_mut().world_mut();
+    let spark = world.spawn((Spark(last_frame), controlled)).unwrap();
+    let hunter = world.spawn((Aim(spark), controlled)).unwrap();
+    game.run(60);
+
+    // When the Owner hears of this, the spark is alive in the group and dead in the present.
+    game.authority_mut().world_mut().insert(hunter, Aim(Entity::NONE)).unwrap();
+    game.run(60);
+
+    assert_eq!(game.owner(player).world().get(hunter), Some(&Aim(Entity::NONE)));
 }

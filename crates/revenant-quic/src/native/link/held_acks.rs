@@ -24,9 +24,10 @@ impl HeldAcks {
     }
 
     /// Returns whether the answer to a packet that has just come may wait. It may not if the link's
-    /// count of lost packets has grown, since QUIC may then have something to send again.
-    pub(super) fn hold(&mut self, now: Instant, lost_packets: u64) -> bool {
-        if std::mem::replace(&mut self.lost_packets, lost_packets) < lost_packets {
+    /// count of lost packets has grown or its `timer` has run out, since QUIC may then have something to send.
+    pub(super) fn hold(&mut self, now: Instant, lost_packets: u64, timer: Option<Instant>) -> bool {
+        let has_lost_more = std::mem::replace(&mut self.lost_packets, lost_packets) < lost_packets;
+        if has_lost_more || timer.is_some_and(|at| at <= now) {
             return false;
         }
         let expects_a_send = self.user_sent_at.is_some_and(|at| now - at < SEND_GAP_MAX);
@@ -53,21 +54,32 @@ mod tests {
         let mut held = HeldAcks::default();
         held.note_user_sent(start);
 
-        assert!(held.hold(start, 0));
-        assert!(held.hold(start + HOLD_MAX / 2, 0));
+        assert!(held.hold(start, 0, None));
+        assert!(held.hold(start + HOLD_MAX / 2, 0, None));
         assert_eq!(held.due_at(), Some(start + HOLD_MAX));
-        assert!(!held.hold(start + HOLD_MAX, 0));
+        assert!(!held.hold(start + HOLD_MAX, 0, None));
     }
 
     #[test]
     fn nothing_waits_for_a_user_who_has_stopped_sending() {
         let start = Instant::now();
         let mut held = HeldAcks::default();
-        assert!(!held.hold(start, 0));
+        assert!(!held.hold(start, 0, None));
 
         held.note_user_sent(start);
-        assert!(!held.hold(start + SEND_GAP_MAX, 0));
+        assert!(!held.hold(start + SEND_GAP_MAX, 0, None));
         assert_eq!(held.due_at(), None);
+    }
+
+    #[test]
+    fn a_timer_that_has_run_out_ends_the_wait() {
+        let start = Instant::now();
+        let timer = start + HOLD_MAX / 2;
+        let mut held = HeldAcks::default();
+        held.note_user_sent(start);
+
+        assert!(held.hold(start, 0, Some(timer)));
+        assert!(!held.hold(timer, 0, Some(timer)));
     }
 
     #[test]
@@ -76,7 +88,7 @@ mod tests {
         let mut held = HeldAcks::default();
         held.note_user_sent(start);
 
-        assert!(!held.hold(start, 1));
-        assert!(held.hold(start, 1));
+        assert!(!held.hold(start, 1, None));
+        assert!(held.hold(start, 1, None));
     }
 }

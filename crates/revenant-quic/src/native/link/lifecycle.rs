@@ -267,13 +267,12 @@ impl Link {
     }
 
     /// Whether what has just arrived can be answered later. It cannot while data waits for the room
-    /// that an acknowledgement may have made, or when a timer has run out.
+    /// that an acknowledgement may have made.
     pub(crate) fn holds_answer(&mut self, now: Instant) -> bool {
         matches!(self.stage, Stage::Open(..))
-            && self.timer.is_none_or(|at| at > now)
             && !self.sender.has_backlog()
             && !Sender::is_blocked(&mut self.connection)
-            && self.held_acks.hold(now, self.connection.stats().path.lost_packets)
+            && self.held_acks.hold(now, self.connection.stats().path.lost_packets, self.timer)
     }
 
     /// Sends all that may go now.
