@@ -5,6 +5,9 @@ use super::DecodeError;
 /// The widest number that one call reads or writes.
 pub(crate) const WIDTH_MAX: u32 = 56;
 
+/// How many Golomb codes of a usual length fit in that.
+const CODES_PER_LOAD: usize = 4;
+
 /// Writes into a buffer that has eight bytes to spare, so that every write is one store.
 pub(crate) struct BitWriter<'a> {
     buffer: &'a mut [u8],
@@ -164,8 +167,27 @@ impl<'a> BitReader<'a> {
         order: u32,
     ) -> Result<(), DecodeError> {
         let mut local = BitReader { ..*self };
-        for out in out {
-            *out = local.get_golomb(order)?;
+        // Several short codes come from one load, so that each waits only for a shift of the one before.
+        let mut word: u64 = 0;
+        let mut bits_left: u32 = 0;
+        for (position, out) in out.enumerate() {
+            if position % CODES_PER_LOAD == 0 {
+                word = local.peek();
+                bits_left = WIDTH_MAX;
+            }
+            let extra = word.trailing_zeros();
+            let length = order + (2 * extra).max(1);
+            if length > bits_left || extra > u32::BITS - order {
+                *out = local.get_golomb(order)?;
+                word = local.peek();
+                bits_left = WIDTH_MAX;
+                continue;
+            }
+            let kept = length - extra - 1;
+            *out = (u64::from(extra > 0) << kept | word >> (extra + 1) & ((1 << kept) - 1)) as u32;
+            word >>= length;
+            bits_left -= length;
+            local.bit += length as usize;
         }
         self.bit = local.bit;
         Ok(())

@@ -7,7 +7,7 @@
 use super::{
     models::Models,
     rare::Dated,
-    rows::{Row, RowId, Rows},
+    rows::{Destination, Row, RowId, Rows},
     snapshots::Snapshots,
     store::Store,
     turns::Turns,
@@ -196,7 +196,7 @@ impl Applier {
         world: &mut World,
     ) {
         let block: &Block = &self.blocks.blocks[position];
-        let (store, rows) = rows.store_mut(block.table);
+        let (store, rows, destinations) = rows.store_mut(block.table);
         let model = block.model.and_then(|number| self.models.get(block.table, number));
         let keys =
             if model.is_some() { &self.baseline_rows[block.entries.clone()] } else { numbers };
@@ -264,7 +264,7 @@ impl Applier {
 
         let newest = store.frequent_mut().put(numbers, self.at, values, present);
         let mut indexes = [0; PAGE];
-        let count = keep_for_world(rows, numbers, newest, values, quads, &mut indexes);
+        let count = keep_for_world(destinations, numbers, newest, values, quads, &mut indexes);
         let column = world.any_column_mut(store.info().column);
         if present {
             column.put_lanes(&indexes[..count], values);
@@ -358,7 +358,7 @@ impl InTurn<'_> {
 /// returns how many there are. `newest` has a bit for each entry.
 #[inline(never)]
 fn keep_for_world(
-    rows: &[Row],
+    destinations: &[Destination],
     numbers: &[u32],
     newest: u64,
     values: &mut [Quad],
@@ -368,16 +368,16 @@ fn keep_for_world(
     // Nearly always all are kept, which this loop finds without a branch.
     let mut keeps_all = newest.count_ones() as usize == numbers.len();
     for (index, &number) in indexes.iter_mut().zip(numbers) {
-        let row = &rows[number as usize];
-        *index = row.entity().index();
-        keeps_all &= row.takes_values();
+        let destination = destinations[number as usize];
+        *index = destination.map_or(0, u32::from);
+        keeps_all &= destination.is_some();
     }
     if keeps_all {
         return numbers.len();
     }
     let mut count: usize = 0;
     for (position, &number) in numbers.iter().enumerate() {
-        if rows[number as usize].takes_values() && newest >> position & 1 == 1 {
+        if destinations[number as usize].is_some() && newest >> position & 1 == 1 {
             if count < position {
                 let (front, rest) = values.split_at_mut(position * quads);
                 copy_quads(&mut front[count * quads..][..quads], &rest[..quads]);

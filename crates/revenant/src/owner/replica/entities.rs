@@ -115,7 +115,7 @@ impl Entities {
         }
         self.supersede(entity.index());
         let id = self.rows.start_tenancy(slot, head.snapshot, arrival);
-        let state = self.rows.state_mut(id);
+        let mut state = self.rows.state_mut(id);
         state.spawn(head.predicted);
         if world.is_predicted_index(entity.index()) {
             state.predict();
@@ -140,7 +140,7 @@ impl Entities {
         let is_controlled = self.controls(entity);
         self.supersede(entity.index());
         let id = self.rows.start_carried(entity, head.snapshot, head.frame);
-        let state = self.rows.state_mut(id);
+        let mut state = self.rows.state_mut(id);
         state.carry();
         if world.is_predicted_index(entity.index()) {
             state.predict();

@@ -4,7 +4,11 @@
 //! has the entity's last moments to show. A row may also come before its spawn, since a datagram
 //! can overtake the stream. A free row has nothing in any store.
 
-use std::collections::BTreeMap;
+use std::{
+    collections::BTreeMap,
+    num::NonZeroU32,
+    ops::{Deref, DerefMut},
+};
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -36,8 +40,8 @@ impl RowId {
     }
 }
 
-/// Every value that arrives reads `entity` and the tag of `state`. The fixed order keeps them side
-/// by side, so that they nearly always share a cache line.
+/// `entity` and the tag of `state` are mostly read together. The fixed order keeps them side by side, so
+/// that they nearly always share a cache line.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C)]
 pub(crate) struct Row {
@@ -91,6 +95,37 @@ impl Row {
     }
 }
 
+/// The index in the world that a row's new values are written to, if they are. No replicated entity has
+/// index zero.
+pub(super) type Destination = Option<NonZeroU32>;
+
+/// A row's state to change. Its destination is brought up to date when this is dropped.
+pub(super) struct StateMut<'a> {
+    row: &'a mut Row,
+    destination: &'a mut Destination,
+}
+
+impl Deref for StateMut<'_> {
+    type Target = EntityState;
+
+    fn deref(&self) -> &EntityState {
+        &self.row.state
+    }
+}
+
+impl DerefMut for StateMut<'_> {
+    fn deref_mut(&mut self) -> &mut EntityState {
+        &mut self.row.state
+    }
+}
+
+impl Drop for StateMut<'_> {
+    fn drop(&mut self) {
+        *self.destination =
+            NonZeroU32::new(self.row.entity.index()).filter(|_| self.row.takes_values());
+    }
+}
+
 /// The row of an entity's stay in view, after which it has gone and come back.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Earlier {
@@ -102,6 +137,8 @@ pub(super) struct Earlier {
 #[derive(Debug)]
 pub(super) struct Rows {
     rows: Vec<Row>,
+    /// By row. It is all that most arriving values need of one, in an eighth of the memory.
+    destinations: Vec<Destination>,
     free: Vec<RowId>,
     /// The rows whose tenancies have started and not ended.
     by_slot: IndexMap,
@@ -125,6 +162,7 @@ impl Rows {
     pub(super) fn new(tables: &[TableInfo]) -> Self {
         Self {
             rows: vec![Row::default()],
+            destinations: vec![None],
             free: Vec::new(),
             by_slot: IndexMap::default(),
             ended: None,
@@ -146,16 +184,19 @@ impl Rows {
         &self.rows[id.place()]
     }
 
-    pub(super) fn state_mut(&mut self, id: RowId) -> &mut EntityState {
-        &mut self.rows[id.place()].state
+    pub(super) fn state_mut(&mut self, id: RowId) -> StateMut<'_> {
+        StateMut {
+            row: &mut self.rows[id.place()],
+            destination: &mut self.destinations[id.place()],
+        }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn at_slot(&self, slot: Slot) -> Option<RowId> {
         self.by_slot.get(slot.0).map(RowId)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn at_index(&self, index: u32) -> Option<RowId> {
         self.by_index.get(index).map(RowId)
     }
@@ -173,15 +214,16 @@ impl Rows {
         &mut self.stores
     }
 
-    /// A store to write to, and all rows by number.
+    /// A store to write to, and all rows and their destinations by number.
     #[inline]
-    pub(super) fn store_mut(&mut self, table: TableId) -> (&mut Store, &[Row]) {
-        (&mut self.stores[table.place()], &self.rows)
+    pub(super) fn store_mut(&mut self, table: TableId) -> (&mut Store, &[Row], &[Destination]) {
+        (&mut self.stores[table.place()], &self.rows, &self.destinations)
     }
 
     fn allocate(&mut self, start: SnapshotNumber) -> RowId {
         let id = self.free.pop().unwrap_or_else(|| {
             self.rows.push(Row::default());
+            self.destinations.push(None);
             RowId(self.rows.len() as u32 - 1)
         });
         self.rows[id.place()].start = start;
@@ -192,6 +234,7 @@ impl Rows {
     pub(super) fn free(&mut self, id: RowId) {
         debug_assert_ne!(id, RowId::NONE);
         let index = std::mem::take(&mut self.rows[id.place()]).entity.index();
+        self.destinations[id.place()] = None;
         if self.at_index(index) == Some(id) {
             self.by_index.remove(index);
         }

@@ -8,8 +8,7 @@ use crate::{
     },
 };
 
-/// When and why a tenancy ended. It is packed to keep rows small, since every value that arrives
-/// reads its row.
+/// When and why a tenancy ended. It is packed to keep rows small.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C, packed)]
 pub(crate) struct End {
