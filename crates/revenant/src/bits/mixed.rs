@@ -24,11 +24,17 @@ pub(crate) enum Effort {
 }
 
 impl Effort {
+    /// Whether a block's coding is chosen from a sample of its entries.
+    #[inline(always)]
+    pub(crate) fn samples(self, entries: usize) -> bool {
+        self == Self::Quick && entries > GOLOMB_MAX
+    }
+
     /// What a Golomb code is taken to cost beyond its number's width, in quarters of a bit. That is
     /// about six in bits, and the rest stands for time.
     #[inline(always)]
     fn golomb_toll(self, entries: usize) -> i32 {
-        if self == Self::Thorough || entries <= GOLOMB_MAX { 5 } else { 14 }
+        if self.samples(entries) { 14 } else { 5 }
     }
 }
 
@@ -52,6 +58,19 @@ impl Tally {
     pub(crate) fn add(&mut self, small: Small) {
         self.any |= u32x4::from_array(small);
         self.width_sums += rough_widths(small);
+    }
+
+    /// The tally of a block, from this one of `sampled` of its entries and all its numbers or-ed together.
+    #[inline(always)]
+    pub(crate) fn widened(self, sampled: usize, entries: usize, any: u32x4) -> Self {
+        let scale = i32x4::splat(256 * entries as i32 / sampled as i32);
+        Self { any, width_sums: (self.width_sums * scale) >> 8_u32 }
+    }
+
+    /// The Golomb order that is about the best for a lane.
+    #[inline(always)]
+    fn mean_width(self, lane: usize, entries: usize) -> i32 {
+        (self.width_sums.to_array()[lane] / entries as i32).clamp(0, ORDER_MAX)
     }
 
     #[inline(always)]
@@ -91,7 +110,10 @@ impl Tally {
 fn best_orders(block: &[Small], tally: Tally) -> ([i32; 4], [i32; 4]) {
     const TRIED: usize = 3;
     let count = block.len() as i32;
-    let lowest = tally.width_sums.to_array().map(|sum| (sum / count - 1).clamp(0, ORDER_MAX - 2));
+    let mut lowest = [0; 4];
+    for (lane, lowest) in lowest.iter_mut().enumerate() {
+        *lowest = (tally.mean_width(lane, block.len()) - 1).clamp(0, ORDER_MAX - 2);
+    }
     let mut beyond_orders = [i32x4::ZERO; TRIED];
     for &small in block {
         let mut extra = rough_widths(small) - i32x4::from_array(lowest);
@@ -127,7 +149,11 @@ pub(crate) fn pack(
     debug_assert!(codes[lanes..].iter().all(|&width| width == 0));
     let (fixed, golomb) = tally.costs(block.len(), effort);
     let savings = (fixed - golomb).to_array();
-    if savings.iter().any(|&saving| saving > 0) {
+    if effort.samples(block.len()) {
+        for lane in (0..lanes).filter(|&lane| savings[lane] > 0) {
+            codes[lane] = FIRST_ORDER + tally.mean_width(lane, block.len()) as u32;
+        }
+    } else if savings.iter().any(|&saving| saving > 0) {
         let (orders, bits) = best_orders(block, tally);
         for lane in 0..lanes {
             if savings[lane] > 0 && 4 * bits[lane] < fixed.to_array()[lane] {

@@ -77,7 +77,7 @@ pub(crate) fn cost(block: &[Small]) -> [u32; 4] {
     block.iter().fold([0; 4], |sum, small| std::array::from_fn(|i| sum[i] + width_of(small[i])))
 }
 
-#[inline]
+#[inline(always)]
 fn widths(block: &[Small]) -> [u32; 4] {
     let [a, b, c, d] =
         block.iter().fold(u32x4::ZERO, |any, &small| any | u32x4::from_array(small)).to_array();
@@ -92,7 +92,7 @@ fn offsets(widths: [u32; 4]) -> ([u32; 4], u32) {
 }
 
 /// Writes the first `lanes` lanes of a block. The others must be zero.
-#[inline]
+#[inline(always)]
 pub(crate) fn pack(block: &[Small], lanes: usize, out: &mut BitWriter<'_>) {
     debug_assert_eq!(widths(block)[lanes..].iter().sum::<u32>(), 0);
     if block.len() <= GOLOMB_MAX {
@@ -174,13 +174,18 @@ pub(super) fn unpack_words(input: &mut BitReader<'_>, widths: [u32; 4], block: &
             (u32x4::from_array(lanes) & masks).to_array()
         });
     } else {
-        block.fill_with(|| widths.map(|width| input.get(width) as u32));
+        for small in block {
+            for (value, &width) in small.iter_mut().zip(&widths) {
+                *value = input.get(width) as u32;
+            }
+        }
     }
 }
 
 /// The order that stands for a lane of zeros, which takes no further bits.
 const ALL_ZERO: u32 = 31;
 
+#[inline(always)]
 fn pack_golomb(block: &[Small], lane: usize, out: &mut BitWriter<'_>) {
     let values = || block.iter().map(|small| small[lane]);
     if values().all(|value| value == 0) {

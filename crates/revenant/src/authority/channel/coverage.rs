@@ -11,6 +11,9 @@ use crate::{
     wire::{BASELINE_AGE_MAX, Baselines, Slot, SnapshotNumber, Space},
 };
 
+/// How many snapshots older than it need be a baseline may be made, to share another Owner's bytes.
+const YIELD_MAX: u32 = 2;
+
 /// The snapshots that the Owner holds for one run of slots.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 struct Held {
@@ -28,6 +31,35 @@ impl Held {
         }
         self.recent |= 1u32.checked_shl(self.newest.since(snapshot)).unwrap_or(0);
         self.recent &= (1 << BASELINE_AGE_MAX) - 1;
+    }
+
+    fn has(self, snapshot: SnapshotNumber) -> bool {
+        self.recent.checked_shr(self.newest.since(snapshot)).is_some_and(|held| held & 1 == 1)
+    }
+
+    /// The snapshot after which changes are to be sent, and their baselines.
+    ///
+    /// A loss leaves an Owner with baselines that no other has, for which all would be encoded once more.
+    /// So if it holds those of a slightly slower Owner who has lost nothing, it takes these.
+    #[inline]
+    fn choose(
+        self,
+        now: SnapshotNumber,
+        wanted: Wanted,
+        usual_ages: u32,
+    ) -> (SnapshotNumber, Baselines) {
+        let older_by =
+            usual_ages.checked_shr(now.since(self.newest)).unwrap_or(0) % (2 << YIELD_MAX);
+        for older_by in indexes(0, older_by.into()) {
+            let lossless = Self { newest: self.newest - older_by, recent: !0 };
+            let usual = lossless.baselines(now, wanted);
+            if usual.count() > 1
+                && [usual.newer, usual.older, usual.oldest()].iter().all(|&at| self.has(at))
+            {
+                return (usual.newer, usual);
+            }
+        }
+        (self.newest, self.baselines(now, wanted))
     }
 
     /// The newest snapshot held, and one or two before it, as `wanted` says.
@@ -97,27 +129,32 @@ impl Coverage {
         self.runs.iter().map(|(_, held)| held.newest).min().unwrap_or_default()
     }
 
+    /// The newest snapshot that is held of any slot.
+    pub(crate) fn newest(&self) -> SnapshotNumber {
+        self.runs.iter().map(|(_, held)| held.newest).max().unwrap_or_default()
+    }
+
     /// A bit for the age of each run's newest snapshot.
     pub(crate) fn ages(&self, now: SnapshotNumber) -> u32 {
         let bit = |held: &Held| 1u32.checked_shl(now.since(held.newest)).unwrap_or(0);
         self.runs.iter().fold(0, |ages, (_, held)| ages | bit(held))
     }
 
-    /// The newest snapshot that is held at `from`, the baselines there, and how far both serve.
+    /// The snapshot after which changes are to be sent at `from`, the baselines there, and how far both
+    /// serve. `usual_ages` has a bit for each age at which other Owners' bytes can be shared.
     #[inline]
     pub(crate) fn run_at(
         &self,
         from: Slot,
         now: SnapshotNumber,
         wanted: Wanted,
+        usual_ages: u32,
     ) -> (SnapshotNumber, Baselines, Slot) {
         let position = self.runs.partition_point(|(start, _)| *start <= from) - 1;
-        let held = self.runs[position].1;
-        let baselines = held.baselines(now, wanted);
-        let differs =
-            |other: &Held| other.newest != held.newest || other.baselines(now, wanted) != baselines;
-        let next = self.runs[position + 1..].iter().find(|(_, other)| differs(other));
-        (held.newest, baselines, next.map_or(self.end, |(start, _)| *start))
+        let choose = |held: &Held| held.choose(now, wanted, usual_ages);
+        let chosen = choose(&self.runs[position].1);
+        let next = self.runs[position + 1..].iter().find(|(_, other)| choose(other) != chosen);
+        (chosen.0, chosen.1, next.map_or(self.end, |(start, _)| *start))
     }
 
     /// Notes that the Owner holds `snapshot` for these slots.
@@ -167,6 +204,21 @@ mod tests {
     }
 
     #[test]
+    fn after_a_loss_the_usual_baselines_are_taken_if_they_are_held_and_little_older() {
+        let choose = |held: &[u32], usual_ages| {
+            let (after, baselines) =
+                holding(held).choose(SnapshotNumber(104), Wanted::Two, usual_ages);
+            [after, baselines.newer, baselines.older].map(|at| at.0)
+        };
+        let usual = 1 << 4 | 1 << 6;
+
+        assert_eq!(choose(&[100, 99, 98, 97, 96, 95], usual), [100, 100, 98]);
+        assert_eq!(choose(&[99, 98, 97, 96, 95], usual), [98, 98, 95]);
+        assert_eq!(choose(&[99, 98, 97, 96], usual), [99, 99, 96]);
+        assert_eq!(choose(&[99, 98, 97, 96, 95, 94, 93, 92], 1 << 8), [99, 99, 96]);
+    }
+
+    #[test]
     fn for_protocol_1_the_older_baseline_is_as_far_back_as_the_newer_is_old() {
         assert_eq!(baselines(holding(&[100, 99, 98, 97, 96]), 103), (100, 97));
         assert_eq!(baselines(holding(&[100, 99, 95]), 103), (100, 95));
@@ -188,14 +240,14 @@ mod tests {
         coverage.add(space.first()..Slot(10), SnapshotNumber(100));
         coverage.add(Slot(20)..space.end(), SnapshotNumber(100));
         assert_eq!(
-            coverage.run_at(Slot(10), now, Wanted::None),
+            coverage.run_at(Slot(10), now, Wanted::None, 0),
             (SnapshotNumber::NONE, Baselines::default(), Slot(20))
         );
         assert_eq!(coverage.oldest(), SnapshotNumber::NONE);
 
         coverage.add(Slot(10)..Slot(20), SnapshotNumber(100));
         assert_eq!(
-            coverage.run_at(Slot(0), now, Wanted::None),
+            coverage.run_at(Slot(0), now, Wanted::None, 0),
             (SnapshotNumber(100), Baselines::default(), space.end())
         );
     }

@@ -8,6 +8,8 @@ mod sent;
 
 mod acks;
 
+mod public;
+
 mod tenancies;
 
 mod turns;
@@ -42,6 +44,7 @@ pub(crate) use favourites::Chosen;
 pub(crate) use group::{Base, GroupEntity, GroupState, PlayerGroup, Recheck, Transfers};
 pub(crate) use large::EditCache;
 pub(crate) use models::HeldModels;
+pub(crate) use public::PublicSlots;
 pub(crate) use state::{Channel, ChannelParts, Peer};
 pub(crate) use stream::Stream;
 pub(crate) use tenancies::{SpawnSet, Tenancies};

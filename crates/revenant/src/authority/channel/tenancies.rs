@@ -6,6 +6,7 @@
 
 use std::collections::VecDeque;
 
+use super::public::{PublicEdition, PublicSlots};
 use crate::{
     authority::lives::{PageMask, SlotSet},
     bits::bit_of,
@@ -52,6 +53,8 @@ struct EndsInFlight {
 pub(crate) struct Tenancies {
     /// The slots whose spawn has entered the outbox, and whose end has not committed.
     held: SlotSet,
+    /// The public slots that `held` was last found equal to, unless it has changed since.
+    equal_to_public: Option<PublicEdition>,
     /// The slots that the Owner may see and has not been told of.
     due: SlotSet,
     /// The page at which the next due slots are looked for, so that none waits for ever.
@@ -71,6 +74,15 @@ impl Tenancies {
     #[inline]
     pub(crate) fn held(&self) -> &SlotSet {
         &self.held
+    }
+
+    /// Whether the Owner holds the public slots and no others.
+    pub(crate) fn holds_exactly(&mut self, public: &PublicSlots) -> bool {
+        if self.equal_to_public != Some(public.edition()) {
+            let is_equal = self.held.pages() == public.slots().pages();
+            self.equal_to_public = is_equal.then_some(public.edition());
+        }
+        self.equal_to_public.is_some()
     }
 
     #[inline]
@@ -117,6 +129,7 @@ impl Tenancies {
         let was_due = self.due.remove_mask(spawned.page, spawned.mask);
         debug_assert_eq!(was_due, spawned.mask, "only what is due is spawned");
         self.held.insert_mask(spawned.page, spawned.mask);
+        self.equal_to_public = None;
         let position = self.young.partition_point(|other| other.page <= spawned.page);
         self.young.insert(position, spawned);
         let is_full = self.unconfirmed.len() == UNCONFIRMED_MAX;
@@ -135,6 +148,7 @@ impl Tenancies {
         {
             spawned.mask &= !mask;
         }
+        self.equal_to_public = None;
         self.held.remove_mask(page, mask)
     }
 
@@ -250,6 +264,23 @@ mod tests {
     use super::*;
 
     const START: SnapshotNumber = SnapshotNumber(100);
+
+    #[test]
+    fn a_change_to_what_is_held_or_to_what_is_public_ends_their_equality() {
+        let mut tenancies = one_held_and_one_due();
+        let mut slots = tenancies.held().clone();
+        let mut public = PublicSlots::default();
+        public.follow(&slots);
+        assert!(tenancies.holds_exactly(&public));
+
+        slots.insert(Slot(1));
+        public.follow(&slots);
+        assert!(!tenancies.holds_exactly(&public));
+        tenancies.start(SpawnSet { page: 0, start: SnapshotNumber(200), mask: 0b10 }, 6);
+        assert!(tenancies.holds_exactly(&public));
+        tenancies.note_deaths(Frame::new(1), 0, 0b01);
+        assert!(!tenancies.holds_exactly(&public));
+    }
 
     /// Slot 0 is held, by a spawn in the stream's fifth message. Slot 1 is due.
     fn one_held_and_one_due() -> Tenancies {

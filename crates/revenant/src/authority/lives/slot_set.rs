@@ -44,6 +44,9 @@ impl SlotSet {
 
     /// The pages from `page` on.
     pub(crate) fn pages_from(&self, page: u32) -> &[PageMask] {
+        if self.pages.first().is_none_or(|&(first, _)| page <= first) {
+            return &self.pages;
+        }
         &self.pages[self.find(page).unwrap_or_else(|position| position)..]
     }
 
@@ -64,6 +67,11 @@ impl SlotSet {
         let sample = self.pages.iter().step_by(self.pages.len() / 4 + 1);
         let members: usize = sample.clone().map(|(_, mask)| mask.count_ones() as usize).sum();
         members >= 8 * sample.len()
+    }
+
+    /// Makes it equal to another, in the memory that it has.
+    pub(crate) fn copy_from(&mut self, other: &Self) {
+        self.pages.clone_from(&other.pages);
     }
 
     pub(crate) fn clear(&mut self) {

@@ -33,7 +33,7 @@ use stream::{StreamFiller, StreamMemory};
 use worker::{Packing, Worker};
 
 use super::{
-    channel::{Channels, Wanted},
+    channel::{Channels, PublicSlots, Wanted},
     interest::Interest,
     lives::Slots,
     time::Simulation,
@@ -43,7 +43,7 @@ use super::{
 use crate::{
     id::Frame,
     transport::Transport,
-    wire::{Catalog, RING, SnapshotNumber, versions::Protocol},
+    wire::{BASELINE_AGE_MAX, Catalog, RING, SnapshotNumber, versions::Protocol},
     world::Cadence,
 };
 
@@ -87,6 +87,7 @@ pub(crate) struct Sender {
     sent_at_frame: Frame,
     sent_at: Duration,
     streams: StreamMemory,
+    public: PublicSlots,
     workers: Vec<Worker>,
 }
 
@@ -98,6 +99,7 @@ impl Sender {
             sent_at_frame: first_frame,
             sent_at: Duration::ZERO,
             streams: StreamMemory::default(),
+            public: PublicSlots::default(),
             workers: Vec::new(),
         }
     }
@@ -162,42 +164,53 @@ impl Sender {
         }
         improve_models(values.tables_mut(), channels, snapshot);
         let has_several_owners = channels.iter().nth(1).is_some();
-        let packing = Packing { snapshot, values, catalog, simulation, has_several_owners };
-        self.pack(packing, channels, transport);
-    }
-
-    fn pack(
-        &mut self,
-        packing: Packing<'_>,
-        channels: &mut Channels,
-        transport: &mut dyn Transport,
-    ) {
-        let threads = threads(channels.seat_count());
-        self.workers.resize_with(self.workers.len().max(threads), Worker::default);
-        for worker in &mut self.workers {
-            worker.begin_snapshot(packing.values.tables().len());
+        if has_several_owners {
+            self.public.follow(interest.watchers().public());
         }
-        if threads == 1 {
-            // Each Owner's datagrams go out while they are still in the cache.
-            for channel in channels.iter_mut() {
-                self.workers[0].pack(channel, packing);
-                self.workers[0].flush(transport);
-            }
-            return;
-        }
-        spread(channels.places_mut(), &mut self.workers, |worker, channels| {
-            for channel in channels.iter_mut().flatten() {
-                worker.pack(channel, packing);
-            }
-        });
-        for worker in &mut self.workers {
-            worker.flush(transport);
-        }
+        let packing = Packing {
+            snapshot,
+            values,
+            catalog,
+            simulation,
+            public: &self.public,
+            has_several_owners,
+        };
+        pack(&mut self.workers, packing, channels, transport);
     }
 
     /// The bytes that one table's changes have taken over all Owners.
     pub(crate) fn bytes_of(&self, table: &Table) -> u64 {
         self.workers.iter().map(|worker| worker.bytes_of(table.info().id)).sum()
+    }
+}
+
+/// Packs each Owner's datagrams, on as many threads as pay.
+fn pack(
+    workers: &mut Vec<Worker>,
+    packing: Packing<'_>,
+    channels: &mut Channels,
+    transport: &mut dyn Transport,
+) {
+    let threads = threads(channels.seat_count());
+    workers.resize_with(workers.len().max(threads), Worker::default);
+    for worker in workers.iter_mut() {
+        worker.begin_snapshot(packing.values.tables().len());
+    }
+    if threads == 1 {
+        // Each Owner's datagrams go out while they are still in the cache.
+        for channel in channels.iter_mut() {
+            workers[0].pack(channel, packing);
+            workers[0].flush(transport);
+        }
+        return;
+    }
+    spread(channels.places_mut(), workers, |worker, channels| {
+        for channel in channels.iter_mut().flatten() {
+            worker.pack(channel, packing);
+        }
+    });
+    for worker in workers.iter_mut() {
+        worker.flush(transport);
     }
 }
 
@@ -211,6 +224,23 @@ fn prepare_baselines(table: &mut Table, channels: &Channels) {
     let behind = coverages.filter(|coverage| coverage.oldest() < newest_change);
     let ages = behind.fold(0, |ages, coverage| ages | coverage.ages(table.now()));
     table.prepare_baselines(ages);
+    if table.favours_sharing() {
+        table.set_usual_ages(usual_ages(table, channels));
+    }
+}
+
+/// A bit for each age of baseline that enough Owners are at for it to be no accident of loss.
+fn usual_ages(table: &Table, channels: &Channels) -> u32 {
+    let mut counts: [usize; RING as usize] = [0; RING as usize];
+    for channel in channels.iter() {
+        let age = table.now().since(channel.acks().coverage(table.info().id).newest());
+        if let Some(count) = counts.get_mut(age as usize) {
+            *count += 1;
+        }
+    }
+    // Owners who were spread evenly over all ages would not be enough, and neither is one alone.
+    let enough = (counts.iter().sum::<usize>() / BASELINE_AGE_MAX as usize + 1).max(2);
+    counts.iter().rev().fold(0, |ages, &count| ages << 1 | u32::from(count >= enough))
 }
 
 /// In a compact match, samples each table as one of the Owners gets it, and fits at most one model.
@@ -224,7 +254,7 @@ fn improve_models(tables: &mut [Table], channels: &Channels, snapshot: Snapshot<
         let Some(channel) = channels.iter().nth(turn) else { return };
         let coverage = channel.acks().coverage(table.info().id);
         let (_, baselines, _) =
-            coverage.run_at(table.info().space.first(), snapshot.number, Wanted::Three);
+            coverage.run_at(table.info().space.first(), snapshot.number, Wanted::Three, 0);
         if baselines.has_third {
             table.take_samples(baselines, snapshot.interest.watchers().public(), snapshot.slots);
         }

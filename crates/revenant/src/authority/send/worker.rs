@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     authority::{
-        channel::{Channel, ChannelParts, Tenancies},
+        channel::{Channel, ChannelParts, PublicSlots, Tenancies},
         time::Simulation,
         values::Values,
     },
@@ -23,18 +23,17 @@ pub(super) struct Packing<'a> {
     pub(super) values: &'a Values,
     pub(super) catalog: &'a Catalog,
     pub(super) simulation: &'a Simulation,
+    pub(super) public: &'a PublicSlots,
     pub(super) has_several_owners: bool,
 }
 
 impl Packing<'_> {
     /// Looking bytes up pays only if another Owner is likely to need the same.
-    fn sharing_for(self, tenancies: &Tenancies) -> Sharing {
-        let held = tenancies.held();
-        if !self.has_several_owners || !held.is_dense() {
+    fn sharing_for(self, tenancies: &mut Tenancies) -> Sharing {
+        if !self.has_several_owners || !tenancies.held().is_dense() {
             return Sharing::Nothing;
         }
-        let public = self.snapshot.interest.watchers().public();
-        if tenancies.young_from(0).is_empty() && held.pages() == public.pages() {
+        if tenancies.young_from(0).is_empty() && tenancies.holds_exactly(self.public) {
             Sharing::Spans
         } else {
             Sharing::Sections
@@ -86,6 +85,7 @@ impl Worker {
 
         let is_congested = budget.is_congested();
         let visibility = snapshot.visibility(peer.seat());
+        let sharing = packing.sharing_for(tenancies);
         let passes =
             Passes { tables: values.tables(), rates: values.rates(), rate_count: catalog.rates };
         let mut sweep = Sweep::new(
@@ -103,7 +103,7 @@ impl Worker {
             let (bytes, have_all_fitted) = sweep.send_favoured(chosen, allowance / 4);
             favourites.note_sent(bytes, have_all_fitted.then_some(snapshot.number));
         }
-        let stopped_at = sweep.send_all(budget.sweep_start(), packing.sharing_for(tenancies));
+        let stopped_at = sweep.send_all(budget.sweep_start(), sharing);
         let bytes = sweep.into_builder().finish(stopped_at.is_none());
         budget.spend_on_snapshot(bytes, stopped_at, snapshot.number, snapshot.time);
     }

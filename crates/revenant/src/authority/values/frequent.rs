@@ -5,6 +5,7 @@
 use smallvec::SmallVec;
 
 use crate::{
+    authority::lives::PageMask,
     bits::{PAGE, Quad, bit_of, page_of},
     wire::{NetHandle, SnapshotNumber, Space, Tracks},
     world::{AnyColumn, IndexMap},
@@ -26,7 +27,8 @@ pub(super) struct FrequentValues {
     quads: usize,
     /// An absent value is zero.
     tracks: Tracks,
-    /// The slot numbers of the staged values.
+    /// The entity indexes of the staged values, and their slot numbers.
+    staged_pages: Vec<PageMask>,
     staged_slots: Vec<u32>,
     staged: Vec<Quad>,
 }
@@ -37,6 +39,7 @@ impl FrequentValues {
             space,
             quads,
             tracks: Tracks::new(quads),
+            staged_pages: Vec::new(),
             staged_slots: Vec::new(),
             staged: vec![[0; 4]; quads * PAGE],
         }
@@ -86,18 +89,24 @@ impl FrequentValues {
         self.staged_slots.len() + mask.count_ones() as usize <= PAGE
     }
 
-    /// Quantises some values of a page of indexes. Each is present, and its entity has a slot.
+    /// Stages some values of a page of indexes. Each is present, and its entity has a slot.
     #[inline]
-    pub(super) fn stage(&mut self, column: &dyn AnyColumn, page: u32, mask: u64, slots: &IndexMap) {
+    pub(super) fn stage(&mut self, page: u32, mask: u64, slots: &IndexMap) {
         let Some(slots) = slots.page(page) else { return };
-        let filled = self.staged_slots.len() * self.quads;
-        column.quantise_page(page, mask, &mut self.staged[filled..]);
+        self.staged_pages.push((page, mask));
         slots.append(mask, &mut self.staged_slots);
     }
 
-    /// Stores the staged values for snapshot `now`, and tells `note` of each page of handles.
+    /// Quantises the staged values, stores them for snapshot `now`, and tells `note` of each page of handles.
     #[inline]
-    pub(super) fn store_staged(&mut self, now: SnapshotNumber, mut note: impl FnMut(StoredPage)) {
+    pub(super) fn store_staged(
+        &mut self,
+        column: &dyn AnyColumn,
+        now: SnapshotNumber,
+        mut note: impl FnMut(StoredPage),
+    ) {
+        column.quantise_pages(&self.staged_pages, &mut self.staged);
+        self.staged_pages.clear();
         let first_slot = self.space.first().0;
         let handles = &mut self.staged_slots;
         let Some(start) = handles.first().map(|slot| slot - first_slot) else { return };

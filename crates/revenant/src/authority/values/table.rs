@@ -33,6 +33,8 @@ pub(super) type Refusals = Vec<(Entity, ValueError)>;
 
 /// A snapshot with up to this many changes of a component is worth coding thoroughly.
 const THOROUGH_CHANGES_MAX: usize = 1024;
+/// From this many changes on, encoding them once less is worth a slightly older baseline for a few Owners.
+const SHARED_CHANGES_MIN: usize = 256;
 /// How many pages are searched for samples in one snapshot.
 const SAMPLED_PAGES_MAX: u32 = 64;
 
@@ -46,6 +48,8 @@ pub(crate) struct Table {
     rare: RareValues,
     /// Present for a frequent component in a match that is compact.
     models: Option<Box<Models>>,
+    /// A bit for each age of baseline that several Owners are at. It is zero unless [`Table::favours_sharing`].
+    usual_ages: u32,
     /// The handle that the search for samples goes on from.
     next_sample: u32,
     /// The large values that changed in this snapshot.
@@ -76,6 +80,7 @@ impl Table {
                 .as_ref()
                 .filter(|_| is_compact && !info.is_restricted())
                 .map(|lanes| Box::new(Models::new(lanes))),
+            usual_ages: 0,
             next_sample: 0,
             large_changes: Vec::new(),
             waiting: Vec::new(),
@@ -240,6 +245,7 @@ impl Table {
     pub(super) fn begin(&mut self, now: SnapshotNumber, is_due: bool) {
         self.changes.begin(now);
         self.large_changes.clear();
+        self.usual_ages = 0;
         self.was_due = std::mem::replace(&mut self.is_due, is_due);
         if is_due {
             self.last_due = now;
@@ -257,7 +263,9 @@ impl Table {
     ) {
         debug_assert!(!self.present.contains(handle), "the slot's last occupant was evicted");
         if !self.is_frequent() {
-            self.read_rare(column, entity, handle, refusals);
+            if let Err(error) = self.read_rare(column, entity.index(), handle) {
+                refusals.push((entity, error));
+            }
         } else if self.frequent.admit(handle, column, entity.index()) {
             self.present.set(handle, true);
         }
@@ -339,19 +347,19 @@ impl Table {
                 mask &= present ^ had;
             }
             if !self.frequent.has_room_for(mask & present) {
-                self.store_staged();
+                self.store_staged(column);
             }
-            self.frequent.stage(column, page, mask & present, slots.by_index());
+            self.frequent.stage(page, mask & present, slots.by_index());
             for index in indexes(page, mask & !present) {
                 self.remove_frequent(handle_of(index));
             }
         }
-        self.store_staged();
+        self.store_staged(column);
     }
 
-    fn store_staged(&mut self) {
+    fn store_staged(&mut self, column: &dyn AnyColumn) {
         let Self { frequent, present, changes, .. } = self;
-        frequent.store_staged(changes.now(), |StoredPage { page, stored, changed }| {
+        frequent.store_staged(column, changes.now(), |StoredPage { page, stored, changed }| {
             // A component that is new to its entity has changed even if its value is zero.
             let added = stored & !present.mask(page);
             for handle in indexes(page, added) {
@@ -378,8 +386,10 @@ impl Table {
     ) {
         for index in written.iter().flat_map(|&(page, mask)| indexes(page, mask)) {
             let Some(slot) = slots.at_index(index) else { continue };
-            if self.read_rare(column, slots.occupant(slot).entity, slot.handle(), refusals) {
-                self.send_again(slot.handle());
+            match self.read_rare(column, index, slot.handle()) {
+                Ok(true) => self.send_again(slot.handle()),
+                Ok(false) => {}
+                Err(error) => refusals.push((slots.occupant(slot).entity, error)),
             }
         }
     }
@@ -388,26 +398,18 @@ impl Table {
     fn read_rare(
         &mut self,
         column: &dyn AnyColumn,
-        entity: Entity,
+        index: u32,
         handle: NetHandle,
-        refusals: &mut Refusals,
-    ) -> bool {
+    ) -> Result<bool, ValueError> {
         self.encoded.clear();
-        let encoded = column.encode(entity.index(), None, Precision::Declared, &mut self.encoded);
-        let is_present = match encoded {
-            Ok(is_present) => is_present,
-            Err(error) => {
-                refusals.push((entity, error));
-                return false;
-            }
-        };
+        let is_present = column.encode(index, None, Precision::Declared, &mut self.encoded)?;
         let has_changed = is_present != self.present.contains(handle)
             || (is_present && self.rare.get(handle).bytes != self.encoded.bytes);
         if has_changed {
             self.rare.set(handle, Unmasked::of(&self.encoded), self.changes.now());
             self.present.set(handle, is_present);
         }
-        has_changed
+        Ok(has_changed)
     }
 
     /// Has a value sent to every Owner who holds its entity, as if it had changed.
@@ -455,5 +457,19 @@ impl Table {
     /// all Owners.
     pub(crate) fn prepare_baselines(&mut self, ages: u32) {
         self.changes.prepare(ages);
+    }
+
+    /// Whether encoding this snapshot for fewer baselines is worth a few more bytes.
+    pub(crate) fn favours_sharing(&self) -> bool {
+        self.is_frequent() && self.models.is_none() && self.changes.count() >= SHARED_CHANGES_MIN
+    }
+
+    pub(crate) fn set_usual_ages(&mut self, ages: u32) {
+        self.usual_ages = ages;
+    }
+
+    #[inline]
+    pub(crate) fn usual_ages(&self) -> u32 {
+        self.usual_ages
     }
 }

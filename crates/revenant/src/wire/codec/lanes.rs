@@ -7,7 +7,7 @@
 //! A value comes back exactly as long as both ends hold the same baselines, because packing and
 //! restoring compute the same prediction. How good the prediction is affects only the size.
 
-use wide::{i32x4, u32x4};
+use wide::{bytemuck::cast, i32x4, u32x4};
 
 use super::{Baselines, Tracks, baselines::Reach};
 use crate::{
@@ -24,6 +24,9 @@ use crate::{
 const STILL: u32 = 0;
 const LINE: u32 = 1;
 const CURVE: u32 = 2;
+
+/// One entry in this many is looked at, where paths are chosen from a sample.
+const SAMPLE_STEP: usize = 4;
 
 /// The values of up to 64 keys in one snapshot, and the baselines that they are coded against.
 #[derive(Clone, Copy)]
@@ -64,18 +67,50 @@ impl Paths {
 }
 
 /// The residuals of one quad of a block, each lane along the best path so far.
-struct Cheapest<'a> {
+pub(super) struct Cheapest<'a> {
     residuals: &'a mut [Small],
     tally: Tally,
     paths: u32x4,
     effort: Effort,
 }
 
-impl Cheapest<'_> {
+impl<'a> Cheapest<'a> {
+    /// Starts with every lane on path zero, which has left these residuals.
+    #[inline(always)]
+    pub(super) fn new(residuals: &'a mut [Small], tally: Tally, effort: Effort) -> Self {
+        Self { residuals, tally, paths: u32x4::ZERO, effort }
+    }
+
+    /// Has each lane stand still or follow the line, as suits a sample, and then finds all residuals once.
+    #[inline(always)]
+    fn by_sample(
+        wrap: Wrap,
+        [values, newer, older]: [&[Quad]; 3],
+        line: Paths,
+        residuals: &'a mut [Small],
+    ) -> Self {
+        let sampled = values.len().div_ceil(SAMPLE_STEP);
+        let mut tally = sample(wrap, values, |at| newer[at].into());
+        let moving =
+            sample(wrap, values, |at| line.along_line(wrap, newer[at].into(), older[at].into()));
+        let follows_line = tally.take_cheaper(moving, sampled, Effort::Quick);
+        let chosen = Paths { line: line.line & cast::<u32x4, i32x4>(follows_line), ..line };
+        let mut any = u32x4::ZERO;
+        for ((residual, &value), (&newer, &older)) in
+            residuals.iter_mut().zip(values).zip(newer.iter().zip(older))
+        {
+            *residual =
+                wrap.residual(value.into(), chosen.along_line(wrap, newer.into(), older.into()));
+            any |= u32x4::from_array(*residual);
+        }
+        let tally = tally.widened(sampled, values.len(), any);
+        Self { residuals, tally, paths: follows_line & u32x4::splat(LINE), effort: Effort::Quick }
+    }
+
     /// Takes the lanes that are cheaper along another path. A tie keeps the simpler one, so unused lanes
     /// stand still.
     #[inline(always)]
-    fn try_path(&mut self, path: u32, residuals: &[Small], tally: Tally) {
+    pub(super) fn try_path(&mut self, path: u32, residuals: &[Small], tally: Tally) {
         let cheaper = self.tally.take_cheaper(tally, residuals.len(), self.effort);
         let pick = |old: u32x4, new: u32x4| old ^ ((old ^ new) & cheaper);
         self.paths = pick(self.paths, u32x4::splat(path));
@@ -83,11 +118,22 @@ impl Cheapest<'_> {
             *old = pick((*old).into(), new.into()).to_array();
         }
     }
+
+    /// Writes the path of each of the first `lanes` lanes, and then the residuals.
+    #[inline(always)]
+    pub(super) fn pack(self, path_bits: u32, lanes: usize, out: &mut BitWriter<'_>) {
+        let paths = self.paths.to_array().into_iter().rev();
+        out.put(
+            paths.fold(0, |bits, path| bits << path_bits | u64::from(path)),
+            path_bits * lanes as u32,
+        );
+        mixed::pack(self.residuals, lanes, self.tally, self.effort, out);
+    }
 }
 
 /// Fills `residuals` with what is left of `values` after the prediction for each position.
 #[inline(always)]
-fn subtract(
+pub(super) fn subtract(
     wrap: Wrap,
     values: &[Quad],
     predict: impl Fn(usize) -> i32x4,
@@ -97,6 +143,16 @@ fn subtract(
     for (position, (residual, &value)) in residuals.iter_mut().zip(values).enumerate() {
         *residual = wrap.residual(value.into(), predict(position));
         tally.add(*residual);
+    }
+    tally
+}
+
+/// What [`subtract`] would return for a sample of the values.
+#[inline(always)]
+fn sample(wrap: Wrap, values: &[Quad], predict: impl Fn(usize) -> i32x4) -> Tally {
+    let mut tally = Tally::default();
+    for position in (0..values.len().div_ceil(SAMPLE_STEP)).map(|step| step * SAMPLE_STEP) {
+        tally.add(wrap.residual(values[position].into(), predict(position)));
     }
     tally
 }
@@ -156,12 +212,17 @@ impl Lanes {
     pub(super) fn pack_absolute(&self, values: &[Quad], out: &mut BitWriter<'_>) {
         let mut block = [[0; 4]; PAGE];
         let block = &mut block[..values.len() / self.quads()];
-        for (quad, wrap, lanes) in self.each() {
-            for (small, value) in block.iter_mut().zip(values.chunks_exact(self.quads())) {
-                *small = wrap.residual(value[quad].into(), i32x4::ZERO);
-            }
-            pack::pack(block, lanes, out);
-        }
+        vectorised(
+            #[inline(always)]
+            || {
+                for (quad, wrap, lanes) in self.each() {
+                    for (small, value) in block.iter_mut().zip(values.chunks_exact(self.quads())) {
+                        *small = wrap.residual(value[quad].into(), i32x4::ZERO);
+                    }
+                    pack::pack(block, lanes, out);
+                }
+            },
+        );
     }
 
     /// Packs values against one baseline or more.
@@ -199,8 +260,14 @@ impl Lanes {
             let values = &located.read(quad, now, values)[..count];
             let newer = &located.read(quad, baselines.newer, newer)[..count];
             let residuals = &mut best[..count];
+            if baselines.count() == 2 && effort.samples(count) && values != newer {
+                let older = &located.read(quad, baselines.older, older)[..count];
+                Cheapest::by_sample(wrap, [values, newer, older], paths, residuals)
+                    .pack(path_bits, lanes, out);
+                continue;
+            }
             let tally = subtract(wrap, values, |at| newer[at].into(), residuals);
-            let mut best = Cheapest { residuals, tally, paths: u32x4::splat(STILL), effort };
+            let mut best = Cheapest::new(residuals, tally, effort);
             if baselines.count() > 1 && !tally.is_zero() {
                 let older = &located.read(quad, baselines.older, older)[..count];
                 let line = |at: usize| paths.along_line(wrap, newer[at].into(), older[at].into());
@@ -220,12 +287,7 @@ impl Lanes {
                     best.try_path(CURVE, other, tally);
                 }
             }
-            let chosen = best.paths.to_array().into_iter().rev();
-            out.put(
-                chosen.fold(0, |bits, path| bits << path_bits | u64::from(path)),
-                path_bits * lanes as u32,
-            );
-            mixed::pack(best.residuals, lanes, best.tally, effort, out);
+            best.pack(path_bits, lanes, out);
         }
     }
 

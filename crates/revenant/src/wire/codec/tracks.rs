@@ -129,8 +129,11 @@ fn equal(a: &[Quad], b: &[Quad]) -> bool {
 /// A bit for each value that is the same in both lists.
 #[inline(always)]
 fn same_values(old: &[Quad], new: &[Quad], quads: usize) -> u64 {
-    let pairs = old.chunks_exact(quads).zip(new.chunks_exact(quads));
-    pairs.rev().fold(0, |same, (old, new)| same * 2 + u64::from(equal(old, new)))
+    let mut same: u64 = 0;
+    for (position, (old, new)) in old.chunks_exact(quads).zip(new.chunks_exact(quads)).enumerate() {
+        same |= u64::from(equal(old, new)) << position;
+    }
+    same
 }
 
 impl Tracks {

@@ -67,6 +67,28 @@ impl<T: Component> PageWriter<'_, T> {
         *place = Some(value);
         self.written |= bit_of(index);
     }
+
+    /// Writes one value or more to the indexes from `first` on, within the page. `None` leaves one as it is.
+    #[inline(always)]
+    pub(super) fn put_run(&mut self, first: u32, values: impl ExactSizeIterator<Item = Option<T>>) {
+        let mut run = u64::MAX >> (PAGE - values.len()) << offset_of(first);
+        if run & !self.saved != 0 {
+            for (index, value) in indexes(self.number, run).zip(values) {
+                if let Some(value) = value {
+                    self.put(index, value);
+                }
+            }
+            return;
+        }
+        let places = &mut self.values[offset_of(first)..];
+        for (step, (place, value)) in places.iter_mut().zip(values).enumerate() {
+            match value {
+                Some(value) => *place = Some(value),
+                None => run &= !(bit_of(first) << step),
+            }
+        }
+        self.written |= run;
+    }
 }
 
 impl<T: Component> Drop for PageWriter<'_, T> {

@@ -10,7 +10,7 @@ use std::{
 
 use super::{column::Column, journal::HistoryMode, lives::Lives, sparse::IndexSet};
 use crate::{
-    bits::{DecodeError, Put, Quad, bit_of, indexes, offset_of, page_of, vectorised},
+    bits::{DecodeError, PAGE, Put, Quad, bit_of, indexes, offset_of, page_of, vectorised},
     id::{CONSTRUCTS, Entity, Epoch, is_construct},
     schema::{Component, Hints, Precision, ValueError, decode_from, to_bytes},
     world::{
@@ -48,8 +48,8 @@ pub(crate) trait AnyColumn: Any + Send + Sync {
     fn start_sending(&mut self);
     /// Moves out the pages and masks of what has changed since the last call.
     fn take_unsent(&mut self, pages: &mut Vec<(u32, u64)>);
-    /// Writes the lanes of each value in `mask`, all of which are present, one after another.
-    fn quantise_page(&self, page: u32, mask: u64, quads: &mut [Quad]);
+    /// Writes the lanes of each value in these pages' masks, all of which are present, one after another.
+    fn quantise_pages(&self, pages: &[(u32, u64)], quads: &mut [Quad]);
     /// Writes one value's lanes, if there is a value.
     fn quantise(&self, index: u32, at: Option<Epoch>, quads: &mut [Quad]) -> bool;
     /// Sets each index from its lanes, which are one after another.
@@ -83,6 +83,31 @@ fn quantise<T: Component>(value: &T, quads: &mut [Quad]) {
 #[inline(always)]
 pub(crate) fn dequantise<T: Component>(quads: &[Quad]) -> Option<T> {
     T::dequantise(Hints::NONE, quads.as_flattened().get(..T::LANES?)?)
+}
+
+/// Writes the lanes of each value in `mask`, one after another.
+#[inline(always)]
+fn quantise_page<T: Component>(column: &Column<T>, page: u32, mask: u64, quads: &mut [Quad]) {
+    debug_assert_eq!(mask & !column.present(page), 0, "only present values have lanes");
+    let Some(values) = column.values_of(page) else { return };
+    for (index, quads) in indexes(page, mask).zip(quads.chunks_exact_mut(quads_of::<T>())) {
+        if let Some(value) = &values[offset_of(index)] {
+            quantise(value, quads);
+        }
+    }
+}
+
+/// Sets indexes that follow one another from their lanes, a page at a time.
+#[inline(always)]
+fn put_neighbours<T: Component>(column: &mut Column<T>, mut indexes: &[u32], mut quads: &[Quad]) {
+    while let Some(&first) = indexes.first() {
+        let count = indexes.len().min(PAGE - offset_of(first));
+        let (values, rest) = quads.split_at(count * quads_of::<T>());
+        let values = values.chunks_exact(quads_of::<T>()).map(dequantise);
+        column.page_writer(page_of(first)).put_run(first, values);
+        indexes = &indexes[count..];
+        quads = rest;
+    }
 }
 
 /// Takes a value through the encoding that an Echo gets, and returns the result's exact bytes.
@@ -176,17 +201,26 @@ impl<T: Component> AnyColumn for Column<T> {
         Column::take_unsent(self, pages);
     }
 
-    fn quantise_page(&self, page: u32, mask: u64, quads: &mut [Quad]) {
-        debug_assert_eq!(mask & !Column::present(self, page), 0, "only present values have lanes");
-        let Some(values) = self.values_of(page) else { return };
-        let quads = quads.chunks_exact_mut(quads_of::<T>());
+    fn quantise_pages(&self, pages: &[(u32, u64)], quads: &mut [Quad]) {
+        // This keeps the loops from being compiled for a component that has no lanes.
+        if !T::FREQUENT {
+            return;
+        }
+        // A short loop first lets the cache misses of scattered values overlap.
+        let mut fetched: usize = 0;
+        for &(page, mask) in pages.iter().filter(|&&(_, mask)| mask != !0) {
+            let Some(values) = self.values_of(page) else { continue };
+            fetched += indexes(0, mask).filter(|&at| values[offset_of(at)].is_some()).count();
+        }
+        std::hint::black_box(fetched);
         vectorised(
             #[inline(always)]
             || {
-                for (index, quads) in indexes(page, mask).zip(quads) {
-                    if let Some(value) = &values[offset_of(index)] {
-                        quantise(value, quads);
-                    }
+                let mut rest = quads;
+                for &(page, mask) in pages {
+                    let count = mask.count_ones() as usize * quads_of::<T>();
+                    let Some(quads) = rest.split_off_mut(..count) else { return };
+                    quantise_page(self, page, mask, quads);
                 }
             },
         );
@@ -203,6 +237,15 @@ impl<T: Component> AnyColumn for Column<T> {
         // This keeps the loop from being compiled for any other.
         if !T::FREQUENT {
             return;
+        }
+        let Some(&first) = indexes.first() else { return };
+        // Unlike `all`, this has no branch, and so compares many at once.
+        let skips = indexes.iter().zip(0..).map(|(index, step)| index.wrapping_sub(step) ^ first);
+        if skips.fold(0, |any, skip| any | skip) == 0 {
+            return vectorised(
+                #[inline(always)]
+                || put_neighbours(self, indexes, quads),
+            );
         }
         let is_same_page = |a: &u32, b: &u32| page_of(*a) == page_of(*b);
         // A short loop first lets the cache misses of scattered values overlap.

@@ -19,7 +19,7 @@ use crate::{
         send::{cache::Cached, datagrams::DatagramBuilder},
         values::{Rate, Rates, Table},
     },
-    bits::{PAGE, mixed::Effort},
+    bits::{PAGE, mixed::Effort, vectorised},
     wire::{Slot, SnapshotNumber, TableId, block::Coding, versions::Protocol},
 };
 
@@ -203,6 +203,16 @@ impl<'a> Sweep<'a> {
         }
     }
 
+    /// A bit for each age of baseline at which this pass is likely to find another Owner's bytes.
+    fn usual_ages(&self, table: &Table) -> u32 {
+        let may_share = self.sharing != Sharing::Nothing
+            && OwnerVisibility::is_same_for_all(table.info())
+            && self.pass.rate == Rate::FULL
+            && self.builder.protocol() != Protocol::V1
+            && !self.is_catching_up;
+        if may_share { table.usual_ages() } else { 0 }
+    }
+
     /// A rare value may come late after a loss, and any value when it has waited for its turn. The
     /// Owner then needs its age, to show it together with what changed at the same time.
     fn dating(&self, table: &Table) -> Dating {
@@ -263,9 +273,10 @@ impl<'a> Sweep<'a> {
         let in_spans = self.sharing == Sharing::Spans && OwnerVisibility::is_same_for_all(info);
         let coding = self.coding(table);
         let wanted = baselines_wanted(table, coding);
+        let usual_ages = self.usual_ages(table);
         while from < end {
             let (newest_held, baselines, run_end) =
-                self.builder.acks().coverage(id).run_at(from, table.now(), wanted);
+                self.builder.acks().coverage(id).run_at(from, table.now(), wanted, usual_ages);
             let form = Form::new(info.id, baselines, self.dating(table), coding);
             let run = Run { slots: from..run_end.min(end), newest_held, form };
             from = run.slots.end;
@@ -350,7 +361,10 @@ impl<'a> Sweep<'a> {
     /// Sends what has changed in a run, and returns whether anything has.
     fn sweep_run(&mut self, table: &Table, run: &Run, among: &SlotSet) -> Result<bool, StoppedAt> {
         let mut section = self.memory.take_section();
-        let result = self.cut_sections(table, run, among, &mut section);
+        let result = vectorised(
+            #[inline(always)]
+            || self.cut_sections(table, run, among, &mut section),
+        );
         let has_changes = section.count() > 0;
         self.memory.spare_sections.push(section);
         result.map(|()| has_changes)
@@ -358,6 +372,7 @@ impl<'a> Sweep<'a> {
 
     /// Gathers a run's changes page by page, and sends a section whenever the next page would
     /// overfill it. The sections' slots meet, so that together they cover the run.
+    #[inline(always)]
     fn cut_sections(
         &mut self,
         table: &Table,
@@ -444,6 +459,7 @@ impl<'a> Sweep<'a> {
 
     /// Puts a section, which is all that has changed in `slots`, into a datagram. One that fits
     /// neither that nor the allowance is halved, until what is left is a single value.
+    #[inline(never)]
     fn send(
         &mut self,
         table: &Table,
