@@ -6,7 +6,7 @@ use revenant::{
     glam::{Quat, Vec3},
     *,
 };
-use revenant_sim::{Conditions, Direction, Match, Player};
+use revenant_sim::{Conditions, Direction, Match, Player, Sent};
 
 use crate::game::{SECOND, link};
 
@@ -144,6 +144,117 @@ fn a_datagram_that_a_despawn_has_overtaken_still_decodes() {
 
     assert_agrees_at_rest(&mut play);
     assert_eq!(play.owner(player).stats().datagrams_refused, 0);
+}
+
+/// A match whose player has had no datagram for longer than values are kept.
+fn in_a_silence() -> (Match<Herd>, Player) {
+    let mut play = start(Herd { has_churn: false }, true, 1);
+    let player = play.join(link(60));
+    play.run(2 * SECOND);
+    play.network().hold_datagrams(play.link(player), Direction::Down, true);
+    play.run(40);
+    (play, player)
+}
+
+/// The stream message with the last values of the first of the herd, were it to die in that silence.
+fn last_values_of_the_first() -> Vec<u8> {
+    const LAST_VALUES: u8 = 6;
+    let (mut play, player) = in_a_silence();
+    let link = play.link(player);
+    let first = play.authority().world().read::<&Pose>().next().unwrap().0;
+    play.network().record(link, Direction::Down, true);
+    play.authority_mut().world_mut().despawn(first);
+    play.run(20);
+    let mut recorded = play.network().take_recorded(link, Direction::Down).into_iter();
+    let message = recorded.find_map(|sent| match sent {
+        Sent::Stream(bytes) if bytes.get(1) == Some(&LAST_VALUES) => {
+            Some(bytes[..=usize::from(bytes[0])].to_vec())
+        }
+        _ => None,
+    });
+    message.unwrap()
+}
+
+#[test]
+fn a_late_datagram_is_refused_if_last_values_have_taken_the_place_of_a_baseline() {
+    let [without, with] = [Vec::new(), last_values_of_the_first()].map(|message| {
+        let (mut play, player) = in_a_silence();
+        let link = play.link(player);
+        let late = play.network().take_held(link, Direction::Down).swap_remove(0);
+
+        play.network().inject_stream(link, Direction::Down, &message);
+        play.run(5);
+        play.network().inject_datagram(link, Direction::Down, &late);
+        play.run(5);
+        play.owner(player).stats().datagrams_refused
+    });
+
+    assert_eq!([without, with], [0, 1]);
+}
+
+/// The bytes of a second, once the herd has moved for three. Before that it rests for `rest` seconds, in
+/// which it only trembles.
+fn bytes_after_a_rest(rest: u64) -> u64 {
+    let mut play = start(Herd { has_churn: false }, true, 1);
+    let player = play.join(link(100));
+    let herd = Vec::from_iter(play.authority().world().read::<&Pose>().map(|(entity, _)| entity));
+    for frame in 0..rest * SECOND {
+        let world = play.authority_mut().world_mut();
+        for &entity in &herd {
+            world.remove::<Turn>(entity);
+            world.get_mut::<Pose>(entity).unwrap().position.y = (frame % 3) as f32 * 0.004;
+        }
+        play.tick();
+    }
+    for &entity in &herd {
+        play.authority_mut().world_mut().insert(entity, Turn(0.02)).unwrap();
+    }
+    play.run(3 * SECOND);
+    let before = bytes_down(&play, player);
+    play.run(SECOND);
+    bytes_down(&play, player) - before
+}
+
+#[test]
+fn the_model_soon_follows_a_change_in_the_kind_of_motion() {
+    let [at_once, after_a_rest] = [0, 4].map(bytes_after_a_rest);
+
+    assert!(10 * after_a_rest < 11 * at_once, "{after_a_rest} bytes, and {at_once} with no rest");
+}
+
+#[test]
+fn a_row_of_newborns_takes_far_fewer_bytes_in_a_compact_match() {
+    let [packed, compact] = [false, true].map(|is_compact| {
+        let mut play =
+            Match::new(Herd { has_churn: false }, Settings::default().compact(is_compact), 1);
+        let player = play.join(link(100));
+        let before = bytes_down(&play, player);
+        for place in 0..500 {
+            let (pose, turn) = newborn();
+            let pose = Pose { position: Vec3::new(place as f32, 20.0, 5.0), ..pose };
+            play.authority_mut().world_mut().spawn((pose, turn)).unwrap();
+        }
+        play.run(10);
+        let bytes = bytes_down(&play, player) - before;
+        assert_agrees_at_rest(&mut play);
+        bytes
+    });
+
+    assert!(2 * compact < packed, "{compact} bytes, and {packed} packed");
+}
+
+#[test]
+fn owners_who_take_each_others_baselines_after_a_loss_agree() {
+    let mut play = start(Herd { has_churn: false }, false, 1);
+    for _ in 0..1100 {
+        play.authority_mut().world_mut().spawn(newborn()).unwrap();
+    }
+    let players = [40, 40, 40, 70, 70, 70].map(|round_trip| play.join(link(round_trip).loss(0.1)));
+
+    play.run(3 * SECOND);
+
+    assert_agrees_at_rest(&mut play);
+    assert!(players.iter().all(|&player| play.owner(player).stats().datagrams_refused == 0));
 }
 
 #[test]

@@ -8,10 +8,16 @@ use crate::wire::{
 /// The first model is fitted to this many samples, and each other after three times as many more as there
 /// have been, up to a limit.
 const SAMPLES_FIRST: usize = 256;
-const SAMPLES_BETWEEN_MAX: usize = 4096;
-/// How many samples are taken in a snapshot, until there are enough for a good fit and afterwards.
-const SAMPLES_AT_FIRST: usize = 32;
-const SAMPLES_LATER: usize = 4;
+const SAMPLES_BETWEEN_MAX: usize = 16384;
+/// One in this many changes is sampled, so that the samples are as recent as the bytes that they stand for.
+const CHANGES_PER_SAMPLE: usize = 8;
+/// The fewest and the most that a snapshot is asked for. It is the most until there are enough for a good fit.
+const SAMPLES_MIN: usize = 4;
+const SAMPLES_MAX: usize = 32;
+/// How many of the latest samples tell what the motion costs now.
+const SAMPLES_RECENT: f32 = 256.0;
+/// Motion is taken to be of another kind once that differs by this factor from what it cost at the last fit.
+const DRIFT_MAX: f32 = 1.25;
 
 /// Counts the models of one component. The first is the general one, which is never sent.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -32,8 +38,13 @@ pub(crate) struct Models {
     /// The newest, as it is sent.
     bytes: Vec<u8>,
     samples: Samples,
+    /// How many samples had been taken at the last fit, and will have been at the next that is planned.
+    last_fit_at: usize,
     next_fit_at: usize,
-    /// How many values have changed since the last fit.
+    /// The bits that the newest model took for the average sample at the last fit, and takes for recent ones.
+    bits_at_fit: f32,
+    bits_now: f32,
+    /// How many values have changed since the newest model was kept.
     changes: usize,
 }
 
@@ -42,6 +53,9 @@ impl Models {
         let general = Model::general(lanes);
         Self {
             next_fit_at: SAMPLES_FIRST.min(Samples::capacity(&general)),
+            last_fit_at: 0,
+            bits_at_fit: 0.0,
+            bits_now: 0.0,
             general,
             edition: Edition::default(),
             fitted: [None, None],
@@ -64,12 +78,12 @@ impl Models {
         }
     }
 
-    /// How many samples this snapshot should give.
-    pub(super) fn samples_wanted(&self) -> usize {
+    /// How many samples a snapshot with this many changes should give.
+    pub(super) fn samples_wanted(&self, changes: usize) -> usize {
         if self.samples.taken() < Samples::capacity(&self.general) {
-            SAMPLES_AT_FIRST
+            SAMPLES_MAX
         } else {
-            SAMPLES_LATER
+            (changes / CHANGES_PER_SAMPLE).clamp(SAMPLES_MIN, SAMPLES_MAX)
         }
     }
 
@@ -77,32 +91,53 @@ impl Models {
     pub(super) fn sample(&mut self, against: Against<'_>, changes: usize) {
         self.samples.take(against, &self.general);
         self.changes += changes;
+        let (_, current) = self.for_holder_of(self.edition);
+        let latest = self.samples.latest_bits_with(current, against.keys.len());
+        self.bits_now =
+            latest.fold(self.bits_now, |mean, bits| mean + (bits - mean) / SAMPLES_RECENT);
+    }
+
+    /// A fit is due as planned, and sooner if the motion has changed and enough of the samples are of the new kind.
+    fn is_fit_due(&self) -> bool {
+        let taken = self.samples.taken();
+        let has_new_samples = taken - self.last_fit_at >= Samples::capacity(&self.general) / 2;
+        // The bit that is added keeps motion that costs next to nothing from counting as changed.
+        let drift = (self.bits_now + 1.0) / (self.bits_at_fit + 1.0);
+        let has_drifted = self.last_fit_at > 0 && drift.max(drift.recip()) > DRIFT_MAX;
+        taken >= self.next_fit_at || (has_drifted && has_new_samples)
     }
 
     /// Fits a model if one is due, which takes a few milliseconds. Returns whether it did.
     ///
-    /// The model is kept if over as many changes again it would save more than sending it costs.
+    /// The model is kept if it would save more than sending it costs, over as many changes as the one
+    /// before has served.
     pub(crate) fn fit_if_due(&mut self) -> bool {
-        let taken = self.samples.taken();
-        if taken < self.next_fit_at {
+        if !self.is_fit_due() {
             return false;
         }
-        self.next_fit_at = taken + (3 * taken).min(SAMPLES_BETWEEN_MAX);
+        let taken = self.samples.taken();
+        self.last_fit_at = taken;
+        if taken >= self.next_fit_at {
+            self.next_fit_at = taken + (3 * taken).min(SAMPLES_BETWEEN_MAX);
+        }
         let (_, current) = self.for_holder_of(self.edition);
         let model = self.samples.fit(current);
         let mut bytes: Vec<u8> = Vec::new();
         model.write(&mut bytes);
+        let current_bits = self.samples.bits_with(current);
         // A model suits its own samples better than it will suit others, by about a bit for each byte it has.
         let flattery = bytes.len() as f32 / taken.min(Samples::capacity(&model)) as f32;
-        let saved_bits =
-            self.samples.bits_with(current) - self.samples.bits_with(&model) - flattery;
-        let changes_to_come =
-            std::mem::take(&mut self.changes) * if self.next_fit_at == 4 * taken { 4 } else { 1 };
-        if saved_bits * changes_to_come as f32 > 8.0 * bytes.len() as f32 {
-            tracing::debug!(saved_bits, bytes = bytes.len(), "a new model is fitted");
+        let bits = self.samples.bits_with(&model) + flattery;
+        // The general model gives way sooner, since a match that has just begun has most of its changes to come.
+        let changes_to_come = self.changes * if self.edition == Edition::default() { 4 } else { 1 };
+        self.bits_at_fit = current_bits;
+        if (current_bits - bits) * changes_to_come as f32 > 8.0 * bytes.len() as f32 {
+            tracing::debug!(current_bits, bits, bytes = bytes.len(), "a new model is fitted");
             self.fitted = [Some(model), self.fitted[0].take()];
             self.bytes = bytes;
             self.edition.0 += 1;
+            self.changes = 0;
+            self.bits_at_fit = bits;
         }
         true
     }

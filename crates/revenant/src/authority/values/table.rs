@@ -185,7 +185,8 @@ impl Table {
     /// Gives the models a few of the values that have changed since three baselines. They are of `public`
     /// entities only, since every Owner is sent what is learnt from them.
     pub(crate) fn take_samples(&mut self, baselines: Baselines, public: &SlotSet, slots: &Slots) {
-        let Some(wanted) = self.models().map(Models::samples_wanted) else { return };
+        let Some(models) = self.models() else { return };
+        let wanted = models.samples_wanted(self.changes.count());
         let first = self.info.space.first();
         let mut keys: SmallVec<[u32; PAGE]> = SmallVec::new();
         for _ in 0..self.changes.pages().min(SAMPLED_PAGES_MAX) {

@@ -7,6 +7,8 @@ mod baselines;
 
 mod lanes;
 
+mod chained;
+
 mod protocol_1;
 
 pub(crate) mod compact;

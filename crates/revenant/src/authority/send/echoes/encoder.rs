@@ -181,7 +181,8 @@ impl SectionEncoder {
         }
         if let Some(entries) = self.whole.take(table) {
             let entries = dated(entries, table, dating, &mut self.ages);
-            write_whole(&mut self.writer, &mut self.quads, entries, table, visibility);
+            let may_chain = matches!(coding, Coding::Modelled(..));
+            write_whole(&mut self.writer, &mut self.quads, entries, table, visibility, may_chain);
         }
         if let Some(entries) = self.removed.take(table) {
             self.writer.bare(BlockKind::Removed, dated(entries, table, dating, &mut self.ages));
@@ -207,6 +208,7 @@ pub(crate) fn write_whole(
     entries: Entries<'_>,
     table: &Table,
     visibility: OwnerVisibility<'_>,
+    may_chain: bool,
 ) {
     if table.is_frequent() {
         quads.clear();
@@ -216,7 +218,11 @@ pub(crate) fn write_whole(
                 quads.push(quad);
             }
         }
-        writer.absolute(entries, quads);
+        if may_chain {
+            writer.absolute_or_chained(entries, quads);
+        } else {
+            writer.absolute(entries, quads);
+        }
     } else {
         let values = entries.handles.iter().map(|&handle| table.value(NetHandle(handle)));
         writer.rare(entries, values.clone().map(|value| value.bytes.len()));

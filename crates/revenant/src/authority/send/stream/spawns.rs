@@ -200,7 +200,8 @@ impl BatchWriter {
         visibility.sees_component(table.info(), slot)
     }
 
-    /// Writes the table's own values. With `dated_by`, those that wait for their turn have their ages.
+    /// Writes the table's own values. With `dated_by`, which protocol 1 lacks, those that wait for their
+    /// turn have their ages, and those of a compact match may be chained.
     fn write_newest(
         &mut self,
         table: &Table,
@@ -227,7 +228,8 @@ impl BatchWriter {
         }
         if !self.inline.is_empty() {
             let entries = Entries { ages: &self.ages, ..entries_of(table, &self.inline) };
-            write_whole(&mut self.blocks, &mut self.quads, entries, table, visibility);
+            let may_chain = dated_by.is_some() && table.models().is_some();
+            write_whole(&mut self.blocks, &mut self.quads, entries, table, visibility, may_chain);
         }
         if !self.large.is_empty() {
             self.blocks.bare(BlockKind::Awaited, entries_of(table, &self.large));

@@ -25,6 +25,8 @@ pub(super) const BASELINES_SHIFT: u8 = 2;
 /// In place of the number of baselines: a byte follows with that number, the [`Favour`] and the width of
 /// the ages. Protocol 1 lacks it.
 pub(super) const EXTENDED: u8 = 3;
+/// In that byte, in place of the number of baselines: there are none, and the values are chained.
+pub(super) const CHAINED: u8 = 3;
 pub(super) const FAVOURED: u8 = 1 << 2;
 pub(super) const AGE_BITS_SHIFT: u8 = 3;
 pub(super) const AGE_BITS_MASK: u8 = 15;

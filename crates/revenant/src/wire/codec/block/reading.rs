@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::layout::{
-    AGE_BITS_MASK, AGE_BITS_SHIFT, AGE_MASK, BASELINES_SHIFT, BlockKind, EXTENDED, FAVOURED,
-    Favour, HAS_THIRD, MODEL_SHIFT, MODELLED, PROMPT, TABLE_ESCAPE, TAGGED,
+    AGE_BITS_MASK, AGE_BITS_SHIFT, AGE_MASK, BASELINES_SHIFT, BlockKind, CHAINED, EXTENDED,
+    FAVOURED, Favour, HAS_THIRD, MODEL_SHIFT, MODELLED, PROMPT, TABLE_ESCAPE, TAGGED,
 };
 use crate::{
     bits::{BitReader, DecodeError, Put, Reader, pack::Small},
@@ -126,7 +126,9 @@ impl Blocks {
             EXTENDED => reader.u8()?,
             count => count,
         };
-        let (baselines, model) = read_baselines(reader, extension & 3, now)?;
+        let is_chained = extension & 3 == CHAINED;
+        let baseline_count = if is_chained { 0 } else { extension & 3 };
+        let (baselines, model) = read_baselines(reader, baseline_count, now)?;
 
         let first = self.slots.len();
         let first_start = self.starts.len();
@@ -148,16 +150,16 @@ impl Blocks {
             (BlockKind::Lanes, Some(lanes)) => {
                 let start = self.residuals.len();
                 let mut bits = BitReader::new(reader.rest());
-                lanes.unpack(
-                    &mut bits,
-                    count,
-                    baselines,
-                    &mut self.residuals,
-                    &mut self.scratch,
-                )?;
+                let Self { residuals, scratch, .. } = self;
+                if is_chained {
+                    lanes.unpack_chained(&mut bits, count, residuals, scratch)?;
+                } else {
+                    lanes.unpack(&mut bits, count, baselines, residuals, scratch)?;
+                }
                 reader.take(bits.finish()?)?;
                 start..self.residuals.len()
             }
+            _ if is_chained => return Err(DecodeError::Invalid("kind of block")),
             (BlockKind::Bytes, None) => self.read_values(reader, count, table, world)?,
             (BlockKind::Removed, _) | (BlockKind::Awaited, None) => 0..0,
             _ => return Err(DecodeError::Invalid("kind of block")),

@@ -80,7 +80,9 @@ impl Scene {
 
     fn write(&self, entries: Entries<'_>, baselines: Baselines, coding: Coding<'_>) -> Vec<u8> {
         let mut writer = BlockWriter::default();
-        if baselines.count() == 0 {
+        if baselines.count() == 0 && matches!(coding, Coding::Modelled(..)) {
+            writer.absolute_or_chained(entries, &self.newest());
+        } else if baselines.count() == 0 {
             writer.absolute(entries, &self.newest());
         } else {
             writer.relative(entries, &self.tracks, baselines, coding);
@@ -178,7 +180,7 @@ proptest! {
     #[test]
     fn any_bytes_decode_with_any_model_to_lanes_of_their_widths(
         (widths, handles, _) in scenes(),
-        weights in prop::collection::vec(prop_oneof![Just(1023_i64), Just(-1023), -1023..=1023_i64], 400),
+        weights in prop::collection::vec(prop_oneof![Just(1023_i64), Just(-1023), -1023..=1023_i64], 500),
         bytes: Vec<u8>,
     ) {
         use crate::bits::Put;
@@ -186,13 +188,13 @@ proptest! {
         let general = Model::general(scene.lanes());
         let mut sent = Vec::new();
         general.write(&mut sent);
-        // The general model has a byte for each of 48 empty counts, behind its weights.
-        let mut reader = Reader::new(&sent[..sent.len() - 48]);
+        // The general model has a byte for each of 66 empty counts, behind its weights.
+        let mut reader = Reader::new(&sent[..sent.len() - 66]);
         let mut forged = Vec::new();
         for (_, &weight) in std::iter::from_fn(|| reader.signed().ok()).zip(&weights) {
             forged.put_signed(weight);
         }
-        (0..48).for_each(|_| forged.put_sized(&bytes[..bytes.len().min(64)]));
+        (0..66).for_each(|_| forged.put_sized(&bytes[..bytes.len().min(64)]));
         let model = general.read_like(Reader::new(&forged)).unwrap();
 
         let mut values = scene.newest();
@@ -229,6 +231,27 @@ fn a_fitted_model_learns_motion_that_no_path_follows() {
     let fitted = size(Coding::Modelled(ModelNumber::GENERAL, &scene.fit(baselines)));
 
     assert!(3 * fitted < 2 * size(PACKED), "{fitted} bytes, and {} packed", size(PACKED));
+}
+
+#[test]
+fn values_with_no_baseline_are_chained_only_where_that_is_shorter() {
+    let sizes = |lane: fn(u32, u32, usize) -> u32| {
+        let scene = Scene::new(&[32, 12, 32, 9, 16], (0..64).collect(), lane);
+        let general = Model::general(scene.lanes());
+        [PACKED, Coding::Modelled(ModelNumber::GENERAL, &general)].map(|coding| {
+            let bytes = scene.write(scene.entries(), Baselines::default(), coding);
+            assert_eq!(scene.restore(&scene.read(&bytes).unwrap(), &general), scene.newest());
+            assert!((1..bytes.len()).all(|length| scene.read(&bytes[..length]).is_err()));
+            bytes.len()
+        })
+    };
+
+    let [plain, in_a_row] =
+        sizes(|_, handle, lane| [900 * handle, 77 * handle, 5000, 0, 300][lane]);
+    let [random_plain, random] = sizes(|_, handle, lane| noise(handle << 8 | lane as u32));
+
+    assert!(5 * in_a_row < plain, "{in_a_row} bytes, and {plain} plain");
+    assert_eq!(random, random_plain);
 }
 
 #[test]

@@ -1,8 +1,8 @@
 //! Writing blocks.
 
 use super::layout::{
-    AGE_BITS_SHIFT, BASELINES_SHIFT, BlockKind, EXTENDED, FAVOURED, Favour, HAS_THIRD, MODEL_SHIFT,
-    MODELLED, PROMPT, TABLE_ESCAPE, TAGGED,
+    AGE_BITS_SHIFT, BASELINES_SHIFT, BlockKind, CHAINED, EXTENDED, FAVOURED, Favour, HAS_THIRD,
+    MODEL_SHIFT, MODELLED, PROMPT, TABLE_ESCAPE, TAGGED,
 };
 use crate::{
     bits::{BitWriter, PAGE, Put, Quad, mixed::Effort, pack::SMALL_BYTES_MAX, vectorised},
@@ -95,7 +95,8 @@ impl BlockWriter {
     }
 
     /// Writes all of a block but its values: the flags, the table, the ages of the baselines, the
-    /// handles, the ages of the changes, and the starts of the tenancies as runs.
+    /// handles, the ages of the changes, and the starts of the tenancies as runs. Values that have a
+    /// coding and no baseline are chained.
     fn head(
         &mut self,
         kind: BlockKind,
@@ -109,7 +110,8 @@ impl BlockWriter {
         let count = baselines.count().min(2);
         let tagged = starts.iter().any(|&start| start != SnapshotNumber::NONE);
         let age_bits = u8::BITS - ages.iter().fold(0, |all, age| all | age).leading_zeros();
-        let is_extended = age_bits > 0 || favour != Favour::None;
+        let is_chained = count == 0 && coding.is_some();
+        let is_extended = is_chained || age_bits > 0 || favour != Favour::None;
         let baselines_field = if is_extended { EXTENDED } else { count };
         let flags =
             kind as u8 | baselines_field << BASELINES_SHIFT | if tagged { TAGGED } else { 0 };
@@ -123,7 +125,8 @@ impl BlockWriter {
                 Favour::Ahead => FAVOURED,
                 Favour::Prompt => FAVOURED | PROMPT,
             };
-            self.bytes.push(count | favoured | (age_bits as u8) << AGE_BITS_SHIFT);
+            let form = if is_chained { CHAINED } else { count };
+            self.bytes.push(form | favoured | (age_bits as u8) << AGE_BITS_SHIFT);
         }
         let model = match coding {
             Some(Coding::Modelled(number, _)) => MODELLED | number.bits() << MODEL_SHIFT,
@@ -166,6 +169,26 @@ impl BlockWriter {
         let Some(lanes) = entries.lanes() else { return };
         self.head(BlockKind::Lanes, entries, Baselines::default(), None);
         self.with_bits(|out, _| lanes.pack_absolute(values, out));
+    }
+
+    /// The same, or each against the entries before it if that is shorter. Protocol 1 lacks that.
+    pub(crate) fn absolute_or_chained(&mut self, entries: Entries<'_>, values: &[Quad]) {
+        let Some(lanes) = entries.lanes() else { return };
+        let start = self.bytes.len();
+        self.absolute(entries, values);
+        let middle = self.bytes.len();
+        self.head(
+            BlockKind::Lanes,
+            entries,
+            Baselines::default(),
+            Some(Coding::Packed(Effort::Thorough)),
+        );
+        self.with_bits(|out, scratch| lanes.pack_chained(values, out, scratch));
+        if self.bytes.len() - middle < middle - start {
+            self.bytes.drain(start..middle);
+        } else {
+            self.bytes.truncate(middle);
+        }
     }
 
     /// The newest values in `tracks`, against one baseline or more.

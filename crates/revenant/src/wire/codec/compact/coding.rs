@@ -2,7 +2,7 @@
 
 use super::{
     model::Model,
-    motion::{Evidence, LaneMotion, read_motions, read_rotation},
+    motion::{Evidence, LaneMotion, falls_short, read_motions, read_rotation},
     numbers::{bits_within, class_of, least_of},
     rotation::Rotation,
 };
@@ -81,14 +81,18 @@ impl Model {
         let mut evidence = Evidence::new(motions, against.now.since(against.baselines.newer));
         for (lane, model) in &self.lanes {
             let motion = motions[*lane];
-            let travel = model.travel(motion, reach);
+            let travel = model.travel(motion, reach, &evidence);
             let miss = motion.miss(value[*lane], travel, self.widths[*lane]);
             let class = class_of(miss.unsigned_abs());
             out.put(&self.misses[model.guess(evidence.clues(motion, travel))], class);
             if miss != 0 {
-                out.put_raw(miss.unsigned_abs() << 1 | u32::from(miss < 0), bits_within(class) + 1);
+                out.put(
+                    &self.sides[evidence.side(class, travel)],
+                    falls_short(miss, travel).into(),
+                );
+                out.put_raw(miss.unsigned_abs(), bits_within(class));
             }
-            evidence.note(miss);
+            evidence.note(miss, travel);
         }
     }
 
@@ -137,13 +141,13 @@ impl Model {
         let mut evidence = Evidence::new(motions, against.now.since(against.baselines.newer));
         for (lane, model) in &self.lanes {
             let motion = motions[*lane];
-            let travel = model.travel(motion, reach);
+            let travel = model.travel(motion, reach, &evidence);
             let class = input.get(&self.misses[model.guess(evidence.clues(motion, travel))]);
-            let raw = if class == 0 { 0 } else { input.get_raw(bits_within(class) + 1) };
-            let size = (least_of(class) as u32 | raw >> 1) as i32;
-            let miss = if raw & 1 == 1 { size.wrapping_neg() } else { size };
+            let is_short = class > 0 && input.get(&self.sides[evidence.side(class, travel)]) == 1;
+            let size = (least_of(class) as u32 | input.get_raw(bits_within(class))) as i32;
+            let miss = if is_short != (travel < 0) { size.wrapping_neg() } else { size };
             value[*lane] = motion.value(miss, travel, self.widths[*lane]);
-            evidence.note(miss);
+            evidence.note(miss, travel);
         }
     }
 }

@@ -2,10 +2,9 @@
 
 use super::{
     coding::baselines_of,
-    model::{Counts, GUESSES, LaneModel, Model, UNIT, WEIGHT_MAX},
-    motion::{CLUES, Evidence, LaneMotion, read_motions, read_rotation},
+    model::{CONTEXTS, Counts, FIRST_DOUBT, FIRST_SIDE, LaneModel, Model, UNIT, WEIGHT_MAX},
+    motion::{CLUES, Evidence, LaneMotion, TRAVELS, falls_short, read_motions, read_rotation},
     numbers::{SIZES, bits_within, class_of, level},
-    rotation::DOUBTS,
 };
 use crate::wire::codec::{Against, baselines::Reach};
 
@@ -14,6 +13,8 @@ const LANES_MAX: usize = 1 << 14;
 const SAMPLES_MAX: usize = 2048;
 /// How often the travel is fitted again, each time with less regard for what it missed by far.
 const ROUNDS: usize = 3;
+/// Misses whose squares are below this cost about the same, and so weigh alike in a fit.
+const NEAR_MISS_SQUARED: f64 = 10.0;
 
 /// One value with what its baselines said of it.
 #[derive(Debug)]
@@ -23,6 +24,15 @@ struct Sample {
     lanes: Vec<(LaneMotion, i32)>,
     /// For each rotation: the doubt, and the rank of the part that was left out.
     ranks: Vec<(usize, usize)>,
+}
+
+/// How one lane of a sample would be coded.
+struct Outcome {
+    clues: [i32; CLUES],
+    /// Of the miss.
+    size: u32,
+    /// If there is a miss: which of the sides it is in, and whether it falls short.
+    side: Option<(usize, bool)>,
 }
 
 /// The latest values of one component.
@@ -81,86 +91,115 @@ impl Samples {
     pub(crate) fn fit(&self, like: &Model) -> Model {
         let mut model = like.clone();
         let mut evidence = Vec::from_iter(self.ring.iter().map(|sample| sample.evidence));
-        let mut counts = vec![[0; SIZES]; GUESSES + DOUBTS];
+        let mut counts = vec![[0; SIZES]; CONTEXTS];
         for (lane, lane_model) in &mut model.lanes {
             let width = like.widths[*lane];
             for _ in 0..ROUNDS {
-                lane_model.travel = self.fit_travel(*lane, width, lane_model);
+                lane_model.travel = self.fit_travel(*lane, width, lane_model, &evidence);
             }
-            let mut outcomes: Vec<([i32; CLUES], u32)> = Vec::with_capacity(self.ring.len());
+            let mut outcomes: Vec<Outcome> = Vec::with_capacity(self.ring.len());
             for (sample, evidence) in self.ring.iter().zip(&mut evidence) {
                 outcomes.push(sample.outcome(*lane, width, lane_model, evidence));
             }
             lane_model.clues = fit_clues(&outcomes);
-            for (clues, size) in outcomes {
+            for Outcome { clues, size, side } in outcomes {
                 counts[lane_model.guess(clues)][class_of(size)] += 1;
+                if let Some((side, is_short)) = side {
+                    counts[FIRST_SIDE + side][usize::from(is_short)] += 1;
+                }
             }
         }
         for &(doubt, rank) in self.ring.iter().flat_map(|sample| &sample.ranks) {
-            counts[GUESSES + doubt][rank] += 1;
+            counts[FIRST_DOUBT + doubt][rank] += 1;
         }
         model.with_counts(counts.iter().map(|counts| Counts::new(counts)).collect())
     }
 
     /// A miss costs about its logarithm. Weighting each sample by how `last` missed it leads towards the
     /// least such cost.
-    fn fit_travel(&self, lane: usize, width: u8, last: &LaneModel) -> [i16; 2] {
+    fn fit_travel(
+        &self,
+        lane: usize,
+        width: u8,
+        last: &LaneModel,
+        evidence: &[Evidence],
+    ) -> [i16; TRAVELS] {
         let mut fit = LeastSquares::new();
-        for sample in &self.ring {
+        for (sample, evidence) in self.ring.iter().zip(evidence) {
             let (motion, value) = sample.lanes[lane];
-            let miss = f64::from(motion.miss(value, last.travel(motion, sample.reach), width));
-            let travels = motion.travels(sample.reach).map(|travel| travel as f64 / 256.0);
-            fit.add(travels, motion.miss(value, 0, width).into(), 1.0 / (miss * miss + 2.0));
+            let miss =
+                f64::from(motion.miss(value, last.travel(motion, sample.reach, evidence), width));
+            let travels =
+                motion.travels(sample.reach, evidence).map(|travel| travel as f64 / 256.0);
+            fit.add(
+                travels,
+                motion.miss(value, 0, width).into(),
+                1.0 / (miss * miss + NEAR_MISS_SQUARED),
+            );
         }
         fit.solve(last.travel, 1.0)
     }
 
     /// The bits that a model takes for the average sample.
     pub(crate) fn bits_with(&self, model: &Model) -> f32 {
-        let mut bits: f32 = 0.0;
-        for sample in &self.ring {
-            bits += sample
-                .ranks
-                .iter()
-                .map(|&(doubt, rank)| model.ranks[doubt].bits(rank))
-                .sum::<f32>();
-            let mut evidence = sample.evidence;
-            for (lane, lane_model) in &model.lanes {
-                let (clues, size) =
-                    sample.outcome(*lane, model.widths[*lane], lane_model, &mut evidence);
-                let class = class_of(size);
-                bits += model.misses[lane_model.guess(clues)].bits(class);
-                bits += (bits_within(class) + u32::from(size > 0)) as f32;
-            }
-        }
+        let bits: f32 = self.ring.iter().map(|sample| sample.bits_with(model)).sum();
         bits / self.ring.len().max(1) as f32
+    }
+
+    /// The bits that a model takes for each of the latest `count` samples, oldest first.
+    pub(crate) fn latest_bits_with(
+        &self,
+        model: &Model,
+        count: usize,
+    ) -> impl Iterator<Item = f32> {
+        let numbers = self.taken - count.min(self.ring.len())..self.taken;
+        numbers.map(|number| self.ring[number % Samples::capacity(model)].bits_with(model))
     }
 }
 
 impl Sample {
-    /// The clues to the next lane, and the size of its miss.
+    fn bits_with(&self, model: &Model) -> f32 {
+        let mut bits: f32 =
+            self.ranks.iter().map(|&(doubt, rank)| model.ranks[doubt].bits(rank)).sum();
+        let mut evidence = self.evidence;
+        for (lane, lane_model) in &model.lanes {
+            let Outcome { clues, size, side } =
+                self.outcome(*lane, model.widths[*lane], lane_model, &mut evidence);
+            let class = class_of(size);
+            bits += model.misses[lane_model.guess(clues)].bits(class) + bits_within(class) as f32;
+            if let Some((side, is_short)) = side {
+                bits += model.sides[side].bits(is_short.into());
+            }
+        }
+        bits
+    }
+
+    /// Codes the next lane, and adds it to the evidence.
     fn outcome(
         &self,
         lane: usize,
         width: u8,
         model: &LaneModel,
         evidence: &mut Evidence,
-    ) -> ([i32; CLUES], u32) {
+    ) -> Outcome {
         let (motion, value) = self.lanes[lane];
-        let travel = model.travel(motion, self.reach);
+        let travel = model.travel(motion, self.reach, evidence);
         let clues = evidence.clues(motion, travel);
         let miss = motion.miss(value, travel, width);
-        evidence.note(miss);
-        (clues, miss.unsigned_abs())
+        let size = miss.unsigned_abs();
+        let side =
+            (miss != 0).then(|| (evidence.side(class_of(size), travel), falls_short(miss, travel)));
+        evidence.note(miss, travel);
+        Outcome { clues, size, side }
     }
 }
 
-fn fit_clues(outcomes: &[([i32; CLUES], u32)]) -> [i16; CLUES] {
-    if outcomes.iter().all(|&(_, size)| size == 0) {
+fn fit_clues(outcomes: &[Outcome]) -> [i16; CLUES] {
+    if outcomes.iter().all(|outcome| outcome.size == 0) {
         return LaneModel::NEVER_MISSES;
     }
     let mut fit = LeastSquares::new();
-    for &(clues, size) in outcomes {
+    for &Outcome { clues, size, .. } in outcomes {
         fit.add(clues.map(f64::from), level(size.into()).into(), 1.0);
     }
     fit.solve(LaneModel::GENERAL.clues, 500.0)

@@ -3,7 +3,7 @@
 //! Both ends have the general model. The Authority fits others to the match, and sends them on the stream.
 
 use super::{
-    motion::{CLUES, LaneMotion},
+    motion::{CLUES, Evidence, LaneMotion, SIDES, TRAVELS},
     numbers::{SIZES, least_of},
     rotation::{self, DOUBTS},
 };
@@ -15,6 +15,10 @@ use crate::{
 /// How many guesses at the size of a miss are told apart. The first is for lanes that never miss, and
 /// the others are half an octave apart.
 pub(super) const GUESSES: usize = 40;
+/// A model has counts for each guess, then for each doubt, and then for each side.
+pub(super) const FIRST_DOUBT: usize = GUESSES;
+pub(super) const FIRST_SIDE: usize = FIRST_DOUBT + DOUBTS;
+pub(super) const CONTEXTS: usize = FIRST_SIDE + SIDES;
 /// The weight that stands for one.
 pub(super) const UNIT: i32 = 128;
 /// How many samples the general odds weigh as much as, beside those that were counted.
@@ -47,8 +51,8 @@ impl ModelNumber {
 /// Weights, in [`UNIT`]s.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct LaneModel {
-    /// Of the line's travel, and of what the curve adds.
-    pub(super) travel: [i16; 2],
+    /// Of each of [`LaneMotion::travels`].
+    pub(super) travel: [i16; TRAVELS],
     /// Of each clue, for the level of the miss.
     pub(super) clues: [i16; CLUES],
 }
@@ -56,14 +60,18 @@ pub(super) struct LaneModel {
 impl LaneModel {
     /// Motion that mostly keeps its speed, and misses most where it has been changing.
     pub(super) const GENERAL: Self =
-        Self { travel: [128, 16], clues: [0, 12, 14, 54, 0, 0, 8, 14, 12, 6, 0] };
+        Self { travel: [128, 16, 0], clues: [0, 12, 14, 54, 0, 0, 8, 14, 0, 12, 6, 0] };
     pub(super) const NEVER_MISSES: [i16; CLUES] = [0; CLUES];
 
     #[inline(always)]
-    pub(super) fn travel(&self, motion: LaneMotion, reach: Reach) -> i32 {
-        // Slopes and bends have 34 bits at most, a reach 17 and a weight 11.
-        let [line, curve] = motion.travels(reach);
-        let sum = line * i64::from(self.travel[0]) + curve * i64::from(self.travel[1]);
+    pub(super) fn travel(&self, motion: LaneMotion, reach: Reach, evidence: &Evidence) -> i32 {
+        // Slopes and bends have 34 bits at most, a reach 17 and a weight 11. The gain adds one to a line's 13.
+        let travels = motion.travels(reach, evidence);
+        let sum: i64 = travels
+            .iter()
+            .zip(self.travel)
+            .map(|(travel, weight)| travel * i64::from(weight))
+            .sum();
         let scale = 256 * i64::from(UNIT);
         (sum + scale / 2).div_euclid(scale) as i32
     }
@@ -134,10 +142,12 @@ pub(crate) struct Model {
     pub(super) rotations: Vec<usize>,
     /// Every other lane, by its place in the value.
     pub(super) lanes: Vec<(usize, LaneModel)>,
-    /// For each guess, and then for each doubt.
+    /// For each of the [`CONTEXTS`].
     counts: Vec<Counts>,
     pub(super) misses: Vec<Odds<SIZES>>,
     pub(super) ranks: Vec<Odds<4>>,
+    /// Of going beyond the prediction, and of falling short.
+    pub(super) sides: Vec<Odds<2>>,
 }
 
 impl Model {
@@ -160,19 +170,21 @@ impl Model {
             counts: Vec::new(),
             misses: Vec::new(),
             ranks: Vec::new(),
+            sides: Vec::new(),
         };
-        unset.with_counts(vec![Counts::default(); GUESSES + DOUBTS])
+        unset.with_counts(vec![Counts::default(); CONTEXTS])
     }
 
-    /// The same with the counts of each guess, and then of each doubt.
+    /// The same with these counts for each of the [`CONTEXTS`].
     pub(super) fn with_counts(self, counts: Vec<Counts>) -> Self {
         let misses = (0..GUESSES)
             .map(|guess| counts[guess].odds(|class| general_miss(guess, class)))
             .collect();
         let ranks = (0..DOUBTS)
-            .map(|doubt| counts[GUESSES + doubt].odds(|rank| general_rank(doubt, rank)))
+            .map(|doubt| counts[FIRST_DOUBT + doubt].odds(|rank| general_rank(doubt, rank)))
             .collect();
-        Self { counts, misses, ranks, ..self }
+        let sides = counts[FIRST_SIDE..].iter().map(|counts| counts.odds(|_| 0.5)).collect();
+        Self { counts, misses, ranks, sides, ..self }
     }
 
     pub(crate) fn write(&self, out: &mut Vec<u8>) {
@@ -198,7 +210,7 @@ impl Model {
                 *weight = read as i16;
             }
         }
-        let counts = (0..GUESSES + DOUBTS).map(|_| match reader.sized()? {
+        let counts = (0..CONTEXTS).map(|_| match reader.sized()? {
             bytes if bytes.len() <= SIZES => Ok(Counts(bytes.to_vec())),
             _ => Err(DecodeError::Invalid("count")),
         });

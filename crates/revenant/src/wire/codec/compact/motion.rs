@@ -1,10 +1,17 @@
 //! What the baselines say of one value, and the clues to how well each of its lanes can be predicted.
 
-use super::{numbers::level, rotation::Rotation};
+use super::{
+    numbers::{class_of, level},
+    rotation::Rotation,
+};
 use crate::wire::codec::baselines::Reach;
 
 /// How many clues there are.
-pub(super) const CLUES: usize = 11;
+pub(super) const CLUES: usize = 12;
+/// How many travels a prediction is made of.
+pub(super) const TRAVELS: usize = 3;
+/// How many cases are told apart for whether a lane falls short of its prediction or goes beyond it.
+pub(super) const SIDES: usize = 18;
 
 /// What the baselines say of one lane.
 #[derive(Clone, Copy, Debug, Default)]
@@ -16,10 +23,12 @@ pub(super) struct LaneMotion {
 }
 
 impl LaneMotion {
-    /// How far a line takes it, and how much further a curve does, in 256ths.
+    /// In 256ths: how far a line takes it, how much further a curve does, and how much further it goes if
+    /// it gains as much speed as the lanes before it have.
     #[inline(always)]
-    pub(super) fn travels(self, reach: Reach) -> [i64; 2] {
-        [self.slope * i64::from(reach.line), self.bend * i64::from(reach.curve)]
+    pub(super) fn travels(self, reach: Reach, evidence: &Evidence) -> [i64; TRAVELS] {
+        let line = self.slope * i64::from(reach.line);
+        [line, self.bend * i64::from(reach.curve), (line * evidence.gain()) >> 8]
     }
 
     /// How far `value` is from where this travel leads, the short way round.
@@ -38,6 +47,12 @@ impl LaneMotion {
 #[inline(always)]
 fn shortest(difference: i32, width: u8) -> i32 {
     difference << (32 - width) >> (32 - width)
+}
+
+/// Whether a miss is against the direction of travel. No travel counts as forwards.
+#[inline(always)]
+pub(super) fn falls_short(miss: i32, travel: i32) -> bool {
+    (miss < 0) != (travel < 0)
 }
 
 /// Fills `motions` from the lanes of three baselines, newest first.
@@ -66,7 +81,8 @@ pub(super) fn read_rotation(rotation: &Rotation, left_out: usize, motions: &mut 
 }
 
 /// What is known of a value as its lanes are coded in turn. A body that moves wildly, or that was
-/// missed in one lane, is likely to be missed in the next.
+/// missed in one lane, is likely to be missed in the next. One that has slowed in one lane has likely
+/// slowed in all.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Evidence {
     slopes: i32,
@@ -75,6 +91,10 @@ pub(super) struct Evidence {
     misses: u64,
     /// The levels of the last lanes' misses, the latest first.
     latest: [i32; 3],
+    /// The sums of each miss times its travel, and of each travel squared. Only the four basic
+    /// operations are used on them, so both ends get the same.
+    beyond: f32,
+    travelled: f32,
 }
 
 impl Evidence {
@@ -87,13 +107,32 @@ impl Evidence {
             age: level(age.into()),
             misses: 0,
             latest: [0; 3],
+            beyond: 0.0,
+            travelled: 0.0,
         }
+    }
+
+    /// How much further the lanes so far have gone than was predicted, in 256ths of that.
+    #[inline(always)]
+    fn gain(&self) -> i64 {
+        // The constant keeps the rounding of a small travel from counting as a gain.
+        (256.0 * self.beyond / (self.travelled + 16.0)).clamp(-512.0, 512.0) as i64
+    }
+
+    /// Which of the [`SIDES`] a miss of this class is in: by its size beside the travel, and by the side
+    /// that the lanes so far were missed on.
+    #[inline(always)]
+    pub(super) fn side(&self, class: usize, travel: i32) -> usize {
+        let octaves = (class + 5).saturating_sub(class_of(travel.unsigned_abs())) / 2;
+        let size = if travel == 0 { 0 } else { 1 + octaves.min(4) };
+        3 * size + usize::from(self.beyond >= 0.0) + usize::from(self.beyond > 0.0)
     }
 
     /// The levels that the size of the next lane's miss is guessed from. The first is a constant.
     #[inline(always)]
     pub(super) fn clues(self, motion: LaneMotion, travel: i32) -> [i32; CLUES] {
         let [last, second, third] = self.latest;
+        let misses = level(self.misses);
         [
             16,
             self.age,
@@ -102,7 +141,8 @@ impl Evidence {
             level(travel.unsigned_abs().into()),
             self.slopes,
             self.bends,
-            level(self.misses),
+            misses,
+            misses.max(self.bends),
             last,
             second,
             third,
@@ -110,7 +150,9 @@ impl Evidence {
     }
 
     #[inline(always)]
-    pub(super) fn note(&mut self, miss: i32) {
+    pub(super) fn note(&mut self, miss: i32, travel: i32) {
+        self.beyond += miss as f32 * travel as f32;
+        self.travelled += travel as f32 * travel as f32;
         let size = u64::from(miss.unsigned_abs());
         self.misses += size;
         self.latest = [level(size), self.latest[0], self.latest[1]];
