@@ -17,7 +17,7 @@ use crate::{
     routes::{CommandRoute, EventRoute, MessageRoute, Route},
     step::{
         Cross, Emitted, Extra, FrameCommands, Kept, Ownable, OwnedBy, VisibleTo, kept_component,
-        kept_resource, paired_component, sent_resource,
+        kept_resource, paired_component, sent_resource, step_messages,
     },
 };
 
@@ -175,8 +175,8 @@ pub trait ReplicationAppExt: sealed::Sealed {
     /// Has the systems of the step read the [commands](crate::Client::command) of one type as [`FrameCommands`].
     fn add_net_command<G: Game, C: Net>(&mut self) -> &mut Self;
 
-    /// Adds a Bevy message that the systems of the step write. What a replay writes is read only within its frame,
-    /// so other systems read each once.
+    /// Adds a Bevy message that the systems of the step write. The step reads it only within the frame that
+    /// wrote it. Other systems read what a frame wrote when it first ran, and nothing from a replay.
     fn add_step_message<M: Message>(&mut self) -> &mut Self;
 }
 
@@ -310,7 +310,6 @@ impl ReplicationAppExt for App {
     }
 
     fn add_step_message<M: Message>(&mut self) -> &mut Self {
-        let silence = |world: &mut World| world.resource_mut::<Messages<M>>().clear();
-        add_untyped::<Messages<M>>(self.add_message::<M>(), Extra::Message(silence))
+        add_untyped::<Messages<M>>(self.add_message::<M>(), Extra::Message(step_messages::<M>))
     }
 }

@@ -52,6 +52,15 @@ pub(crate) fn hide(world: &mut World, root: Entity) -> Vec<Entity> {
     replicated
 }
 
+/// Hides an entity, and takes it out of a replicated parent's `Children`. Otherwise the step would count it for as
+/// long as it may be revived, which differs between machines.
+pub(crate) fn withdraw(world: &mut World, root: Entity) -> Vec<Entity> {
+    if world.get::<ChildOf>(root).is_some_and(|link| is_replicated(world, link.parent())) {
+        edit(world, root, |root| _ = root.remove::<ChildOf>());
+    }
+    hide(world, root)
+}
+
 pub(crate) fn show(world: &mut World, root: Entity) {
     let vanished = world.get_entity_mut(root).ok().and_then(|mut root| root.take::<Vanished>());
     for entity in vanished.into_iter().flat_map(|vanished| vanished.0) {

@@ -53,9 +53,8 @@ impl Lives {
                 changes.extend(self.follow(change));
             }
         }
-        if let Some(stage) = stage {
-            self.shown.extend(stage.draw(world, owner, &self.map, queue));
-        }
+        let announced = stage.map(|stage| stage.draw(world, owner, &self.map)).unwrap_or_default();
+        self.shown.extend(announced.iter().copied());
         self.mark(owner, &changes, queue);
 
         let mut pass = Pass {
@@ -70,6 +69,14 @@ impl Lives {
 
         if !changes.is_empty() {
             queue.push(move |world: &mut World| apply(world, changes));
+        }
+        // A replay may have given an id another entity, without any change to report.
+        for (id, entity) in announced {
+            queue.push(move |world: &mut World| {
+                if world.get::<Remote>(entity).map(Remote::id) != Some(id) {
+                    edit(world, entity, |entity| _ = entity.insert(Remote(id)));
+                }
+            });
         }
     }
 

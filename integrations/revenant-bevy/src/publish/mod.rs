@@ -87,6 +87,7 @@ fn serve<G: Game<Input: Clone>, Clock: Default + Send + Sync + 'static>(
     let server = world.get_resource::<Server<G>>();
     let is_same = server.is_some_and(Server::has_started);
     if std::mem::replace(&mut *had_server, server.is_some()) && !is_same {
+        world.remove_resource::<crate::step::Doomed>();
         presence::despawn_hidden(world);
     }
     let now = world.resource::<Time<Clock>>().elapsed();

@@ -85,13 +85,17 @@ impl Births {
         for entity in self.stillborn.drain(..) {
             _ = world.try_despawn(entity);
         }
-        // A spawn that makes local children has now made them twice. A bundle's take the place of the first.
-        for (parent, before) in self.repeated.drain(..) {
+        // A spawn that makes local children has now made them twice. A bundle's have displaced the first.
+        for (parent, mut before) in self.repeated.drain(..) {
             let after = presence::local_children(world, parent);
-            let is_replaced = before.iter().any(|child| !after.contains(child));
-            let (spare, kept) = if is_replaced { (before, after) } else { (after, before) };
-            for child in spare.into_iter().filter(|child| !kept.contains(child)) {
+            for &child in after.iter().filter(|child| !before.contains(child)) {
                 _ = world.try_despawn(child);
+            }
+            before.retain(|&child| {
+                world.get_entity(child).is_ok_and(|child| !child.contains::<ChildOf>())
+            });
+            if !before.is_empty() {
+                presence::edit(world, parent, |parent| _ = parent.add_children(&before));
             }
         }
         std::mem::take(&mut self.newborn)

@@ -1,6 +1,6 @@
 //! Spawning and despawning in a way that a rollback can undo and repeat.
 
-use std::panic::Location;
+use std::{cell::RefCell, panic::Location};
 
 use bevy_ecs::{entity_disabling::Disabled, prelude::*};
 use revenant::OwnerId;
@@ -14,7 +14,7 @@ use crate::{Predicted, Replicate, presence};
 /// Spawns and despawns for the systems of the step. A replay of one gives the same Bevy entity, with all that you
 /// have put on it, so observers of `Add` and `Despawn` run once.
 ///
-/// Outside the step they are Bevy's own `spawn`, with [`Replicate`], and `despawn`.
+/// Outside the step a spawn is Bevy's own, with [`Replicate`]. So is a despawn, except on a running server.
 pub trait StepCommandsExt: sealed::Sealed {
     /// Spawns a replicated entity because of a player's input. That player predicts it, under its final id. On any
     /// other client the entity stays empty, and is gone after the frame.
@@ -33,6 +33,10 @@ mod sealed {
     impl Sealed for bevy_ecs::system::Commands<'_, '_> {}
 }
 
+/// On a running server, what has been despawned from outside the step since the last update.
+#[derive(Resource, Default)]
+pub(crate) struct Doomed(pub(super) Vec<Entity>);
+
 impl StepCommandsExt for Commands<'_, '_> {
     #[track_caller]
     fn spawn_for(&mut self, owner: impl Into<OwnerId>, bundle: impl Bundle) -> EntityCommands<'_> {
@@ -46,7 +50,14 @@ impl StepCommandsExt for Commands<'_, '_> {
 
     fn despawn_replicated(&mut self, entity: Entity) {
         self.queue(move |world: &mut World| {
-            if Running::with(|running| despawn(world, running, entity)).is_none() {
+            if Running::with(|running| despawn(world, entity, running.dying)).is_some() {
+                return;
+            }
+            if world.contains_resource::<Doomed>() {
+                let dying = RefCell::default();
+                despawn(world, entity, &dying);
+                world.resource_mut::<Doomed>().0.extend(dying.into_inner());
+            } else {
                 _ = world.try_despawn(entity);
             }
         });
@@ -55,7 +66,10 @@ impl StepCommandsExt for Commands<'_, '_> {
 
 fn spawn<'a>(commands: &'a mut Commands, cause: Cause, bundle: impl Bundle) -> EntityCommands<'a> {
     let undone = Running::with(|running| {
-        running.births.borrow_mut().take_undone(running.step.frame(), cause)
+        let birth = running.births.borrow_mut().take_undone(running.step.frame(), cause)?;
+        // The server may have given its id to an earlier spawn, which the entity now stands for.
+        let is_taken = running.map.id(birth.entity).is_some_and(|id| running.net.is_alive(id));
+        (!is_taken).then_some(birth)
     });
     let earlier = undone.flatten().filter(|birth| commands.get_entity(birth.entity).is_ok());
     let entity = earlier.as_ref().map_or_else(|| commands.spawn_empty().id(), |birth| birth.entity);
@@ -130,7 +144,7 @@ fn repeat_birth<B: Bundle>(world: &mut World, running: Running<'_>, birth: Birth
     running.births.borrow_mut().add(birth, Some(children));
 }
 
-fn despawn(world: &mut World, running: Running<'_>, root: Entity) {
+fn despawn(world: &mut World, root: Entity, dying: &RefCell<Vec<Entity>>) {
     let Ok(found) = world.get_entity(root) else { return };
     if found.contains::<super::Echo>() {
         return;
@@ -139,8 +153,8 @@ fn despawn(world: &mut World, running: Running<'_>, root: Entity) {
         world.despawn(root);
         return;
     }
-    running.dying.borrow_mut().push(root);
-    for child in presence::hide(world, root) {
-        despawn(world, running, child);
+    dying.borrow_mut().push(root);
+    for child in presence::withdraw(world, root) {
+        despawn(world, child, dying);
     }
 }

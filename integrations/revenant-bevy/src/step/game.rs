@@ -14,7 +14,7 @@ pub(crate) enum Extra {
     Component(fn(&mut World) -> Box<dyn Cross>),
     Resource(fn() -> Box<dyn CrossResource>),
     /// Drops the messages of one type.
-    Message(fn(&mut World)),
+    Message(fn() -> Box<dyn super::messages::StepMessages>),
 }
 
 /// A game whose rules are the systems of [`GameStep`](super::GameStep) and [`ServerStep`](super::ServerStep).

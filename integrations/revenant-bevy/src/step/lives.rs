@@ -152,7 +152,7 @@ impl Lives {
     }
 
     pub(super) fn bury(&mut self, entity: Entity, world: &mut World) {
-        presence::hide(world, entity);
+        presence::withdraw(world, entity);
         self.buried.insert(entity, self.newest + 1);
     }
 

@@ -37,7 +37,7 @@
 //! # Ok::<(), BridgeError>(())
 //! ```
 
-// Revenant's world is the history, and Bevy's has the present. `stage` runs a frame between two copies:
+// Revenant's world is the history, and Bevy's has the present. `schedules` runs a frame, and `stage` copies around it:
 // `lives` and `births` keep the entities alike, and `values` and `resources` what they hold.
 mod births;
 mod commands;
@@ -45,14 +45,17 @@ mod components;
 mod game;
 mod hosted;
 mod lives;
+mod messages;
 mod params;
 mod resources;
 mod running;
+mod schedules;
 mod stage;
 mod values;
 
 use bevy_app::App;
 use bevy_ecs::schedule::{ScheduleLabel, SingleThreadedExecutor};
+pub(crate) use commands::Doomed;
 pub use commands::StepCommandsExt;
 pub use components::{
     Echo, Ownable, OwnedBy, PredictedBy, PredictedByAll, RelayedInputs, VisibleTo,
@@ -61,6 +64,7 @@ pub use game::Scheduled;
 pub(crate) use game::{Extra, is_scheduled};
 pub use hosted::Hosted;
 pub(crate) use hosted::update_hosted;
+pub(crate) use messages::step_messages;
 pub(crate) use params::Emitted;
 pub use params::{Dice, Emit, FrameCommands, Inputs, NetFrame, Seen, not_replaying};
 pub(crate) use resources::{kept_resource, sent_resource};

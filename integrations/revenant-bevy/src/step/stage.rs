@@ -1,42 +1,35 @@
-//! Running the step's schedules as Revenant's frames.
+//! Keeping Bevy's world and Revenant's history alike around each frame.
 //!
 //! Before a schedule runs, Bevy is given what the history has changed. After it, the history is given what Bevy
 //! has changed: births first, then values and events, and deaths last.
 
-use std::{cell::RefCell, time::Duration};
-
-use bevy_ecs::{
-    entity_disabling::DefaultQueryFilters, prelude::*, schedule::ScheduleLabel, world::CommandQueue,
-};
-use bevy_time::Time;
-use revenant::{Change, Engine, Frame, Game, Owner, OwnerId, Step};
+use bevy_ecs::prelude::*;
+use revenant::{Change, Frame, Game, Owner, OwnerId};
 use rustc_hash::FxHashMap;
 
 use super::{
-    Echo, Extra, GameStep, Inputs, NetFrame, PredictedBy, PredictedByAll, RelayedInputs,
-    ServerStep,
+    Extra, NetFrame, PredictedBy, PredictedByAll, RelayedInputs,
     births::{Births, Newborn},
-    lives::{Entered, Lives},
+    commands::Doomed,
+    lives::{Entered, Lives, Turnover},
+    messages::StepMessages,
     resources::CrossResource,
-    running::Running,
     values::{Cross, Worlds, paired_component},
 };
 use crate::{
-    BridgeError, ControlledBy, EntityMap, Hidden, InRooms, NetId, Remote,
+    BridgeError, ControlledBy, EntityMap, Hidden, InRooms, NetId,
     listing::{Copiers, Listing},
     presence,
-    routes::Route,
 };
 
 /// All that the step keeps between updates.
 pub(crate) struct Stage {
     is_server: bool,
     lives: Lives,
-    births: Births,
-    components: Vec<Box<dyn Cross>>,
+    pub(super) births: Births,
+    pub(super) components: Vec<Box<dyn Cross>>,
     resources: Vec<Box<dyn CrossResource>>,
-    /// Each drops the messages of one type.
-    silencers: Vec<fn(&mut World)>,
+    messages: Vec<Box<dyn StepMessages>>,
     /// How many of the app's components, and of its other types, have been taken up.
     listed: [usize; 2],
     /// The frame that was simulated last, and the first that has never been.
@@ -67,7 +60,7 @@ impl Stage {
             births: Births::default(),
             components: built_in.map(|make| make(world)).into(),
             resources: Vec::new(),
-            silencers: Vec::new(),
+            messages: Vec::new(),
             listed: [0; 2],
             last: None,
             unsimulated: Frame::default(),
@@ -91,7 +84,22 @@ impl Stage {
         self.has_run_in_update = false;
         self.left.clear();
         let turnover = self.lives.take_turnover(worlds);
-        for entity in turnover.added.into_iter().filter(|_| self.is_server) {
+        if self.is_server {
+            self.take_in_outside_changes(turnover, worlds);
+            return;
+        }
+        for component in self.components.iter_mut().filter(|listed| listed.sent_name().is_none()) {
+            component.capture(worlds);
+        }
+        self.capture_resources(worlds);
+        for (_, id) in turnover.removed {
+            self.lives.unbind(id, worlds);
+            self.catch_up_at(&[id.index()], None, worlds);
+        }
+    }
+
+    fn take_in_outside_changes(&mut self, turnover: Turnover, worlds: &mut Worlds<'_>) {
+        for entity in turnover.added {
             match worlds.net.spawn(()) {
                 Ok(id) => {
                     self.lives.bind(entity, id, worlds);
@@ -100,20 +108,34 @@ impl Stage {
                 Err(cause) => worlds.errors.push(BridgeError::NotPublished { entity, cause }),
             }
         }
-        for component in &mut self.components {
-            if self.is_server || component.sent_name().is_none() {
-                component.capture(worlds);
+        let lost = self.let_go(turnover.removed, worlds);
+        self.capture(worlds);
+        let doomed = std::mem::take(&mut worlds.bevy.get_resource_or_init::<Doomed>().0);
+        for id in lost {
+            worlds.net.despawn(id);
+        }
+        for entity in doomed {
+            match worlds.map.id(entity) {
+                Some(id) => _ = worlds.net.despawn(id),
+                None => presence::despawn(worlds.bevy, entity),
             }
         }
-        self.capture_resources(worlds);
-        for (_, id) in turnover.removed {
+    }
+
+    /// Parts the entities that Bevy has despawned, or taken `Replicate` from, from their ids, which must then die.
+    fn let_go(&mut self, removed: Vec<(Entity, NetId)>, worlds: &mut Worlds<'_>) -> Vec<NetId> {
+        for &(entity, id) in &removed {
             self.lives.unbind(id, worlds);
-            if self.is_server {
-                worlds.net.despawn(id);
-            } else {
-                self.catch_up_at(&[id.index()], None, worlds);
+            if worlds.bevy.get_entity(entity).is_err() {
+                if !std::mem::replace(&mut self.has_warned_of_despawn, true) {
+                    worlds.errors.push(BridgeError::PlainDespawn);
+                }
+            } else if let Some(children) = worlds.bevy.get::<Children>(entity) {
+                // They become roots, and so outlive the id.
+                self.components.iter_mut().for_each(|component| component.owe(children));
             }
         }
+        removed.into_iter().map(|(_, id)| id).collect()
     }
 
     fn take_up_listed(&mut self, worlds: &mut Worlds<'_>) {
@@ -125,20 +147,9 @@ impl Stage {
             match extra {
                 Extra::Component(make) => self.components.push(make(bevy)),
                 Extra::Resource(make) => self.resources.push(make()),
-                Extra::Message(silence) => self.silencers.push(silence),
+                Extra::Message(make) => self.messages.push(make()),
             }
         }
-    }
-
-    /// What runs this update's frames.
-    pub(crate) fn engine<'a, G: Game<Input: Clone>>(
-        &'a mut self,
-        bevy: &'a mut World,
-        map: &'a mut EntityMap,
-        routes: &'a mut [Box<dyn Route<G>>],
-        errors: &'a mut Vec<BridgeError>,
-    ) -> impl Engine<G> + 'a {
-        Schedules { stage: self, bevy, map, routes, errors }
     }
 
     /// On the server, leaves Bevy with the present.
@@ -212,24 +223,13 @@ impl Stage {
         bevy: &mut World,
         owner: &Owner<G>,
         map: &EntityMap,
-        queue: &mut CommandQueue,
     ) -> Vec<(NetId, Entity)> {
         let view = owner.view();
         for resource in &mut self.resources {
             resource.draw(bevy, view, map);
         }
         let announced = self.lives.take_announced(|id| view.contains(id));
-        let announced =
-            Vec::from_iter(announced.into_iter().filter_map(|id| Some((id, map.entity(id)?))));
-        // A replay may have given an entity another id without any change to report.
-        for &(id, entity) in
-            announced.iter().filter(|&&(_, entity)| bevy.get::<Remote>(entity).is_some())
-        {
-            queue.push(move |world: &mut World| {
-                presence::edit(world, entity, |e| _ = e.insert(Remote(id)))
-            });
-        }
-        announced
+        announced.into_iter().filter_map(|id| Some((id, map.entity(id)?))).collect()
     }
 
     fn commit_before(&mut self, horizon: Frame, worlds: &mut Worlds<'_>) {
@@ -260,14 +260,27 @@ impl Stage {
         let is_new = |id: NetId| {
             self.taken_over.get(&id).is_some_and(|&since| frame.is_none_or(|now| now <= since))
         };
-        for component in &mut self.components {
-            component.restore(worlds, &entered, &is_new);
+        // A type may be listed both ways. What is sent has the last word, as it alone is corrected.
+        for is_sent in [false, true] {
+            for component in &mut self.components {
+                if component.sent_name().is_some() == is_sent {
+                    component.restore(worlds, &entered, &is_new);
+                }
+            }
         }
         for resource in &mut self.resources {
             resource.restore(worlds, self.is_server);
         }
         worlds.bevy.flush();
         worlds.bevy.increment_change_tick();
+    }
+
+    /// Gives the history what Bevy has changed.
+    pub(super) fn capture(&mut self, worlds: &mut Worlds<'_>) {
+        for component in &mut self.components {
+            component.capture(worlds);
+        }
+        self.capture_resources(worlds);
     }
 
     fn capture_resources(&mut self, worlds: &mut Worlds<'_>) {
@@ -277,7 +290,7 @@ impl Stage {
         worlds.bevy.increment_change_tick();
     }
 
-    fn begin_frame(&mut self, frame: Frame, worlds: &mut Worlds<'_>) {
+    pub(super) fn begin_frame(&mut self, frame: Frame, worlds: &mut Worlds<'_>) {
         let is_replay = frame < self.unsimulated;
         worlds.bevy.insert_resource(NetFrame { frame, is_replay });
         if self.last.replace(frame).is_some_and(|last| frame <= last) {
@@ -295,11 +308,17 @@ impl Stage {
             }
         }
         self.catch_up(Some(frame), worlds);
+        self.messages.iter_mut().for_each(|messages| messages.begin_frame(worlds.bevy));
+    }
+
+    pub(super) fn end_frame(&mut self, bevy: &mut World) {
+        let is_replay = std::mem::take(&mut bevy.resource_mut::<NetFrame>().is_replay);
+        self.messages.iter_mut().for_each(|messages| messages.end_frame(bevy, is_replay));
     }
 
     /// Gives ids to what a schedule has spawned, in an order that does not depend on Bevy's tables: by what
-    /// is sent of each. Returns the ids of the entities that Bevy has despawned itself.
-    fn give_ids(
+    /// is sent of each. Returns the ids that have been [let go](Self::let_go).
+    pub(super) fn give_ids(
         &mut self,
         mut spawn: impl FnMut(
             &mut revenant::World,
@@ -339,7 +358,7 @@ impl Stage {
         for component in &mut self.components {
             component.owe(&born);
         }
-        turnover.removed.into_iter().map(|(_, id)| id).collect()
+        self.let_go(turnover.removed, worlds)
     }
 
     /// An entity's sent components, each as a hash of its name and its bytes, by that hash.
@@ -355,12 +374,13 @@ impl Stage {
         description
     }
 
-    fn end_lives(&mut self, dying: Vec<Entity>, despawned: Vec<NetId>, worlds: &mut Worlds<'_>) {
-        if !despawned.is_empty() && !std::mem::replace(&mut self.has_warned_of_despawn, true) {
-            worlds.errors.push(BridgeError::PlainDespawn);
-        }
-        for id in despawned {
-            self.lives.unbind(id, worlds);
+    pub(super) fn end_lives(
+        &mut self,
+        dying: Vec<Entity>,
+        lost: Vec<NetId>,
+        worlds: &mut Worlds<'_>,
+    ) {
+        for id in lost {
             worlds.net.despawn(id);
         }
         for id in dying.into_iter().filter_map(|entity| worlds.map.id(entity)) {
@@ -368,95 +388,4 @@ impl Stage {
         }
         self.catch_up(self.last.map(|frame| frame + 1), worlds);
     }
-}
-
-/// The [`Stage`] for the length of one update.
-struct Schedules<'a, G: Game> {
-    stage: &'a mut Stage,
-    bevy: &'a mut World,
-    map: &'a mut EntityMap,
-    routes: &'a mut [Box<dyn Route<G>>],
-    errors: &'a mut Vec<BridgeError>,
-}
-
-impl<G: Game<Input: Clone>> Schedules<'_, G> {
-    fn run(&mut self, label: impl ScheduleLabel, net: &mut revenant::World, step: &Step<'_, G>) {
-        let stage = &mut *self.stage;
-        let births = RefCell::new(std::mem::take(&mut stage.births));
-        let dying = RefCell::default();
-        let running = Running {
-            step: step.as_any(),
-            net,
-            map: self.map,
-            components: &stage.components,
-            births: &births,
-            dying: &dying,
-        };
-        let time = time_of(step.frame(), step.seconds());
-        running.during(|| run_schedule(self.bevy, label, time));
-        stage.births = births.into_inner();
-
-        let worlds = &mut Worlds { bevy: self.bevy, net, map: self.map, errors: self.errors };
-        let despawned = stage.give_ids(|net, owner, kind| step.spawn_now(net, owner, kind), worlds);
-        for component in &mut stage.components {
-            component.capture(worlds);
-        }
-        stage.capture_resources(worlds);
-        for route in self.routes.iter_mut() {
-            route.after_schedule(step, worlds.bevy, worlds.map, worlds.errors);
-        }
-        stage.end_lives(dying.into_inner(), despawned, worlds);
-    }
-
-    fn end_frame(&mut self) {
-        if std::mem::take(&mut self.bevy.resource_mut::<NetFrame>().is_replay) {
-            for silence in &self.stage.silencers {
-                silence(self.bevy);
-            }
-        }
-    }
-}
-
-impl<G: Game<Input: Clone>> Engine<G> for Schedules<'_, G> {
-    fn step(&mut self, net: &mut revenant::World, step: &Step<'_, G>) {
-        let worlds = &mut Worlds { bevy: self.bevy, net, map: self.map, errors: self.errors };
-        self.stage.begin_frame(step.frame(), worlds);
-        self.bevy.get_resource_or_init::<Inputs<G::Input>>().fill(step, self.map);
-        for route in self.routes.iter_mut() {
-            route.before_frame(step, self.bevy, self.map);
-        }
-        self.run(GameStep, net, step);
-        if !step.is_authority() {
-            self.end_frame();
-        }
-    }
-
-    fn authority_step(&mut self, net: &mut revenant::World, step: &Step<'_, G>) {
-        self.run(ServerStep, net, step);
-        self.end_frame();
-    }
-}
-
-/// A clock that has just advanced by one frame, to the end of `frame`.
-fn time_of(frame: Frame, seconds: f32) -> Time {
-    let delta = Duration::from_secs_f32(seconds);
-    let mut time = Time::default();
-    time.advance_to(Duration::from_nanos((delta.as_nanos() as u64).saturating_mul(frame.number())));
-    time.advance_by(delta);
-    time
-}
-
-/// A query takes the default filters as it is first used, so those of this schedule pass over Echoes for good.
-fn run_schedule(world: &mut World, label: impl ScheduleLabel, time: Time) {
-    let mut filters = DefaultQueryFilters::empty();
-    filters.register_disabling_component(world.register_component::<Echo>());
-    for id in world.resource::<DefaultQueryFilters>().disabling_ids() {
-        filters.register_disabling_component(id);
-    }
-    let filters = std::mem::replace(&mut *world.resource_mut::<DefaultQueryFilters>(), filters);
-    let time = std::mem::replace(&mut *world.resource_mut::<Time>(), time);
-    world.run_schedule(label);
-    world.flush();
-    *world.resource_mut::<Time>() = time;
-    *world.resource_mut::<DefaultQueryFilters>() = filters;
 }

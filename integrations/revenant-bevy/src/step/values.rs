@@ -220,6 +220,13 @@ impl<F: Form> Values<F> {
         }
     }
 
+    /// Whether `current` would come back from the history as `value`. It may hold more than the history does.
+    fn is_kept_as(current: &F::Bevy, value: &F::Bevy, map: &EntityMap) -> bool {
+        let kept = || F::import(F::export(current, |entity| map.id(entity))?, map);
+        !<F::Net as revenant::Component>::UNSENT
+            && (F::is_same(current, value) || kept().is_some_and(|kept| F::is_same(&kept, value)))
+    }
+
     /// Returns whether it has written a value.
     fn write(world: &mut World, entity: Entity, value: Option<F::Net>, map: &EntityMap) -> bool {
         let current = world.get::<F::Bevy>(entity);
@@ -231,7 +238,7 @@ impl<F: Form> Values<F> {
             }
             return false;
         };
-        if current.is_some_and(|current| F::is_same(current, &value)) {
+        if current.is_some_and(|current| Self::is_kept_as(current, &value, map)) {
             return false;
         }
         if let Some(value) = <F::Bevy as Component>::Mutability::overwrite(world, entity, value) {

@@ -40,6 +40,10 @@ pub(crate) struct Age(pub(crate) u32);
 #[derive(Component, Clone, Copy)]
 pub(crate) struct Fades(pub(crate) Frame);
 
+/// The frame in which the server fires a gun for its player, who cannot foresee that.
+#[derive(Component, Clone, Copy)]
+pub(crate) struct Misfires(pub(crate) Frame);
+
 #[derive(Component, revenant::Component, Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Drift(pub(crate) f32);
 
@@ -168,6 +172,12 @@ fn welcome(mut commands: Commands, inputs: Res<Inputs<Hands>>) {
     }
 }
 
+fn misfire(mut commands: Commands, guns: Query<(&Misfires, &ControlledBy)>, frame: Res<NetFrame>) {
+    for (_, player) in guns.iter().filter(|(misfires, _)| misfires.0 == frame.frame()) {
+        commands.spawn_for(player, (Bullet(0.5), Position(0.0)));
+    }
+}
+
 fn count(mut fired: MessageReader<Fired>, mut score: ResMut<Score>) {
     for _ in fired.read() {
         score.0 += 1;
@@ -190,14 +200,17 @@ fn fade(
 pub(crate) fn rules(app: &mut App) {
     app.replicate::<Position>().replicate::<Gun>().replicate::<Bullet>().replicate::<Drift>();
     app.replicate::<Health>().replicate::<Target>().replicate_restricted::<Ammo>();
-    app.replicate_ownable::<Reach>().roll_back::<Age>().roll_back::<Fades>();
+    app.replicate_ownable::<Reach>()
+        .roll_back::<Age>()
+        .roll_back::<Fades>()
+        .roll_back::<Misfires>();
     app.init_resource::<Score>().replicate_resource::<Score>();
     app.init_resource::<Distance>().roll_back_resource::<Distance>();
     app.add_step_message::<Fired>()
         .add_net_command::<Range, Heal>()
         .mirror_event::<Range, Spotted>();
     app.add_systems(GameStep, (walk, fire, fly, drift, pop, heal, look).chain());
-    app.add_systems(ServerStep, (welcome, count, fade));
+    app.add_systems(ServerStep, (welcome, misfire, count, fade));
 
     app.init_resource::<Observed>();
     app.add_observer(|_: On<Add, Bullet>, mut observed: ResMut<Observed>| observed.added += 1);

@@ -5,5 +5,6 @@ mod game;
 mod echoes;
 mod host;
 mod lives;
+mod replays;
 mod seeds;
 mod time;

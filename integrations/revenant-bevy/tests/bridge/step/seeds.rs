@@ -42,11 +42,21 @@ fn disturb(rig: &mut Rig<Range>, rng: &mut Rng) {
         (3, Some(balloon)) => _ = rig.truth().entity_mut(balloon).insert(PredictedBy(owners)),
         (4, Some(balloon)) => _ = rig.truth().entity_mut(balloon).insert(RelayedInputs(owners)),
         (5, Some(balloon)) => rig.truth().get_mut::<Health>(balloon).unwrap().0 += 1,
+        (6, _) => {
+            let misfires = Misfires(rig.host().authority().present() + 2);
+            if let Some(gun) = pick(rng, &all::<Gun>(rig.truth())) {
+                rig.truth().entity_mut(gun).insert(misfires);
+            }
+        }
+        (7, Some(balloon)) if rng.chance(0.3) => {
+            rig.truth().commands().despawn_replicated(balloon);
+            rig.truth().flush();
+        }
         _ => {}
     }
 }
 
-type Contents = Vec<(NetId, Option<Position>, Option<Health>, Option<Bullet>)>;
+type Contents = Vec<(NetId, Option<Position>, Option<Health>, Option<Bullet>, Option<NetId>)>;
 
 /// What Bevy has of the replicated entities that are enabled.
 fn contents(world: &World, map: &EntityMap) -> Contents {
@@ -55,7 +65,8 @@ fn contents(world: &World, map: &EntityMap) -> Contents {
         enabled.filter(|entity| entity.contains::<Replicate>() || entity.contains::<Remote>());
     let mut contents = Vec::from_iter(replicated.map(|entity| {
         let id = map.id(entity.id()).expect("it has an id");
-        (id, entity.get().copied(), entity.get().copied(), entity.get().copied())
+        let parent = entity.get::<ChildOf>().and_then(|link| map.id(link.parent()));
+        (id, entity.get().copied(), entity.get().copied(), entity.get().copied(), parent)
     }));
     contents.retain(|(id, ..)| !id.is_construct());
     contents.sort_by_key(|(id, ..)| *id);
@@ -65,14 +76,24 @@ fn contents(world: &World, map: &EntityMap) -> Contents {
 fn check(rig: &Rig<Range>, checker: &mut Checker, seed: u64) {
     let server = rig.server.world().resource::<Server<Range>>();
     let net = server.authority().world();
-    let expected = net
-        .entities()
-        .map(|id| (id, net.get(id).copied(), net.get(id).copied(), net.get(id).copied()));
+    let expected = net.entities().map(|id| {
+        let parent = net.get::<revenant::ChildOf>(id).map(|link| link.0);
+        // A replay may have killed a parent before it was given this child from outside the step.
+        let parent = parent.filter(|&parent| server.entities().entity(parent).is_some());
+        (id, net.get(id).copied(), net.get(id).copied(), net.get(id).copied(), parent)
+    });
     assert_eq!(
         contents(rig.server.world(), server.entities()),
         Vec::from_iter(expected),
         "seed {seed}"
     );
+
+    let is_dead_child = |entity: EntityRef| {
+        entity.contains::<Disabled>()
+            && entity.contains::<Replicate>()
+            && entity.contains::<ChildOf>()
+    };
+    assert!(!rig.server.world().iter_entities().any(is_dead_child), "seed {seed}");
 
     let clients =
         || rig.clients.iter().map(|app| (app.world(), app.world().resource::<Client<Range>>()));
@@ -81,7 +102,11 @@ fn check(rig: &Rig<Range>, checker: &mut Checker, seed: u64) {
         let held = owner.world().residents().map(|resident| resident.id());
         let mut shown = Vec::from_iter(held.filter(|&id| view.contains(id) && !id.is_construct()));
         shown.sort();
-        let expected = shown.iter().map(|&id| (id, view.get(id), view.get(id), view.get(id)));
+        let expected = shown.iter().map(|&id| {
+            let parent = view.get::<revenant::ChildOf>(id).map(|link| link.0);
+            let parent = parent.filter(|&parent| client.entities().entity(parent).is_some());
+            (id, view.get(id), view.get(id), view.get(id), parent)
+        });
         assert_eq!(contents(world, client.entities()), Vec::from_iter(expected), "seed {seed}");
         for id in shown {
             let entity = world.entity(client.entities().entity(id).unwrap());
