@@ -33,33 +33,48 @@ impl Digest {
 
 /// An endpoint that hashes what is sent. Of the stream it takes only the lengths, since the
 /// handshakes there carry the seat keys.
-pub(super) struct Tap<'a>(pub(super) &'a mut Endpoint, pub(super) &'a mut Digest);
+pub(super) struct Tap<'a> {
+    endpoint: &'a mut Endpoint,
+    digest: &'a mut Digest,
+    /// The datagrams that have come in.
+    pub(super) received: Vec<Vec<u8>>,
+}
+
+impl<'a> Tap<'a> {
+    pub(super) fn new(endpoint: &'a mut Endpoint, digest: &'a mut Digest) -> Self {
+        Self { endpoint, digest, received: Vec::new() }
+    }
+}
 
 impl Transport for Tap<'_> {
     fn receive(&mut self) -> Option<(LinkId, Incoming<'_>)> {
-        self.0.receive()
+        let incoming = self.endpoint.receive();
+        if let Some((_, Incoming::Datagram(bytes))) = &incoming {
+            self.received.push(bytes.to_vec());
+        }
+        incoming
     }
 
     fn send_datagram(&mut self, link: LinkId, bytes: &[u8]) {
-        self.1.bytes(bytes);
-        self.0.send_datagram(link, bytes);
+        self.digest.bytes(bytes);
+        self.endpoint.send_datagram(link, bytes);
     }
 
     fn send_stream(&mut self, link: LinkId, bytes: &[u8]) -> usize {
-        self.1.word(bytes.len() as u64);
-        self.0.send_stream(link, bytes)
+        self.digest.word(bytes.len() as u64);
+        self.endpoint.send_stream(link, bytes)
     }
 
     fn close(&mut self, link: LinkId, reason: &str) {
-        self.1.bytes(reason.as_bytes());
-        self.0.close(link, reason);
+        self.digest.bytes(reason.as_bytes());
+        self.endpoint.close(link, reason);
     }
 
     fn datagram_bytes_max(&self, link: LinkId) -> usize {
-        self.0.datagram_bytes_max(link)
+        self.endpoint.datagram_bytes_max(link)
     }
 
     fn datagram_room(&self, link: LinkId) -> usize {
-        self.0.datagram_room(link)
+        self.endpoint.datagram_room(link)
     }
 }

@@ -231,7 +231,7 @@ impl Driver {
             desk.answer(&mut self.authority, self.network.now(), &mut self.reached)
                 .map_err(refused)?;
         }
-        let transport = &mut Tap(&mut self.listener, &mut self.digest);
+        let transport = &mut Tap::new(&mut self.listener, &mut self.digest);
         self.authority.update(self.network.now(), transport).map_err(refused)?;
         {
             let mut log = self.log.lock();

@@ -92,6 +92,9 @@ pub(super) struct Controls {
     pub(super) aim: Entity,
 }
 
+/// What a relayed input has in place of its number. A checker finds it by this among the bytes that arrive.
+pub(super) const RELAYED_PRESSES: u32 = 0xfeed_c0de;
+
 /// A command, which fires a bullet and takes control of its target.
 #[derive(Net, Clone, Copy, Debug)]
 pub(super) struct Order {
@@ -231,7 +234,7 @@ impl Game for Churn {
     }
 
     fn relay(&self, input: Controls) -> Controls {
-        Controls { presses: 0, ..input }
+        Controls { presses: RELAYED_PRESSES, ..input }
     }
 
     fn step(&self, world: &mut World, step: &Step<'_, Self>) {
@@ -242,8 +245,9 @@ impl Game for Churn {
                 let mut given = log.lock();
                 // Only its own presses have their numbers.
                 let inputs = cue.inputs.iter().map(|(_, controls)| controls);
-                let pressed =
-                    inputs.filter(|controls| controls.fire.pressed() && controls.presses > 0);
+                let pressed = inputs.filter(|controls| {
+                    controls.fire.pressed() && controls.presses != RELAYED_PRESSES
+                });
                 given.presses.extend(pressed.map(|controls| (frame, controls.presses)));
                 given.inputs.extend(&cue.inputs);
                 self.play(world, step, &cue);

@@ -135,6 +135,9 @@ impl Seat {
         let target = target.unwrap_or_default();
         if rng.chance(plan.input_chance) {
             self.controls.push = rng.below(7) as i8 - 3;
+            if plan.rates.choices_max > 0 && !self.controls.fire.pressed() {
+                self.controls.aim = target;
+            }
         }
         if rng.chance(plan.input_chance / 2.0) {
             (self.controls.fire, self.controls.presses) =
@@ -200,12 +203,13 @@ impl Seat {
         if self.faults.is_frozen() {
             return Ok(());
         }
-        let transport = &mut Tap(&mut self.endpoint, around.digest);
+        let transport = &mut Tap::new(&mut self.endpoint, around.digest);
         match self.owner.update(self.clock, transport, self.controls) {
             Ok(()) => {}
             Err(Error::Disconnected(reason)) => check_reason(&reason)?,
             Err(error) => return Err(Violation { claim: WELL_BEHAVED, detail: error.to_string() }),
         }
+        let received = std::mem::take(&mut transport.received);
         self.controls.fire = Button::default();
         let (owner, lives) = (&self.owner, around.lives);
         let Some(id) = owner.id() else { return Ok(()) };
@@ -220,6 +224,7 @@ impl Seat {
         let evidence = Evidence { values: &log.values, lives, watch: &self.watch };
         self.holdings.check((owner, id), evidence, around.reached)?;
         self.known.check(owner, &around.interest.grants_so_far(id), evidence, around.reached)?;
+        secrets::check_relayed_references(id, &received, lives)?;
         if let Churn::Owner(given) = owner.game() {
             let inputs = std::mem::take(&mut given.lock().inputs);
             secrets::check_relayed((owner, id), &inputs, evidence, around.reached)?;

@@ -7,17 +7,17 @@ use std::collections::BTreeSet;
 
 use revenant::{
     Authority, Component, Entity, Frame, NetBundle, OwnedBy, Owner, OwnerId, PredictedBy,
-    PredictedByAll, RelayedInputs, Room, VisibleTo, World,
+    PredictedByAll, RelayedInputs, Room, VisibleTo, World, schema::to_bytes,
 };
 use rustc_hash::FxHashSet;
 
 use super::pilot;
 use crate::{
     Violation,
-    check::ensure,
+    check::{Lives, ensure},
     simulation::{
         digest::mix,
-        game::{Churn, Controls, Label},
+        game::{Churn, Controls, Label, RELAYED_PRESSES},
         reached::{Reached, Situation},
         values::{Evidence, may_name},
     },
@@ -208,12 +208,10 @@ pub(in crate::simulation) fn check_relayed(
     let mut others: BTreeSet<OwnerId> = BTreeSet::new();
     for &(other, controls) in inputs.iter().filter(|(other, _)| *other != id) {
         ensure!(
-            controls.presses == 0,
+            controls.presses == RELAYED_PRESSES,
             RELAYED,
             "{id} has a cleared field of {other}: {controls:?}"
         );
-        let is_named_rightly = controls.aim.is_none() || may_name(evidence.lives, id, controls.aim);
-        ensure!(is_named_rightly, RELAYED, "{id} is told that {other} aims at {}", controls.aim);
         reached.add(Situation::PressRelayed, controls.fire.pressed());
         others.insert(other);
     }
@@ -222,6 +220,25 @@ pub(in crate::simulation) fn check_relayed(
         let is_granted =
             Grant::of(id, false).iter().any(|grant| evidence.values.has(grant.key(fact)));
         ensure!(is_granted, RELAYED, "{id} has those of {other} at {}", owner.horizon());
+    }
+    Ok(())
+}
+
+/// Checks the references of the relayed inputs among the bytes that an Owner has received. Its `step` cannot
+/// tell, as it is given no reference to an entity that the Owner lacks.
+pub(in crate::simulation) fn check_relayed_references(
+    id: OwnerId,
+    received: &[Vec<u8>],
+    lives: &Lives,
+) -> Result<(), Violation> {
+    let mark = to_bytes(&RELAYED_PRESSES).expect("a number can be encoded");
+    // The mark is followed by the aim: an index of four bytes, and a version of two.
+    let fields = received.iter().flat_map(|bytes| bytes.windows(mark.len() + 6));
+    for aim in fields.filter_map(|fields| fields.strip_prefix(&mark[..])) {
+        let bits = aim.iter().rev().fold(0, |bits: u64, &byte| bits << 8 | u64::from(byte));
+        let aim = Entity::from_bits(bits).filter(|&aim| lives.get(aim).is_some());
+        let leaked = aim.filter(|&aim| !may_name(lives, id, aim));
+        ensure!(leaked.is_none(), RELAYED, "{id} is told that another aims at {leaked:?}");
     }
     Ok(())
 }
