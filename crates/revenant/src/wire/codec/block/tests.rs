@@ -255,6 +255,37 @@ fn values_with_no_baseline_are_chained_only_where_that_is_shorter() {
 }
 
 #[test]
+fn a_chained_block_with_any_bit_flipped_is_refused_or_gives_lanes_of_their_widths() {
+    let widths = [32, 12, 32, 9, 16];
+    let lane = |_, handle: u32, lane: usize| [900 * handle, 77 * handle, 5000, 0, 300][lane];
+    let scene = Scene::new(&widths, (0..64).collect(), lane);
+    let general = Model::general(scene.lanes());
+    let coding = Coding::Modelled(ModelNumber::GENERAL, &general);
+    let bytes = scene.write(scene.entries(), Baselines::default(), coding);
+    let length = scene.read(&bytes).unwrap().residuals.len();
+
+    let (mut refused, mut restored) = (0, 0);
+    for bit in 0..8 * bytes.len() {
+        let mut damaged = bytes.clone();
+        damaged[bit / 8] ^= 1 << (bit % 8);
+        let Ok(blocks) = scene.read(&damaged) else {
+            refused += 1;
+            continue;
+        };
+        // The scene can restore only a block of its own entries.
+        if blocks.residuals.len() != length || blocks.blocks[0].baselines.count() > 0 {
+            continue;
+        }
+        restored += 1;
+        for value in scene.restore(&blocks, &general).chunks(scene.lanes().quads()) {
+            let mut lanes = value.as_flattened().iter().zip(widths);
+            assert!(lanes.all(|(&lane, width)| u64::from(lane as u32) < 1 << width), "bit {bit}");
+        }
+    }
+    assert!(refused > 0 && restored > 0);
+}
+
+#[test]
 fn slots_ages_and_the_starts_of_tenancies_read_back() {
     let scene = Scene::steady();
     let (starts, ages) = ([SnapshotNumber(4), SnapshotNumber::NONE, NOW], [0, 5, 1]);
