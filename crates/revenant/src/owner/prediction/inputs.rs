@@ -194,6 +194,8 @@ impl Inputs {
     ) {
         report.is_blind = self.is_blind;
         report.inputs.clear();
+        // So that the longest run of losses so far allocates nothing.
+        report.inputs.reserve(INPUTS_MAX);
         report.write_bytes.clear();
         let Some(seat) = timeline.seat(welcome.key.owner) else { return };
         let known = |frame: u64| seat.known(Frame::new(frame));

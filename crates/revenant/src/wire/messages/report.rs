@@ -194,6 +194,7 @@ impl Report {
         }
         self.read_stored(&mut reader)?;
         self.inputs.clear();
+        self.inputs.reserve(INPUTS_MAX);
         if !reader.is_empty() {
             self.commands = reader.varint()?;
             self.newest = Frame::new(widen(reader.u16()?, present.number())?);
