@@ -2,10 +2,6 @@
 //! it, and how much it may be sent. None of it rolls back, since nothing sent can be taken back.
 
 // Each module imports only those above it.
-mod coverage;
-
-mod sent;
-
 mod acks;
 
 mod public;
@@ -22,10 +18,6 @@ mod messages;
 
 mod models;
 
-mod large;
-
-mod bulk;
-
 mod stream;
 
 mod group;
@@ -36,16 +28,14 @@ mod state;
 
 mod channels;
 
-pub(crate) use acks::Acks;
+pub(crate) use acks::{Acks, Wanted};
 pub(crate) use budget::Budget;
 pub(crate) use channels::Channels;
-pub(crate) use coverage::Wanted;
 pub(crate) use favourites::Chosen;
 pub(crate) use group::{Base, GroupEntity, GroupState, PlayerGroup, Recheck, Transfers};
-pub(crate) use large::EditCache;
 pub(crate) use models::HeldModels;
 pub(crate) use public::PublicSlots;
 pub(crate) use state::{Channel, ChannelParts, Peer};
-pub(crate) use stream::Stream;
+pub(crate) use stream::{EditCache, Stream};
 pub(crate) use tenancies::{SpawnSet, Tenancies};
 pub(crate) use turns::SweepPosition;

@@ -6,7 +6,7 @@
 //! |---|---|---|
 //! | Echo | a change, in datagrams | `echoes/` |
 //! | spawn | every value, as a tenancy starts | `stream/spawns.rs` |
-//! | large | a value too large for a datagram | `channel/bulk.rs` |
+//! | large | a value too large for a datagram | `channel/stream/bulk.rs` |
 //! | Predicted | exact values, in the Owner's group | `groups.rs` |
 
 mod cache;

@@ -1,6 +1,11 @@
 //! All that is on its way into one Owner's stream.
 
-use super::{bulk::Bulk, large::EditCache, tenancies::SpawnSet};
+mod bulk;
+mod large;
+
+use self::bulk::Bulk;
+pub(crate) use self::large::EditCache;
+use super::tenancies::SpawnSet;
 use crate::{
     authority::{interest::OwnerVisibility, lives::SlotSet, values::Table},
     transport::{LinkId, Transport},

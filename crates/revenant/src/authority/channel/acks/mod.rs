@@ -1,8 +1,12 @@
 //! From one Owner's acknowledgements to the snapshots that it is known to hold.
 
+mod coverage;
+mod sent;
+
 use std::{ops::Range, time::Duration};
 
-use super::{coverage::Coverage, sent::SentDatagrams};
+pub(crate) use self::coverage::Wanted;
+use self::{coverage::Coverage, sent::SentDatagrams};
 use crate::{
     authority::stats::OwnerStats,
     wire::{Catalog, Slot, SnapshotNumber, TableId},
