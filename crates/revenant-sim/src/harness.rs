@@ -16,6 +16,13 @@ const JOIN_TICKS_MAX: u64 = 6000;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Player(usize);
 
+impl Player {
+    /// The one who joined after this many others.
+    pub fn nth(position: usize) -> Self {
+        Self(position)
+    }
+}
+
 type Serve<G> = Box<dyn FnMut(&mut Authority<G>) + Send + Sync>;
 
 struct Seated<G: Game> {

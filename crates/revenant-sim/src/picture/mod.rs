@@ -9,9 +9,12 @@ mod report;
 use std::{
     collections::{BTreeMap, VecDeque},
     fmt,
+    time::Duration,
 };
 
-use revenant::{Component, Entity, EventStatus, Frame, Game, Net, Owner, Resident, Status};
+use revenant::{
+    Authority, Component, Entity, EventStatus, Frame, Game, Net, Owner, Resident, Status,
+};
 
 use judge::{History, Judge, Picture, Shown};
 use looks::{Source, Watches};
@@ -161,11 +164,22 @@ impl<G: Game<Input: Clone> + Clone> PictureChecker<G> {
 
     /// Takes in a tick that you have run, or that another checker has. Call it after every one.
     pub fn look(&mut self, game: &Match<G>) {
-        self.record(game);
-        let now = game.network().now().as_secs_f64() * self.frame_rate;
-        for player in game.players() {
-            let owner = game.owner(player);
-            if owner.status() == Status::Playing && !game.is_frozen(player) {
+        let drawing = |player: Player| (!game.is_frozen(player)).then(|| game.owner(player));
+        self.look_at(game.network().now(), game.authority(), game.players().map(drawing));
+    }
+
+    /// Takes in a tick of a loop of your own, such as an engine's. Give the Owners in the same order each time,
+    /// with `None` for one that has drawn nothing. [`Player::nth`] names them in a report.
+    pub fn look_at<'a>(
+        &mut self,
+        now: Duration,
+        authority: &Authority<G>,
+        owners: impl IntoIterator<Item = Option<&'a Owner<G>>>,
+    ) {
+        self.record(authority);
+        let now = now.as_secs_f64() * self.frame_rate;
+        for (player, owner) in (0..).map(Player::nth).zip(owners) {
+            if let Some(owner) = owner.filter(|owner| owner.status() == Status::Playing) {
                 let mut screen = self.screens.remove(&player).unwrap_or_default();
                 let picture = self.draw(owner, now, &mut screen);
                 screen.waiting.push_back(picture);
@@ -175,8 +189,7 @@ impl<G: Game<Input: Clone> + Clone> PictureChecker<G> {
         }
     }
 
-    fn record(&mut self, game: &Match<G>) {
-        let authority = game.authority();
+    fn record(&mut self, authority: &Authority<G>) {
         let frame = authority.present().number() as f64 - 1.0;
         if self.recorded.is_some_and(|(_, newest)| newest == frame) {
             return;

@@ -40,6 +40,12 @@ pub struct Encoder<'a> {
 }
 
 impl Encoder<'_> {
+    /// Whether it writes every bit, as for a Predicted entity, or what an Echo is given.
+    #[inline]
+    pub fn precision(&self) -> Precision {
+        self.precision
+    }
+
     /// The hints that shape the bytes in this mode.
     #[inline(always)]
     pub(super) fn applied(&self, hints: Hints) -> Hints {

@@ -13,8 +13,27 @@ use crate::{
 /// The indexes of one page that may be moving.
 struct Moving {
     mask: u64,
+    /// Those that were in view when last asked and have not changed that since, and their ids.
+    shown: u64,
+    ids: [Entity; PAGE],
     /// For each, the view time before which it is not worth asking whether it has come to rest.
     until: [f64; PAGE],
+}
+
+impl Moving {
+    /// The entity that the view has at an index.
+    #[inline]
+    fn entity_in(&mut self, view: View<'_>, index: u32) -> Option<Entity> {
+        if self.shown & bit_of(index) != 0 {
+            return Some(self.ids[offset_of(index)]);
+        }
+        let entity = view.scene.timeline.world.lives.holder(index)?;
+        if view.scene.changes.is_shown(entity) {
+            self.shown |= bit_of(index);
+            self.ids[offset_of(index)] = entity;
+        }
+        view.contains(entity).then_some(entity)
+    }
 }
 
 /// Says which entities to draw again, for an engine that keeps its own copy of a component.
@@ -95,6 +114,9 @@ impl<T: Component> Redraw<T> {
             self.add(page_of(entity.index()), bit_of(entity.index()), 0.0);
         }
         for entity in scene.changes.list().iter().map(|change| change.entity()) {
+            if let Some(moving) = self.moving.get_mut(&page_of(entity.index())) {
+                moving.shown &= !bit_of(entity.index());
+            }
             if view.contains(entity) {
                 self.add(page_of(entity.index()), bit_of(entity.index()), 0.0);
             } else if self.due.last() != Some(&entity) {
@@ -102,22 +124,24 @@ impl<T: Component> Redraw<T> {
             }
         }
 
+        let time = view.time();
         self.moving.retain(|&page, moving| {
             for index in indexes(page, moving.mask) {
-                let entity = world.lives.holder(index).filter(|&entity| view.contains(entity));
+                let entity = moving.entity_in(view, index);
                 self.due.extend(entity);
-                let is_early = view.time() < moving.until[offset_of(index)];
+                let is_early = time < moving.until[offset_of(index)];
                 if entity.is_none_or(|entity| !is_early && is_at_rest(view, entity, column)) {
                     moving.mask &= !bit_of(index);
                 }
             }
+            moving.shown &= moving.mask;
             moving.mask != 0
         });
         self.due.drain(..)
     }
 
     fn add(&mut self, page: u32, mask: u64, until: f64) {
-        let empty = || Box::new(Moving { mask: 0, until: [0.0; PAGE] });
+        let empty = || Box::new(Moving { mask: 0, shown: 0, ids: [Entity::NONE; PAGE], until: [0.0; PAGE] });
         let moving = self.moving.entry(page).or_insert_with(empty);
         moving.mask |= mask;
         for index in indexes(page, mask) {

@@ -88,7 +88,7 @@ impl<'a> Sample<'a> {
     }
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn blend<T: Component>(from: &T, to: &T, amount: f32) -> Option<T> {
     // Past the second value, the fields that do not interpolate have reached it too.
     let (mut value, amount) = match amount {
