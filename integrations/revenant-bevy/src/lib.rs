@@ -46,7 +46,8 @@
 //! | add a sprite | [`Remote`], [`EntityChange`] |
 //! | choose who sees what | [`Hidden`], [`InRooms`], [`Server::show`] |
 //!
-//! The `transform` feature, on by default, adds `NetTransform`.
+//! Two features are on by default. `transform` adds `NetTransform`. `visibility` takes a vanished entity's lights and
+//! meshes off the screen, and an app that draws nothing can do without it.
 
 mod components;
 mod error;
@@ -65,10 +66,13 @@ mod routes;
 pub mod step;
 #[cfg(feature = "transform")]
 mod transform;
+#[cfg(feature = "visibility")]
+mod visibility;
 
 pub use components::{ControlledBy, Hidden, InRooms, Mirrored, Predicted, Remote, Replicate};
 pub use error::BridgeError;
-pub use listing::ReplicationAppExt;
+pub use link::AppTransport;
+pub use listing::{BuiltIn, ReplicationAppExt};
 pub use map::EntityMap;
 pub use messages::{
     ClientNotice, Disconnected, EntityChange, FromClient, FromServer, GameEvent, PlayerInput,

@@ -8,9 +8,12 @@ use bevy_ecs::{
 };
 
 use crate::{
-    ControlledBy, Hidden, InRooms, Mirrored, NetId,
+    ControlledBy, Hidden, InRooms, Mirrored, NetId, Remote,
     reference::{to_entities, to_ids},
-    step::{OwnedBy, PredictedBy, PredictedByAll, RelayedInputs, VisibleTo},
+    step::{
+        AttachedTo, Jumps, MovesEvery, OwnedBy, PredictedBy, PredictedByAll, RelayedInputs,
+        SentEvery, VisibleTo,
+    },
 };
 
 /// A Bevy component that can be replicated, which is any that has `PartialEq`. A client compares
@@ -25,11 +28,45 @@ impl<B: Component<Mutability: Overwrite<B>> + PartialEq> Replicable for B {}
 
 /// What a component's mutability allows.
 pub trait Overwrite<B> {
+    /// What finds the mirrored entities whose value can be written in place.
+    type Tables: Send + Sync;
+
+    fn tables(world: &mut World) -> Self::Tables;
+
+    /// Goes through those entities in the order of Bevy's tables, and writes each `new` value that differs.
+    fn overwrite_each(
+        tables: &mut Self::Tables,
+        world: &mut World,
+        new: impl FnMut(Entity, NetId) -> Option<B>,
+    ) where
+        B: PartialEq;
+
     /// Writes the value in place, or gives it back if it has to be inserted.
     fn overwrite(world: &mut World, entity: Entity, value: B) -> Option<B>;
 }
 
 impl<B: Component<Mutability = Self>> Overwrite<B> for Mutable {
+    type Tables = QueryState<(Entity, &'static Remote, &'static mut B)>;
+
+    fn tables(world: &mut World) -> Self::Tables {
+        world.query()
+    }
+
+    #[inline]
+    fn overwrite_each(
+        tables: &mut Self::Tables,
+        world: &mut World,
+        mut new: impl FnMut(Entity, NetId) -> Option<B>,
+    ) where
+        B: PartialEq,
+    {
+        tables.iter_mut(world).for_each(|(entity, remote, mut current)| {
+            if let Some(value) = new(entity, remote.id()) {
+                current.set_if_neq(value);
+            }
+        });
+    }
+
     fn overwrite(world: &mut World, entity: Entity, value: B) -> Option<B> {
         let Some(mut current) = world.get_mut::<B>(entity) else { return Some(value) };
         *current = value;
@@ -38,6 +75,12 @@ impl<B: Component<Mutability = Self>> Overwrite<B> for Mutable {
 }
 
 impl<B> Overwrite<B> for Immutable {
+    type Tables = ();
+
+    fn tables(_: &mut World) {}
+
+    fn overwrite_each((): &mut (), _: &mut World, _: impl FnMut(Entity, NetId) -> Option<B>) {}
+
     fn overwrite(_: &mut World, _: Entity, value: B) -> Option<B> {
         Some(value)
     }
@@ -71,6 +114,7 @@ impl<T: Replicable + revenant::Component + Clone> Pairing for Same<T> {
         Some(value)
     }
 
+    #[inline]
     fn mirror(mut value: T, entity_of: impl FnMut(NetId) -> Option<Entity>) -> Option<T> {
         to_entities(&mut value, entity_of);
         Some(value)
@@ -95,6 +139,7 @@ where
         Some(value)
     }
 
+    #[inline]
     fn mirror(mut value: N, entity_of: impl FnMut(NetId) -> Option<Entity>) -> Option<B> {
         to_entities(&mut value, entity_of);
         B::try_from(value).ok()
@@ -114,6 +159,7 @@ impl<T: revenant::Component + Clone + PartialEq> Pairing for Wrapped<T> {
         Some(value)
     }
 
+    #[inline]
     fn mirror(mut value: T, entity_of: impl FnMut(NetId) -> Option<Entity>) -> Option<Mirrored<T>> {
         to_entities(&mut value, entity_of);
         Some(Mirrored(value))
@@ -127,6 +173,23 @@ impl Pairing for ChildOf {
 
     fn publish(value: &Self, mut id_of: impl FnMut(Entity) -> Option<NetId>) -> Option<Self::Net> {
         id_of(value.parent()).map(revenant::ChildOf)
+    }
+
+    fn mirror(
+        value: Self::Net,
+        mut entity_of: impl FnMut(NetId) -> Option<Entity>,
+    ) -> Option<Self> {
+        entity_of(value.0).map(Self)
+    }
+}
+
+/// A rider whose vehicle the other side lacks is on foot there.
+impl Pairing for AttachedTo {
+    type Bevy = Self;
+    type Net = revenant::AttachedTo;
+
+    fn publish(value: &Self, mut id_of: impl FnMut(Entity) -> Option<NetId>) -> Option<Self::Net> {
+        id_of(value.0).map(revenant::AttachedTo)
     }
 
     fn mirror(
@@ -173,6 +236,9 @@ namesakes!(
     ControlledBy(owner),
     Hidden,
     InRooms(rooms),
+    Jumps(count),
+    MovesEvery(frames),
+    SentEvery(frames),
     OwnedBy(owner),
     PredictedByAll,
     PredictedBy(owners),

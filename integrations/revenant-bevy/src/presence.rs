@@ -9,7 +9,14 @@ use crate::{Remote, Replicate};
 /// The entities that were disabled when this one vanished. Those that the game had disabled
 /// already are not among them, and stay so.
 #[derive(Component)]
-struct Vanished(Vec<Entity>);
+pub(crate) struct Vanished(Vec<Entity>);
+
+#[cfg(feature = "visibility")]
+impl Vanished {
+    pub(crate) fn entities(&self) -> impl Iterator<Item = Entity> {
+        self.0.iter().copied()
+    }
+}
 
 fn is_replicated(world: &World, entity: Entity) -> bool {
     world.get::<Remote>(entity).is_some() || world.get::<Replicate>(entity).is_some()

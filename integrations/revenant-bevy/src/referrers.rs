@@ -24,10 +24,14 @@ impl<K: Copy + Eq + Hash> Referrers<K> {
     }
 
     /// Drops all that `holder` refers to.
+    #[inline]
     pub(crate) fn forget(&mut self, holder: K) {
-        if self.targets.is_empty() {
-            return;
+        if !self.targets.is_empty() {
+            self.forget_targets(holder);
         }
+    }
+
+    fn forget_targets(&mut self, holder: K) {
         for target in self.targets.remove(&holder).into_iter().flatten() {
             if self.holders.get_mut(&target).is_some_and(|h| h.remove(&holder) && h.is_empty()) {
                 self.holders.remove(&target);

@@ -8,7 +8,7 @@ use revenant::{Authority, Game, Net, Owner, Step};
 use crate::{
     BridgeError, EntityMap, FromClient, FromServer, GameEvent, NetId, ToClients, ToServer,
     reference::{to_entities, to_ids},
-    step::{Emitted, FrameCommands},
+    step::{Emitted, FrameCommands, ServerCommands},
 };
 
 /// The longest that a message waits for the entities it names. A view trails by no more.
@@ -145,5 +145,17 @@ impl<G: Game, C: Net> Route<G> for CommandRoute<C> {
             (owner, command)
         });
         world.resource_mut::<FrameCommands<C>>().0.splice(.., given);
+    }
+}
+
+pub(crate) struct ServerCommandRoute<C>(pub(crate) PhantomData<C>);
+
+impl<G: Game, C: Net> Route<G> for ServerCommandRoute<C> {
+    fn before_frame(&mut self, step: &Step<'_, G>, world: &mut World, map: &EntityMap) {
+        let given = step.authority_commands::<C>().map(|mut command| {
+            to_entities(&mut command, |id| map.entity(id));
+            command
+        });
+        world.resource_mut::<ServerCommands<C>>().0.splice(.., given);
     }
 }

@@ -18,14 +18,23 @@ pub struct NetTransform {
     scale: Vec3,
 }
 
+// Bevy may have another version of glam than Revenant, so both go through arrays.
 impl From<&Transform> for NetTransform {
-    fn from(&Transform { translation, rotation, scale }: &Transform) -> Self {
-        Self { translation, rotation, scale }
+    fn from(transform: &Transform) -> Self {
+        Self {
+            translation: transform.translation.to_array().into(),
+            rotation: Quat::from_array(transform.rotation.to_array()),
+            scale: transform.scale.to_array().into(),
+        }
     }
 }
 
 impl From<NetTransform> for Transform {
-    fn from(NetTransform { translation, rotation, scale }: NetTransform) -> Self {
-        Self { translation, rotation, scale }
+    fn from(net: NetTransform) -> Self {
+        let mut transform = Self::from_translation(net.translation.to_array().into());
+        transform.scale = net.scale.to_array().into();
+        let rotation = &mut transform.rotation;
+        [rotation.x, rotation.y, rotation.z, rotation.w] = net.rotation.to_array();
+        transform
     }
 }

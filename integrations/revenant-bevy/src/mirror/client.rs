@@ -4,13 +4,14 @@ use std::{any::type_name, fmt, time::Duration};
 
 use bevy_ecs::{prelude::*, world::CommandQueue};
 use revenant::{
-    Error, Game, Net, Owner, OwnerId, OwnerSettings, Status,
+    Error, Game, Net, Owner, OwnerId, OwnerSettings, Ownership, Status,
     transport::{Offline, Transport},
 };
 
-use super::{ConnectionState, Installed, MirrorPlugin, lives::Lives};
+use super::{ConnectionState, Installed, MirrorPlugin, lives::Lives, reflector};
 use crate::{
-    BridgeError, ClientNotice, Disconnected, EntityMap, Published,
+    AppTransport, BridgeError, ClientNotice, ControlledBy, Disconnected, EntityMap, NetId,
+    Published,
     link::Link,
     listing::{self, Copiers, Listing, MakeRoute},
     reference::to_ids,
@@ -72,7 +73,7 @@ impl<G: Game<Input: Clone>> Client<G> {
         world: &World,
         game: G,
         settings: OwnerSettings,
-        transport: impl Transport + Send + 'static,
+        transport: impl AppTransport,
     ) -> Result<Self, BridgeError> {
         if !world.contains_resource::<Installed<G>>() {
             return Err(BridgeError::MissingPlugin(type_name::<MirrorPlugin<G>>()));
@@ -85,7 +86,7 @@ impl<G: Game<Input: Clone>> Client<G> {
             intent: Intent::Join,
             started: None,
             input: G::Input::default(),
-            lives: Box::new(Lives::new()),
+            lives: Box::new(Lives::default()),
             stage: None,
             components_listed: 0,
             routes: Vec::new(),
@@ -131,14 +132,28 @@ impl<G: Game<Input: Clone>> Client<G> {
         entity: Entity,
         mut value: impl revenant::Component,
     ) -> Result<(), BridgeError> {
-        let id = self.lives.map.id(entity).ok_or(BridgeError::NotReplicated(entity))?;
+        let id = self.id_of(entity)?;
         to_ids(&mut value, |entity| self.lives.map.id(entity));
         Ok(self.owner.write(id, value)?)
     }
 
+    /// Asks to own an entity. The step reads that from [`OwnershipRequests`](crate::step::OwnershipRequests).
+    pub fn request_ownership(&mut self, entity: Entity) -> Result<(), BridgeError> {
+        Ok(self.owner.command(&Ownership::Request(self.id_of(entity)?))?)
+    }
+
+    /// Gives up an entity that this player owns.
+    pub fn release_ownership(&mut self, entity: Entity) -> Result<(), BridgeError> {
+        Ok(self.owner.command(&Ownership::Release(self.id_of(entity)?))?)
+    }
+
+    fn id_of(&self, entity: Entity) -> Result<NetId, BridgeError> {
+        self.lives.map.id(entity).ok_or(BridgeError::NotReplicated(entity))
+    }
+
     /// Takes the seat again over a new transport. Entities that are still there keep their Bevy
     /// entities, and all that you have put on them.
-    pub fn reconnect(&mut self, transport: impl Transport + Send + 'static) {
+    pub fn reconnect(&mut self, transport: impl AppTransport) {
         self.link = Link::new(transport);
         self.intent = Intent::Join;
     }
@@ -213,10 +228,14 @@ impl<G: Game<Input: Clone>> Client<G> {
         self.routes.iter_mut().for_each(|route| route.client_receive(owner, &mut post));
     }
 
-    fn take_up_listed(&mut self, world: &World, errors: &mut Vec<BridgeError>) {
+    fn take_up_listed(&mut self, world: &mut World, errors: &mut Vec<BridgeError>) {
+        if self.lives.reflectors.is_empty() {
+            self.lives.reflectors =
+                vec![reflector::<ChildOf>(world), reflector::<ControlledBy>(world)];
+        }
         let net = self.owner.world_mut();
         let components = Listing::<Copiers>::take(world, &mut self.components_listed, net, errors);
-        self.lives.reflectors.extend(components.iter().map(|copiers| (copiers.reflector)()));
+        self.lives.reflectors.extend(components.iter().map(|copiers| (copiers.reflector)(world)));
         let routes = Listing::<MakeRoute<G>>::take(world, &mut self.routes_listed, net, errors);
         self.routes.extend(routes.iter().map(|make| make()));
     }

@@ -7,13 +7,14 @@ use bevy_ecs::{prelude::*, world::CommandQueue};
 use revenant::{Change, Game, Owner};
 use rustc_hash::FxHashMap;
 
-use super::{Reflect, reflector, values::Pass};
+use super::{Reflect, values::Pass};
 use crate::{
-    ControlledBy, EntityChange, EntityMap, NetId, Predicted, Remote, Replicate,
+    EntityChange, EntityMap, NetId, Predicted, Remote, Replicate,
     presence::{self, edit},
     step::{Echo, Stage},
 };
 
+#[derive(Default)]
 pub(super) struct Lives {
     pub(super) map: EntityMap,
     pub(super) reflectors: Vec<Box<dyn Reflect>>,
@@ -24,15 +25,6 @@ pub(super) struct Lives {
 }
 
 impl Lives {
-    pub(super) fn new() -> Self {
-        Self {
-            map: EntityMap::default(),
-            reflectors: vec![reflector::<ChildOf>(), reflector::<ControlledBy>()],
-            shown: FxHashMap::default(),
-            predicted: Vec::new(),
-        }
-    }
-
     pub(super) fn reflect<G: Game>(
         &mut self,
         owner: &Owner<G>,

@@ -5,6 +5,7 @@
 //! so that those can use it.
 
 mod client;
+mod due;
 mod lives;
 mod values;
 
@@ -70,6 +71,8 @@ impl<G: Game<Input: Clone>> Plugin for MirrorPlugin<G> {
         app.add_message::<BridgeError>().add_message::<ClientNotice>();
         app.add_message::<Disconnected>().add_message::<EntityChange>();
         step::add_schedules(app);
+        #[cfg(feature = "visibility")]
+        crate::visibility::add_systems(app);
         app.add_systems(PreUpdate, mirror::<G>.in_set(MirrorSystems));
         app.add_systems(Last, step::update_hosted);
     }

@@ -59,6 +59,8 @@ impl<G: Game<Input: Clone>> Plugin for PublishPlugin<G> {
         app.add_message::<BridgeError>().add_message::<ServerNotice>();
         app.add_message::<PlayerInput<G::Input>>();
         step::add_schedules(app);
+        #[cfg(feature = "visibility")]
+        crate::visibility::add_systems(app);
         if self.fixed {
             app.add_systems(FixedPostUpdate, serve::<G, Fixed>.in_set(PublishSystems));
             // Several updates may pass without a fixed step, and a removal that Bevy has forgotten

@@ -7,15 +7,15 @@ use std::{
 };
 
 use bevy_ecs::prelude::*;
-use revenant::{Authority, Game, OwnerId, Settings, Viewpoint, transport::Transport};
+use revenant::{Authority, Game, Net, OwnerId, Settings, Viewpoint};
 
 use super::{Installed, PublishPlugin, lives::Lives};
 use crate::{
-    BridgeError, EntityMap, Published, ServerNotice,
+    AppTransport, BridgeError, EntityMap, Published, ServerNotice,
     link::Link,
     listing::{self, Listing, MakeRoute},
     published::Heard,
-    reference::to_entities,
+    reference::{to_entities, to_ids},
     routes::{Post, Route},
     step::{Stage, is_scheduled},
 };
@@ -71,7 +71,7 @@ impl<G: Game<Input: Clone>> Server<G> {
         world: &World,
         game: G,
         settings: Settings,
-        transport: impl Transport + Send + 'static,
+        transport: impl AppTransport,
     ) -> Result<Self, BridgeError> {
         if !world.contains_resource::<Installed<G>>() {
             return Err(BridgeError::MissingPlugin(type_name::<PublishPlugin<G>>()));
@@ -110,6 +110,13 @@ impl<G: Game<Input: Clone>> Server<G> {
     /// [`PublishSystems`](crate::PublishSystems).
     pub fn entities(&self) -> &EntityMap {
         &self.map
+    }
+
+    /// Gives a [command](Authority::command) of a [listed](crate::ReplicationAppExt::add_server_command) type, with
+    /// its references translated. The next frame reads it, and so does each replay of that frame.
+    pub fn command(&mut self, mut command: impl Net) -> Result<(), BridgeError> {
+        to_ids(&mut command, |entity| self.map.id(entity));
+        Ok(self.authority.command(&command)?)
     }
 
     /// Shows an entity to one client, whatever the other rules say.

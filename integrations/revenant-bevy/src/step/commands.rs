@@ -6,6 +6,7 @@ use bevy_ecs::{entity_disabling::Disabled, prelude::*};
 use revenant::OwnerId;
 
 use super::{
+    Jumps,
     births::{Birth, Cause},
     running::Running,
 };
@@ -26,6 +27,10 @@ pub trait StepCommandsExt: sealed::Sealed {
     /// Despawns a replicated entity and its descendants. They are disabled until no rollback can revive them.
     /// On a client it does nothing to an [`Echo`](super::Echo).
     fn despawn_replicated(&mut self, entity: Entity);
+
+    /// Marks an entity's move in this frame as a jump, which is not drawn half way.
+    /// [List](crate::ReplicationAppExt::replicate_built_in) [`Jumps`] first.
+    fn jump(&mut self, entity: Entity);
 }
 
 mod sealed {
@@ -62,14 +67,24 @@ impl StepCommandsExt for Commands<'_, '_> {
             }
         });
     }
+
+    fn jump(&mut self, entity: Entity) {
+        self.queue(move |world: &mut World| {
+            let Jumps(count) = world.get(entity).copied().unwrap_or_default();
+            if world.get::<super::Echo>(entity).is_none() {
+                presence::edit(world, entity, |entity| {
+                    _ = entity.insert(Jumps(count.wrapping_add(1)))
+                });
+            }
+        });
+    }
 }
 
 fn spawn<'a>(commands: &'a mut Commands, cause: Cause, bundle: impl Bundle) -> EntityCommands<'a> {
     let undone = Running::with(|running| {
         let birth = running.births.borrow_mut().take_undone(running.step.frame(), cause)?;
         // The server may have given its id to an earlier spawn, which the entity now stands for.
-        let is_taken = running.map.id(birth.entity).is_some_and(|id| running.net.is_alive(id));
-        (!is_taken).then_some(birth)
+        running.living_id(birth.entity).is_none().then_some(birth)
     });
     let earlier = undone.flatten().filter(|birth| commands.get_entity(birth.entity).is_ok());
     let entity = earlier.as_ref().map_or_else(|| commands.spawn_empty().id(), |birth| birth.entity);

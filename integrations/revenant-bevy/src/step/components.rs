@@ -1,4 +1,4 @@
-//! The components that say who predicts or owns an entity, and who sees its secrets.
+//! The components that say who predicts or owns an entity, who sees its secrets, and how it is drawn.
 
 use bevy_ecs::prelude::*;
 use revenant::{OwnerId, Proposal};
@@ -43,3 +43,20 @@ impl<T> PartialEq for VisibleTo<T> {
         self.0 == other.0
     }
 }
+
+/// How often an entity has [jumped](super::StepCommandsExt::jump). A move in which this changes is not drawn half way.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Jumps(pub u8);
+
+/// Says that the server moves this entity only in one frame of this many. Clients then glide from move to move.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
+pub struct MovesEvery(pub u8);
+
+/// Has this entity sent only in one frame of this many, as suits one that is far from every player.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SentEvery(pub u8);
+
+/// The vehicle that this entity is drawn on, whichever of the two is predicted. Say where with
+/// [`World::attachment`](revenant::World::attachment), in [`Scheduled::registering`](super::Scheduled::registering).
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
+pub struct AttachedTo(pub Entity);

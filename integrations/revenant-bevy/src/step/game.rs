@@ -37,6 +37,16 @@ impl<I: Net + Default + Clone> Scheduled<I> {
         Self { types: components.chain(extras).chain(routes).collect(), relay: |input| input }
     }
 
+    /// Has `register` set up Revenant's own world too, after the listed types.
+    #[must_use]
+    pub fn registering(
+        mut self,
+        register: fn(&mut revenant::World) -> Result<(), WorldError>,
+    ) -> Self {
+        self.types.push(register);
+        self
+    }
+
     /// Has `relay` clear the fields of an input that [other players](super::RelayedInputs) must not learn.
     #[must_use]
     pub fn relaying(self, relay: fn(I) -> I) -> Self {

@@ -1,5 +1,7 @@
 //! Bevy messages that last for one frame of the step, so that a replay reads what the first run did.
 
+use std::marker::PhantomData;
+
 use bevy_ecs::prelude::*;
 
 pub(crate) trait StepMessages: Send + Sync {
@@ -10,21 +12,29 @@ pub(crate) trait StepMessages: Send + Sync {
     fn end_frame(&mut self, world: &mut World, is_replay: bool);
 }
 
-/// The queue that is not in the world.
+/// The queue that is not in use. It outlasts a match, since the systems that read it keep their places in it.
+#[derive(Resource)]
 struct Aside<M: Message>(Messages<M>);
 
+struct Swap<M>(PhantomData<M>);
+
 pub(crate) fn step_messages<M: Message>() -> Box<dyn StepMessages> {
-    Box::new(Aside::<M>(Messages::default()))
+    Box::new(Swap::<M>(PhantomData))
 }
 
-impl<M: Message> StepMessages for Aside<M> {
+impl<M: Message> StepMessages for Swap<M> {
     fn begin_frame(&mut self, world: &mut World) {
-        std::mem::swap(&mut self.0, &mut world.resource_mut());
+        let outer = std::mem::take(&mut *world.resource_mut::<Messages<M>>());
+        let mut aside = world.get_resource_or_insert_with(|| Aside::<M>(Messages::default()));
+        let inner = std::mem::replace(&mut aside.0, outer);
+        *world.resource_mut() = inner;
     }
 
     fn end_frame(&mut self, world: &mut World, is_replay: bool) {
-        let mut outer = world.resource_mut::<Messages<M>>();
-        std::mem::swap(&mut self.0, &mut outer);
-        outer.write_batch(self.0.drain().filter(|_| !is_replay));
+        let mut inner = std::mem::take(&mut *world.resource_mut::<Messages<M>>());
+        let mut aside = world.resource_mut::<Aside<M>>();
+        aside.0.write_batch(inner.drain().filter(|_| !is_replay));
+        let outer = std::mem::replace(&mut aside.0, inner);
+        *world.resource_mut() = outer;
     }
 }

@@ -42,11 +42,13 @@
 mod births;
 mod commands;
 mod components;
+mod echoes;
 mod game;
 mod hosted;
 mod lives;
 mod messages;
 mod params;
+mod playback;
 mod resources;
 mod running;
 mod schedules;
@@ -58,15 +60,21 @@ use bevy_ecs::schedule::{ScheduleLabel, SingleThreadedExecutor};
 pub(crate) use commands::Doomed;
 pub use commands::StepCommandsExt;
 pub use components::{
-    Echo, Ownable, OwnedBy, PredictedBy, PredictedByAll, RelayedInputs, VisibleTo,
+    AttachedTo, Echo, Jumps, MovesEvery, Ownable, OwnedBy, PredictedBy, PredictedByAll,
+    RelayedInputs, SentEvery, VisibleTo,
 };
+pub use echoes::WithEchoes;
 pub use game::Scheduled;
 pub(crate) use game::{Extra, is_scheduled};
 pub use hosted::Hosted;
 pub(crate) use hosted::update_hosted;
 pub(crate) use messages::step_messages;
 pub(crate) use params::Emitted;
-pub use params::{Dice, Emit, FrameCommands, Inputs, NetFrame, Seen, not_replaying};
+pub use params::{
+    Dice, Emit, FrameCommands, Inputs, NetFrame, NetIds, OwnershipRequests, Seen, ServerCommands,
+    not_replaying,
+};
+pub use playback::Playback;
 pub(crate) use resources::{kept_resource, sent_resource};
 pub(crate) use stage::Stage;
 pub(crate) use values::{Cross, Kept, kept_component, paired_component};
@@ -82,9 +90,20 @@ pub struct GameStep;
 #[derive(ScheduleLabel, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ServerStep;
 
+/// The schedule that runs before [`GameStep`], once a rollback or a correction has put back all that is listed.
+/// A plugin works out here what it derives from that, such as a search tree.
+#[derive(ScheduleLabel, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct BeforeFrame;
+
+/// The schedule that runs after [`GameStep`] and again after [`ServerStep`], before their changes are saved.
+/// A plugin brings its listed components up to date here.
+#[derive(ScheduleLabel, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct AfterStep;
+
 /// On one thread, systems that are not ordered run in the same order every time.
 pub(crate) fn add_schedules(app: &mut App) {
-    for label in [GameStep.intern(), ServerStep.intern()] {
+    for label in [BeforeFrame.intern(), GameStep.intern(), ServerStep.intern(), AfterStep.intern()]
+    {
         app.edit_schedule(label, |schedule| {
             _ = schedule.set_executor(SingleThreadedExecutor::new())
         });

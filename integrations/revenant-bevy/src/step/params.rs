@@ -91,6 +91,30 @@ impl<C: Send + Sync + 'static> FrameCommands<C> {
     }
 }
 
+/// This frame's [commands](crate::Server::command) of one [listed](crate::ReplicationAppExt::add_server_command)
+/// type from the server's own code. A client has none.
+#[derive(Resource, Debug)]
+pub struct ServerCommands<C: Send + Sync + 'static>(pub(crate) Vec<C>);
+
+impl<C: Send + Sync + 'static> ServerCommands<C> {
+    /// Each, in the order they were given.
+    pub fn iter(&self) -> impl Iterator<Item = &C> {
+        self.0.iter()
+    }
+}
+
+/// Who [asks](crate::Client::request_ownership) in this frame to own what. Insert [`OwnedBy`](super::OwnedBy) to
+/// grant it. What a player releases or leaves behind is freed for you.
+#[derive(Resource, Debug, Default)]
+pub struct OwnershipRequests(pub(super) Vec<(OwnerId, Entity)>);
+
+impl OwnershipRequests {
+    /// Each player with its entity, by seat and then in the order they were asked for.
+    pub fn iter(&self) -> impl Iterator<Item = (OwnerId, Entity)> {
+        self.0.iter().copied()
+    }
+}
+
 /// The events of one type that the running schedule has emitted, each with its source.
 #[derive(Resource, Debug)]
 pub(crate) struct Emitted<E: Send + Sync + 'static>(pub(crate) Vec<(Option<Entity>, E)>);
@@ -130,8 +154,7 @@ impl Dice {
     /// Outside the step's schedules.
     pub fn of(&self, entity: Entity) -> Random {
         let random = Running::with(|running| {
-            let id = running.map.id(entity).filter(|&id| running.net.is_alive(id));
-            running.step.random(id.unwrap_or(NetId::NONE))
+            running.step.random(running.living_id(entity).unwrap_or(NetId::NONE))
         });
         random.expect(OUTSIDE)
     }
@@ -142,6 +165,22 @@ impl Dice {
     /// Outside the step's schedules.
     pub fn of_frame(&self) -> Random {
         Running::with(|running| running.step.random(NetId::NONE)).expect(OUTSIDE)
+    }
+}
+
+/// The ids that all machines share. Sort by them where the order of a query would change the result.
+#[derive(SystemParam)]
+pub struct NetIds {
+    _thread: NonSendMarker,
+}
+
+impl NetIds {
+    /// The id of a living replicated entity. One that was spawned in this run of the schedule has none yet.
+    ///
+    /// # Panics
+    /// Outside the step's schedules.
+    pub fn of(&self, entity: Entity) -> Option<NetId> {
+        Running::with(|running| running.living_id(entity)).expect(OUTSIDE)
     }
 }
 
@@ -192,6 +231,12 @@ fn seen<T: revenant::Component>(running: Running<'_>, owner: OwnerId, id: NetId)
 impl fmt::Debug for Dice {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("Dice")
+    }
+}
+
+impl fmt::Debug for NetIds {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("NetIds")
     }
 }
 

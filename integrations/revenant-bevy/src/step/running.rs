@@ -5,10 +5,11 @@
 
 use std::cell::RefCell;
 
+use bevy_ecs::entity::Entity;
 use revenant::AnyStep;
 
 use super::{births::Births, values::Cross};
-use crate::EntityMap;
+use crate::{EntityMap, NetId};
 
 #[derive(Clone, Copy)]
 pub(super) struct Running<'a> {
@@ -18,7 +19,7 @@ pub(super) struct Running<'a> {
     pub(super) components: &'a [Box<dyn Cross>],
     pub(super) births: &'a RefCell<Births>,
     /// The entities that the frame has despawned so far.
-    pub(super) dying: &'a RefCell<Vec<bevy_ecs::entity::Entity>>,
+    pub(super) dying: &'a RefCell<Vec<Entity>>,
 }
 
 scoped_tls_hkt::scoped_thread_local!(static RUNNING: for<'a> Running<'a>);
@@ -26,6 +27,10 @@ scoped_tls_hkt::scoped_thread_local!(static RUNNING: for<'a> Running<'a>);
 impl Running<'_> {
     pub(super) fn during(self, run: impl FnOnce()) {
         RUNNING.set(self, run);
+    }
+
+    pub(super) fn living_id(self, entity: Entity) -> Option<NetId> {
+        self.map.id(entity).filter(|&id| self.net.is_alive(id))
     }
 
     /// `None` outside the step's schedules.

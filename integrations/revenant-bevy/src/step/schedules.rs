@@ -2,12 +2,19 @@
 
 use std::{cell::RefCell, time::Duration};
 
-use bevy_ecs::{entity_disabling::DefaultQueryFilters, prelude::*, schedule::ScheduleLabel};
+use bevy_ecs::{
+    entity_disabling::DefaultQueryFilters,
+    prelude::*,
+    schedule::{InternedScheduleLabel, ScheduleLabel},
+};
 use bevy_time::Time;
-use revenant::{Engine, Frame, Game, Step};
+use revenant::{Engine, Frame, Game, OwnerId, Step};
 
-use super::{Echo, GameStep, Inputs, ServerStep, running::Running, stage::Stage, values::Worlds};
-use crate::{BridgeError, EntityMap, routes::Route};
+use super::{
+    AfterStep, BeforeFrame, GameStep, Inputs, OwnershipRequests, ServerStep, echoes::set_filters,
+    running::Running, stage::Stage, values::Worlds,
+};
+use crate::{BridgeError, EntityMap, NetId, routes::Route};
 
 impl Stage {
     /// What runs this update's frames.
@@ -32,7 +39,12 @@ struct Schedules<'a, G: Game> {
 }
 
 impl<G: Game<Input: Clone>> Schedules<'_, G> {
-    fn run(&mut self, label: impl ScheduleLabel, net: &mut revenant::World, step: &Step<'_, G>) {
+    fn run(
+        &mut self,
+        labels: &[InternedScheduleLabel],
+        net: &mut revenant::World,
+        step: &Step<'_, G>,
+    ) {
         let stage = &mut *self.stage;
         let births = RefCell::new(std::mem::take(&mut stage.births));
         let dying = RefCell::default();
@@ -45,7 +57,7 @@ impl<G: Game<Input: Clone>> Schedules<'_, G> {
             dying: &dying,
         };
         let time = time_of(step.frame(), step.seconds());
-        running.during(|| run_schedule(self.bevy, label, time));
+        running.during(|| run_schedules(self.bevy, labels, time));
         stage.births = births.into_inner();
 
         let worlds = &mut Worlds { bevy: self.bevy, net, map: self.map, errors: self.errors };
@@ -60,20 +72,33 @@ impl<G: Game<Input: Clone>> Schedules<'_, G> {
 
 impl<G: Game<Input: Clone>> Engine<G> for Schedules<'_, G> {
     fn step(&mut self, net: &mut revenant::World, step: &Step<'_, G>) {
+        let mut requests: Vec<(OwnerId, NetId)> = Vec::new();
+        if self.bevy.contains_resource::<OwnershipRequests>() {
+            // The game's systems grant them.
+            step.settle_ownership(net, |_, owner, id| {
+                requests.push((owner, id));
+                false
+            });
+        }
         let worlds = &mut Worlds { bevy: self.bevy, net, map: self.map, errors: self.errors };
         self.stage.begin_frame(step.frame(), worlds);
+        if let Some(mut held) = self.bevy.get_resource_mut::<OwnershipRequests>() {
+            let known =
+                requests.into_iter().filter_map(|(owner, id)| Some((owner, self.map.entity(id)?)));
+            held.0.splice(.., known);
+        }
         self.bevy.get_resource_or_init::<Inputs<G::Input>>().fill(step, self.map);
         for route in self.routes.iter_mut() {
             route.before_frame(step, self.bevy, self.map);
         }
-        self.run(GameStep, net, step);
+        self.run(&[BeforeFrame.intern(), GameStep.intern(), AfterStep.intern()], net, step);
         if !step.is_authority() {
             self.stage.end_frame(self.bevy);
         }
     }
 
     fn authority_step(&mut self, net: &mut revenant::World, step: &Step<'_, G>) {
-        self.run(ServerStep, net, step);
+        self.run(&[ServerStep.intern(), AfterStep.intern()], net, step);
         self.stage.end_frame(self.bevy);
     }
 }
@@ -87,17 +112,13 @@ fn time_of(frame: Frame, seconds: f32) -> Time {
     time
 }
 
-/// A query takes the default filters as it is first used, so those of this schedule pass over Echoes for good.
-fn run_schedule(world: &mut World, label: impl ScheduleLabel, time: Time) {
-    let mut filters = DefaultQueryFilters::empty();
-    filters.register_disabling_component(world.register_component::<Echo>());
-    for id in world.resource::<DefaultQueryFilters>().disabling_ids() {
-        filters.register_disabling_component(id);
-    }
-    let filters = std::mem::replace(&mut *world.resource_mut::<DefaultQueryFilters>(), filters);
+fn run_schedules(world: &mut World, labels: &[InternedScheduleLabel], time: Time) {
+    let filters = set_filters(world, false);
     let time = std::mem::replace(&mut *world.resource_mut::<Time>(), time);
-    world.run_schedule(label);
-    world.flush();
+    for &label in labels {
+        world.run_schedule(label);
+        world.flush();
+    }
     *world.resource_mut::<Time>() = time;
     *world.resource_mut::<DefaultQueryFilters>() = filters;
 }

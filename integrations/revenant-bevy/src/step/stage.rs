@@ -152,6 +152,15 @@ impl Stage {
         }
     }
 
+    /// Readies a frame of a recording, which has all that the app did from outside the step.
+    pub(super) fn begin_recorded_frame(&mut self, frame: Frame, worlds: &mut Worlds<'_>) {
+        if self.last.is_none() {
+            self.take_up_listed(worlds);
+            self.resources.iter_mut().for_each(|resource| resource.capture(worlds, false));
+        }
+        self.commit_before(frame, worlds);
+    }
+
     /// On the server, leaves Bevy with the present.
     pub(crate) fn end_server_update(
         &mut self,
@@ -307,7 +316,15 @@ impl Stage {
                 component.watch_echoes(worlds.bevy);
             }
         }
+        // What a rollback sets off in observers has not happened in any frame, so nobody may read of it.
+        let discarding = if is_replay { self.messages.len() } else { 0 };
+        self.messages[..discarding]
+            .iter_mut()
+            .for_each(|messages| messages.begin_frame(worlds.bevy));
         self.catch_up(Some(frame), worlds);
+        self.messages[..discarding]
+            .iter_mut()
+            .for_each(|messages| messages.end_frame(worlds.bevy, true));
         self.messages.iter_mut().for_each(|messages| messages.begin_frame(worlds.bevy));
     }
 

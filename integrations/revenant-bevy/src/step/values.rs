@@ -202,10 +202,10 @@ impl<F: Form> Values<F> {
         };
         let held =
             worlds.net.get::<F::Net>(id).filter(|_| !<F::Net as revenant::Component>::UNSENT);
-        if held
-            .and_then(|held| F::import(held.clone(), worlds.map))
-            .is_some_and(|held| F::is_same(&held, current))
-        {
+        let is_equal = |held: &F::Net| {
+            F::import(held.clone(), worlds.map).is_some_and(|held| F::is_same(&held, current))
+        };
+        if held.is_some_and(|held| is_equal(held) && has_same_bits(held.clone(), value.clone())) {
             return;
         }
         if let Err(cause) = worlds.net.insert(id, value) {
@@ -222,9 +222,14 @@ impl<F: Form> Values<F> {
 
     /// Whether `current` would come back from the history as `value`. It may hold more than the history does.
     fn is_kept_as(current: &F::Bevy, value: &F::Bevy, map: &EntityMap) -> bool {
-        let kept = || F::import(F::export(current, |entity| map.id(entity))?, map);
-        !<F::Net as revenant::Component>::UNSENT
-            && (F::is_same(current, value) || kept().is_some_and(|kept| F::is_same(&kept, value)))
+        if <F::Net as revenant::Component>::UNSENT {
+            return false;
+        }
+        let export = |value: &F::Bevy| F::export(value, |entity| map.id(entity));
+        let Some(exported) = export(current) else { return false };
+        let is_equal = F::is_same(current, value)
+            || F::import(exported.clone(), map).is_some_and(|kept| F::is_same(&kept, value));
+        is_equal && export(value).is_some_and(|value| has_same_bits(exported, value))
     }
 
     /// Returns whether it has written a value.
@@ -329,6 +334,16 @@ impl<F: Form> Cross for Values<F> {
     fn put_back(&self, world: &mut World, entity: Entity, saved: Option<&Saved>, map: &EntityMap) {
         Self::write(world, entity, saved.and_then(|saved| saved.downcast_ref()).cloned(), map);
     }
+}
+
+/// Whether two equal values are the same to the bit, apart from their references. Zero and minus zero are not, and a
+/// frame that ran with the one must not be replayed with the other.
+fn has_same_bits<T: Net>(a: T, b: T) -> bool {
+    let bytes = |mut value: T| {
+        value.visit_references(&mut |id| *id = NetId::NONE);
+        to_bytes(&value).ok()
+    };
+    bytes(a) == bytes(b)
 }
 
 impl Worlds<'_> {

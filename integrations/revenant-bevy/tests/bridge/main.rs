@@ -1,5 +1,9 @@
 //! Headless Bevy apps on a simulated network, in virtual time.
 
+#[macro_use]
+#[path = "../../../revenant-avian/src/on.rs"]
+mod on;
+
 mod agreement;
 mod bad_input;
 mod connection;

@@ -79,7 +79,7 @@ fn change_detection_on_the_client_sees_only_real_changes() {
 #[test]
 fn an_observer_of_remote_finds_the_components_and_the_client() {
     let mut rig = Rig::yard();
-    let dress = |add: On<Add, Remote>,
+    let dress = |add: On![Add, Remote],
                  things: Query<(&Remote, &Health)>,
                  client: Res<Client<Yard>>,
                  mut commands: Commands| {

@@ -213,8 +213,8 @@ pub(crate) fn rules(app: &mut App) {
     app.add_systems(ServerStep, (welcome, misfire, count, fade));
 
     app.init_resource::<Observed>();
-    app.add_observer(|_: On<Add, Bullet>, mut observed: ResMut<Observed>| observed.added += 1);
-    app.add_observer(|_: On<Despawn, Bullet>, mut observed: ResMut<Observed>| {
+    app.add_observer(|_: On![Add, Bullet], mut observed: ResMut<Observed>| observed.added += 1);
+    app.add_observer(|_: On![Despawn, Bullet], mut observed: ResMut<Observed>| {
         observed.despawned += 1
     });
     keep::<Fired>(app);

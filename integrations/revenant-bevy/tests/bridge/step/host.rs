@@ -8,15 +8,12 @@ use crate::rig::app;
 
 #[test]
 fn a_host_plays_in_one_app_with_no_correction() {
-    let (listener, link) = Memory::pair();
-    let mut server = app(PublishPlugin::<Range>::default(), rules);
-    let game = Range::new(server.world());
-    server.insert_resource(
-        Server::new(server.world(), game.clone(), Settings::default(), listener).unwrap(),
-    );
     let mut host = app(MirrorPlugin::<Range>::default(), rules);
+    let game = Range::new(host.world());
+    let link =
+        Hosted::start(host.world_mut(), rules, game.clone(), Settings::default(), Memory::new())
+            .unwrap();
     host.insert_resource(Client::new(host.world(), game, OwnerSettings::default(), link).unwrap());
-    host.world_mut().insert_non_send(Hosted::new(server));
 
     for tick in 0..120 {
         let hands = Hands { walk: 3, fire: Button::new(false, tick == 100), ..Hands::default() };

@@ -3,8 +3,11 @@
 mod game;
 
 mod echoes;
+mod features;
 mod host;
 mod lives;
+#[cfg(feature = "visibility")]
+mod rendering;
 mod replays;
 mod seeds;
 mod time;

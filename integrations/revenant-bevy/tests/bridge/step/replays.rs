@@ -58,7 +58,7 @@ fn a_replayed_spawn_keeps_the_children_of_its_bundle_and_of_an_observer() {
         };
         rules(app);
         app.add_systems(ServerStep, spawn);
-        app.add_observer(|add: On<Add, Drift>, mut commands: Commands| {
+        app.add_observer(|add: On![Add, Drift], mut commands: Commands| {
             commands.entity(add.entity).with_child(Sprite(2));
         });
     });

@@ -1,4 +1,4 @@
-//! What an app lists to be sent. A server or a client makes its copiers and routes from the list.
+//! The calls on an `App` that list types.
 
 use std::{
     any::{TypeId, type_name},
@@ -7,90 +7,19 @@ use std::{
 
 use bevy_app::App;
 use bevy_ecs::prelude::*;
-use revenant::{ControllerOnly, Game, Net, Replicated, Tag, WorldError};
+use revenant::{ControllerOnly, Game, Net, Replicated, Tag};
 
+use super::{Copiers, Listed, Listing, MakeRoute};
 use crate::{
-    BridgeError, FromClient, FromServer, GameEvent, Replicable, ToClients, ToServer,
-    mirror::{Reflect, reflector},
+    FromClient, FromServer, GameEvent, Replicable, ToClients, ToServer,
     pairing::{Converted, Overwrite, Pairing, Same, Wrapped},
-    publish::{Publish, publisher},
-    routes::{CommandRoute, EventRoute, MessageRoute, Route},
+    routes::{CommandRoute, EventRoute, MessageRoute, ServerCommandRoute},
     step::{
-        Cross, Emitted, Extra, FrameCommands, Kept, Ownable, OwnedBy, VisibleTo, kept_component,
-        kept_resource, paired_component, sent_resource, step_messages,
+        AttachedTo, Emitted, Extra, FrameCommands, Jumps, Kept, MovesEvery, Ownable, OwnedBy,
+        OwnershipRequests, SentEvery, ServerCommands, VisibleTo, kept_component, kept_resource,
+        sent_resource, step_messages,
     },
 };
-
-pub(crate) type Register = fn(&mut revenant::World) -> Result<(), WorldError>;
-
-/// One listed type.
-pub(crate) struct Listed<T> {
-    key: TypeId,
-    name: &'static str,
-    pub(crate) register: Register,
-    /// Whether the world of a running game, which takes no new type, sends this one.
-    is_sent: fn(&mut revenant::World) -> bool,
-    makes: T,
-}
-
-#[derive(Clone, Copy)]
-pub(crate) struct Copiers {
-    pub(crate) publisher: fn(&mut World) -> Box<dyn Publish>,
-    pub(crate) reflector: fn() -> Box<dyn Reflect>,
-    pub(crate) crosser: fn(&mut World) -> Box<dyn Cross>,
-}
-
-impl Copiers {
-    fn of<P: Pairing, const IS_SENT: bool>() -> Self {
-        Self {
-            publisher: publisher::<P>,
-            reflector: reflector::<P>,
-            crosser: paired_component::<P, IS_SENT>,
-        }
-    }
-}
-
-pub(crate) type MakeRoute<G> = fn() -> Box<dyn Route<G>>;
-
-/// The listed components, or the messages and events of one game. It only grows.
-#[derive(Resource)]
-pub(crate) struct Listing<T: Copy + Send + Sync + 'static>(Vec<Listed<T>>);
-
-impl<T: Copy + Send + Sync + 'static> Listing<T> {
-    pub(crate) fn of(world: &World) -> &[Listed<T>] {
-        world.get_resource::<Self>().map_or(&[], |listing| &listing.0)
-    }
-
-    /// What the types after the first `taken` make. One that `game` does not send is an error.
-    pub(crate) fn take(
-        world: &World,
-        taken: &mut usize,
-        game: &mut revenant::World,
-        errors: &mut Vec<BridgeError>,
-    ) -> Vec<T> {
-        let new = Self::of(world).get(*taken..).unwrap_or_default();
-        *taken += new.len();
-        let (sent, unsent): (Vec<_>, Vec<_>) = new.iter().partition(|one| (one.is_sent)(game));
-        errors.extend(unsent.iter().map(|listed| BridgeError::Unregistered(listed.name)));
-        sent.iter().map(|listed| listed.makes).collect()
-    }
-
-    fn add(app: &mut App, listed: Listed<T>) -> &mut App {
-        let mut listing = app.world_mut().get_resource_or_insert_with(|| Self(Vec::new()));
-        if listing.0.iter().all(|other| other.key != listed.key) {
-            listing.0.push(listed);
-        }
-        app
-    }
-}
-
-/// Fails if the app lists a type that `game` does not send.
-pub(crate) fn check<G: Game>(world: &World, game: &mut revenant::World) -> Result<(), BridgeError> {
-    let mut errors = Vec::new();
-    Listing::<Copiers>::take(world, &mut 0, game, &mut errors);
-    Listing::<MakeRoute<G>>::take(world, &mut 0, game, &mut errors);
-    errors.into_iter().next().map_or(Ok(()), Err)
-}
 
 fn add_component<P: Pairing, T: Tag>(app: &mut App) -> &mut App {
     let listed = Listed {
@@ -140,6 +69,9 @@ pub trait ReplicationAppExt: sealed::Sealed {
         B: Replicable + TryFrom<N>,
         N: revenant::Component + Clone + for<'a> From<&'a B>;
 
+    /// Replicates one of the components that change how an entity is drawn, such as [`Jumps`].
+    fn replicate_built_in<T: BuiltIn>(&mut self) -> &mut Self;
+
     /// Shows a component or Construct of a game that knows nothing of Bevy as
     /// [`Mirrored<T>`](crate::Mirrored).
     fn mirror<T: revenant::Component + Clone + PartialEq>(&mut self) -> &mut Self;
@@ -175,15 +107,39 @@ pub trait ReplicationAppExt: sealed::Sealed {
     /// Has the systems of the step read the [commands](crate::Client::command) of one type as [`FrameCommands`].
     fn add_net_command<G: Game, C: Net>(&mut self) -> &mut Self;
 
+    /// Has the systems of the step read the [server's commands](crate::Server::command) of one type as
+    /// [`ServerCommands`].
+    fn add_server_command<G: Game, C: Net>(&mut self) -> &mut Self;
+
     /// Adds a Bevy message that the systems of the step write. The step reads it only within the frame that
     /// wrote it. Other systems read what a frame wrote when it first ran, and nothing from a replay.
     fn add_step_message<M: Message>(&mut self) -> &mut Self;
 }
 
+/// A component of this crate that a game sends only once it has [listed](ReplicationAppExt::replicate_built_in) it.
+pub trait BuiltIn: sealed::List {}
+
 mod sealed {
     pub trait Sealed {}
     impl Sealed for bevy_app::App {}
+
+    pub trait List {
+        fn list(app: &mut bevy_app::App) -> &mut bevy_app::App;
+    }
 }
+
+macro_rules! built_in {
+    ($($name:ident),*) => {$(
+        impl BuiltIn for $name {}
+
+        impl sealed::List for $name {
+            fn list(app: &mut App) -> &mut App {
+                add_component::<Self, Replicated>(app)
+            }
+        }
+    )*};
+}
+built_in!(AttachedTo, Jumps, MovesEvery, SentEvery);
 
 impl ReplicationAppExt for App {
     fn replicate<T: Replicable + revenant::Component + Clone>(&mut self) -> &mut Self {
@@ -202,6 +158,10 @@ impl ReplicationAppExt for App {
         N: revenant::Component + Clone + for<'a> From<&'a B>,
     {
         add_component::<Converted<B, N>, Replicated>(self)
+    }
+
+    fn replicate_built_in<T: BuiltIn>(&mut self) -> &mut Self {
+        T::list(self)
     }
 
     fn mirror<T: revenant::Component + Clone + PartialEq>(&mut self) -> &mut Self {
@@ -263,6 +223,7 @@ impl ReplicationAppExt for App {
                 plain.register = listed.register;
             }
         }
+        self.init_resource::<OwnershipRequests>();
         add_component::<OwnedBy, Replicated>(Listing::add(self, listed))
     }
 
@@ -307,6 +268,17 @@ impl ReplicationAppExt for App {
             makes: || Box::new(CommandRoute::<C>(PhantomData)),
         };
         Listing::add(self.insert_resource(FrameCommands::<C>(Vec::new())), listed)
+    }
+
+    fn add_server_command<G: Game, C: Net>(&mut self) -> &mut Self {
+        let listed = Listed::<MakeRoute<G>> {
+            key: TypeId::of::<ServerCommandRoute<C>>(),
+            name: type_name::<C>(),
+            register: |world| world.authority_command::<C>(),
+            is_sent: |world| world.authority_command::<C>().is_ok(),
+            makes: || Box::new(ServerCommandRoute::<C>(PhantomData)),
+        };
+        Listing::add(self.insert_resource(ServerCommands::<C>(Vec::new())), listed)
     }
 
     fn add_step_message<M: Message>(&mut self) -> &mut Self {
