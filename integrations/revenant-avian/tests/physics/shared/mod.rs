@@ -1,0 +1,11 @@
+mod controllers;
+mod cost;
+mod events;
+mod game;
+mod joints;
+mod prediction;
+mod seeds;
+mod shots;
+mod transforms;
+
+use super::{DOWN, RIGHT, avian, ball, net, point, ramp, slab, spin, vector};
