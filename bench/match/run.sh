@@ -6,10 +6,10 @@ for argument; do
     case "$argument" in peer=*) peer="${argument#peer=}" ;; esac
 done
 case "$peer" in
-revenant | lightyear) package="with-$peer" ;;
+revenant | revenant-bevy | lightyear) package="with-$peer" ;;
 floor) package=rules ;;
 *)
-    echo "there is no peer \"$peer\": choose revenant, lightyear or floor" >&2
+    echo "there is no peer \"$peer\": choose revenant, revenant-bevy, lightyear or floor" >&2
     exit 2
     ;;
 esac

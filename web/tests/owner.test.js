@@ -1,34 +1,11 @@
 import assert from "node:assert/strict";
-import { once } from "node:events";
-import { readFile } from "node:fs/promises";
-import { createServer } from "node:http";
-import { basename, extname, join } from "node:path";
 import test from "node:test";
 import { isDeepStrictEqual } from "node:util";
-import { open, ROOT, start, until } from "./rig.js";
+import { open, servePage, start, until } from "./rig.js";
 
-const TYPES = {
-  ".html": "text/html",
-  ".css": "text/css",
-  ".js": "text/javascript",
-  ".wasm": "application/wasm",
-};
 const NEVER_SENT = ["Grace", "Respawn"];
 const CONTROLLER_ONLY = ["Velocity", "Cooldown", "Afterburner"];
 const POSITION_STEPS = 64;
-
-/** Serves what `build.sh` has built, and returns the page's address. */
-async function servePage(t) {
-  const server = createServer(async ({ url }, response) => {
-    const name = basename(url) || "index.html";
-    const body = await readFile(join(ROOT, "target/arena-web", name)).catch(() => null);
-    if (body) response.writeHead(200, { "content-type": TYPES[extname(name)] }).end(body);
-    else response.writeHead(404).end();
-  });
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  t.after(() => server.close().closeAllConnections());
-  return `http://127.0.0.1:${server.address().port}/`;
-}
 
 /** Calls a method of the page's session that gives JSON. */
 const ask = (page, method) =>
@@ -63,7 +40,7 @@ const asFloats = (world) =>
 
 test("an Owner on wasm and a native bot play on one Authority, and agree with it", async (t) => {
   const referee = start(t, "examples/referee");
-  const { page, errors } = await open(t, await servePage(t));
+  const { page, errors } = await open(t, await servePage(t, "arena-web"));
   await page.getByLabel("Join URL").fill(await referee.printed(/https:\S+/));
   await page.getByLabel("Your name").fill("<b>Wasm</b>");
   await page.getByRole("button", { name: "Join" }).click();
@@ -88,7 +65,7 @@ test("an Owner on wasm and a native bot play on one Authority, and agree with it
 });
 
 test("a wrong join URL is explained on the page", async (t) => {
-  const { page } = await open(t, await servePage(t));
+  const { page } = await open(t, await servePage(t, "arena-web"));
   await page.getByLabel("Join URL").fill("nonsense");
   await page.getByRole("button", { name: "Join" }).click();
   await page

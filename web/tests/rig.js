@@ -2,7 +2,10 @@
 
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
-import { resolve } from "node:path";
+import { once } from "node:events";
+import { readFile } from "node:fs/promises";
+import { createServer } from "node:http";
+import { basename, extname, join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
@@ -10,6 +13,12 @@ import { chromium } from "playwright-core";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 const PATIENCE_MS = 120_000;
+const TYPES = {
+  ".html": "text/html",
+  ".css": "text/css",
+  ".js": "text/javascript",
+  ".wasm": "application/wasm",
+};
 
 /** Waits until `probe` gives something truthy, and returns that. */
 export async function until(what, probe) {
@@ -22,7 +31,7 @@ export async function until(what, probe) {
   }
 }
 
-/** Starts a program of the dev build, which ends with the test. */
+/** Starts a program of the dev build or at a full path, which ends with the test. */
 export function start(test, name, ...args) {
   const child = spawn(resolve(ROOT, process.env.CARGO_TARGET_DIR ?? "target", "debug", name), args);
   const lines = [];
@@ -42,6 +51,19 @@ export function start(test, name, ...args) {
       return found;
     });
   return { child, printed };
+}
+
+/** Serves what a `build.sh` has built into a folder of target/, and returns the page's address. */
+async function servePage(test, folder) {
+  const server = createServer(async ({ url }, response) => {
+    const name = basename(url) || "index.html";
+    const body = await readFile(join(ROOT, "target", folder, name)).catch(() => null);
+    if (body) response.writeHead(200, { "content-type": TYPES[extname(name)] }).end(body);
+    else response.writeHead(404).end();
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  test.after(() => server.close().closeAllConnections());
+  return `http://127.0.0.1:${server.address().port}/`;
 }
 
 /** Opens `url` in headless Chromium. `errors` gathers all that the page reports as an error. */
