@@ -54,7 +54,7 @@ export function start(test, name, ...args) {
 }
 
 /** Serves what a `build.sh` has built into a folder of target/, and returns the page's address. */
-async function servePage(test, folder) {
+export async function servePage(test, folder) {
   const server = createServer(async ({ url }, response) => {
     const name = basename(url) || "index.html";
     const body = await readFile(join(ROOT, "target", folder, name)).catch(() => null);

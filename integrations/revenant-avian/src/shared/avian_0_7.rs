@@ -2,7 +2,7 @@
 
 pub(super) use avian::dynamics::solver::joint_graph::JointGraph;
 use avian::{
-    collider_tree::{ColliderTreeProxyKey, ColliderTreeType, ColliderTrees, ProxyId},
+    collider_tree::{ColliderTree, ColliderTreeProxyKey, ColliderTreeType, ColliderTrees, ProxyId},
     collision::contact_types::ContactEdge,
     dynamics::solver::{
         constraint_graph::ConstraintGraph,
@@ -48,6 +48,10 @@ pub(super) fn mend(app: &mut App) {
 
 pub(super) fn bounds_of(collider: &Collider, position: Vector, rotation: Rotation) -> ColliderAabb {
     collider.aabb(position, rotation)
+}
+
+pub(super) fn insert_leaf(tree: &mut ColliderTree, bounds: ColliderAabb, proxy: u32) {
+    tree.bvh.insert_primitive(bounds.into(), proxy, &mut tree.workspace.insertion_stack);
 }
 
 /// The contacts that the solver is given.

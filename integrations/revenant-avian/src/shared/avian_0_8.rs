@@ -2,6 +2,7 @@
 
 pub(super) use avian::dynamics::joints::joint_graph::JointGraph;
 use avian::{
+    collider_tree::ColliderTree,
     collision::{contact_types::ContactEdge, narrow_phase::ContactStatusChangeQueue},
     dynamics::solver::{
         constraint_graph::ConstraintGraph,
@@ -50,6 +51,10 @@ pub(super) fn mend(app: &mut App) {
 
 pub(super) fn bounds_of(collider: &Collider, position: Vector, rotation: Rotation) -> ColliderAabb {
     collider.aabb(position, rotation, 0.0)
+}
+
+pub(super) fn insert_leaf(tree: &mut ColliderTree, bounds: ColliderAabb, proxy: u32) {
+    tree.bvh.insert_primitive(bounds.into(), proxy);
 }
 
 /// The contacts that the solver is given.

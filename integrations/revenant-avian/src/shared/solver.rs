@@ -1,6 +1,11 @@
 //! What avian's solver is given in a step, and what is kept of its results.
 
-use avian::{dynamics::integrator::VelocityIntegrationData, prelude::*};
+use avian::{
+    dynamics::{
+        integrator::VelocityIntegrationData, rigid_body::forces::AccumulatedLocalAcceleration,
+    },
+    prelude::*,
+};
 use bevy::{ecs::entity::EntityHashMap, prelude::*};
 
 use super::{
@@ -122,10 +127,18 @@ pub(super) fn clear(
     mut graph: ResMut<ContactGraph>,
     mut constraints: Constraints,
     mut forces: Query<&mut VelocityIntegrationData>,
+    mut local_forces: Query<
+        &mut AccumulatedLocalAcceleration,
+        Changed<AccumulatedLocalAcceleration>,
+    >,
 ) {
     constraints.clear(&pairs, &mut graph);
     // avian adds gravity to every dynamic body, and takes it off only those that it has moved.
     for mut force in &mut forces {
-        *force = VelocityIntegrationData::default();
+        force.set_if_neq(VelocityIntegrationData::default());
+    }
+    // avian 0.8 clears these without telling Bevy, and the history would keep them.
+    for mut force in &mut local_forces {
+        force.set_changed();
     }
 }

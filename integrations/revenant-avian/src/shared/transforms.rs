@@ -243,10 +243,12 @@ fn take_inserted_pose(
     }
 }
 
+type NotMirrored = (Without<Echo>, Without<Remote>);
+
 /// A new body has the scale of its `Transform`.
 fn take_extent(
     add: On![Add, RigidBody],
-    mut bodies: Query<(&Transform, &mut Extent), (Without<Echo>, Without<Remote>)>,
+    mut bodies: Query<(&Transform, &mut Extent), NotMirrored>,
 ) {
     if let Ok((transform, mut extent)) = bodies.get_mut(add.entity)
         && *extent == Extent::default()
@@ -274,10 +276,12 @@ pub(super) fn follow_parents(
     }
 }
 
+type RootBody = (With<RigidBody>, Without<ChildOf>);
+
 /// avian works out the offset of a body's own collider from where the body was when it got that collider. The rounding
 /// in that would give the body another centre of mass on each machine.
 pub(super) fn centre_own_colliders(
-    mut bodies: Query<(&Transform, &mut ColliderTransform), (With<RigidBody>, Without<ChildOf>)>,
+    mut bodies: Query<(&Transform, &mut ColliderTransform), RootBody>,
 ) {
     for (transform, mut offset) in &mut bodies {
         offset.set_if_neq(ColliderTransform {

@@ -10,7 +10,7 @@ use avian::{
 use bevy::{ecs::query::Allow, prelude::*};
 use revenant_bevy::step::Echo;
 
-use super::{avian, keys::Keys};
+use super::{avian, keys::Keys, version::insert_leaf};
 
 /// How many colliders the static tree had when it was built.
 #[derive(Resource, Default)]
@@ -50,11 +50,7 @@ pub(super) fn rebuild(
                 bounds = tight;
                 *leaf = EnlargedAabb::new(tight);
             }
-            tree.bvh.insert_primitive(
-                bounds.into(),
-                index as u32,
-                &mut tree.workspace.insertion_stack,
-            );
+            insert_leaf(tree, bounds, index as u32);
         }
     }
 }

@@ -9,6 +9,7 @@ use bevy::prelude::*;
 use revenant_avian::dim2 as net;
 
 const DOWN: Dir2 = Dir2::NEG_Y;
+const UPRIGHT: f32 = 0.0;
 const RIGHT: Dir2 = Dir2::X;
 
 fn vector(x: f32, y: f32) -> Vec2 {

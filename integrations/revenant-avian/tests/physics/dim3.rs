@@ -9,6 +9,7 @@ use bevy::prelude::*;
 use revenant_avian::dim3 as net;
 
 const DOWN: Dir3 = Dir3::NEG_Y;
+const UPRIGHT: Quat = Quat::IDENTITY;
 const RIGHT: Dir3 = Dir3::X;
 
 fn vector(x: f32, y: f32) -> Vec3 {

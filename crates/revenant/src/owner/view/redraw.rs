@@ -141,7 +141,9 @@ impl<T: Component> Redraw<T> {
     }
 
     fn add(&mut self, page: u32, mask: u64, until: f64) {
-        let empty = || Box::new(Moving { mask: 0, shown: 0, ids: [Entity::NONE; PAGE], until: [0.0; PAGE] });
+        let empty = || {
+            Box::new(Moving { mask: 0, shown: 0, ids: [Entity::NONE; PAGE], until: [0.0; PAGE] })
+        };
         let moving = self.moving.entry(page).or_insert_with(empty);
         moving.mask |= mask;
         for index in indexes(page, mask) {

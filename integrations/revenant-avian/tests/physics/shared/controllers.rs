@@ -35,7 +35,7 @@ fn slide(
         let moved = mover.move_and_slide(
             &ball(0.4),
             vector(place.translation.x, place.translation.y),
-            default(),
+            UPRIGHT,
             vector(f32::from(hands.walk), slider.0),
             time.delta(),
             &default(),

@@ -96,6 +96,8 @@ fn a_sleeping_body_wakes_for_whatever_would_move_it() {
                 at(-3.0, 3.6),
                 LinearVelocity(vector(120.0, 0.0)),
             );
+            #[cfg(bevy_0_20)]
+            let paddle = (paddle, SpeculativeCcd::MAX);
             world.spawn(paddle);
         },
         |world, _, _| world.resource_mut::<Gravity>().0 *= -1.0,

@@ -29,7 +29,7 @@ impl TryFrom<Hinge> for RevoluteJoint {
         let joint = joint.with_local_anchor1(vector(0.0, -1.2));
         Ok(match speed {
             Some(speed) => joint.with_motor(
-                AngularMotor::new(MotorModel::AccelerationBased { stiffness: 0.0, damping: 20.0 })
+                AngularMotor::new(MotorModel::AccelerationBased { stiffness: 0.0, damping: 0.5 })
                     .with_target_velocity(speed),
             ),
             None => joint,
@@ -38,14 +38,16 @@ impl TryFrom<Hinge> for RevoluteJoint {
 }
 
 /// A chain of three crates hangs in the walker's way, and its last link spins.
-fn hang_chain(margin: f32) -> (Rig, Entity) {
+fn hang_chain(margin: f32) -> (Rig, [Entity; 2]) {
     let with_hinges = |app: &mut App| {
         rules(app);
         app.replicate_as::<RevoluteJoint, Hinge>();
     };
     let mut rig = Rig::new(with_hinges, Settings::default(), 1);
     let mut bodies = vec![spawn(&mut rig, (Shelf, at(-1.0, 4.6)))];
-    bodies.extend([3.4, 2.2, 1.0].map(|y| spawn(&mut rig, (Crate, at(-1.0, y), PredictedByAll))));
+    bodies.extend([3.4, 2.2, 1.0].map(|y| {
+        spawn(&mut rig, (Crate, at(-1.0, y).with_scale(Vec3::splat(0.7)), PredictedByAll))
+    }));
     let hinges = [(1, None), (2, Some(2.0)), (0, None)].map(|(link, speed)| {
         let hinge = Hinge(bodies[link].into(), bodies[link + 1].into(), speed);
         spawn(&mut rig, (RevoluteJoint::try_from(hinge).unwrap(), PredictedByAll))
@@ -54,14 +56,15 @@ fn hang_chain(margin: f32) -> (Rig, Entity) {
     rig.rest_to(100);
     // The server's table now has another order than the client's.
     rig.server.world_mut().entity_mut(hinges[0]).insert(Name::new("moved")).remove::<Name>();
-    (rig, bodies[3])
+    (rig, [bodies[2], bodies[3]])
 }
 
 #[test]
 fn a_chain_with_a_motor_needs_no_correction() {
-    let (mut rig, wheel) = hang_chain(ON_TIME);
+    let (mut rig, [hub, wheel]) = hang_chain(ON_TIME);
     forbid_corrections(&mut rig.clients[0]);
-    assert!(spin(rig.server.world().get(wheel).unwrap()) > 1.0);
+    let [hub, wheel_spin] = [hub, wheel].map(|body| spin(rig.server.world().get(body).unwrap()));
+    assert!((wheel_spin - hub - 2.0).abs() < 0.5, "{wheel_spin} on {hub}");
 
     rig.play_to(500, |_, frame| romp(frame, 500));
 
@@ -78,4 +81,34 @@ fn a_chain_commits_the_same_bits_whether_inputs_come_late_or_on_time() {
     });
 
     assert_eq!(on_time, late);
+}
+
+#[test]
+fn a_motor_and_a_stack_come_out_much_as_in_plain_avian() {
+    let scene = |app: &mut App| {
+        let world = app.world_mut();
+        world.spawn((RigidBody::Static, slab(10.0, 1.0), at(0.0, 19.5)));
+        let axle = world.spawn((Replicate, RigidBody::Static, at(0.0, 31.2))).id();
+        let wheel = world.spawn((Replicate, Crate, at(0.0, 30.0))).id();
+        world.spawn(RevoluteJoint::try_from(Hinge(axle.into(), wheel.into(), Some(2.0))).unwrap());
+        let stack =
+            [20.5, 21.6, 22.7, 23.8].map(|y| world.spawn((Replicate, Crate, at(0.0, y))).id());
+        (wheel, stack[3])
+    };
+    let mut plain = crate::rig::app(PublishPlugin::<Published>::default(), |app| {
+        _ = app.add_plugins(PhysicsPlugins::new(Update))
+    });
+    let mut rig = open();
+    let bodies = [scene(&mut plain), scene(&mut rig.server)];
+
+    (0..120).for_each(|_| plain.update());
+    rig.rest_to(120);
+
+    for (app, (wheel, top)) in [&plain, &rig.server].into_iter().zip(bodies) {
+        let (speed, top) = (spin(app.world().get(wheel).unwrap()), place(app, top));
+        assert!(
+            (speed - 2.0).abs() < 0.05 && top.distance(Vec3::Y * 23.5) < 0.05,
+            "{speed}, {top}"
+        );
+    }
 }

@@ -8,4 +8,4 @@ mod seeds;
 mod shots;
 mod transforms;
 
-use super::{DOWN, RIGHT, avian, ball, net, point, ramp, slab, spin, vector};
+use super::{DOWN, RIGHT, UPRIGHT, avian, ball, net, point, ramp, slab, spin, vector};
