@@ -26,7 +26,7 @@ shows() {
     convert "$picture" -scale 25% -fx "$1 > $2 * g && $1 > 0.3" -format "%[fx:mean*w*h >= $3]" info: | grep -q 1
 }
 for _ in $(seq 60); do
-    xdotool key space sleep 0.5
+    xdotool keydown space sleep 0.4 keyup space sleep 0.3
     import -window root -crop 960x600+0+0 +repage "$picture"
     if shows b 1.3 100 && shows r 1.9 2; then exit; fi
 done
