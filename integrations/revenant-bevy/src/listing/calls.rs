@@ -52,7 +52,7 @@ fn add_untyped<K: 'static>(app: &mut App, makes: Extra) -> &mut App {
 /// order, so put these calls in a plugin that both add.
 ///
 /// List a type before [`Published::new`](crate::Published::new) or [`Scheduled::new`](crate::step::Scheduled::new). A game of your own registers it in
-/// [`Game::register`] too. Otherwise it is [`BridgeError::Unregistered`].
+/// [`Game::register`] too. Otherwise it is [`BridgeError::Unregistered`](crate::BridgeError::Unregistered).
 pub trait ReplicationAppExt: sealed::Sealed {
     /// Replicates a type that is both a Bevy component and a Revenant one.
     fn replicate<T: Replicable + revenant::Component + Clone>(&mut self) -> &mut Self;
