@@ -1,8 +1,7 @@
 //! The multiplayer form's own rules, played without a window.
 
-#[allow(dead_code)]
 #[path = "../src/bin/multi.rs"]
-mod multi;
+pub mod multi;
 #[path = "../../../integrations/revenant-avian/tests/physics/rig.rs"]
 mod rig;
 

@@ -115,7 +115,7 @@ fn connect(world: &mut World) -> Result {
     Ok(())
 }
 
-fn main() -> AppExit {
+pub fn main() -> AppExit {
     App::new()
         .add_plugins((looks::plugin, bevy_crates::keys::plugin, rules))
         .add_plugins(MirrorPlugin::<Crates>::default())
