@@ -46,6 +46,29 @@ impl From<revenant::WorldError> for BridgeError {
     }
 }
 
+/// Why a match could not be saved or resumed, or cannot have a standby.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum SavingError {
+    /// The app rolls back types that are neither saved nor rebuilt.
+    #[error(
+        "the match has state that would be lost: `{}`; list each on the app with `save_component`, \
+         `save_resource` or `rebuild`",
+        names.join("`, `")
+    )]
+    #[non_exhaustive]
+    Unsaved {
+        /// The name of each type.
+        names: Vec<&'static str>,
+    },
+    /// The Authority could not write the save, or could not load it.
+    #[error(transparent)]
+    Revenant(#[from] revenant::SaveError),
+    /// The app is not set up for this game.
+    #[error(transparent)]
+    Bridge(#[from] BridgeError),
+}
+
 pub(crate) fn report(world: &mut World, errors: &mut Vec<BridgeError>) {
     for error in errors.drain(..) {
         let level =

@@ -45,6 +45,7 @@
 //! | give and read input | [`Client::set_input`], [`PlayerInput`] |
 //! | add a sprite | [`Remote`], [`EntityChange`] |
 //! | choose who sees what | [`Hidden`], [`InRooms`], [`Server::show`] |
+//! | outlive a server | [`Server::save`], [`StandbyServer`], [`Client::rejoining`] |
 //!
 //! Two features are on by default. `transform` adds `NetTransform`. `visibility` takes a vanished entity's lights and
 //! meshes off the screen, and an app that draws nothing can do without it.
@@ -70,17 +71,17 @@ mod transform;
 mod visibility;
 
 pub use components::{ControlledBy, Hidden, InRooms, Mirrored, Predicted, Remote, Replicate};
-pub use error::BridgeError;
+pub use error::{BridgeError, SavingError};
 pub use link::AppTransport;
 pub use listing::{BuiltIn, ReplicationAppExt};
 pub use map::EntityMap;
 pub use messages::{
     ClientNotice, Disconnected, EntityChange, FromClient, FromServer, GameEvent, PlayerInput,
-    ServerNotice, ToClients, ToServer,
+    ServerNotice, StandbyEnded, ToClients, ToServer,
 };
 pub use mirror::{Client, ConnectionState, MirrorPlugin, MirrorSystems};
 pub use pairing::Replicable;
-pub use publish::{PublishPlugin, PublishSystems, Server};
+pub use publish::{PublishPlugin, PublishSystems, Server, StandbyServer};
 pub use published::Published;
 pub use reference::Reference;
 #[cfg(feature = "transform")]

@@ -22,14 +22,20 @@ use bevy_platform::cell::SyncCell as Cell;
 #[cfg(target_family = "wasm")]
 use send_wrapper::SendWrapper as Cell;
 
-pub(crate) struct Link(Cell<Box<dyn AppTransport>>);
+pub(crate) struct Link<T: ?Sized = dyn AppTransport>(Cell<Box<T>>);
 
 impl Link {
     pub(crate) fn new(transport: impl AppTransport) -> Self {
-        Self(Cell::new(Box::new(transport)))
+        Self::boxed(Box::new(transport))
+    }
+}
+
+impl<T: ?Sized> Link<T> {
+    pub(crate) fn boxed(transport: Box<T>) -> Self {
+        Self(Cell::new(transport))
     }
 
-    pub(crate) fn transport(&mut self) -> &mut Box<dyn AppTransport> {
+    pub(crate) fn transport(&mut self) -> &mut Box<T> {
         #[cfg(not(target_family = "wasm"))]
         return self.0.get();
         #[cfg(target_family = "wasm")]

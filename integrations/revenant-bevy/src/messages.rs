@@ -1,11 +1,19 @@
 //! The Bevy messages that the plugins read and write.
 
 use bevy_ecs::prelude::*;
-use revenant::{Change, Delivery, EventReport, Frame, Notice, OwnerId, OwnerNotice};
+use revenant::{Change, Delivery, EventReport, Frame, Notice, OwnerId, OwnerNotice, StandbyError};
 
 /// On a server: a [`Notice`] from the Authority, such as a join or a leave.
 #[derive(Message, Clone, Debug, PartialEq)]
 pub struct ServerNotice(pub Notice);
+
+/// A [`StandbyServer`](crate::StandbyServer) has given up, and has been removed. A new one may try again.
+#[derive(Message, Debug)]
+#[non_exhaustive]
+pub struct StandbyEnded {
+    /// Why.
+    pub error: StandbyError,
+}
 
 /// On a client: an [`OwnerNotice`], such as a correction.
 #[derive(Message, Clone, Debug, PartialEq)]

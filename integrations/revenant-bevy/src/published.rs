@@ -1,6 +1,6 @@
 //! The Revenant game that stands for a game whose rules run in Bevy.
 
-use std::{fmt, marker::PhantomData};
+use std::{any::Any, fmt, marker::PhantomData};
 
 use bevy_ecs::prelude::*;
 use revenant::{Game, Net, Step, WorldError};
@@ -48,8 +48,9 @@ impl<I> fmt::Debug for Published<I> {
 impl<I: Net + Default + Clone> Game for Published<I> {
     type Input = I;
 
-    fn register(_: &mut revenant::World) -> Result<(), WorldError> {
-        Ok(())
+    fn register(world: &mut revenant::World) -> Result<(), WorldError> {
+        // It is emptied in each update, so a save loses nothing of it.
+        world.rebuild::<Heard<I>>(|_| {})
     }
 
     fn register_more(&self, world: &mut revenant::World) -> Result<(), WorldError> {
@@ -64,4 +65,8 @@ impl<I: Net + Default + Clone> Game for Published<I> {
         let hear = |owner| PlayerInput { owner, frame, input: step.input(owner).clone() };
         heard.extend(step.owners().map(hear));
     }
+}
+
+pub(crate) fn is_published<G: Game>(game: &G) -> bool {
+    (game as &dyn Any).is::<Published<G::Input>>()
 }

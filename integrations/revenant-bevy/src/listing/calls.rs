@@ -6,7 +6,7 @@ use std::{
 };
 
 use bevy_app::App;
-use bevy_ecs::prelude::*;
+use bevy_ecs::{prelude::*, system::ScheduleSystem};
 use revenant::{ControllerOnly, Game, Net, Replicated, Tag};
 
 use super::{Copiers, Listed, Listing, MakeRoute};
@@ -15,9 +15,10 @@ use crate::{
     pairing::{Converted, Overwrite, Pairing, Same, Wrapped},
     routes::{CommandRoute, EventRoute, MessageRoute, ServerCommandRoute},
     step::{
-        AttachedTo, Emitted, Extra, FrameCommands, Jumps, Kept, MovesEvery, Ownable, OwnedBy,
-        OwnershipRequests, SentEvery, ServerCommands, VisibleTo, kept_component, kept_resource,
-        sent_resource, step_messages,
+        AttachedTo, ConvertedResource, Emitted, Extra, FrameCommands, Jumps, Kept, MovesEvery,
+        Ownable, OwnedBy, OwnershipRequests, Rebuild, ResourceForm, SameResource, SentEvery,
+        ServerCommands, Shared, VisibleTo, declare_rebuilt, kept_component, kept_resource,
+        paired_component, saved_resource, sent_resource, step_messages,
     },
 };
 
@@ -46,6 +47,17 @@ fn add_untyped<K: 'static>(app: &mut App, makes: Extra) -> &mut App {
         makes,
     };
     Listing::add(app, listed)
+}
+
+fn add_saved_resource<F: ResourceForm>(app: &mut App) -> &mut App {
+    let listed = Listed {
+        key: TypeId::of::<F::Bevy>(),
+        name: type_name::<F::Bevy>(),
+        register: |world| world.save_resource::<Shared<F::Net>>(),
+        is_sent: |world| world.save_resource::<Shared<F::Net>>().is_ok(),
+        makes: Extra::Resource(saved_resource::<F>),
+    };
+    Listing::add_saved(app, listed)
 }
 
 /// Lists what an [`App`] sends and receives. A server and its clients list the same types, in any
@@ -99,10 +111,53 @@ pub trait ReplicationAppExt: sealed::Sealed {
     ) -> &mut Self;
 
     /// In a [`Scheduled`](crate::step::Scheduled) game, rolls a component of replicated entities back without sending it.
+    /// A match with one cannot be saved, unless you [`rebuild`](Self::rebuild) it.
     fn roll_back<T: Component<Mutability: Overwrite<T>> + Clone>(&mut self) -> &mut Self;
 
     /// The same for a resource. It is cloned in each frame that changes it.
     fn roll_back_resource<R: Resource + Clone>(&mut self) -> &mut Self;
+
+    /// Like [`roll_back`](Self::roll_back), for a component that has an encoding. Saves, recordings and a standby
+    /// then have it too, and clients still do not.
+    fn save_component<T: Replicable + revenant::Component + Clone>(&mut self) -> &mut Self;
+
+    /// The same for a resource.
+    fn save_resource<R: Resource + Net + Clone>(&mut self) -> &mut Self;
+
+    /// Rolls back and saves the resource `R` as an `N`, for an `R` that is not yours to change.
+    fn save_resource_as<R, N>(&mut self) -> &mut Self
+    where
+        R: Resource + From<N>,
+        N: Net + Clone + for<'a> From<&'a R>;
+
+    /// Has `systems` work out `T` again from what is saved. `T` is a component or a resource that only rolls back, or a
+    /// listed type with a `#[net(skip)]` field.
+    ///
+    /// All such systems run once a match has been loaded into Bevy, before its next frame. On a standby or in a
+    /// [`Playback`](crate::step::Playback) they also run after the server has changed any of their types from outside
+    /// the step. They must not spawn or despawn a replicated entity.
+    ///
+    /// ```
+    /// # use bevy_ecs::prelude::*;
+    /// use revenant_bevy::ReplicationAppExt;
+    ///
+    /// #[derive(Component, revenant::Component, Clone, PartialEq)]
+    /// struct Wall(u32);
+    /// #[derive(Resource, Clone, Default)]
+    /// struct BlockedTiles(std::collections::BTreeSet<u32>);
+    ///
+    /// fn find_blocked_tiles(walls: Query<&Wall>, mut blocked: ResMut<BlockedTiles>) {
+    ///     blocked.0 = walls.iter().map(|wall| wall.0).collect();
+    /// }
+    ///
+    /// # let mut app = bevy_app::App::new();
+    /// app.replicate::<Wall>().init_resource::<BlockedTiles>();
+    /// app.roll_back_resource::<BlockedTiles>().rebuild::<BlockedTiles, _>(find_blocked_tiles);
+    /// ```
+    fn rebuild<T: Clone + 'static, M>(
+        &mut self,
+        systems: impl IntoScheduleConfigs<ScheduleSystem, M>,
+    ) -> &mut Self;
 
     /// Has the systems of the step read the [commands](crate::Client::command) of one type as [`FrameCommands`].
     fn add_net_command<G: Game, C: Net>(&mut self) -> &mut Self;
@@ -250,13 +305,56 @@ impl ReplicationAppExt for App {
             },
             // A type that is not sent can be added to a running game.
             is_sent: |world| !world.component::<Kept<T>>().has::<Replicated>(),
-            makes: Extra::Component(kept_component::<T>),
+            makes: Extra::KeptComponent(TypeId::of::<T>(), kept_component::<T>),
         };
         Listing::add(self, listed)
     }
 
     fn roll_back_resource<R: Resource + Clone>(&mut self) -> &mut Self {
-        add_untyped::<R>(self, Extra::Resource(kept_resource::<R>))
+        add_untyped::<R>(self, Extra::KeptResource(TypeId::of::<R>(), kept_resource::<R>))
+    }
+
+    fn save_component<T: Replicable + revenant::Component + Clone>(&mut self) -> &mut Self {
+        let listed = Listed {
+            key: TypeId::of::<Kept<T>>(),
+            name: type_name::<T>(),
+            register: |world| {
+                world.component::<T>();
+                Ok(())
+            },
+            is_sent: |world| {
+                let component = world.component::<T>();
+                !component.has::<Replicated>() && !component.has::<ControllerOnly>()
+            },
+            makes: Extra::Component(paired_component::<Same<T>, false>),
+        };
+        Listing::add_saved(self, listed)
+    }
+
+    fn save_resource<R: Resource + Net + Clone>(&mut self) -> &mut Self {
+        add_saved_resource::<SameResource<R>>(self)
+    }
+
+    fn save_resource_as<R, N>(&mut self) -> &mut Self
+    where
+        R: Resource + From<N>,
+        N: Net + Clone + for<'a> From<&'a R>,
+    {
+        add_saved_resource::<ConvertedResource<R, N>>(self)
+    }
+
+    fn rebuild<T: Clone + 'static, M>(
+        &mut self,
+        systems: impl IntoScheduleConfigs<ScheduleSystem, M>,
+    ) -> &mut Self {
+        let listed = Listed {
+            key: TypeId::of::<(Rebuild, T)>(),
+            name: type_name::<T>(),
+            register: declare_rebuilt::<T>,
+            is_sent: |_| true,
+            makes: Extra::Rebuilt(TypeId::of::<T>()),
+        };
+        Listing::add(self.add_systems(Rebuild, systems), listed)
     }
 
     fn add_net_command<G: Game, C: Net>(&mut self) -> &mut Self {

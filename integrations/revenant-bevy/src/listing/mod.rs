@@ -15,7 +15,7 @@ use crate::{
     pairing::Pairing,
     publish::{Publish, publisher},
     routes::Route,
-    step::{Cross, paired_component},
+    step::{Cross, Extra, paired_component},
 };
 
 pub(crate) type Register = fn(&mut revenant::World) -> Result<(), WorldError>;
@@ -79,6 +79,35 @@ impl<T: Copy + Send + Sync + 'static> Listing<T> {
         }
         app
     }
+}
+
+impl Listing<Extra> {
+    /// Lists a type that is saved, in place of any listing of it that only rolls back.
+    fn add_saved(app: &mut App, listed: Listed<Extra>) -> &mut App {
+        if let Some(mut listing) = app.world_mut().get_resource_mut::<Self>() {
+            let is_replaced = |other: &&mut Listed<Extra>| {
+                other.key == listed.key && other.makes.kept().is_some()
+            };
+            if let Some(kept) = listing.0.iter_mut().find(is_replaced) {
+                *kept = listed;
+                return app;
+            }
+        }
+        Self::add(app, listed)
+    }
+}
+
+/// The names of the listed types that roll back, and are neither saved nor rebuilt.
+pub(crate) fn unsaved(world: &World) -> Vec<&'static str> {
+    let extras = Listing::<Extra>::of(world);
+    let is_rebuilt = |kept: TypeId| {
+        extras
+            .iter()
+            .any(|listed| matches!(listed.makes, Extra::Rebuilt(rebuilt) if rebuilt == kept))
+    };
+    let is_lost =
+        |listed: &&Listed<Extra>| listed.makes.kept().is_some_and(|kept| !is_rebuilt(kept));
+    extras.iter().filter(is_lost).map(|listed| listed.name).collect()
 }
 
 /// Fails if the app lists a type that `game` does not send.

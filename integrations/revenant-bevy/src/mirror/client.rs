@@ -4,11 +4,13 @@ use std::{any::type_name, fmt, time::Duration};
 
 use bevy_ecs::{prelude::*, world::CommandQueue};
 use revenant::{
-    Error, Game, Net, Owner, OwnerId, OwnerSettings, Ownership, Status,
+    Error, Game, Net, Owner, OwnerId, OwnerNotice, OwnerSettings, Ownership, Rejoin, Status,
     transport::{Offline, Transport},
 };
 
-use super::{ConnectionState, Installed, MirrorPlugin, lives::Lives, reflector};
+use super::{
+    ConnectionState, Installed, MirrorPlugin, connection::Connection, lives::Lives, reflector,
+};
 use crate::{
     AppTransport, BridgeError, ClientNotice, ControlledBy, Disconnected, EntityMap, NetId,
     Published,
@@ -37,7 +39,7 @@ use crate::{
 #[derive(Resource)]
 pub struct Client<G: Game = Published> {
     owner: Box<Owner<G>>,
-    link: Link,
+    connection: Connection<G>,
     intent: Intent,
     /// Bevy's time at the first update.
     started: Option<Duration>,
@@ -68,12 +70,49 @@ impl<G: Game> fmt::Debug for Client<G> {
 }
 
 impl<G: Game<Input: Clone>> Client<G> {
-    /// A client for the app of `world`, which joins over `transport`.
+    /// A client for the app of `world`, which joins over `transport`. For a [`Rejoin`], use
+    /// [`rejoining`](Self::rejoining).
     pub fn new(
         world: &World,
         game: G,
         settings: OwnerSettings,
         transport: impl AppTransport,
+    ) -> Result<Self, BridgeError> {
+        Self::over(world, game, settings, Connection::Plain(Link::new(transport)))
+    }
+
+    /// A client that comes back after a lost link or a restart, and follows the match to its standby. Entities that are
+    /// still there keep their Bevy entities, and all that you have put on them.
+    ///
+    /// Once it has lost its link it is [`Connecting`](ConnectionState::Connecting), for as long as it takes. Only a
+    /// client that is refused or sent away gets a [`Disconnected`] message.
+    ///
+    /// ```no_run
+    /// # use bevy_ecs::prelude::*;
+    /// use revenant::{OwnerSettings, Rejoin};
+    /// use revenant_bevy::{Client, Published};
+    ///
+    /// fn join(world: &mut World, url: &str) -> Result {
+    ///     let game: Published = Published::new(world);
+    ///     let transport = Rejoin::new(url, |url| revenant_quic::Client::connect(url))?;
+    ///     world.insert_resource(Client::rejoining(world, game, OwnerSettings::default(), transport)?);
+    ///     Ok(())
+    /// }
+    /// ```
+    pub fn rejoining(
+        world: &World,
+        game: G,
+        settings: OwnerSettings,
+        transport: Rejoin<impl AppTransport>,
+    ) -> Result<Self, BridgeError> {
+        Self::over(world, game, settings, Connection::Rejoining(Link::boxed(Box::new(transport))))
+    }
+
+    fn over(
+        world: &World,
+        game: G,
+        settings: OwnerSettings,
+        connection: Connection<G>,
     ) -> Result<Self, BridgeError> {
         if !world.contains_resource::<Installed<G>>() {
             return Err(BridgeError::MissingPlugin(type_name::<MirrorPlugin<G>>()));
@@ -82,7 +121,7 @@ impl<G: Game<Input: Clone>> Client<G> {
         listing::check::<G>(world, owner.world_mut())?;
         Ok(Self {
             owner,
-            link: Link::new(transport),
+            connection,
             intent: Intent::Join,
             started: None,
             input: G::Input::default(),
@@ -152,15 +191,15 @@ impl<G: Game<Input: Clone>> Client<G> {
     }
 
     /// Takes the seat again over a new transport. Entities that are still there keep their Bevy
-    /// entities, and all that you have put on them.
+    /// entities, and all that you have put on them. A client that was [rejoining](Self::rejoining) no longer is.
     pub fn reconnect(&mut self, transport: impl AppTransport) {
-        self.link = Link::new(transport);
+        self.connection = Connection::Plain(Link::new(transport));
         self.intent = Intent::Join;
     }
 
     /// Gives up the seat and closes the link. The entities stay until this resource is removed.
     pub fn leave(&mut self) {
-        self.owner.leave(self.link.transport());
+        self.owner.leave(&mut self.connection.transport());
         self.intent = Intent::Leave;
     }
 
@@ -196,7 +235,10 @@ impl<G: Game<Input: Clone>> Client<G> {
         to_ids(&mut input, |entity| lives.map.id(entity));
         let mut transport: &mut dyn Transport = match self.intent {
             Intent::Leave => &mut Offline,
-            _ => self.link.transport(),
+            _ => {
+                self.connection.follow(now, owner);
+                self.connection.transport()
+            }
         };
         let updated = if is_scheduled(owner.game()) {
             let stage = self.stage.get_or_insert_with(|| Box::new(Stage::new(world, false)));
@@ -208,6 +250,11 @@ impl<G: Game<Input: Clone>> Client<G> {
                 input,
                 &mut stage.engine(world, map, &mut self.routes, errors),
             );
+            for notice in owner.notices() {
+                if let OwnerNotice::Rewound(frame) = notice {
+                    stage.forget_from(frame);
+                }
+            }
             stage.end_client_update(world, owner, map, errors);
             updated
         } else {
@@ -215,6 +262,7 @@ impl<G: Game<Input: Clone>> Client<G> {
         };
         match updated {
             Ok(()) => {}
+            Err(Error::Disconnected(_)) if self.connection.may_return(owner) => {}
             Err(Error::Disconnected(reason)) => {
                 self.intent = Intent::None;
                 world.write_message(Disconnected { reason });

@@ -5,6 +5,7 @@
 //! so that those can use it.
 
 mod client;
+mod connection;
 mod due;
 mod lives;
 mod values;
@@ -39,7 +40,7 @@ pub enum ConnectionState {
     /// There is no client, or its connection has ended.
     #[default]
     Disconnected,
-    /// It waits for its link to open, or for the server's answer.
+    /// It waits for its link to open or for the server's answer, or [looks](Client::rejoining) for the match.
     Connecting,
     /// It has a seat, and the world is arriving.
     Loading,

@@ -45,6 +45,7 @@ pub(super) struct Lives {
     publishers: Vec<Box<dyn Publish>>,
     /// How many of the app's listed components have been taken up.
     listed: usize,
+    has_copied: bool,
     suspects: Vec<Entity>,
     born: Vec<Entity>,
     dead: Vec<(Entity, NetId)>,
@@ -60,7 +61,7 @@ impl Lives {
         ];
         let publishers = built_in.map(|make| make(world)).into();
         let (suspects, born, dead) = Default::default();
-        Self { marks: watch(world), publishers, listed: 0, suspects, born, dead }
+        Self { marks: watch(world), publishers, listed: 0, has_copied: false, suspects, born, dead }
     }
 
     pub(super) fn copy(
@@ -75,6 +76,10 @@ impl Lives {
 
         let (added, marked, mut removed) = self.marks.get(world).expect("queries are always valid");
         suspects(&mut removed, map, &mut self.suspects);
+        // What Bevy removed before the first copy belongs to no entity of this match.
+        if !std::mem::replace(&mut self.has_copied, true) {
+            self.suspects.clear();
+        }
         for entity in self.suspects.drain(..) {
             let has_ended = !marked.contains(entity) || added.contains(entity);
             if let Some(id) = map.id(entity).filter(|_| has_ended) {
@@ -83,6 +88,10 @@ impl Lives {
             }
         }
         for entity in &added {
+            // An entity of a resumed match has its id already.
+            if map.id(entity).is_some() {
+                continue;
+            }
             match net.spawn(()) {
                 Ok(id) => {
                     map.insert(entity, id);

@@ -1,24 +1,31 @@
 //! Publish: a Bevy world copied into an Authority.
 //!
-//! `server` holds the match, `lives` copies spawns and despawns, and `values` one component type.
+//! `server` holds the match, `lives` copies spawns and despawns, and `values` one component type. `saving` and
+//! `standby` carry a match from one server to another.
 
 mod lives;
+mod saving;
 mod server;
+mod standby;
 mod values;
 
-use std::{fmt, marker::PhantomData};
+use std::{any::type_name, fmt, marker::PhantomData, time::Duration};
 
 use bevy_app::prelude::*;
 use bevy_ecs::prelude::*;
 use bevy_time::{Fixed, Real, Time, TimePlugin};
 pub(crate) use lives::{Removed, suspects, watch};
-use revenant::Game;
+use revenant::{Game, Settings};
 pub use server::Server;
+pub use standby::StandbyServer;
 pub(crate) use values::{Publish, publisher};
 
-use crate::{BridgeError, PlayerInput, Published, ServerNotice, error::report, presence, step};
+use crate::{
+    BridgeError, PlayerInput, Published, ServerNotice, StandbyEnded, error::report, presence,
+    published::is_published, step,
+};
 
-/// Runs the [`Server<G>`] resource, while there is one. Add it after Bevy's own plugins.
+/// Runs the [`Server<G>`] or [`StandbyServer<G>`] resource, while there is one. Add it after Bevy's own plugins.
 pub struct PublishPlugin<G = Published> {
     fixed: bool,
     game: PhantomData<G>,
@@ -57,7 +64,7 @@ impl<G: Game<Input: Clone>> Plugin for PublishPlugin<G> {
         }
         app.insert_resource(Installed::<G>(PhantomData));
         app.add_message::<BridgeError>().add_message::<ServerNotice>();
-        app.add_message::<PlayerInput<G::Input>>();
+        app.add_message::<PlayerInput<G::Input>>().add_message::<StandbyEnded>();
         step::add_schedules(app);
         #[cfg(feature = "visibility")]
         crate::visibility::add_systems(app);
@@ -76,6 +83,19 @@ impl<G: Game<Input: Clone>> Plugin for PublishPlugin<G> {
 #[derive(Resource)]
 struct Installed<G: Game>(PhantomData<G>);
 
+fn check_plugin<G: Game>(world: &World) -> Result<(), BridgeError> {
+    if world.contains_resource::<Installed<G>>() {
+        Ok(())
+    } else {
+        Err(BridgeError::MissingPlugin(type_name::<PublishPlugin<G>>()))
+    }
+}
+
+/// A [`Published`] game cannot roll back.
+fn settings_for<G: Game>(game: &G, settings: Settings) -> Settings {
+    if is_published(game) { settings.window(Duration::ZERO) } else { settings }
+}
+
 fn copy<G: Game<Input: Clone>>(world: &mut World, mut errors: Local<Vec<BridgeError>>) {
     world.try_resource_scope(|world, mut server: Mut<Server<G>>| server.copy(world, &mut errors));
     report(world, &mut errors);
@@ -86,13 +106,14 @@ fn serve<G: Game<Input: Clone>, Clock: Default + Send + Sync + 'static>(
     mut had_server: Local<bool>,
     mut errors: Local<Vec<BridgeError>>,
 ) {
-    let server = world.get_resource::<Server<G>>();
-    let is_same = server.is_some_and(Server::has_started);
-    if std::mem::replace(&mut *had_server, server.is_some()) && !is_same {
+    let is_same = world.get_resource::<Server<G>>().is_some_and(Server::has_started);
+    if *had_server && !is_same {
         world.remove_resource::<crate::step::Doomed>();
         presence::despawn_hidden(world);
     }
     let now = world.resource::<Time<Clock>>().elapsed();
+    standby::stand_by::<G>(world, now, &mut errors);
+    *had_server = world.contains_resource::<Server<G>>();
     world.try_resource_scope(|world, mut server: Mut<Server<G>>| {
         server.copy(world, &mut errors);
         server.update(world, now, &mut errors);

@@ -1,23 +1,19 @@
 //! The resource that holds an Authority and its transport.
 
-use std::{
-    any::{Any, type_name},
-    fmt,
-    time::Duration,
-};
+use std::{fmt, time::Duration};
 
 use bevy_ecs::prelude::*;
-use revenant::{Authority, Game, Net, OwnerId, Settings, Viewpoint};
+use revenant::{Authority, Frame, Game, Net, OwnerId, Settings, Viewpoint};
 
-use super::{Installed, PublishPlugin, lives::Lives};
+use super::{check_plugin, lives::Lives, settings_for};
 use crate::{
     AppTransport, BridgeError, EntityMap, Published, ServerNotice,
     link::Link,
     listing::{self, Listing, MakeRoute},
-    published::Heard,
+    published::{Heard, is_published},
     reference::{to_entities, to_ids},
     routes::{Post, Route},
-    step::{Stage, is_scheduled},
+    step::{Follower, Stage, is_scheduled},
 };
 
 /// A running match. Insert it to serve every entity that has [`Replicate`](crate::Replicate), and
@@ -47,6 +43,10 @@ pub struct Server<G: Game = Published> {
     routes_listed: usize,
     /// These wait for the next copy, which gives a new entity its id.
     choices: Vec<(OwnerId, Entity, Choice)>,
+    /// Whether the match has begun elsewhere, and Bevy has yet to be given it.
+    is_inherited: bool,
+    /// The listed types that a save would lose.
+    unsaved: Vec<&'static str>,
 }
 
 enum Choice {
@@ -73,26 +73,43 @@ impl<G: Game<Input: Clone>> Server<G> {
         settings: Settings,
         transport: impl AppTransport,
     ) -> Result<Self, BridgeError> {
-        if !world.contains_resource::<Installed<G>>() {
-            return Err(BridgeError::MissingPlugin(type_name::<PublishPlugin<G>>()));
-        }
-        let is_published = (&game as &dyn Any).is::<Published<G::Input>>();
-        let settings = if is_published { settings.window(Duration::ZERO) } else { settings };
-        let mut authority = Box::new(Authority::new(game, settings)?);
+        check_plugin::<G>(world)?;
+        let settings = settings_for(&game, settings);
+        let mut authority = Authority::new(game, settings)?;
         listing::check::<G>(world, authority.world_mut())?;
-        if is_published {
+        Ok(Self::serving(world, authority, Link::new(transport)))
+    }
+
+    fn serving(world: &World, mut authority: Authority<G>, link: Link) -> Self {
+        if is_published(authority.game()) {
             authority.world_mut().insert_resource(Heard::<G::Input>(Vec::new()));
         }
-        Ok(Self {
-            authority,
-            link: Link::new(transport),
+        let is_scheduled = is_scheduled(authority.game());
+        Self {
+            authority: Box::new(authority),
+            link,
             map: EntityMap::default(),
             lives: None,
             stage: None,
             routes: Vec::new(),
             routes_listed: 0,
             choices: Vec::new(),
-        })
+            is_inherited: false,
+            unsaved: if is_scheduled { listing::unsaved(world) } else { Vec::new() },
+        }
+    }
+
+    /// The server of a match that has begun elsewhere. It keeps the entities of the frames that `follower` has run.
+    pub(super) fn inheriting(
+        world: &World,
+        authority: Authority<G>,
+        link: Link,
+        follower: Follower<G>,
+    ) -> Self {
+        // Before its first frame a match has nothing yet, not even the resources that every app starts with.
+        let is_inherited = authority.present() > Frame::default();
+        let Follower { stage, map, .. } = follower;
+        Self { stage, map, is_inherited, ..Self::serving(world, authority, link) }
     }
 
     /// The Authority, for its Owners and statistics.
@@ -146,7 +163,28 @@ impl<G: Game<Input: Clone>> Server<G> {
         self.lives.is_some() || self.stage.is_some()
     }
 
+    pub(super) fn unsaved(&self) -> &[&'static str] {
+        &self.unsaved
+    }
+
+    /// Gives Bevy a match that has begun elsewhere.
+    fn give_to_bevy(&mut self, world: &mut World, errors: &mut Vec<BridgeError>) {
+        let (authority, map) = (&mut *self.authority, &mut self.map);
+        let present = authority.present();
+        if is_scheduled(authority.game()) {
+            let stage = self.stage.get_or_insert_with(|| Box::new(Stage::new(world, true)));
+            stage.follow_history(world, authority.world_mut(), present, map, errors);
+        } else if is_published(authority.game()) {
+            // Nothing else in such a game copies into Bevy, so a stage is made for this one time.
+            let mut stage = Stage::new(world, true);
+            stage.follow_history(world, authority.world_mut(), present, map, errors);
+        }
+    }
+
     pub(super) fn copy(&mut self, world: &mut World, errors: &mut Vec<BridgeError>) {
+        if std::mem::take(&mut self.is_inherited) {
+            self.give_to_bevy(world, errors);
+        }
         let (authority, map) = (&mut *self.authority, &mut self.map);
         if is_scheduled(authority.game()) {
             let stage = self.stage.get_or_insert_with(|| Box::new(Stage::new(world, true)));
@@ -201,7 +239,10 @@ impl<G: Game<Input: Clone>> Server<G> {
         errors.extend(updated.err().map(Into::into));
 
         world.write_message_batch(authority.notices().map(ServerNotice));
-        if let Some(Heard(heard)) = authority.world_mut().resource_mut::<Heard<G::Input>>() {
+        // Asking for a resource to change counts as a change to the match, even where there is none.
+        if is_published(authority.game())
+            && let Some(Heard(heard)) = authority.world_mut().resource_mut::<Heard<G::Input>>()
+        {
             world.write_message_batch(heard.drain(..).map(|mut heard| {
                 to_entities(&mut heard.input, |id| map.entity(id));
                 heard

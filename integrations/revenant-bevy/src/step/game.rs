@@ -1,6 +1,9 @@
 //! The Revenant game that stands for the systems of the two schedules.
 
-use std::{any::Any, fmt};
+use std::{
+    any::{Any, TypeId},
+    fmt,
+};
 
 use bevy_ecs::prelude::*;
 use revenant::{Game, Net, Step, WorldError};
@@ -13,8 +16,23 @@ use crate::listing::{Copiers, Listing, MakeRoute, Register};
 pub(crate) enum Extra {
     Component(fn(&mut World) -> Box<dyn Cross>),
     Resource(fn() -> Box<dyn CrossResource>),
+    /// These two have no encoding. Each is with the app's own type.
+    KeptComponent(TypeId, fn(&mut World) -> Box<dyn Cross>),
+    KeptResource(TypeId, fn() -> Box<dyn CrossResource>),
+    /// Says that a save may go without this type.
+    Rebuilt(TypeId),
     /// Drops the messages of one type.
     Message(fn() -> Box<dyn super::messages::StepMessages>),
+}
+
+impl Extra {
+    /// The app's type, if it only rolls back.
+    pub(crate) fn kept(self) -> Option<TypeId> {
+        match self {
+            Self::KeptComponent(kept, _) | Self::KeptResource(kept, _) => Some(kept),
+            _ => None,
+        }
+    }
 }
 
 /// A game whose rules are the systems of [`GameStep`](super::GameStep) and [`ServerStep`](super::ServerStep).

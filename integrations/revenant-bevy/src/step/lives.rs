@@ -63,6 +63,14 @@ impl Lives {
         self.newest = self.newest.max(frame);
     }
 
+    /// Has no entity wait for a frame after `frame`, to which the match has gone back.
+    pub(super) fn forget_from(&mut self, frame: Frame) {
+        self.newest = self.newest.min(frame);
+        for last in self.buried.values_mut() {
+            *last = frame.min(*last);
+        }
+    }
+
     pub(super) fn simulates(&self, id: NetId) -> bool {
         self.simulated.get(&id.index()) == Some(&id)
     }

@@ -43,12 +43,14 @@ mod births;
 mod commands;
 mod components;
 mod echoes;
+mod following;
 mod game;
 mod hosted;
 mod lives;
 mod messages;
 mod params;
 mod playback;
+mod rebuilding;
 mod resources;
 mod running;
 mod schedules;
@@ -64,6 +66,7 @@ pub use components::{
     RelayedInputs, SentEvery, VisibleTo,
 };
 pub use echoes::WithEchoes;
+pub(crate) use following::Follower;
 pub use game::Scheduled;
 pub(crate) use game::{Extra, is_scheduled};
 pub use hosted::Hosted;
@@ -75,7 +78,11 @@ pub use params::{
     not_replaying,
 };
 pub use playback::Playback;
-pub(crate) use resources::{kept_resource, sent_resource};
+pub(crate) use rebuilding::{Rebuild, declare_rebuilt};
+pub(crate) use resources::{
+    ConvertedResource, ResourceForm, SameResource, Shared, kept_resource, saved_resource,
+    sent_resource,
+};
 pub(crate) use stage::Stage;
 pub(crate) use values::{Cross, Kept, kept_component, paired_component};
 
@@ -102,8 +109,14 @@ pub struct AfterStep;
 
 /// On one thread, systems that are not ordered run in the same order every time.
 pub(crate) fn add_schedules(app: &mut App) {
-    for label in [BeforeFrame.intern(), GameStep.intern(), ServerStep.intern(), AfterStep.intern()]
-    {
+    let labels = [
+        BeforeFrame.intern(),
+        GameStep.intern(),
+        ServerStep.intern(),
+        AfterStep.intern(),
+        Rebuild.intern(),
+    ];
+    for label in labels {
         app.edit_schedule(label, |schedule| {
             _ = schedule.set_executor(SingleThreadedExecutor::new())
         });

@@ -3,20 +3,15 @@
 use std::fmt;
 
 use bevy_ecs::prelude::*;
-use revenant::{Engine, Frame, Net, RecordingError, Replay, Step};
+use revenant::{Frame, Net, RecordingError, Replay};
 
-use super::{Scheduled, stage::Stage, values::Worlds};
-use crate::{
-    BridgeError, EntityMap,
-    error::report,
-    listing::{Listing, MakeRoute},
-    routes::Route,
-};
+use super::{Scheduled, following::Follower};
+use crate::{BridgeError, EntityMap, error::report};
 
 /// Plays a [recording](revenant::Authority::record) of a [`Scheduled`] game into a Bevy world.
 ///
 /// The app has the [`PublishPlugin`](crate::PublishPlugin) and the game's rules, as the server did. It has no
-/// [`Server`](crate::Server), and spawns nothing with [`Replicate`](crate::Replicate): the recording has all that.
+/// [`Server`](crate::Server). What it spawns with [`Replicate`](crate::Replicate) is despawned: the recording has all that.
 /// Update it once first, if its `Startup` builds a level.
 ///
 /// ```
@@ -34,37 +29,21 @@ use crate::{
 #[derive(Resource)]
 pub struct Playback<I: Net + Default + Clone = ()> {
     replay: Box<Replay<Scheduled<I>>>,
-    parts: Parts<I>,
-}
-
-/// All that runs the frames, but for Bevy's world.
-struct Parts<I: Net + Default + Clone> {
-    stage: Option<Box<Stage>>,
-    map: EntityMap,
-    routes: Vec<Box<dyn Route<Scheduled<I>>>>,
-    routes_listed: usize,
-    errors: Vec<BridgeError>,
+    follower: Follower<Scheduled<I>>,
 }
 
 impl<I: Net + Default + Clone> Playback<I> {
     /// Opens a recording, before its first frame.
     pub fn new(game: Scheduled<I>, bytes: impl Into<Vec<u8>>) -> Result<Self, RecordingError> {
-        let parts = Parts {
-            stage: None,
-            map: EntityMap::default(),
-            routes: Vec::new(),
-            routes_listed: 0,
-            errors: Vec::new(),
-        };
-        Ok(Self { replay: Box::new(Replay::new(game, bytes)?), parts })
+        Ok(Self { replay: Box::new(Replay::new(game, bytes)?), follower: Follower::default() })
     }
 
     /// Runs the frames before `frame` that have not run yet. To go back, start again in a new world.
     pub fn advance_to(&mut self, world: &mut World, frame: Frame) -> Result<(), RecordingError> {
         let frame = frame.max(self.replay.present());
-        let played =
-            self.replay.seek_with(frame, &mut Recorded { parts: &mut self.parts, bevy: world });
-        report(world, &mut self.parts.errors);
+        let mut errors: Vec<BridgeError> = Vec::new();
+        let played = self.replay.seek_with(frame, &mut self.follower.engine(world, &mut errors));
+        report(world, &mut errors);
         played
     }
 
@@ -75,35 +54,12 @@ impl<I: Net + Default + Clone> Playback<I> {
 
     /// The ids of the entities that it has spawned.
     pub fn entities(&self) -> &EntityMap {
-        &self.parts.map
+        &self.follower.map
     }
 }
 
 impl<I: Net + Default + Clone> fmt::Debug for Playback<I> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Playback").field("replay", &self.replay).finish_non_exhaustive()
-    }
-}
-
-struct Recorded<'a, I: Net + Default + Clone> {
-    parts: &'a mut Parts<I>,
-    bevy: &'a mut World,
-}
-
-impl<I: Net + Default + Clone> Engine<Scheduled<I>> for Recorded<'_, I> {
-    fn step(&mut self, net: &mut revenant::World, step: &Step<'_, Scheduled<I>>) {
-        let Parts { stage, map, routes, routes_listed, errors } = &mut *self.parts;
-        let stage = stage.get_or_insert_with(|| Box::new(Stage::new(self.bevy, true)));
-        let listed =
-            Listing::<MakeRoute<Scheduled<I>>>::take(self.bevy, routes_listed, net, errors);
-        routes.extend(listed.iter().map(|make| make()));
-        stage.begin_recorded_frame(step.frame(), &mut Worlds { bevy: self.bevy, net, map, errors });
-        stage.engine(self.bevy, map, routes, errors).step(net, step);
-    }
-
-    fn authority_step(&mut self, net: &mut revenant::World, step: &Step<'_, Scheduled<I>>) {
-        let Parts { stage, map, routes, errors, .. } = &mut *self.parts;
-        let stage = stage.as_mut().expect("`step` has run");
-        stage.engine(self.bevy, map, routes, errors).authority_step(net, step);
     }
 }

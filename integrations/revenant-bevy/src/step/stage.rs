@@ -13,6 +13,7 @@ use super::{
     commands::Doomed,
     lives::{Entered, Lives, Turnover},
     messages::StepMessages,
+    rebuilding::Rebuilder,
     resources::CrossResource,
     values::{Cross, Worlds, paired_component},
 };
@@ -30,6 +31,7 @@ pub(crate) struct Stage {
     pub(super) components: Vec<Box<dyn Cross>>,
     resources: Vec<Box<dyn CrossResource>>,
     messages: Vec<Box<dyn StepMessages>>,
+    rebuilder: Rebuilder,
     /// How many of the app's components, and of its other types, have been taken up.
     listed: [usize; 2],
     /// The frame that was simulated last, and the first that has never been.
@@ -61,6 +63,7 @@ impl Stage {
             components: built_in.map(|make| make(world)).into(),
             resources: Vec::new(),
             messages: Vec::new(),
+            rebuilder: Rebuilder::default(),
             listed: [0; 2],
             last: None,
             unsimulated: Frame::default(),
@@ -145,20 +148,72 @@ impl Stage {
         }
         for extra in Listing::<Extra>::take(bevy, &mut self.listed[1], net, errors) {
             match extra {
-                Extra::Component(make) => self.components.push(make(bevy)),
-                Extra::Resource(make) => self.resources.push(make()),
+                Extra::Component(make) | Extra::KeptComponent(_, make) => {
+                    self.components.push(make(bevy))
+                }
+                Extra::Resource(make) | Extra::KeptResource(_, make) => self.resources.push(make()),
                 Extra::Message(make) => self.messages.push(make()),
+                Extra::Rebuilt(_) => {}
             }
         }
     }
 
-    /// Readies a frame of a recording, which has all that the app did from outside the step.
-    pub(super) fn begin_recorded_frame(&mut self, frame: Frame, worlds: &mut Worlds<'_>) {
-        if self.last.is_none() {
-            self.take_up_listed(worlds);
-            self.resources.iter_mut().for_each(|resource| resource.capture(worlds, false));
-        }
+    /// Makes Bevy's world that of a match which another server has run, as `frame` begins. The history has all that
+    /// was done there from outside the step, so what this app has done is undone.
+    pub(crate) fn follow_history(
+        &mut self,
+        bevy: &mut World,
+        net: &mut revenant::World,
+        frame: Frame,
+        map: &mut EntityMap,
+        errors: &mut Vec<BridgeError>,
+    ) {
+        let worlds = &mut Worlds { bevy, net, map, errors };
+        worlds.bevy.insert_resource(NetFrame { frame, is_replay: false });
+        self.take_up_listed(worlds);
         self.commit_before(frame, worlds);
+        self.left.clear();
+
+        let mut indexes: Vec<u32> = Vec::new();
+        worlds.net.take_stale_lives(&mut indexes);
+        let Turnover { added, removed } = self.lives.take_turnover(worlds);
+        for entity in added {
+            presence::despawn(worlds.bevy, entity);
+        }
+        for (entity, id) in removed {
+            self.lives.unbind(id, worlds);
+            presence::despawn(worlds.bevy, entity);
+            indexes.push(id.index());
+        }
+        self.revert_saved(worlds);
+        let entered = self.catch_up_at(&indexes, Some(frame), worlds);
+
+        // Required components and observers have given the new entities the values of a birth, which they are past.
+        if !entered.is_empty() {
+            self.revert_saved(worlds);
+            for component in self.components.iter_mut().filter(|listed| listed.has_encoding()) {
+                component.restore(worlds, &entered, &|_| false);
+            }
+            self.catch_up(Some(frame), worlds);
+        }
+        self.rebuilder.run_if_asked(worlds.bevy, worlds.net);
+    }
+
+    /// Has the next restore undo what Bevy has changed of all that a save holds.
+    fn revert_saved(&mut self, worlds: &mut Worlds<'_>) {
+        for component in self.components.iter_mut().filter(|listed| listed.has_encoding()) {
+            component.revert(worlds);
+        }
+        for resource in &mut self.resources {
+            resource.revert(worlds.bevy);
+        }
+    }
+
+    /// On a client, takes the frames from `frame` on for ones that have never run, as the match has gone back to it.
+    pub(crate) fn forget_from(&mut self, frame: Frame) {
+        self.unsimulated = self.unsimulated.min(frame);
+        self.lives.forget_from(frame);
+        self.taken_over.retain(|_, since| *since < frame);
     }
 
     /// On the server, leaves Bevy with the present.
@@ -254,7 +309,13 @@ impl Stage {
         self.catch_up_at(&indexes, frame, worlds);
     }
 
-    fn catch_up_at(&mut self, indexes: &[u32], frame: Option<Frame>, worlds: &mut Worlds<'_>) {
+    /// Returns the ids that Bevy has been given whole.
+    fn catch_up_at(
+        &mut self,
+        indexes: &[u32],
+        frame: Option<Frame>,
+        worlds: &mut Worlds<'_>,
+    ) -> Vec<NetId> {
         let mut entered: Vec<NetId> = Vec::new();
         for Entered { id, is_new, revived } in self.lives.follow(indexes, worlds, &mut self.left) {
             entered.push(id);
@@ -282,6 +343,7 @@ impl Stage {
         }
         worlds.bevy.flush();
         worlds.bevy.increment_change_tick();
+        entered
     }
 
     /// Gives the history what Bevy has changed.

@@ -34,6 +34,9 @@ pub(crate) trait Cross: Send + Sync {
     /// The name that every machine knows it by, if it is sent.
     fn sent_name(&self) -> Option<&str>;
 
+    /// Whether saves and recordings have it.
+    fn has_encoding(&self) -> bool;
+
     /// Copies what Bevy has changed into the history.
     fn capture(&mut self, worlds: &mut Worlds<'_>);
 
@@ -138,7 +141,7 @@ struct Values<F: Form> {
     ids: Vec<NetId>,
 }
 
-/// A component that is sent, or with `IS_SENT` false one that tells the server what to send.
+/// A component that is sent, or with `IS_SENT` false one that is only saved, or tells the server what to send.
 pub(crate) fn paired_component<P: Pairing, const IS_SENT: bool>(
     world: &mut World,
 ) -> Box<dyn Cross> {
@@ -260,6 +263,10 @@ impl<F: Form> Cross for Values<F> {
 
     fn sent_name(&self) -> Option<&str> {
         self.sent_name.as_deref()
+    }
+
+    fn has_encoding(&self) -> bool {
+        !<F::Net as revenant::Component>::UNSENT
     }
 
     fn capture(&mut self, worlds: &mut Worlds<'_>) {

@@ -14,5 +14,6 @@ mod prelude;
 mod references;
 mod rig;
 mod step;
+mod succession;
 mod values;
 mod visibility;

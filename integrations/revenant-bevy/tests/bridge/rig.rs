@@ -137,13 +137,19 @@ impl<G: Game<Input: Clone>> Rig<G> {
 
     /// Adds a client app that has yet to connect.
     pub(crate) fn add(&mut self, list: fn(&mut App), conditions: Conditions) -> usize {
+        let client = self.add_app(list);
+        self.start_afresh(client, conditions);
+        client
+    }
+
+    /// Adds a client app that has no `Client`.
+    pub(crate) fn add_app(&mut self, list: fn(&mut App)) -> usize {
         let mut app = app(MirrorPlugin::<G>::default(), list);
         keep::<EntityChange>(&mut app);
         keep::<Disconnected>(&mut app);
         keep::<ClientNotice>(&mut app);
         self.clients.push(app);
         self.links.push(LinkId::new(0));
-        self.start_afresh(self.clients.len() - 1, conditions);
         self.clients.len() - 1
     }
 

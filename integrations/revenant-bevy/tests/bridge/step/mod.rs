@@ -9,5 +9,6 @@ mod lives;
 #[cfg(feature = "visibility")]
 mod rendering;
 mod replays;
+mod saving;
 mod seeds;
 mod time;
