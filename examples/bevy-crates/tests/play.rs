@@ -9,10 +9,11 @@ use std::time::Duration;
 
 use avian3d::prelude::*;
 use bevy::prelude::*;
-use multi::{Controls, Crate};
-use revenant::{Button, Settings};
+use multi::{Character, Controls, Crate, Crates};
+use revenant::{Button, OwnerId, Settings, StandbyStatus, Status, disagreement};
 use revenant_avian::dim3::NetPosition;
-use revenant_sim::{PictureChecker, PictureReport, Player};
+use revenant_bevy::{Client, ControlledBy, NetId, Server};
+use revenant_sim::{PictureChecker, PictureReport, Player, Rng};
 use rig::{Rig, link};
 
 fn open(round_trip_ms: u64, margin: f32) -> Rig<Controls> {
@@ -125,6 +126,88 @@ fn two_players_who_push_one_crate_converge_at_five_percent_loss() {
         let flaws = [report.tearing, report.overshoot, report.jumps];
         assert!(flaws.iter().all(|flaw| flaw.share() <= 0.05), "{report}");
     }
+}
+
+/// Each crate and character of a client, with its id and its controller.
+fn cast(app: &mut App) -> Vec<(NetId, Entity, Option<OwnerId>)> {
+    let world = app.world_mut();
+    let mut lasting = world
+        .query_filtered::<(Entity, Option<&ControlledBy>), Or<(With<Crate>, With<Character>)>>();
+    let ids = world.resource::<Client<Crates>>().entities();
+    let mut cast = Vec::from_iter(
+        lasting
+            .iter(world)
+            .map(|(entity, by)| (ids.id(entity).unwrap(), entity, by.map(Into::into))),
+    );
+    cast.sort();
+    cast
+}
+
+fn character_places(server: &App, cast: &[(NetId, Entity, Option<OwnerId>)]) -> Vec<Vec3> {
+    let ids = server.world().resource::<Server<Crates>>().entities();
+    let characters = cast.iter().filter(|(.., by)| by.is_some());
+    characters
+        .map(|&(id, ..)| server.world().get::<Position>(ids.entity(id).unwrap()).unwrap().0)
+        .collect()
+}
+
+fn survive_a_takeover(seed: u64) {
+    let mut rng = Rng::new(seed);
+    let mut rig = Rig::<Controls>::new(multi::rules, Settings::default().seed(seed), seed);
+    for _ in 0..2 {
+        let conditions = link(20 + rng.below(130)).jitter(Duration::from_millis(rng.below(20)));
+        rig.join(conditions.loss(0.05 * rng.fraction()), 1.25);
+    }
+    rig.rest_to(20 + rng.below(60));
+    rig.add_standby(link(1 + rng.below(10)));
+    rig.rest_to(150);
+    let walk = |walk: Vec2| {
+        move |client: usize, frame: u64| Controls {
+            walk,
+            shoot: Button::new(false, (frame + client as u64 * 9).is_multiple_of(31)),
+        }
+    };
+    // They reach the pyramid in frame 225.
+    rig.play_to(240 + rng.below(40), walk(Vec2::Y));
+    let crates_before = crates(&mut rig.server);
+    rig.tick(walk(Vec2::Y));
+    assert_ne!(crates(&mut rig.server), crates_before, "seed {seed}: no crate is moving");
+    assert_eq!(rig.standby().standby().status(), StandbyStatus::Ready, "seed {seed}");
+    let seats = Vec::from_iter(rig.owners().map(|owner| owner.id().unwrap()));
+    let casts = [0, 1].map(|client| cast(&mut rig.clients[client]));
+    let committed = rig.authority().horizon();
+
+    rig.kill_server(walk(Vec2::Y));
+
+    assert!(rig.authority().present() >= committed, "seed {seed}: a commit was lost");
+    let taken_over = rig.authority().present().number();
+    rig.play_to(taken_over + 120, walk(Vec2::Y));
+    let places = character_places(&rig.server, &casts[0]);
+    rig.play_to(taken_over + 190, walk(Vec2::NEG_Y));
+    for (before, after) in places.into_iter().zip(character_places(&rig.server, &casts[0])) {
+        assert!(
+            after.z > before.z + 1.0,
+            "seed {seed}: a player did not get from {before} to {after}"
+        );
+    }
+    rig.rest_to(taken_over + 500);
+    assert_eq!(casts[0].len(), 8);
+    for (client, before) in casts.into_iter().enumerate() {
+        let owner = rig.owner(client);
+        let place = (owner.status(), owner.id(), owner.term());
+        assert_eq!(place, (Status::Playing, Some(seats[client]), Some(1)), "seed {seed}");
+        assert_eq!(disagreement(rig.authority(), owner), None, "seed {seed}");
+        assert_eq!(cast(&mut rig.clients[client]), before, "seed {seed}");
+        assert_eq!(crates(&mut rig.clients[client]), crates(&mut rig.server), "seed {seed}");
+    }
+}
+
+/// `SEEDS` sets how many.
+#[test]
+fn players_who_push_crates_as_the_server_dies_go_on_in_their_seats_with_its_standby() {
+    let seeds =
+        std::env::var("SEEDS").map_or(2, |text| text.parse().expect("SEEDS must be a number"));
+    (0..seeds).for_each(survive_a_takeover);
 }
 
 #[test]

@@ -76,6 +76,19 @@ fn local_force_from((linear, _): (Linear, Angular)) -> AccumulatedLocalAccelerat
     AccumulatedLocalAcceleration { linear: linear.into() }
 }
 
+/// How fast a conveyor's surface moves at a contact.
+type SurfaceVelocity = f32;
+
+const MANIFOLD_POINTS_MAX: usize = 2;
+
+fn surface_velocity_of(manifold: &ContactManifold) -> SurfaceVelocity {
+    manifold.tangent_speed
+}
+
+fn set_surface_velocity(manifold: &mut ContactManifold, speed: SurfaceVelocity) {
+    manifold.tangent_speed = speed;
+}
+
 /// The lasting forces that only this dimension has.
 type WithOtherForce = With<ConstantTorque>;
 

@@ -73,6 +73,20 @@ fn local_force_from((linear, angular): (Linear, Angular)) -> AccumulatedLocalAcc
     AccumulatedLocalAcceleration { linear: linear.into(), angular: angular.into() }
 }
 
+/// How fast a conveyor's surface moves at a contact.
+type SurfaceVelocity = Linear;
+
+/// avian keeps four, and a collision hook may add more.
+const MANIFOLD_POINTS_MAX: usize = 256;
+
+fn surface_velocity_of(manifold: &ContactManifold) -> SurfaceVelocity {
+    manifold.tangent_velocity.into()
+}
+
+fn set_surface_velocity(manifold: &mut ContactManifold, velocity: SurfaceVelocity) {
+    manifold.tangent_velocity = velocity.into();
+}
+
 /// The lasting forces that only this dimension has.
 type WithOtherForce = Or<(With<ConstantLocalTorque>, With<ConstantLocalAngularAcceleration>)>;
 

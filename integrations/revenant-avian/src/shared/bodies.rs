@@ -1,12 +1,10 @@
 //! What part each body takes in this app's physics.
 
-use std::sync::Arc;
-
 use avian::prelude::*;
 use bevy::{ecs::system::SystemParam, prelude::*};
 use revenant_bevy::{
     Predicted, Replicate,
-    step::{Echo, NetFrame, PredictedBy, PredictedByAll},
+    step::{Echo, PredictedBy, PredictedByAll},
 };
 
 use super::avian;
@@ -58,45 +56,6 @@ pub(super) fn predict_static_bodies(
     for (entity, body) in &bodies {
         if body.is_static() {
             commands.entity(entity).insert(PredictedByAll);
-        }
-    }
-}
-
-type Motion = (Position, Rotation, LinearVelocity, AngularVelocity);
-
-/// The kinematic parts of the level, such as a windmill. They are not replicated, so they
-/// roll back in here.
-#[derive(Resource, Clone, Default)]
-pub(super) struct Machinery(Arc<Vec<(Entity, Motion)>>);
-
-type LocalMotion = (
-    &'static mut Position,
-    &'static mut Rotation,
-    &'static mut LinearVelocity,
-    &'static mut AngularVelocity,
-);
-
-pub(super) fn save_machinery(
-    bodies: Query<(Entity, &RigidBody, LocalMotion), Without<Replicate>>,
-    mut machinery: ResMut<Machinery>,
-) {
-    let kinematic = bodies.iter().filter(|(_, body, _)| body.is_kinematic());
-    let now = Vec::from_iter(kinematic.map(|(entity, _, (position, rotation, velocity, spin))| {
-        (entity, (*position, *rotation, *velocity, *spin))
-    }));
-    if *machinery.0 != now {
-        machinery.0 = Arc::new(now);
-    }
-}
-
-pub(super) fn restore_machinery(
-    mut bodies: Query<LocalMotion, Without<Replicate>>,
-    machinery: Res<Machinery>,
-    frame: Res<NetFrame>,
-) {
-    for &(entity, motion) in machinery.0.iter().filter(|_| frame.is_replay()) {
-        if let Ok((mut position, mut rotation, mut velocity, mut spin)) = bodies.get_mut(entity) {
-            (*position, *rotation, *velocity, *spin) = motion;
         }
     }
 }

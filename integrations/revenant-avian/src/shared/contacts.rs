@@ -1,7 +1,5 @@
 //! The pairs of colliders that may touch, found afresh in each frame and put in one order, and their events.
 
-use std::sync::Arc;
-
 use avian::{
     collider_tree::{ColliderTreeProxyKey, ColliderTreeType, MovedProxies},
     collision::contact_types::{ContactEdge, ContactId},
@@ -17,12 +15,8 @@ use super::{
     avian,
     bodies::{Role, Roles},
     keys::{Digest, Keys},
+    last_contacts::LastContacts,
 };
-
-/// The contacts as the last physics step left them. It rolls back in place of avian's graph, which observers change
-/// at any time.
-#[derive(Resource, Clone, Default)]
-pub(super) struct LastContacts(Arc<ContactGraph>);
 
 /// The pairs of the running step, in the order that they are solved in.
 #[derive(Resource, Default, Deref)]
@@ -58,9 +52,9 @@ pub(super) fn restore(
     living: Query<(), (With<Collider>, Allow<Echo>)>,
     mut colliding: Query<&mut CollidingEntities, Allow<Echo>>,
 ) {
-    graph.clone_from(&last.0);
+    graph.clone_from(last.graph());
     clear(&mut colliding);
-    for pair in last.0.iter_active() {
+    for pair in last.graph().iter_active() {
         let (first, second) = (pair.collider1, pair.collider2);
         if !living.contains(first) || !living.contains(second) {
             graph.remove_edge(first, second);
@@ -164,16 +158,16 @@ pub(super) fn report(
         (listening.contains(pair.collider1) || listening.contains(pair.collider2))
             && other.get(pair.collider1, pair.collider2).is_none_or(|(_, pair)| !pair.is_touching())
     };
-    for pair in last.0.iter_active_touching().filter(|pair| is_news(pair, &graph)) {
+    for pair in last.graph().iter_active_touching().filter(|pair| is_news(pair, &graph)) {
         let &ContactPair { collider1, collider2, body1, body2, .. } = pair;
         ends.write(CollisionEnd { collider1, collider2, body1, body2 });
     }
-    for pair in graph.iter_active_touching().filter(|pair| is_news(pair, &last.0)) {
+    for pair in graph.iter_active_touching().filter(|pair| is_news(pair, last.graph())) {
         let &ContactPair { collider1, collider2, body1, body2, .. } = pair;
         starts.write(CollisionStart { collider1, collider2, body1, body2 });
     }
 }
 
 pub(super) fn keep(graph: Res<ContactGraph>, mut last: ResMut<LastContacts>) {
-    last.0 = Arc::new(graph.clone());
+    *last = LastContacts::new(graph.clone());
 }

@@ -7,12 +7,16 @@
 //! - `contacts` finds the pairs afresh in each frame, in the order of their `keys`, and `solver` solves them so.
 //! - All that the solver carries over is in a component of `sent`, and so is what `sleep` needs.
 //! - `transforms`, `bounds` and `trees` work out what follows from the poses again after a rollback.
+//! - `last_contacts`, `machinery` and `clocks` have what rolls back without being sent, in a form that can be saved.
 
 mod bodies;
 mod bounds;
+mod clocks;
 mod contacts;
 mod joints;
 mod keys;
+mod last_contacts;
+mod machinery;
 mod rays;
 mod schedules;
 mod sent;
@@ -37,7 +41,7 @@ use joints::Joints;
 pub use rays::SeenRays;
 use revenant_bevy::{
     MirrorSystems, PublishSystems, ReplicationAppExt,
-    step::{AfterStep, BeforeFrame, GameStep},
+    step::{AfterStep, BeforeFrame, GameStep, ServerStep},
 };
 use schedules::Inner;
 pub use sent::NetPosition;
@@ -91,14 +95,12 @@ impl Plugin for Rollback {
     fn build(&self, app: &mut App) {
         sent::list(app);
         app.add_step_message::<CollisionStart>().add_step_message::<CollisionEnd>();
-        app.init_resource::<contacts::LastContacts>()
-            .roll_back_resource::<contacts::LastContacts>();
-        app.roll_back_resource::<Time<Physics>>().roll_back_resource::<Time<Substeps>>();
+        last_contacts::list(app);
+        machinery::list(app);
+        clocks::list(app);
         app.init_resource::<contacts::Pairs>()
             .init_resource::<sleep::Rest>()
             .init_resource::<TimeToSleep>();
-
-        app.init_resource::<bodies::Machinery>().roll_back_resource::<bodies::Machinery>();
 
         app.init_resource::<trees::StaticCount>();
 
@@ -123,14 +125,20 @@ fn add_around_frames(app: &mut App) {
         transforms::align_outside.before(PublishSystems).before(TransformSystems::Propagate),
     );
 
-    let poses = (bodies::restore_machinery, transforms::begin_frame, follow_poses()).chain();
+    let machines = (machinery::name_new, machinery::restore.run_if(machinery::is_replay)).chain();
+    // Offsets and masses are worked out here too, so that a body which was just loaded is like one that has been here.
+    let poses = (transforms::begin_frame, schedules::prepare, follow_poses()).chain();
+    let contacts = (last_contacts::take_up_loaded, contacts::restore).chain();
     app.add_systems(
         BeforeFrame,
-        (poses, trees::rebuild, contacts::restore, schedules::cast).chain(),
+        (machines, poses, trees::rebuild, contacts, schedules::cast).chain(),
     );
+
+    app.add_systems(ServerStep, last_contacts::note_server_step);
+    let saving = (machinery::name_new, machinery::save, last_contacts::note_names).chain();
     app.add_systems(
         AfterStep,
-        (transforms::end_step, bodies::save_machinery, bodies::predict_static_bodies).chain(),
+        (transforms::end_step, saving, bodies::predict_static_bodies).chain(),
     );
 
     // avian's own go by Bevy's change detection, which a rollback sets off.

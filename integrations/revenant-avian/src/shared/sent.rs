@@ -29,7 +29,7 @@ pub(super) fn list(app: &mut App) {
 }
 
 /// avian asserts that its numbers are finite, and nothing that arrives may make a client panic.
-fn finite<const N: usize>(floats: [f32; N]) -> [f32; N] {
+pub(super) fn finite<const N: usize>(floats: [f32; N]) -> [f32; N] {
     floats.map(|float| if float.is_finite() { float } else { 0.0 })
 }
 

@@ -1,13 +1,16 @@
-//! A server app and client apps with physics, in virtual time.
+//! A server app, client apps and perhaps a standby, with physics, in virtual time.
 
-use std::time::Duration;
+use std::{convert::Infallible, time::Duration};
 
 use bevy::{prelude::*, time::TimeUpdateStrategy};
-use revenant::{Authority, Frame, Net, Owner, OwnerSettings, Settings};
+use revenant::{
+    Authority, Frame, Net, Owner, OwnerSettings, Rejoin, Settings, StandbyKey, StandbySettings,
+};
 use revenant_bevy::{step::*, *};
 use revenant_sim::{Conditions, Network};
 
 const TICK: Duration = Duration::from_nanos(16_666_667);
+const STANDBY_ADDRESS: &str = "the standby";
 
 pub(crate) fn link(round_trip_ms: u64) -> Conditions {
     Conditions::default().rtt(Duration::from_millis(round_trip_ms))
@@ -29,6 +32,10 @@ pub(crate) struct Rig<I> {
     pub(crate) network: Network,
     pub(crate) server: App,
     pub(crate) clients: Vec<App>,
+    standby: Option<App>,
+    /// What the standby listens on.
+    standby_network: Network,
+    is_server_dead: bool,
     game: Scheduled<I>,
     rules: fn(&mut App),
 }
@@ -41,18 +48,72 @@ impl<I: Net + Default + Clone> Rig<I> {
         server.insert_resource(
             Server::new(server.world(), game.clone(), settings, network.listener()).unwrap(),
         );
-        Self { network, server, clients: Vec::new(), game, rules }
+        Self {
+            network,
+            server,
+            clients: Vec::new(),
+            standby: None,
+            standby_network: Network::new(!seed),
+            is_server_dead: false,
+            game,
+            rules,
+        }
     }
 
     /// A client whose `margin` is below zero is always late, so that the server replays for each input that changes.
     pub(crate) fn join(&mut self, conditions: Conditions, margin: f32) {
         let mut app = app(MirrorPlugin::<Scheduled<I>>::default(), self.rules);
         let settings = OwnerSettings::default().input_margin(margin);
-        let transport = self.network.connect(conditions);
+        let [first, second] = [self.network.clone(), self.standby_network.clone()];
+        let dial = move |address: &str| {
+            let network = if address == STANDBY_ADDRESS { &second } else { &first };
+            Ok::<_, Infallible>(network.connect(conditions))
+        };
+        let transport = Rejoin::new("the server", dial).unwrap();
         app.insert_resource(
-            Client::new(app.world(), self.game.clone(), settings, transport).unwrap(),
+            Client::rejoining(app.world(), self.game.clone(), settings, transport).unwrap(),
         );
         self.clients.push(app);
+    }
+
+    pub(crate) fn add_standby(&mut self, conditions: Conditions) {
+        let key = StandbyKey::new(&[7; 16]).unwrap();
+        let mut server = self.server.world_mut().resource_mut::<Server<Scheduled<I>>>();
+        server.accept_standby(key.clone()).unwrap();
+        let mut app = app(PublishPlugin::<Scheduled<I>>::default(), self.rules);
+        app.add_systems(Last, |mut endings: MessageReader<StandbyEnded>| {
+            assert_eq!(endings.read().next().map(|ending| ending.error.to_string()), None);
+        });
+        let standby = StandbyServer::new(
+            app.world(),
+            self.game.clone(),
+            Settings::default(),
+            StandbySettings::new(key, STANDBY_ADDRESS),
+            self.network.connect(conditions),
+            self.standby_network.listener(),
+        );
+        app.insert_resource(standby.unwrap());
+        self.standby = Some(app);
+    }
+
+    pub(crate) fn standby(&self) -> &StandbyServer<Scheduled<I>> {
+        self.standby.as_ref().unwrap().world().resource()
+    }
+
+    /// Stops the server without a word, and plays on until the standby has become the server.
+    pub(crate) fn kill_server(&mut self, mut hands: impl FnMut(usize, u64) -> I) {
+        self.is_server_dead = true;
+        for _ in 0..60 {
+            self.tick(&mut hands);
+            let has_taken_over =
+                |app: &mut App| app.world().contains_resource::<Server<Scheduled<I>>>();
+            if let Some(heir) = self.standby.take_if(has_taken_over) {
+                self.server = heir;
+                self.is_server_dead = false;
+                return;
+            }
+        }
+        panic!("no standby took over in a second");
     }
 
     pub(crate) fn authority(&self) -> &Authority<Scheduled<I>> {
@@ -70,7 +131,13 @@ impl<I: Net + Default + Clone> Rig<I> {
     /// One update of every app. `hands` gives the input of a client for a frame.
     pub(crate) fn tick(&mut self, mut hands: impl FnMut(usize, u64) -> I) {
         self.network.advance_to(self.network.now() + TICK);
-        self.server.update();
+        self.standby_network.advance_to(self.network.now());
+        if !self.is_server_dead {
+            self.server.update();
+        }
+        if let Some(standby) = &mut self.standby {
+            standby.update();
+        }
         for (index, app) in self.clients.iter_mut().enumerate() {
             let mut client = app.world_mut().resource_mut::<Client<Scheduled<I>>>();
             let frame = client.owner().next_input_frame().number();

@@ -9,7 +9,7 @@ use super::{game::*, *};
 
 /// A hinge between two bodies, 1.2 m apart, that turns at this speed if it has one.
 #[derive(revenant::Component, Clone)]
-struct Hinge(Reference, Reference, Option<f32>);
+pub(super) struct Hinge(pub(super) Reference, pub(super) Reference, pub(super) Option<f32>);
 
 impl From<&RevoluteJoint> for Hinge {
     fn from(joint: &RevoluteJoint) -> Self {

@@ -4,6 +4,7 @@ mod events;
 mod game;
 mod joints;
 mod prediction;
+mod saving;
 mod seeds;
 mod shots;
 mod transforms;
