@@ -60,10 +60,13 @@ impl Desk {
                 .refuse(application.id(), "this token is not one of an Outpost account");
         };
         let owner = authority.accept(application.id())?;
+        // One that returns may be new to this desk, after a restart or a takeover.
+        if application.is_spectator() && !self.spectators.contains(&owner) {
+            self.spectators.push(owner);
+        }
         if application.returning().is_some() {
             Ok(())
         } else if application.is_spectator() {
-            self.spectators.push(owner);
             Team::ALL.into_iter().try_for_each(|team| authority.enter_room(owner, team.room()))
         } else {
             authority.enter_room(owner, Team::of(owner).room())?;

@@ -1,7 +1,7 @@
 //! Marks on the map that only one team sees, from any distance.
 
 use glam::Vec3;
-use revenant::{Component, Frame, InRooms, Net, OwnerId, Step, World};
+use revenant::{Component, Frame, InRooms, Net, OwnerId, Replicated, Step, World, WorldError};
 
 use crate::{Outpost, Team, space::within_the_field};
 
@@ -19,6 +19,11 @@ pub struct Ping {
     /// Who made it.
     pub by: OwnerId,
     fades: Frame,
+}
+
+pub(crate) fn register(world: &mut World) -> Result<(), WorldError> {
+    world.component::<Ping>().add::<Replicated>()?;
+    world.command::<PingAt>()
 }
 
 pub(crate) fn place(world: &mut World, step: &Step<'_, Outpost>) {

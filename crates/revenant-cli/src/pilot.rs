@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use revenant::{Error, Owner, Status, transport::Transport};
+use revenant::{Error, Owner, Rejoin, Status, transport::Transport};
 
 use crate::games::Sample;
 
@@ -19,6 +19,8 @@ pub(crate) struct Pilot<G: Sample, T> {
     pub(crate) has_played: bool,
     /// Why it has stopped, if it has.
     pub(crate) failure: Option<String>,
+    /// Why its link has ended, while it looks for the match.
+    lost: Option<String>,
 }
 
 impl<G: Sample, T: Transport> Pilot<G, T> {
@@ -31,6 +33,7 @@ impl<G: Sample, T: Transport> Pilot<G, T> {
             controls: G::Input::default(),
             has_played: false,
             failure: None,
+            lost: None,
         })
     }
 
@@ -56,6 +59,20 @@ impl<G: Sample, T: Transport> Pilot<G, T> {
     }
 
     pub(crate) fn leave(&mut self) {
+        self.failure = self.failure.take().or(self.lost.take());
         self.owner.leave(&mut self.transport);
+    }
+}
+
+impl<G: Sample, T: Transport> Pilot<G, Rejoin<T>> {
+    /// Like [`update`](Self::update), but a server that is gone is no failure until the bot leaves.
+    pub(crate) fn update_rejoining(&mut self, now: Duration) {
+        self.transport.follow(now, &self.owner);
+        self.update(now);
+        if !self.owner.has_lost_its_server() {
+            self.lost = None;
+        } else if let Some(reason) = self.failure.take() {
+            self.lost = Some(reason);
+        }
     }
 }

@@ -15,8 +15,8 @@ use crate::{
     timing::{Clock, FRAME},
 };
 
-/// How many frames are simulated between looks at Ctrl-C.
-const STRIDE_FRAMES: u64 = 256;
+/// How many frames are simulated between looks at Ctrl-C. A seek of 256 or more may leap over frames.
+const STRIDE_FRAMES: u64 = 128;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {

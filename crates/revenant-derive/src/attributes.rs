@@ -4,7 +4,7 @@ use proc_macro2::Span;
 use syn::meta::ParseNestedMeta;
 use syn::parse::Parse;
 use syn::spanned::Spanned;
-use syn::{Attribute, Error, Expr, LitInt, LitStr, Result, Token};
+use syn::{Attribute, Error, Expr, LitInt, LitStr, Result, Token, bracketed, parse_quote_spanned};
 
 use crate::model::Derive;
 
@@ -19,6 +19,7 @@ pub(crate) struct TypeOptions {
     pub(crate) unsent: bool,
     pub(crate) immutable: bool,
     pub(crate) name: Option<String>,
+    pub(crate) was: Vec<String>,
 }
 
 impl TypeOptions {
@@ -27,6 +28,7 @@ impl TypeOptions {
         let given = Given::read(attributes, |key, meta| {
             match key {
                 "name" => options.name = Some(name(meta)?),
+                "was" => options.was = former_names(meta)?,
                 "frequent" | "every" | "local" | "unsent" | "immutable"
                     if derive == Derive::Net =>
                 {
@@ -41,7 +43,7 @@ impl TypeOptions {
                 _ => {
                     return Err(meta.error(format!(
                         "`{key}` is not an option of a type; \
-                         those are `frequent`, `every`, `local`, `unsent`, `immutable` and `name`"
+                         those are `frequent`, `every`, `local`, `unsent`, `immutable`, `name` and `was`"
                     )));
                 }
             }
@@ -72,6 +74,9 @@ pub(crate) struct FieldOptions {
     pub(crate) sum: bool,
     pub(crate) skip: bool,
     pub(crate) serde: bool,
+    pub(crate) was: Vec<String>,
+    /// Its value where an older version lacks it.
+    pub(crate) default: Option<Expr>,
 }
 
 impl FieldOptions {
@@ -88,10 +93,19 @@ impl FieldOptions {
                 "sum" => options.sum = flag(key, meta)?,
                 "skip" => options.skip = flag(key, meta)?,
                 "serde" => options.serde = flag(key, meta)?,
+                "was" => options.was = former_names(meta)?,
+                "default" if meta.input.peek(Token![=]) => {
+                    options.default = Some(meta.value()?.parse()?);
+                }
+                "default" => {
+                    let span = meta.path.span();
+                    options.default =
+                        Some(parse_quote_spanned!(span=> __derived::Default::default()));
+                }
                 _ => {
                     return Err(meta.error(format!(
                         "`{key}` is not an option of a field; those are `precision`, `bits`, \
-                         `angle`, `lerp`, `teleport`, `max`, `sum`, `skip` and `serde`"
+                         `angle`, `lerp`, `teleport`, `max`, `sum`, `skip`, `serde`, `default` and `was`"
                     )));
                 }
             }
@@ -99,13 +113,30 @@ impl FieldOptions {
         })?;
         let numeric = ["precision", "bits", "angle", "lerp", "teleport", "sum"];
         given.excludes("skip", &numeric, "a skipped field is never sent")?;
-        given.excludes("skip", &["max", "serde"], "a skipped field is never sent")?;
+        given.excludes(
+            "skip",
+            &["max", "serde", "default", "was"],
+            "a skipped field is never sent",
+        )?;
         given.excludes("serde", &numeric, "a serde field is sent as opaque bytes")?;
         given.excludes("precision", &["bits", "angle"], "they are different ways to round")?;
         given.excludes("sum", &["bits"], "a sum would wrap; round it with `precision`")?;
         given.needs("teleport", "lerp")?;
         Ok(options)
     }
+}
+
+/// The former names of a variant, which are its only option.
+pub(crate) fn variant_was(attributes: &[Attribute]) -> Result<Vec<String>> {
+    let mut was: Vec<String> = Vec::new();
+    Given::read(attributes, |key, meta| {
+        if key != "was" {
+            return Err(meta.error(format!("`{key}` goes on the type or a field, not a variant")));
+        }
+        was = former_names(meta)?;
+        Ok(())
+    })?;
+    Ok(was)
 }
 
 /// Fails if there is any `#[net]` attribute.
@@ -189,4 +220,16 @@ fn name(meta: &ParseNestedMeta<'_>) -> Result<String> {
         name if name.is_empty() => Err(Error::new(literal.span(), "`name` must not be empty")),
         name => Ok(name),
     }
+}
+
+/// One name, or several in brackets.
+fn former_names(meta: &ParseNestedMeta<'_>) -> Result<Vec<String>> {
+    if !meta.input.peek2(syn::token::Bracket) {
+        return Ok(vec![value::<LitStr>("was", "\"old_name\"", meta)?.value()]);
+    }
+    let value = meta.value()?;
+    let names;
+    bracketed!(names in value);
+    let names = names.parse_terminated(<LitStr as Parse>::parse, Token![,])?;
+    Ok(names.iter().map(LitStr::value).collect())
 }

@@ -11,6 +11,7 @@ mod generics;
 mod lanes;
 mod model;
 mod net;
+mod notes;
 
 use proc_macro::TokenStream;
 use syn::{DeriveInput, parse_macro_input};
@@ -29,6 +30,8 @@ use model::{Derive, Model};
 /// | `max = 32` | The most elements of a collection, or bytes of a string. |
 /// | `skip` | The field is not sent, and arrives as its `Default`. |
 /// | `serde` | The field is sent through serde. Needs the `serde` feature. |
+/// | `default`, `default = 3` | The field has this value in what an older version of the game has saved or sends. |
+/// | `was = "old"`, `was = ["older", "old"]` | The field had these names in older versions. It suits a variant or the type too. |
 ///
 /// On the type, `#[net(name = "Other")]` replaces its name.
 #[proc_macro_derive(Net, attributes(net))]

@@ -5,7 +5,7 @@ use quote::{format_ident, quote};
 use syn::ext::IdentExt;
 use syn::{Data, DeriveInput, Error, Fields, Generics, Ident, Member, Result, Type};
 
-use crate::attributes::{FieldOptions, TypeOptions, forbid};
+use crate::attributes::{FieldOptions, TypeOptions, forbid, variant_was};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Derive {
@@ -25,6 +25,7 @@ pub(crate) struct Model<'a> {
 pub(crate) struct Variant<'a> {
     /// `None` for a struct.
     ident: Option<&'a Ident>,
+    pub(crate) was: Vec<String>,
     pub(crate) fields: Vec<Field<'a>>,
 }
 
@@ -51,9 +52,10 @@ impl<'a> Model<'a> {
             }
             Data::Enum(data) => {
                 for variant in &data.variants {
-                    forbid(&variant.attrs, "`#[net]` goes on the type or a field, not a variant")?;
+                    let was = variant_was(&variant.attrs)?;
                     let ident = Some(&variant.ident);
-                    variants.push(Variant::new(ident, &variant.fields, &options)?);
+                    variants
+                        .push(Variant { was, ..Variant::new(ident, &variant.fields, &options)? });
                 }
             }
             Data::Union(data) => {
@@ -102,7 +104,7 @@ impl<'a> Variant<'a> {
                 options: FieldOptions::parse(&field.attrs)?,
             })
         });
-        Ok(Self { ident, fields: fields.collect::<Result<_>>()? })
+        Ok(Self { ident, was: Vec::new(), fields: fields.collect::<Result<_>>()? })
     }
 
     pub(crate) fn name(&self) -> Option<String> {

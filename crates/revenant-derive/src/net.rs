@@ -4,8 +4,8 @@ use proc_macro2::TokenStream;
 use quote::quote;
 
 use crate::generics::{argument_names, header};
-use crate::lanes;
 use crate::model::{Field, Model, Variant};
+use crate::{lanes, notes};
 
 pub(crate) fn implement(model: &Model<'_>, checks: &TokenStream) -> TokenStream {
     let header = header(model, quote!(__schema::Net), quote!());
@@ -55,7 +55,8 @@ fn shape(model: &Model<'_>) -> TokenStream {
     let fields = |variant: &Variant<'_>| {
         let fields = variant.sent().map(|field| {
             let (name, codec, hints) = (field.name(), field.codec(), field.hints());
-            quote!((#name, #codec::shape(#hints)))
+            let shape = notes::on_field(field, quote!(#codec::shape(#hints)));
+            quote!((#name, #shape))
         });
         quote!(__derived::vec![#(#fields),*])
     };
@@ -68,7 +69,10 @@ fn shape(model: &Model<'_>) -> TokenStream {
         }
     };
     let (name, arguments) = (model.name(), argument_names(model));
-    quote!(__derived::#constructor::<Self>(#name, &[#(#arguments),*], || #body))
+    notes::on_type(
+        model,
+        quote!(__derived::#constructor::<Self>(#name, &[#(#arguments),*], || #body)),
+    )
 }
 
 fn encode(model: &Model<'_>) -> TokenStream {

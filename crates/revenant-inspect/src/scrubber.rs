@@ -60,7 +60,9 @@ impl<G: Game> Scrubber<G> {
     pub fn update(&mut self, now: Duration) -> Result<(), RecordingError> {
         let wanted = self.wanted_frame(now);
         let Self { inspector, replay, .. } = self;
-        let from = if wanted < replay.present() { replay.frames().start } else { replay.present() };
+        let keyframe = replay.keyframe_before(wanted);
+        let from =
+            if wanted < replay.present() { keyframe } else { keyframe.max(replay.present()) };
         replay.seek(wanted.min(from + SEEK_FRAMES_MAX))?;
         inspector
             .answer::<G>(|| (Worlds::recorded(replay.world(), replay.present()), figures(replay)));

@@ -47,9 +47,17 @@ pub enum Error {
     /// The system or the browser lacks something, such as a thread, a socket or WebTransport.
     #[error("cannot start the transport: {0}")]
     System(String),
+    /// The bytes given as a server's identity are not what a server gave.
+    #[error("the server's saved identity cannot be read: {0}")]
+    Identity(String),
 }
 
 impl Error {
+    #[cfg(not(target_family = "wasm"))]
+    pub(crate) fn identity(cause: impl ToString) -> Self {
+        Self::Identity(cause.to_string())
+    }
+
     pub(crate) fn system(cause: impl ToString) -> Self {
         Self::System(cause.to_string())
     }

@@ -14,7 +14,7 @@ const JOIN_TICKS_MAX: u64 = 6000;
 
 /// One of the Owners of a [`Match`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Player(usize);
+pub struct Player(pub(crate) usize);
 
 impl Player {
     /// The one who joined after this many others.

@@ -107,6 +107,12 @@ pub enum Error {
         /// Why, in words.
         reason: String,
     },
+    /// The call needs a [`Standby`](crate::Standby), and none has joined.
+    #[error("no standby has joined; wait for `Notice::StandbyJoined`")]
+    NoStandby,
+    /// The system has no random numbers to make a secret from.
+    #[error("the system has no random numbers: {0}")]
+    NoRandomNumbers(String),
     /// With [`Settings::check_determinism`](crate::Settings::check_determinism): a frame came out
     /// differently the second time.
     #[error("`step` is not deterministic: {0}")]

@@ -52,11 +52,18 @@ impl<G: Game> Host<G> {
     /// A match whose first Owner is the Host's own. That one never waits for admission.
     pub fn new(game: G, settings: Settings, owner_settings: OwnerSettings) -> Result<Self, Error> {
         let game = Arc::new(game);
+        let authority = Authority::sharing(Arc::clone(&game), settings)?;
+        Ok(Self::from_parts(authority, Owner::sharing(game, owner_settings)?))
+    }
+
+    /// A Host of an Authority that has [resumed](Authority::resume) a match or [taken it over](crate::Standby::take_over).
+    ///
+    /// An Owner that has been playing in that match comes back to its seat, with its world. The Authority must not have
+    /// been updated yet.
+    pub fn from_parts(mut authority: Authority<G>, owner: Owner<G>) -> Self {
         let (listener, client) = Memory::pair();
-        let mut authority = Authority::sharing(Arc::clone(&game), settings)?;
         authority.trust(OWN_LINK);
-        let owner = Owner::sharing(game, owner_settings)?;
-        Ok(Self {
+        Self {
             authority,
             owner,
             listener,
@@ -64,7 +71,7 @@ impl<G: Game> Host<G> {
             time: SteadyTime::default(),
             last_update: None,
             skipped: Duration::ZERO,
-        })
+        }
     }
 
     /// Updates the Host's Owner with `input`, and then the Authority, which serves the other Owners

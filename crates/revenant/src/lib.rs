@@ -74,6 +74,7 @@
 //! | choose who sees what | [`Grid`], [`InRooms`], [`Hidden`], [`VisibleTo`] |
 //! | choose who predicts or writes what | [`ControlledBy`], [`PredictedBy`], [`RelayedInputs`], [`OwnedBy`] |
 //! | reach the network | the `revenant-quic` crate, or a [`Transport`](transport::Transport) |
+//! | outlive a server, or a version | [`Save`], [`Standby`], [`Rejoin`], [`Schema`] |
 //! | test a game | the `revenant-sim` crate, [`Replay`] |
 //!
 //! # Features
@@ -100,6 +101,8 @@ mod game;
 
 mod timeline;
 
+mod evolution;
+
 pub mod transport;
 
 mod health;
@@ -108,11 +111,23 @@ mod error;
 
 mod wire;
 
+mod records;
+
+mod keyframe;
+
 mod recording;
+
+mod save;
+
+mod lease;
 
 mod authority;
 
 mod owner;
+
+mod rejoin;
+
+mod standby;
 
 mod host;
 
@@ -129,29 +144,35 @@ pub mod derived_bundle {
 pub use agreement::disagreement;
 pub use authority::{
     Applicant, Application, ApplicationId, Authority, Disconnection, Grid, Notice, OwnerStats,
-    Phase, Settings, Stats, Viewpoint,
+    Phase, Settings, StandbyStats, Standing, Stats, Viewpoint,
 };
 pub use error::Error;
+pub use evolution::{Schema, SchemaError};
 pub use game::{AnyStep, Engine, Game, Random, Step};
 #[cfg(feature = "glam")]
 pub use glam;
 pub use health::{LinkHealth, Trouble};
 pub use host::Host;
 pub use id::{Entity, Frame, Layout, OwnerId, RangeError, RangeId, Spawner};
+pub use keyframe::SaveError;
+pub use lease::{Lease, LeaseRequest, LeaseState, StandbyId};
 pub use owner::{
     Change, Correction, EventReport, EventStatus, Owner, OwnerNotice, OwnerSettings,
     PredictionStats, Redraw, Status, View, Why,
 };
 pub use recording::{RecordingError, Replay};
+pub use rejoin::Rejoin;
 pub use revenant_derive::NetBundle;
+pub use save::Save;
 pub use schema::{Button, Component, Net};
+pub use standby::{Standby, StandbyError, StandbySettings, StandbyStatus};
 pub use timeline::Difference;
 pub use transport::Cause;
-pub use wire::{Delivery, NetHandle, handshake::SeatKey};
+pub use wire::{Delivery, NetHandle, StandbyKey, handshake::SeatKey};
 pub use world::{
-    AttachedTo, Bundle, Changed, ChildOf, ComponentEntry, Construct, ControlledBy, ControllerOnly,
-    Drawn, Hidden, InRooms, Jumps, Local, MadeAlive, MovesEvery, Mut, OutsideCall, OwnedBy,
-    Ownership, PredictedBy, PredictedByAll, Proposal, Query, QueryIter, ReadQuery, RelayedInputs,
-    Replicated, Resident, Room, SentEvery, Tag, VisibleTo, Warning, With, Without, World,
-    WorldError,
+    AttachedTo, Bundle, Changed, ChildOf, CommittedWorld, ComponentEntry, Construct, ControlledBy,
+    ControllerOnly, Drawn, Hidden, InRooms, Jumps, Local, MadeAlive, MovesEvery, Mut, OutsideCall,
+    OwnedBy, Ownership, PredictedBy, PredictedByAll, Proposal, Query, QueryIter, ReadQuery,
+    RelayedInputs, Replicated, Resident, Room, SentEvery, Tag, VisibleTo, Warning, With, Without,
+    World, WorldError,
 };

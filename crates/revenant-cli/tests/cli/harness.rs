@@ -22,8 +22,14 @@ pub(crate) struct Ended {
 }
 
 pub(crate) fn start(args: &[&str]) -> Process {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_revenant"));
-    command.args(args).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    start_under(&[], args)
+}
+
+/// The same, as the argument of a command that becomes it.
+pub(crate) fn start_under(wrapper: &[&str], args: &[&str]) -> Process {
+    let words = [wrapper, &[env!("CARGO_BIN_EXE_revenant")], args].concat();
+    let mut command = Command::new(words[0]);
+    command.args(&words[1..]).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = command.spawn().unwrap();
     Process { stderr: BufReader::new(child.stderr.take().unwrap()), child }
 }
@@ -41,7 +47,30 @@ pub(crate) fn serve(options: &[&str]) -> (Process, String) {
     (server, url)
 }
 
+/// Bots that rejoin, once they are all playing. Their time limit is like a server's.
+pub(crate) fn rejoining_bots(url: &str, count: usize, options: &[&str]) -> Process {
+    let count = count.to_string();
+    let command = ["bot", url, "--rejoin", "--count", &count, "--seconds", "90", "--json"];
+    let mut bots = start(&[&command, options].concat());
+    bots.line_with(&format!("{count} of {count} bots are playing"));
+    bots
+}
+
+/// The path of a file in a test's folder.
+pub(crate) fn file_in(folder: &tempfile::TempDir, name: &str) -> String {
+    folder.path().join(name).display().to_string()
+}
+
 impl Process {
+    /// Waits until this many bots have come back, and then lets them play a moment.
+    #[track_caller]
+    pub(crate) fn await_return(&mut self, bots: usize) {
+        for _ in 0..bots {
+            self.line_with("is back in its seat");
+        }
+        std::thread::sleep(std::time::Duration::from_millis(500));
+    }
+
     /// The next line of standard error.
     #[track_caller]
     pub(crate) fn line(&mut self) -> String {
@@ -52,15 +81,28 @@ impl Process {
 
     #[track_caller]
     pub(crate) fn line_with(&mut self, text: &str) -> String {
-        std::iter::repeat_with(|| self.line()).find(|line| line.contains(text)).unwrap()
+        let mut passed = String::new();
+        loop {
+            let start = passed.len();
+            let has_more = self.stderr.read_line(&mut passed).unwrap() > 0;
+            assert!(has_more, "the process has ended without saying {text:?}:\n{passed}");
+            if passed[start..].contains(text) {
+                return passed[start..].trim_end().to_owned();
+            }
+        }
     }
 
     /// Sends what Ctrl-C does.
     #[cfg(unix)]
     pub(crate) fn interrupt(self) -> Ended {
-        let script = format!("kill -INT {}", self.child.id());
-        assert!(Command::new("sh").args(["-c", &script]).status().unwrap().success());
+        self.signal("INT");
         self.wait()
+    }
+
+    #[cfg(unix)]
+    pub(crate) fn signal(&self, name: &str) {
+        let script = format!("kill -{name} {}", self.child.id());
+        assert!(Command::new("sh").args(["-c", &script]).status().unwrap().success());
     }
 
     /// On Unix this is SIGKILL.

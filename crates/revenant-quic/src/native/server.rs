@@ -10,7 +10,7 @@ use revenant::transport::{Cause, Incoming, LinkId, Transport};
 use super::admission::{Admission, Limits};
 use super::network::{Endpoint, NetworkThread};
 use super::socket::{Socket, resolve};
-use super::tls::Certificates;
+use super::tls::{Certificates, Identity};
 use super::transport::{QueuedTransport, delegate_transport};
 use crate::Error;
 use crate::join_url::{JoinUrl, is_host};
@@ -37,6 +37,7 @@ impl Server {
     pub fn builder() -> ServerBuilder {
         ServerBuilder {
             pem_files: None,
+            identity: None,
             public_host: None,
             public_port: None,
             limits: Limits { connections: 1024, handshakes: 256 },
@@ -45,11 +46,19 @@ impl Server {
 
     /// The URL for [`Client::connect`](crate::Client::connect).
     ///
-    /// With the server's own certificate it carries the hash, and works for at least six days, or
-    /// until the server restarts. Ask again rather than keep it.
+    /// With the server's own certificate it carries the hash, and works for at least six days. Ask
+    /// again rather than keep it. It lasts through a restart only with the [identity](Self::identity).
     pub fn url(&self) -> String {
         let hashes = self.certificates.hashes();
         JoinUrl { host: self.host.clone(), port: self.public_port, hashes }.to_string()
+    }
+
+    /// The server's own certificate and its private key, for [`ServerBuilder::identity`]. A server with
+    /// a real certificate has none.
+    ///
+    /// Keep it secret. The certificate is renewed now and then, so ask again for each save.
+    pub fn identity(&self) -> Option<Vec<u8>> {
+        self.certificates.identity().map(|identity| identity.0)
     }
 
     /// The address that the server listens on.
@@ -71,6 +80,7 @@ impl fmt::Debug for Server {
 #[must_use]
 pub struct ServerBuilder {
     pem_files: Option<(PathBuf, PathBuf)>,
+    identity: Option<Identity>,
     public_host: Option<String>,
     public_port: Option<u16>,
     limits: Limits,
@@ -81,6 +91,12 @@ impl ServerBuilder {
     /// hash, and clients verify its host against their roots.
     pub fn certificate_pem_files(self, chain: impl Into<PathBuf>, key: impl Into<PathBuf>) -> Self {
         Self { pem_files: Some((chain.into(), key.into())), ..self }
+    }
+
+    /// Goes on with an earlier server's [identity](Server::identity), so that on the same address its
+    /// join URL still works. A real certificate takes precedence.
+    pub fn identity(self, identity: &[u8]) -> Self {
+        Self { identity: Some(Identity(identity.to_vec())), ..self }
     }
 
     /// The name or IP address in the URL. The default is the address listened on, or loopback if
@@ -113,9 +129,10 @@ impl ServerBuilder {
         if let Some(host) = self.public_host.as_ref().filter(|host| !is_host(host)) {
             return Err(Error::PublicHost(host.clone()));
         }
-        let certificates = Arc::new(match &self.pem_files {
-            Some((chain, key)) => Certificates::from_pem_files(chain, key)?,
-            None => Certificates::own()?,
+        let certificates = Arc::new(match (&self.pem_files, &self.identity) {
+            (Some((chain, key)), _) => Certificates::from_pem_files(chain, key)?,
+            (None, Some(identity)) => Certificates::from_identity(identity)?,
+            (None, None) => Certificates::own()?,
         });
         let config = Arc::clone(&certificates).into_server_config()?;
 

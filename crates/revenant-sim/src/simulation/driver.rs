@@ -13,6 +13,7 @@ use super::{
     events::Committed,
     game::{Churn, SharedLog},
     interest::Interest,
+    keyframes::Keyframes,
     plan::{OUTSIDE_FIRST, Plan},
     reached::{Reached, Situation},
     refused,
@@ -49,6 +50,7 @@ pub(super) struct Driver {
     interest: Interest,
     desk: Option<Desk>,
     choices_rng: Rng,
+    keyframes: Option<Keyframes>,
     events: Committed,
     /// The figures after the Authority's last update.
     stats: Stats,
@@ -56,10 +58,10 @@ pub(super) struct Driver {
 }
 
 impl Driver {
-    pub(super) fn new(plan: Plan) -> Self {
+    pub(super) fn new(plan: Plan, keyframes_rng: Rng) -> Self {
         let (mut rng, log) = (plan.rng.clone(), SharedLog::default());
         let game = Churn::Authority(plan.rates, log.clone());
-        let mut settings = plan.settings.clone();
+        let mut settings = plan.settings.clone().keyframe_interval(Some(Duration::from_secs(2)));
         if plan.has_desk {
             settings = settings.wait_for_admission(plan.timeout);
         }
@@ -75,6 +77,7 @@ impl Driver {
             listener: network.listener(),
             desk: plan.has_desk.then(|| Desk::new(choices_rng.fork())),
             choices_rng,
+            keyframes: Keyframes::draw(keyframes_rng),
             plan,
             authority,
             lives,
@@ -121,6 +124,10 @@ impl Driver {
             if round > 0 && before.is_ok() && rest.is_ok() {
                 break;
             }
+        }
+        if let Some(keyframes) = self.keyframes.take() {
+            let has_frames = keyframes.check(&mut self.authority, &self.plan)?;
+            self.reached.add(Situation::KeyframeReplayed, has_frames);
         }
         rest
     }
@@ -242,6 +249,9 @@ impl Driver {
         }
         if let Some(desk) = &mut self.desk {
             desk.take_applications(&self.authority);
+        }
+        if let Some(keyframes) = &mut self.keyframes {
+            keyframes.follow(&mut self.authority, &self.plan)?;
         }
         self.read_notices()?;
         self.lives.check(&self.authority, &mut self.census)?;

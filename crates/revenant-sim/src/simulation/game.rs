@@ -109,11 +109,11 @@ pub(super) struct Order {
 pub(super) struct Flash(pub(super) u32);
 
 /// A resource: the hash of all inputs so far.
-#[derive(Clone, Copy, Default)]
+#[derive(Net, Clone, Copy, Default)]
 pub(super) struct Mood(pub(super) u64);
 
 /// A resource that ends the churn.
-#[derive(Clone, Copy)]
+#[derive(Net, Clone, Copy)]
 pub(super) struct Calm;
 
 #[derive(Clone, Copy, Debug)]
@@ -217,6 +217,8 @@ impl Game for Churn {
     type Input = Controls;
 
     fn register(world: &mut World) -> Result<(), WorldError> {
+        world.save_resource::<Mood>()?;
+        world.save_resource::<Calm>()?;
         world.component::<Birth>().add::<Replicated>()?;
         world.component::<Pose>().add::<Replicated>()?;
         world.component::<Glow>().add::<Replicated>()?;

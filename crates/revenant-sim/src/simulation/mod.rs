@@ -5,6 +5,7 @@
 //! runs it. The checkers that need to know the game are `values`, `straight`, `interest`,
 //! `events`, `brands` and those in `choices`; those that fit any game are in `check`. `steady` is a second, small match, which asks
 //! whether the game can be played, and `gallery` a third, which asks whether it is drawn rightly.
+//! `harbour` is a fourth, which must outlive its servers, and `keyframes` saves and records the churn.
 
 mod brands;
 mod choices;
@@ -15,7 +16,9 @@ mod events;
 mod faults;
 mod gallery;
 mod game;
+mod harbour;
 mod interest;
+mod keyframes;
 mod plan;
 mod reached;
 mod seat;
@@ -33,6 +36,7 @@ use revenant::Error;
 
 use digest::Digest;
 use driver::Driver;
+use harbour::Voyage;
 use plan::{Draw, Plan};
 pub use reached::Reached;
 use reached::Situation;
@@ -88,6 +92,7 @@ impl Summary {
 /// Runs each seed: some seconds of churn and faults, and then healing. Some seeds go on to play a
 /// steady match over a narrow, long or stalling link, under a [`PlayChecker`](crate::PlayChecker).
 /// Some play one of things that are hard to draw, under a [`PictureChecker`](crate::PictureChecker).
+/// Some play one on a [`Cluster`](crate::Cluster), through crashes, saves and upgrades.
 ///
 /// ```
 /// let summary = revenant_sim::simulate(0..2);
@@ -108,8 +113,25 @@ pub fn simulate(seeds: impl IntoIterator<Item = u64>) -> Summary {
         if has_passed && let Some(plan) = gallery::Plan::draw(Draw::Gallery.rng(seed)) {
             summary.merge(play_gallery(seed, plan));
         }
+        if has_passed && let Some(voyage) = Voyage::draw(Draw::Harbour.rng(seed)) {
+            summary.merge(play_voyage(seed, voyage));
+        }
     }
     summary
+}
+
+/// What the match on a cluster adds to the summary of its seed.
+fn play_voyage(seed: u64, mut voyage: Voyage) -> Summary {
+    let result = catch_panic(|| voyage.run());
+    let frames = voyage.ticks;
+    let failure = result.err().map(|violation| Failure { seed, frame: frames, violation });
+    Summary {
+        seeds: 0,
+        frames,
+        digest: digest::mix(seed, frames),
+        reached: voyage.reached,
+        failures: Vec::from_iter(failure),
+    }
 }
 
 /// What the gallery adds to the summary of its seed.
@@ -154,7 +176,7 @@ pub struct Simulation {
 impl Simulation {
     /// The match with the game, the settings and the faults that `seed` picks.
     pub fn new(seed: u64) -> Self {
-        Self { seed, driver: Driver::new(Plan::new(seed)) }
+        Self { seed, driver: Driver::new(Plan::new(seed), Draw::Keyframes.rng(seed)) }
     }
 
     /// Plays on under faults for this much virtual time.

@@ -24,6 +24,8 @@ pub(super) enum Draw {
     Steady,
     Gallery,
     Choices,
+    Harbour,
+    Keyframes,
 }
 
 impl Draw {

@@ -60,6 +60,16 @@ situations! {
     StallEnded "stalled_links_ended",
     PicturesJudged "pictures_judged",
     PicturesUnderBudget "pictures_judged_under_a_budget",
+    KeyframeReplayed "replays_from_keyframes",
+    CrashSurvived "takeovers_after_a_crash",
+    HangSurvived "takeovers_after_a_hang",
+    PartitionTakenOver "takeovers_in_a_partition",
+    HandedOver "matches_handed_over",
+    StandbyLost "standbys_lost",
+    Upgraded "upgrades",
+    Restarted "restarts_from_a_last_save",
+    Rewound "restarts_from_an_older_save",
+    OlderOwnerServed "older_owners_served",
 }
 
 /// How often each rare situation occurred.

@@ -1,6 +1,6 @@
 //! The Authority: the server, whose world is the truth.
 //!
-//! This file, `admission`, `visibility`, `bandwidth`, `messages` and `commands` are its public face. `update` has
+//! This file, `admission`, `visibility`, `bandwidth`, `messages`, `commands`, `saving` and `standby` are its public face. `update` has
 //! its parts, and the order in which they run.
 
 // Each module imports only those above it.
@@ -30,6 +30,8 @@ mod send;
 
 mod sessions;
 
+mod succession;
+
 mod bindings;
 
 mod update;
@@ -44,6 +46,10 @@ mod messages;
 
 mod commands;
 
+mod saving;
+
+mod standby;
+
 #[cfg(feature = "metrics")]
 mod export;
 
@@ -53,7 +59,11 @@ pub use interest::{Grid, Viewpoint};
 pub use notice::{Disconnection, Notice, Phase};
 pub use sessions::{Applicant, Application, ApplicationId};
 pub use settings::Settings;
-pub use stats::{OwnerStats, Stats};
+pub(crate) use settings::Timing;
+pub use stats::{OwnerStats, StandbyStats, Stats};
+pub use succession::Standing;
+use succession::Succession;
+pub(crate) use succession::roll::Roll;
 use update::Parts;
 
 use crate::{
@@ -61,11 +71,11 @@ use crate::{
     game::{Engine, Game},
     health::LinkHealth,
     id::{Entity, Frame, OwnerId, Seat},
-    recording::{Recorder, RecordingError},
+    recording::RecordingError,
     schema::Net,
     timeline::{Players, Timeline},
     transport::Transport,
-    wire::{NetHandle, Slot},
+    wire::{Lineage, NetHandle, Slot},
     world::{PayloadClass, Side, World, WorldError},
 };
 
@@ -125,9 +135,15 @@ impl<G: Game> Authority<G> {
 
     pub(crate) fn sharing(game: Arc<G>, settings: Settings) -> Result<Self, Error> {
         let timing = settings.timing()?;
-        let timeline = Timeline::new(Arc::clone(&game), Side::Authority, &settings.layout)?;
+        let mut timeline = Timeline::new(Arc::clone(&game), Side::Authority, &settings.layout)?;
+        timeline.start(timing.rules, settings.first_frame);
         Ok(Self {
-            parts: Parts::new(settings, timing, timeline)?,
+            parts: Parts::new(
+                settings,
+                timing,
+                timeline,
+                Succession::new(Lineage::default(), None),
+            )?,
             game,
             players: Players::default(),
         })
@@ -271,7 +287,10 @@ impl<G: Game> Authority<G> {
         self.world().lives.tentative_deaths().map(|(at, entity)| (at.frame(), entity))
     }
 
-    /// Records the match for a [`Replay`](crate::Replay). Call it before the first update.
+    /// Records the match for a [`Replay`](crate::Replay).
+    ///
+    /// Before the first update it records all of it. Later it starts from a keyframe, within a window's time, and needs
+    /// what a [save](Self::save) does.
     ///
     /// Each update that commits frames writes them to `out` in one piece and flushes it. If that
     /// fails, the recording stops with a [`Notice::RecordingStopped`].
@@ -284,6 +303,6 @@ impl<G: Game> Authority<G> {
 
     /// Ends the recording at the horizon, if one is running. Without this it reads as truncated.
     pub fn finish_recording(&mut self) -> Result<(), RecordingError> {
-        self.parts.simulation.take_recorder().map_or(Ok(()), Recorder::finish)
+        self.parts.simulation.finish_recording()
     }
 }

@@ -157,6 +157,28 @@ pub enum Notice {
         /// The last id of the birth that was hidden.
         instead_of: Entity,
     },
+    /// A [`Standby`](crate::Standby) has proved that it has the key, and is about to be sent the match.
+    #[non_exhaustive]
+    StandbyJoined {
+        /// Where Owners will find it.
+        address: String,
+        /// Whether it is a newer build, which waits for [`Authority::hand_over`](crate::Authority::hand_over).
+        is_upgrade: bool,
+    },
+    /// The standby can take over. From now on, Owners hear of no commit that it lacks.
+    StandbyReady,
+    /// The match goes on without its standby. Another may join.
+    #[non_exhaustive]
+    StandbyLost {
+        /// Why, in words.
+        reason: String,
+    },
+    /// Another Authority has the match, or may have. This one has closed its links, and does nothing more.
+    #[non_exhaustive]
+    StoodDown {
+        /// Why, in words.
+        reason: String,
+    },
     /// Something in the game's set-up is almost surely a mistake. Each is reported once.
     Warning(Warning),
 }

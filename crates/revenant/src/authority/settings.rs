@@ -12,6 +12,7 @@ use crate::{
         limits::{FRAME_RATE_MAX, FRAMES_APART_MAX, LEAD_SECONDS_LEAST},
         versions::Protocol,
     },
+    world::World,
 };
 
 /// The longest that an Owner's view trails what it has received.
@@ -22,6 +23,11 @@ const PREDICTION_LIMIT_MIN: Duration = Duration::from_secs(1);
 const OVERDUE_MAX: Duration = Duration::from_millis(500);
 /// After a longer stall the Authority lets the time go, and does not rush to catch up.
 const CATCH_UP_MAX: Duration = Duration::from_millis(250);
+/// How long a standby may hold up commits before the match goes on without it.
+const STANDBY_WAIT_MAX: Duration = Duration::from_millis(500);
+/// How far the horizon may trail the window, while the keeper of the lease is told of that. A death must commit
+/// before its index has rested, so this is shorter than [`INTERPOLATION_MAX`].
+const UNCOMMITTED_MAX: Duration = Duration::from_millis(750);
 
 /// The settings of an [`Authority`](crate::Authority). Owners are told those that they need.
 #[derive(Clone, Debug)]
@@ -38,6 +44,8 @@ pub struct Settings {
     seed: u64,
     strict: bool,
     timeout: Duration,
+    keyframe_interval: Option<Duration>,
+    pub(crate) accepts_older_owners: bool,
     pub(crate) reconnect_time: Duration,
     pub(crate) admission_wait: Option<Duration>,
     pub(crate) applicants_max: usize,
@@ -63,6 +71,8 @@ impl Default for Settings {
             seed: 0,
             strict: false,
             timeout: Duration::from_secs(10),
+            keyframe_interval: Some(Duration::from_secs(60)),
+            accepts_older_owners: false,
             reconnect_time: Duration::from_secs(10),
             admission_wait: None,
             applicants_max: 256,
@@ -124,6 +134,18 @@ impl Settings {
     /// [`Cause::WrongVersion`](crate::Cause::WrongVersion). Default: 1, that of the first release.
     pub fn oldest_protocol(self, version: u32) -> Self {
         Self { oldest_protocol: version, ..self }
+    }
+
+    /// Lets in Owners of an older version of the game, if all that it has gained since can be hidden from them: types, and
+    /// fields with a default. Such an Owner predicts by its old rules, and is corrected where they differ. Default: off.
+    pub fn accept_older_owners(self, accepts_older_owners: bool) -> Self {
+        Self { accepts_older_owners, ..self }
+    }
+
+    /// How often a [recording](crate::Authority::record) gets a keyframe to seek from, or with `None` never. A match that
+    /// could not be [saved](crate::Authority::save) gets none. Default: every 60 s.
+    pub fn keyframe_interval(self, keyframe_interval: Option<Duration>) -> Self {
+        Self { keyframe_interval, ..self }
     }
 
     /// The seed of [`Step::random`](crate::Step::random). Default: zero.
@@ -194,6 +216,31 @@ impl Settings {
     /// [`Error::Nondeterministic`] if anything differs. It is slow. Default: off.
     pub fn check_determinism(self, check_determinism: bool) -> Self {
         Self { check_determinism, ..self }
+    }
+
+    /// These settings for a match that has begun elsewhere, and whose seed and ids stay.
+    pub(crate) fn continuing(
+        self,
+        rules: Rules,
+        layout: &Layout,
+        frame: Frame,
+    ) -> Result<Self, Error> {
+        if self.frame_rate != rules.frame_rate {
+            return Err(Error::Setting {
+                name: "frame_rate",
+                allowed: "that which the match began with",
+            });
+        }
+        Ok(Self { seed: rules.seed, layout: layout.clone(), first_frame: frame, ..self })
+    }
+
+    /// Fails if a setting is out of its range, or does not suit a world with the game's types.
+    pub(crate) fn check_against(&self, world: &World) -> Result<(), Error> {
+        self.check()?;
+        if let Some(grid) = &self.grid {
+            grid.check(world)?;
+        }
+        Ok(())
     }
 
     pub(crate) fn oldest_accepted(&self) -> Protocol {
@@ -283,6 +330,9 @@ impl Settings {
                 .max(LEAD_SECONDS_LEAST * u64::from(self.frame_rate)),
             overdue_frames_max: frames(OVERDUE_MAX),
             catch_up_frames: frames(CATCH_UP_MAX).max(2),
+            standby_frames: frames(STANDBY_WAIT_MAX).max(3),
+            uncommitted_frames_max: window_frames + frames(UNCOMMITTED_MAX).max(4),
+            keyframe_frames: self.keyframe_interval.map_or(u64::MAX, |time| frames(time).max(1)),
         })
     }
 }
@@ -304,6 +354,12 @@ pub(crate) struct Timing {
     pub(crate) overdue_frames_max: u64,
     /// The most frames that one update simulates.
     pub(crate) catch_up_frames: u64,
+    /// How far a standby may fall behind.
+    pub(crate) standby_frames: u64,
+    /// The match stands still while this many frames have not committed.
+    pub(crate) uncommitted_frames_max: u64,
+    /// From one keyframe of a recording to the next.
+    pub(crate) keyframe_frames: u64,
 }
 
 impl Timing {

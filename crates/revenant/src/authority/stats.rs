@@ -67,3 +67,19 @@ pub struct OwnerStats {
     /// Datagrams that are neither acknowledged nor given up.
     pub datagrams_in_flight: u64,
 }
+
+/// What the Authority knows of its standby.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct StandbyStats {
+    /// Where Owners will find it.
+    pub address: String,
+    /// Whether it can take over.
+    pub is_ready: bool,
+    /// Whether it is a newer build that waits to be handed the match.
+    pub is_upgrade: bool,
+    /// How many final frames it is not known to have, once it has loaded the match.
+    pub frames_behind: Option<u64>,
+    /// All that it has been sent.
+    pub bytes_sent: u64,
+}

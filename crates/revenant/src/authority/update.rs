@@ -12,6 +12,7 @@ use super::{
     sessions::{OtherParts, Sessions},
     settings::{Settings, Timing},
     stats::{OwnerStats, Stats},
+    succession::{Context, Saver, Succession, Withheld},
     time::Simulation,
     values::Values,
 };
@@ -36,19 +37,21 @@ pub(super) struct Parts {
     pub(super) interest: Interest,
     pub(super) channels: Channels,
     pub(super) sender: Sender,
+    pub(super) succession: Succession,
+    pub(super) saver: Option<Saver>,
     /// What the last move of the horizon made final.
     committed: Committed,
 }
 
 impl Parts {
+    /// Takes a timeline that has started.
     pub(super) fn new(
         settings: Settings,
         timing: Timing,
         mut timeline: Timeline,
+        succession: Succession,
     ) -> Result<Self, Error> {
-        if let Some(grid) = &settings.grid {
-            grid.check(&timeline.world)?;
-        }
+        settings.check_against(&timeline.world)?;
         let catalog = Catalog::new(&timeline.world.registry, &timeline.input_shape())?;
         let mut notices = Notices::default();
         if let Some(warning) = timing.warning() {
@@ -64,12 +67,14 @@ impl Parts {
                 timing.rules.cadence(),
                 &mut timeline.world,
             ),
-            simulation: Simulation::new(timeline, &settings, timing),
+            simulation: Simulation::new(timeline, &settings, timing, succession.lineage().term > 0),
             lifecycle: Lifecycle::default(),
             events: CommittedEvents::default(),
             interest: Interest::new(settings.visible_by_default, settings.grid, &catalog.tables),
             channels: Channels::default(),
             sender: Sender::new(settings.first_frame),
+            succession,
+            saver: None,
             committed: Committed::default(),
             catalog,
         })
@@ -85,14 +90,43 @@ impl Parts {
         let _span = tracing::debug_span!("authority_update", %present).entered();
         self.notices.begin_update();
         self.events.begin_update();
+        self.sessions.begin_update();
         self.simulation.set_time(now);
-        self.simulation.log_waiting_commands();
+        let simulated =
+            if self.receive(transport) { self.serve(transport, runner) } else { Ok(()) };
+        if let Some(saver) = &mut self.saver {
+            saver.advance(self.simulation.world());
+        }
+        transport.flush();
+        for warning in self.simulation.world_for_upkeep().take_warnings() {
+            self.notices.push(Notice::Warning(warning));
+        }
+        self.notices.end_update();
+        simulated
+    }
 
-        let (sessions, mut others) = self.sessions_and_others();
-        sessions.receive(&mut others, transport);
+    /// Reads what Owners and the standby have sent. Returns whether this Authority serves the match.
+    fn receive(&mut self, transport: &mut dyn Transport) -> bool {
+        let (succession, mut context) = self.succession_and_others(transport);
+        if !succession.consult_lease(&mut context) {
+            return false;
+        }
+        context.parts.simulation.log_waiting_commands();
+        context.sessions.receive(&mut context.parts, context.transport);
+        succession.receive(&mut context)
+    }
+
+    fn serve(
+        &mut self,
+        transport: &mut dyn Transport,
+        runner: &mut dyn Runner,
+    ) -> Result<(), Error> {
         self.replay(runner);
         self.drop_whoever_holds_up_a_strict_match(transport);
         let simulated = self.simulation.advance(runner);
+        self.simulation.seal();
+        let (succession, mut context) = self.succession_and_others(transport);
+        succession.feed(&mut context);
         self.commit();
 
         self.simulation.world_for_upkeep().flush_changes();
@@ -104,26 +138,35 @@ impl Parts {
             self.recycle();
         }
         self.watch_links();
-        transport.flush();
-        for warning in self.simulation.world_for_upkeep().take_warnings() {
-            self.notices.push(Notice::Warning(warning));
-        }
-        self.notices.end_update();
         simulated
     }
 
     /// The sessions, and the parts that they act on.
     pub(super) fn sessions_and_others(&mut self) -> (&mut Sessions, OtherParts<'_>) {
+        let (_, sessions, others) = self.split();
+        (sessions, others)
+    }
+
+    fn succession_and_others<'a, 'b>(
+        &'a mut self,
+        transport: &'a mut (dyn Transport + 'b),
+    ) -> (&'a mut Succession, Context<'a, 'b>) {
+        let (succession, sessions, parts) = self.split();
+        (succession, Context { sessions, parts, transport })
+    }
+
+    fn split(&mut self) -> (&mut Succession, &mut Sessions, OtherParts<'_>) {
         let others = OtherParts {
             catalog: &self.catalog,
             slots: self.lifecycle.slots(),
             snapshot: self.sender.snapshot(),
+            lineage: self.succession.lineage(),
             simulation: &mut self.simulation,
             interest: &mut self.interest,
             channels: &mut self.channels,
             notices: &mut self.notices,
         };
-        (&mut self.sessions, others)
+        (&mut self.succession, &mut self.sessions, others)
     }
 
     /// Simulates again what late inputs have proved wrong, which may revive the tentatively dead.
@@ -153,7 +196,7 @@ impl Parts {
             &timeline.world,
             &mut self.notices,
         );
-        if !self.simulation.commit(&mut self.committed, &mut self.notices) {
+        if !self.simulation.commit(self.succession.gate(), &mut self.committed, &mut self.notices) {
             return;
         }
         bindings::report_dropped(
@@ -213,7 +256,10 @@ impl Parts {
             events: &mut self.events,
             channels: &mut self.channels,
         };
-        self.sender.send(context, transport);
+        match self.succession.withheld(self.simulation.timeline().horizon(), &self.sessions) {
+            [] => self.sender.send(context, transport),
+            links => self.sender.send(context, &mut Withheld { transport, links }),
+        }
     }
 
     /// Reports each link's trouble, and has the next update end those that cannot go on.
@@ -242,9 +288,14 @@ impl Parts {
                 self.values.evict(slot);
                 self.interest.evict(death.entity, slot, &mut self.channels);
             }
-            self.simulation.world_for_upkeep().release(death.entity);
+            self.succession.before_release(death.entity, self.simulation.world());
+            if let Some(saver) = &mut self.saver {
+                saver.before_release(death.entity, self.simulation.world());
+            }
+            self.simulation.release(death.entity);
         });
-        self.simulation.trim_history();
+        let saved = self.saver.as_ref().and_then(Saver::oldest_needed);
+        self.simulation.trim_history([saved, self.succession.oldest_needed()]);
     }
 
     pub(super) fn stats(&self) -> Stats {

@@ -106,6 +106,11 @@ impl<'a> Reader<'a> {
         self.take(count)
     }
 
+    /// Bytes behind their length plus one, or a zero.
+    pub(crate) fn optional(&mut self) -> Result<Option<&'a [u8]>, DecodeError> {
+        self.narrow::<usize>()?.checked_sub(1).map(|count| self.take(count)).transpose()
+    }
+
     pub(crate) fn text(&mut self) -> Result<&'a str, DecodeError> {
         str::from_utf8(self.sized()?).map_err(|_| DecodeError::Invalid("text"))
     }
@@ -133,6 +138,11 @@ pub(crate) trait Put {
     fn put_sized(&mut self, bytes: &[u8]) {
         self.put_varint(bytes.len() as u64);
         self.put(bytes);
+    }
+
+    fn put_optional(&mut self, bytes: Option<&[u8]>) {
+        self.put_varint(bytes.map_or(0, |bytes| bytes.len() as u64 + 1));
+        self.put(bytes.unwrap_or_default());
     }
 }
 

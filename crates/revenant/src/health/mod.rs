@@ -1,10 +1,12 @@
 //! How well a link is doing, as both ends measure it.
 
+mod awake;
 mod progress;
 mod steady_time;
 
 use std::{fmt, time::Duration};
 
+pub(crate) use awake::Awake;
 pub(crate) use progress::{Progress, ProgressWatch};
 pub(crate) use steady_time::SteadyTime;
 

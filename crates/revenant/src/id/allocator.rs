@@ -4,15 +4,17 @@
 //! and given back, and in which frames, so a replay and a prediction draw the same ids.
 
 use std::{
-    collections::VecDeque,
+    collections::{BTreeMap, VecDeque},
     ops::RangeInclusive,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
+use rustc_hash::FxHashSet;
+
 use super::{
     Entity, Epoch, Frame,
-    layout::{COMPONENTS, CONSTRUCTS, CONSTRUCTS_OUTSIDE},
-    range::{Range, RangeChange, Resting},
+    layout::{COMPONENTS, CONSTRUCTS, CONSTRUCTS_OUTSIDE, Layout},
+    range::{Range, RangeChange, RangeState, Resting},
     versions::HighestVersions,
 };
 
@@ -71,6 +73,15 @@ pub(crate) struct Allocator {
     highest: HighestVersions,
     /// Whether a reused index goes above its highest version, and not just above its last.
     counts_from_highest: bool,
+}
+
+/// An allocator at one moment, without its history.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct AllocatorState {
+    /// The default range first, and the others in the order in which they were made. That of the component
+    /// types is left out, since it belongs to the build.
+    pub(crate) ranges: Vec<RangeState>,
+    pub(crate) highest_versions: BTreeMap<u32, u16>,
 }
 
 /// A `Step` hands out ids while a query borrows the world, so both hold the allocator.
@@ -274,6 +285,66 @@ impl Allocator {
     pub(crate) fn forget_before(&mut self, epoch: Epoch) {
         while self.log.pop_front_if(|(at, ..)| *at < epoch).is_some() {}
         self.highest.forget_before(epoch);
+    }
+}
+
+/// Saving and loading.
+impl Allocator {
+    /// Every range as `epoch` began.
+    pub(crate) fn whole_state_at(&self, epoch: Epoch) -> AllocatorState {
+        let mut then = self.clone();
+        then.rewind(epoch);
+        then.ranges.remove(RangeId::COMPONENTS.0 as usize);
+        AllocatorState {
+            ranges: then.ranges.into_iter().map(Range::into_state).collect(),
+            highest_versions: then.highest.into_entries(),
+        }
+    }
+
+    /// Takes on a state in which these indexes are alive. It returns `None` if the state could hand one of them out,
+    /// or does not fit the layout, and then the allocator is of no more use.
+    pub(crate) fn restore(
+        &mut self,
+        state: AllocatorState,
+        layout: &Layout,
+        mut living: impl Iterator<Item = u32>,
+    ) -> Option<()> {
+        for (id, range) in (0..).map(RangeId).zip(&mut self.ranges) {
+            if id != RangeId::COMPONENTS {
+                *range = Range::new(*range.indexes().start(), *range.indexes().end());
+            }
+        }
+        let mut ranges = state.ranges.into_iter();
+        let default = ranges.next().filter(|first| first.indexes == self.ranges[0].indexes())?;
+        let mut resting: FxHashSet<u32> = FxHashSet::default();
+        // The default range comes last, since no other can be made over what it has used.
+        for (is_default, range) in ranges.map(|range| (false, range)).chain([(true, default)]) {
+            let id = match is_default {
+                true => RangeId::DEFAULT,
+                false => self.find_or_add(range.indexes.clone(), layout)?,
+            };
+            for index in range.resting.iter().map(|resting| resting.entity.index()) {
+                (self.range_of(index) == Some(id) && resting.insert(index)).then_some(())?;
+            }
+            self.ranges[id.0 as usize] = Range::from_state(range)?;
+        }
+        self.highest = HighestVersions::from_entries(state.highest_versions);
+        let is_out = |index: u32| {
+            let range = self.range_of(index).map(|id| &mut self.ranges[id.0 as usize]);
+            range.is_some_and(|range| range.count_alive(index)) && !resting.contains(&index)
+        };
+        living.all(is_out).then_some(())
+    }
+
+    fn find_or_add(&mut self, ids: RangeInclusive<u32>, layout: &Layout) -> Option<RangeId> {
+        let known = span_of(&self.spans, *ids.start()).and_then(|span| span.range);
+        match (known, layout.seat_of(*ids.start())) {
+            (Some(id), _) => (id != RangeId::COMPONENTS
+                && self.ranges[id.0 as usize].indexes() == ids)
+                .then_some(id),
+            (None, Some(seat)) => (layout.seat(seat) == ids).then(|| self.add_reserved_range(ids)),
+            (None, None) => self.add_range(ids).ok(),
+        }
     }
 }
 

@@ -9,7 +9,7 @@ mod range;
 mod seat;
 mod versions;
 
-pub(crate) use allocator::SharedAllocator;
+pub(crate) use allocator::{AllocatorState, SharedAllocator};
 pub use allocator::{RangeError, RangeId};
 pub use entity::Entity;
 pub(crate) use frame::Epoch;
@@ -17,5 +17,5 @@ pub use frame::Frame;
 pub(crate) use layout::{COMPONENTS, CONSTRUCTS, is_construct};
 pub use layout::{Layout, Spawner};
 pub use owner_id::OwnerId;
-pub(crate) use range::Resting;
+pub(crate) use range::{RangeState, Resting};
 pub(crate) use seat::Seat;

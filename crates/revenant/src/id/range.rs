@@ -39,6 +39,15 @@ impl RangeChange {
     }
 }
 
+/// All that decides which ids a range hands out next.
+#[derive(Clone, Debug)]
+pub(crate) struct RangeState {
+    pub(crate) indexes: RangeInclusive<u32>,
+    pub(crate) fresh: u64,
+    pub(crate) resting: VecDeque<Resting>,
+    pub(crate) ahead: BTreeSet<u32>,
+}
+
 #[derive(Clone, Debug)]
 pub(super) struct Range {
     first: u32,
@@ -63,6 +72,35 @@ impl Range {
             alive: 0,
             ahead: BTreeSet::new(),
         }
+    }
+
+    pub(super) fn into_state(self) -> RangeState {
+        let indexes = self.indexes();
+        RangeState { indexes, fresh: self.fresh, resting: self.resting, ahead: self.ahead }
+    }
+
+    /// A range with none alive yet, unless no range could be in that state.
+    pub(super) fn from_state(state: RangeState) -> Option<Self> {
+        let RangeState { indexes, fresh, resting, ahead } = state;
+        let range = Self { fresh, resting, ahead, ..Self::new(*indexes.start(), *indexes.end()) };
+        let is_reusable = |Resting { entity, .. }: &Resting| {
+            range.has_handed_out(entity.index()) && entity.version() < u16::MAX
+        };
+        let is_valid = (u64::from(range.first)..=u64::from(range.last) + 1).contains(&fresh)
+            && range.ahead.iter().all(|index| indexes.contains(index))
+            && range.resting.iter().is_sorted()
+            && range.resting.iter().all(is_reusable);
+        is_valid.then_some(range)
+    }
+
+    fn has_handed_out(&self, index: u32) -> bool {
+        self.indexes().contains(&index) && self.has_used(index, index)
+    }
+
+    /// Counts one more as alive, and returns whether the range can have handed it out.
+    pub(super) fn count_alive(&mut self, index: u32) -> bool {
+        self.alive += 1;
+        self.has_handed_out(index)
     }
 
     pub(super) fn indexes(&self) -> RangeInclusive<u32> {

@@ -17,6 +17,14 @@ pub(super) struct HighestVersions {
 }
 
 impl HighestVersions {
+    pub(super) fn from_entries(by_index: BTreeMap<u32, u16>) -> Self {
+        Self { by_index, log: VecDeque::new() }
+    }
+
+    pub(super) fn into_entries(self) -> BTreeMap<u32, u16> {
+        self.by_index
+    }
+
     /// Notes that the index of `alive` has had the version `earlier`. `saving_in` is the current
     /// epoch if history is on.
     pub(super) fn note(&mut self, alive: Entity, earlier: u16, saving_in: Option<Epoch>) {

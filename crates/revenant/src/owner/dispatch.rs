@@ -13,8 +13,8 @@ use crate::{
     timeline::Timeline,
     transport::Cause,
     wire::{
-        SnapshotNumber, Space, closing::Closing, handshake::Welcome, lifecycle::read_event,
-        snapshot::SnapshotPart, stream::Kind,
+        Catalog, Lineage, SnapshotNumber, Space, closing::Closing, handshake::Welcome,
+        lifecycle::read_event, snapshot::SnapshotPart, stream::Kind,
     },
     world::{Payload, PayloadClass},
 };
@@ -32,7 +32,12 @@ pub(super) struct Dispatch<'a> {
 }
 
 impl Receiver for Dispatch<'_> {
-    fn welcome(&mut self, session: &Session, earlier: Option<OwnerId>) -> Result<(), Closing> {
+    fn welcome(
+        &mut self,
+        session: &Session,
+        earlier: Option<OwnerId>,
+        catalog: &Catalog,
+    ) -> Result<(), Closing> {
         let welcome = session.welcome();
         let world = &mut self.timeline.world;
         match earlier {
@@ -47,7 +52,17 @@ impl Receiver for Dispatch<'_> {
                 ));
             }
         }
+        if session.has_moved() {
+            let Lineage { term, began, .. } = welcome.lineage;
+            self.notices.push(OwnerNotice::NewTerm { term, began });
+        }
+        if let Some(frame) = session.rewound_to() {
+            self.replica.entities_mut().end_born_since(frame, world);
+            self.view.events_mut().forget_since(frame);
+            self.notices.push(OwnerNotice::Rewound(frame));
+        }
         self.view.start_session(earlier.is_some(), self.replica);
+        self.replica.set_catalog(catalog, world);
         self.replica.start_session(welcome, session.clocks().extrapolation_frames(), world);
         self.prediction.start_session(welcome, self.timeline);
         self.notices.push(OwnerNotice::Connected(session.owner()));
@@ -106,8 +121,9 @@ impl Receiver for Dispatch<'_> {
 impl Dispatch<'_> {
     fn read_events(&mut self, mut body: Reader<'_>) -> Result<(), DecodeError> {
         let mut events = Vec::new();
+        let payloads = self.replica.catalog().payloads(&self.timeline.world.registry);
         while !body.is_empty() {
-            events.push(read_event(&mut body, &self.timeline.world.registry)?);
+            events.extend(read_event(&mut body, payloads)?);
         }
         for event in events {
             self.view.events_mut().confirm(event);
@@ -116,10 +132,10 @@ impl Dispatch<'_> {
     }
 
     fn read_user_message(&mut self, mut body: Reader<'_>) -> Result<(), DecodeError> {
-        let registry = &self.timeline.world.registry;
-        let message = registry.read_payload(PayloadClass::Message, &mut body)?;
+        let payloads = self.replica.catalog().payloads(&self.timeline.world.registry);
+        let message = payloads.read_if_known(PayloadClass::Message, &mut body)?;
         body.finish()?;
-        self.messages.push(message);
+        self.messages.extend(message);
         Ok(())
     }
 }

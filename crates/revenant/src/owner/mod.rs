@@ -37,7 +37,7 @@ use crate::{
     schema::{Component, Net},
     timeline::{Players, Timeline},
     transport::{Cause, Transport},
-    wire::{Delivery, handshake::SeatKey, limits::UPSTREAM_BYTES_MAX},
+    wire::{Delivery, StandbyKey, handshake::SeatKey, limits::UPSTREAM_BYTES_MAX},
     world::{OwnedBy, PayloadClass, Side, World},
 };
 
@@ -188,6 +188,29 @@ impl<G: Game> Owner<G> {
     /// The key to this Owner's seat, for [`OwnerSettings::seat_key`].
     pub fn seat_key(&self) -> Option<SeatKey> {
         self.core.connection().seat_key()
+    }
+
+    /// The address of the standby that would take the match over, if the Authority has one. It is kept when the link
+    /// ends. [`Rejoin`](crate::Rejoin) goes there by itself.
+    pub fn successor(&self) -> Option<&str> {
+        self.core.connection().successor().address.as_deref()
+    }
+
+    /// The key to follow the match with, while the Authority [invites](crate::Authority::invite_standby) this
+    /// Owner's process to be its standby.
+    pub fn standby_key(&self) -> Option<StandbyKey> {
+        self.core.connection().successor().invitation.map(StandbyKey)
+    }
+
+    /// How many Authorities the match had before the last one that gave this Owner its seat. An Owner never goes
+    /// back to a lower term.
+    pub fn term(&self) -> Option<u64> {
+        self.core.connection().term()
+    }
+
+    /// How late the next snapshot is, while this Owner has a seat on a link.
+    pub(crate) fn overdue(&self) -> Option<Duration> {
+        self.core.connection().overdue()
     }
 
     /// The game.

@@ -56,7 +56,7 @@ impl Change {
 pub enum Why {
     /// It died, or is predicted to have.
     Despawned,
-    /// This Owner may no longer see it.
+    /// This Owner may no longer see it. After a reconnection, it may also have died unseen.
     OutOfView,
     /// Its birth was predicted and did not happen.
     Mispredicted,
@@ -70,6 +70,17 @@ pub enum OwnerNotice {
     Connected(OwnerId),
     /// All that the Owner could see when it connected has arrived. Once a connection.
     Loaded,
+    /// The Authority that has given the seat back is a later one than before.
+    #[non_exhaustive]
+    NewTerm {
+        /// How many came before it.
+        term: u64,
+        /// The first frame that it simulated.
+        began: Frame,
+    },
+    /// The match was resumed from a save, and has gone back to this frame. What the Owner has heard since may not
+    /// hold. Each entity that it first saw since then is released, and appears anew if it still exists.
+    Rewound(Frame),
     /// A prediction was wrong.
     Corrected(Correction),
     /// The link has trouble, or has other trouble than before.

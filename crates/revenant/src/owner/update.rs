@@ -158,7 +158,7 @@ impl Core {
             self.notices.push(OwnerNotice::Loaded);
         }
         if self.connection.status() == Status::Playing {
-            self.view.finish_loading(&self.timeline.world);
+            self.view.finish_loading(&self.timeline.world, self.connection.was_any_hidden());
         }
         self.report_trouble();
         // A spectator has no group to wait for.

@@ -3,16 +3,19 @@
 use std::collections::BTreeMap;
 
 use super::{
+    checking::Checking,
     commands::CommandTypes,
-    container::Format,
+    format::Format,
+    header::write_header,
     sections::{self, Unreadable, put_section, read_sections},
 };
 use crate::{
     bits::{DecodeError, Put, Reader},
     game::{Lag, ViewRules},
-    id::{Epoch, Frame, OwnerId},
+    id::{Frame, OwnerId},
     schema::ValueError,
     timeline::{Input, InputBytes, Timeline},
+    wire::Catalog,
     world::{Edits, Payload, PayloadClass},
 };
 
@@ -25,8 +28,11 @@ const COMMANDS: u8 = 16;
 const FIRST_RELEASE: u8 = 32;
 
 /// Writes or reads the frames of one recording, in order.
-pub(super) struct FrameCodec {
+pub(crate) struct FrameCodec {
     format: Format,
+    checking: Checking,
+    /// Whether the next record follows a keyframe, and so has each input whole.
+    is_after_keyframe: bool,
     command_types: CommandTypes,
     /// The Owners who play, by seat, each with its last input. A record has only what changed.
     players: BTreeMap<u16, (OwnerId, Input)>,
@@ -35,19 +41,57 @@ pub(super) struct FrameCodec {
 }
 
 impl FrameCodec {
-    pub(super) fn new(format: Format, command_types: CommandTypes) -> Self {
-        Self { format, command_types, players: BTreeMap::new(), section: Vec::new() }
+    pub(super) fn new(format: Format, checking: Checking, command_types: CommandTypes) -> Self {
+        let players = BTreeMap::new();
+        Self {
+            format,
+            checking,
+            is_after_keyframe: false,
+            command_types,
+            players,
+            section: Vec::new(),
+        }
+    }
+
+    /// A writer of the frames from the timeline's horizon on. Their header is appended to `out`.
+    pub(crate) fn for_writing(
+        timeline: &Timeline,
+        catalog: &Catalog,
+        checking: Checking,
+        is_mid_match: bool,
+        out: &mut Vec<u8>,
+    ) -> Self {
+        let command_types = write_header(timeline, catalog, is_mid_match, out);
+        Self {
+            is_after_keyframe: is_mid_match,
+            ..Self::new(Format::NEWEST, checking, command_types)
+        }
+    }
+
+    pub(super) fn checking(&self) -> Checking {
+        self.checking
+    }
+
+    /// Has the next record that is written depend on no earlier one.
+    pub(super) fn note_keyframe(&mut self) {
+        self.is_after_keyframe = true;
+    }
+
+    /// Readies a reader for the record after a keyframe that has these players.
+    pub(super) fn start_with(&mut self, players: impl Iterator<Item = OwnerId>) {
+        self.players = players.map(|owner| (owner.seat(), (owner, Input::default()))).collect();
+        self.is_after_keyframe = true;
     }
 
     /// Appends the record of a frame whose last replay has run, and whose log is still held.
-    pub(super) fn write(
+    pub(crate) fn write(
         &mut self,
         timeline: &Timeline,
         frame: Frame,
         out: &mut Vec<u8>,
     ) -> Result<(), ValueError> {
-        let world = &timeline.world;
-        out.put(&world.checksum_at(Some(Epoch::outside(frame + 1))).to_le_bytes());
+        out.put(&self.checking.checksum(timeline, frame).to_le_bytes());
+        let is_whole = std::mem::take(&mut self.is_after_keyframe);
         for seat in timeline.seats() {
             let number = seat.owner().seat();
             if seat.left() == Some(frame) {
@@ -64,8 +108,8 @@ impl FrameCodec {
             let flag = |set: bool, flag: u8| if set { flag } else { 0 };
             let flags = flag(joined, JOINED)
                 | flag(joined && seat.view_rules() == ViewRules::FirstRelease, FIRST_RELEASE)
-                | flag(joined || last.bytes != input.bytes, INPUT)
-                | flag(last.lag != input.lag, LAG)
+                | flag(joined || is_whole || last.bytes != input.bytes, INPUT)
+                | flag(is_whole || last.lag != input.lag, LAG)
                 | flag(commands > 0, COMMANDS);
             if flags == 0 {
                 continue;
@@ -109,6 +153,12 @@ impl FrameCodec {
         self.section.clear();
         self.command_types.write(timeline.authority_commands_of(frame), &mut self.section);
         put_section(out, sections::frame::COMMANDS, &self.section);
+        self.section.clear();
+        edits.encode_resources(&timeline.world, &mut self.section)?;
+        put_section(out, sections::frame::RESOURCES, &self.section);
+        if edits.need_rebuilding(&timeline.world) {
+            put_section(out, sections::frame::REBUILD, &[1]);
+        }
         Ok(())
     }
 
@@ -124,17 +174,24 @@ impl FrameCodec {
             }
             changes.push(change);
         }
+        if self.is_after_keyframe && !self.players.keys().all(|seat| has_change(&changes, *seat)) {
+            return Err(DecodeError::Invalid("input").into());
+        }
         let world = &timeline.world;
-        let mut entry = Entry { checksum, changes, edits: Edits::default(), commands: Vec::new() };
+        let edits = Edits::default();
+        let mut entry = Entry { checksum, changes, edits, rebuilds: false, commands: Vec::new() };
         if self.format == Format::One {
             entry.edits = Edits::decode(reader.rest(), world)?;
             return Ok(entry);
         }
-        let known = [sections::frame::EDITS, sections::frame::COMMANDS];
-        let [edits, commands] = read_sections(reader.rest(), known)?;
+        use sections::frame::{COMMANDS, EDITS, REBUILD, RESOURCES};
+        let [edits, commands, resources, rebuild] =
+            read_sections(reader.rest(), [EDITS, COMMANDS, RESOURCES, REBUILD])?;
         if !edits.is_empty() {
             entry.edits = Edits::decode(edits, world)?;
         }
+        entry.edits.decode_resources(resources, world)?;
+        entry.rebuilds = !rebuild.is_empty();
         entry.commands = self.command_types.read(commands, &world.registry)?;
         Ok(entry)
     }
@@ -176,7 +233,11 @@ impl FrameCodec {
     /// Puts all that goes into the present frame in the timeline.
     pub(super) fn feed(&mut self, mut entry: Entry, timeline: &mut Timeline) {
         let frame = timeline.present();
+        self.is_after_keyframe = false;
         entry.edits.apply(timeline.edit());
+        if entry.rebuilds {
+            timeline.edit().run_rebuild_hooks();
+        }
         for command in entry.commands {
             timeline.put_authority_command(command);
         }
@@ -209,6 +270,8 @@ pub(super) struct Entry {
     pub(super) checksum: u64,
     changes: Vec<SeatChange>,
     edits: Edits,
+    /// Whether the game's hooks run after them.
+    rebuilds: bool,
     /// The Authority's own.
     commands: Vec<Payload>,
 }
@@ -219,4 +282,8 @@ struct SeatChange {
     flags: u8,
     input: Input,
     commands: Vec<Payload>,
+}
+
+fn has_change(changes: &[SeatChange], seat: u16) -> bool {
+    changes.binary_search_by_key(&seat, |change| change.owner.seat()).is_ok()
 }

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use super::{
     RecordingError,
     commands::{CommandTypes, ListedType},
-    container::Format,
+    format::Format,
     sections::{
         Unreadable,
-        header::{COMMAND_TYPES, SCHEMA, SEND_INTERVAL},
+        header::{COMMAND_TYPES, MID_MATCH, SCHEMA, SEND_INTERVAL},
         put_section, read_sections,
     },
 };
@@ -24,15 +24,15 @@ use crate::{
     world::{Side, World},
 };
 
-/// Appends the header of a match that has not simulated a frame.
+/// Appends the header of a log that starts at the timeline's horizon.
 pub(super) fn write_header(
     timeline: &Timeline,
-    layout: &Layout,
     catalog: &Catalog,
+    is_mid_match: bool,
     out: &mut Vec<u8>,
 ) -> CommandTypes {
-    write_match(&timeline.rules(), layout, out);
-    out.put_varint(timeline.present().number());
+    write_match(&timeline.rules(), timeline.world.layout().expect("its world is laid out"), out);
+    out.put_varint(timeline.horizon().number());
     let mut section = Vec::new();
     catalog.write(&mut section);
     put_section(out, SCHEMA, &section);
@@ -45,6 +45,9 @@ pub(super) fn write_header(
         section.put_varint(send_interval.into());
         put_section(out, SEND_INTERVAL, &section);
     }
+    if is_mid_match {
+        put_section(out, MID_MATCH, &[1]);
+    }
     types
 }
 
@@ -56,6 +59,7 @@ pub(super) struct Header<'a> {
     first: Frame,
     schema: &'a [u8],
     command_types: Vec<ListedType>,
+    pub(super) is_mid_match: bool,
 }
 
 impl<'a> Header<'a> {
@@ -63,9 +67,11 @@ impl<'a> Header<'a> {
         let mut reader = Reader::new(body);
         let (mut rules, layout) = read_match(&mut reader)?;
         let first = read_frame(&mut reader)?;
-        let [schema, command_types, send_interval] = match format {
-            Format::One => [reader.rest(), &[], &[]],
-            Format::Two => read_sections(reader.rest(), [SCHEMA, COMMAND_TYPES, SEND_INTERVAL])?,
+        let [schema, command_types, send_interval, mid_match] = match format {
+            Format::One => [reader.rest(), &[], &[], &[]],
+            Format::Two => {
+                read_sections(reader.rest(), [SCHEMA, COMMAND_TYPES, SEND_INTERVAL, MID_MATCH])?
+            }
         };
         if format == Format::One {
             rules.view_rules = ViewRules::FirstRelease;
@@ -76,7 +82,8 @@ impl<'a> Header<'a> {
             section.finish()?;
         }
         let command_types = CommandTypes::read_list(command_types)?;
-        Ok(Self { format, rules, layout, first, schema, command_types })
+        let is_mid_match = !mid_match.is_empty();
+        Ok(Self { format, rules, layout, first, schema, command_types, is_mid_match })
     }
 
     /// The match before its first frame. `locate` says where in the file a fault of the header is.

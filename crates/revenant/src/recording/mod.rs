@@ -3,20 +3,28 @@
 //! The committed world depends on nothing else, so a [`Replay`] is the match again. The format is
 //! described in `docs/recordings.md`.
 
+mod checking;
 mod commands;
-mod container;
 mod entry;
+mod format;
 mod header;
+mod playback;
 mod recorder;
 mod replay;
 mod sections;
 
 use std::io;
 
+pub(crate) use checking::Checking;
+pub(crate) use entry::FrameCodec;
+pub(crate) use format::Format;
+pub(crate) use playback::Playback;
 pub(crate) use recorder::Recorder;
 pub use replay::Replay;
 
-use crate::{bits::DecodeError, id::Frame, schema::ValueError, world::WorldError};
+use crate::{
+    bits::DecodeError, id::Frame, keyframe::SaveError, schema::ValueError, world::WorldError,
+};
 
 /// Why a recording could not be written or read.
 #[derive(Debug, thiserror::Error)]
@@ -25,8 +33,8 @@ pub enum RecordingError {
     /// The writer failed, as it does on a full disk.
     #[error("the recording cannot be written: {0}")]
     Write(#[from] io::Error),
-    /// A frame has been simulated already, or another recording is running.
-    #[error("a match has one recording, which must start before its first update")]
+    /// Another recording is running.
+    #[error("a match has one recording at a time; finish the other first")]
     Late,
     /// A change from outside `step` has no encoding.
     #[error("a change before frame {frame} cannot be recorded: {error}")]
@@ -43,10 +51,10 @@ pub enum RecordingError {
     #[error(
         "the recording has format version {0}, and this build reads versions 1 to {known}; \
          replay it with the build that made it",
-        known = container::Format::NEWEST as u32
+        known = Format::NEWEST as u32
     )]
     Version(u32),
-    /// The recording stops before its header is whole.
+    /// The recording stops before its header is whole, or the keyframe that it starts from.
     #[error("the recording is truncated inside its header, so it has no frames")]
     NoHeader,
     /// An integrity check failed.
@@ -81,4 +89,7 @@ pub enum RecordingError {
     /// The game's types or the recording's ranges of ids were refused.
     #[error("the recorded match cannot be set up: {0}")]
     World(#[from] WorldError),
+    /// A keyframe that the recording needs cannot be made or loaded.
+    #[error("the recording's keyframe cannot be used: {0}")]
+    Keyframe(#[from] SaveError),
 }

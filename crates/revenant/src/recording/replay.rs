@@ -4,17 +4,21 @@ use std::{fmt, ops::Range, sync::Arc};
 
 use super::{
     RecordingError,
-    container::{HEAD_BYTES, Records},
-    entry::FrameCodec,
-    header::Header,
-    sections::Unreadable,
+    checking::Checking,
+    format::{Contents, Keyframe},
+    playback::Playback,
 };
 use crate::{
     game::{Engine, Game},
     id::Frame,
-    timeline::{Committed, Players, Timeline},
+    keyframe::{Head, SaveError},
+    records::HEAD_BYTES,
+    timeline::Players,
     world::World,
 };
+
+/// A seek simulates its way to a keyframe that is nearer than this, and so checks those frames.
+const LEAP_FRAMES_MIN: u64 = 256;
 
 /// A recorded match, simulated again and checked against its checksums.
 ///
@@ -32,12 +36,10 @@ pub struct Replay<G: Game> {
     game: Arc<G>,
     players: Players<G>,
     bytes: Vec<u8>,
-    records: Records,
-    timeline: Timeline,
-    codec: FrameCodec,
-    committed: Committed,
+    contents: Contents,
+    playback: Playback,
     first: Frame,
-    /// The first frame whose checksum has never been compared.
+    /// The checksums of all frames before this one have been compared.
     unchecked: Frame,
     first_difference: Option<Frame>,
 }
@@ -51,25 +53,30 @@ impl<G: Game> fmt::Debug for Replay<G> {
     }
 }
 
-/// The error for a fault in the record with this body.
-fn locate(body: &Range<usize>) -> impl Fn(Unreadable) -> RecordingError + use<> {
-    let offset = body.start - HEAD_BYTES;
-    move |fault| match fault {
-        Unreadable::Malformed(error) => RecordingError::Malformed { offset, error },
-        Unreadable::Unsupported(tag) => RecordingError::Unsupported { offset, tag },
-    }
-}
-
-/// The recorded match before its first frame, and the reader of its frames.
+/// The recorded match at a keyframe, or without one before its first frame.
 fn set_up<G: Game>(
     game: &Arc<G>,
     bytes: &[u8],
-    records: &Records,
-) -> Result<(Timeline, FrameCodec), RecordingError> {
-    let locate = locate(&records.header);
-    let header = Header::read(records.format, &bytes[records.header.clone()]).map_err(&locate)?;
-    let (timeline, command_types) = header.set_up(game, locate)?;
-    Ok((timeline, FrameCodec::new(records.format, command_types)))
+    contents: &Contents,
+    keyframe: Option<&Keyframe>,
+) -> Result<Playback, RecordingError> {
+    let Contents { format, header, .. } = contents;
+    let offset = header.start - HEAD_BYTES;
+    let mut playback =
+        Playback::open(game, *format, Checking::Whole, &bytes[header.clone()], offset)?;
+    let first = playback.timeline().present();
+    let keyframe = match keyframe {
+        None if playback.is_mid_match() => {
+            let found = contents.keyframes.first().filter(|keyframe| keyframe.frame == first);
+            found.ok_or(RecordingError::NoHeader)?
+        }
+        None => return Ok(playback),
+        Some(keyframe) => keyframe,
+    };
+    let mut pieces = keyframe.pieces.iter().map(|piece| &bytes[piece.clone()]);
+    let head = Head::read(pieces.next().unwrap_or_default()).map_err(SaveError::from)?;
+    playback.load(&head, pieces)?;
+    Ok(playback)
 }
 
 impl<G: Game> Replay<G> {
@@ -77,17 +84,15 @@ impl<G: Game> Replay<G> {
     pub fn new(game: G, bytes: impl Into<Vec<u8>>) -> Result<Self, RecordingError> {
         let game = Arc::new(game);
         let bytes = bytes.into();
-        let records = Records::find(&bytes)?;
-        let (timeline, codec) = set_up(&game, &bytes, &records)?;
-        let first = timeline.present();
+        let contents = Contents::find(&bytes)?;
+        let playback = set_up(&game, &bytes, &contents, None)?;
+        let first = playback.timeline().present();
         Ok(Self {
             game,
             players: Players::default(),
             bytes,
-            records,
-            timeline,
-            codec,
-            committed: Committed::default(),
+            contents,
+            playback,
             first,
             unchecked: first,
             first_difference: None,
@@ -96,27 +101,33 @@ impl<G: Game> Replay<G> {
 
     /// The frames that the recording holds whole.
     pub fn frames(&self) -> Range<Frame> {
-        self.first..self.first + self.records.frames.len() as u64
+        self.first..self.first + self.contents.frames.len() as u64
     }
 
     /// Whether the recording stops without having been finished, as after a crash.
     pub fn is_truncated(&self) -> bool {
-        self.records.truncated
+        self.contents.is_truncated
+    }
+
+    /// The last frame, up to this one, that a [seek](Self::seek) can start from: a keyframe, or the first frame.
+    pub fn keyframe_before(&self, frame: Frame) -> Frame {
+        let mut keyframes = self.contents.keyframes.iter().map(|keyframe| keyframe.frame);
+        keyframes.rfind(|&found| found <= frame).map_or(self.first, |found| found.max(self.first))
     }
 
     /// Frames a second.
     pub fn frame_rate(&self) -> u32 {
-        self.timeline.rules().frame_rate
+        self.playback.timeline().rules().frame_rate
     }
 
     /// The next frame to be simulated.
     pub fn present(&self) -> Frame {
-        self.timeline.present()
+        self.playback.timeline().present()
     }
 
     /// The world after the frame before the present.
     pub fn world(&self) -> &World {
-        &self.timeline.world
+        &self.playback.timeline().world
     }
 
     /// Of the frames simulated so far, the first that came out otherwise than it was recorded.
@@ -124,26 +135,60 @@ impl<G: Game> Replay<G> {
         self.first_difference
     }
 
-    /// Simulates to the end, and returns the first frame that differs, if one does.
+    /// Simulates to the end, skipping no frame that has not been checked, and returns the first that differs, if one does.
     pub fn verify(&mut self) -> Result<Option<Frame>, RecordingError> {
-        self.seek(self.frames().end)?;
+        if self.present() > self.unchecked && self.first_difference != Some(self.unchecked) {
+            self.seek(self.unchecked)?;
+        }
+        self.run_to(self.frames().end, None)?;
         Ok(self.first_difference)
     }
 
-    /// Makes `frame` the present, or the nearest frame that can be. Going back simulates again
-    /// from the start.
+    /// Makes `frame` the present, or the nearest frame that can be.
+    ///
+    /// To go back, or 256 frames or more ahead, it loads the last keyframe before that, and simulates from
+    /// there. The frames that it leaps over are not checked.
     pub fn seek(&mut self, frame: Frame) -> Result<(), RecordingError> {
+        self.leap_towards(frame, true)?;
         self.run_to(frame, None)
     }
 
     /// Like [`seek`](Self::seek), with `engine` running the frames. Going back starts with a new world, so it
-    /// takes an engine that has run none.
+    /// takes an engine that has run none. For that reason it leaps ahead only from the first frame.
     pub fn seek_with(
         &mut self,
         frame: Frame,
         engine: &mut impl Engine<G>,
     ) -> Result<(), RecordingError> {
+        self.leap_towards(frame, self.present() == self.first)?;
         self.run_to(frame, Some(engine))
+    }
+
+    /// Starts again from the best place for `frame`, unless that is the present.
+    fn leap_towards(&mut self, frame: Frame, may_leap_ahead: bool) -> Result<(), RecordingError> {
+        let frame = frame.clamp(self.first, self.frames().end);
+        let goes_back = frame < self.present();
+        let is_of_use = |keyframe: &&Keyframe| {
+            let is_far = may_leap_ahead && keyframe.frame >= self.present() + LEAP_FRAMES_MIN;
+            self.first < keyframe.frame && keyframe.frame <= frame && (goes_back || is_far)
+        };
+        if let Some(keyframe) = self.contents.keyframes.iter().rfind(is_of_use) {
+            match set_up(&self.game, &self.bytes, &self.contents, Some(keyframe)) {
+                Ok(playback) => {
+                    self.playback = playback;
+                    return Ok(());
+                }
+                // A type that is never sent has changed, which the frames alone do not mind.
+                Err(RecordingError::Keyframe(SaveError::Schema(error))) => {
+                    tracing::warn!(%error, "a keyframe does not fit this build, and is passed over");
+                }
+                Err(error) => return Err(error),
+            }
+        }
+        if goes_back {
+            self.playback = set_up(&self.game, &self.bytes, &self.contents, None)?;
+        }
+        Ok(())
     }
 
     fn run_to(
@@ -151,11 +196,7 @@ impl<G: Game> Replay<G> {
         frame: Frame,
         mut engine: Option<&mut dyn Engine<G>>,
     ) -> Result<(), RecordingError> {
-        let frame = frame.clamp(self.first, self.frames().end);
-        if frame < self.present() {
-            (self.timeline, self.codec) = set_up(&self.game, &self.bytes, &self.records)?;
-        }
-        while self.present() < frame {
+        while self.present() < frame.min(self.frames().end) {
             self.advance(engine.as_mut().map(|engine| &mut **engine as &mut dyn Engine<G>))?;
         }
         Ok(())
@@ -165,26 +206,16 @@ impl<G: Game> Replay<G> {
         &'a mut self,
         engine: Option<&'a mut dyn Engine<G>>,
     ) -> Result<(), RecordingError> {
-        let frame = self.timeline.present();
-        let timeline = &mut self.timeline;
-        let body = &self.records.frames[frame.since(self.first) as usize];
-        let entry = self.codec.read(timeline, &self.bytes[body.clone()]).map_err(locate(body))?;
-        let recorded = entry.checksum;
-        self.codec.feed(entry, timeline);
-        timeline.advance(&mut self.players.runner(&self.game, engine), None);
-        timeline.commit(frame + 1, &mut self.committed);
-        for &(_, entity) in &self.committed.lives.deaths {
-            timeline.world.release(entity);
-        }
-        timeline.trim_history();
-        let world = &mut timeline.world;
-        world.flush_changes();
-
-        if frame == self.unchecked && self.first_difference.is_none() {
+        let frame = self.present();
+        let body = &self.contents.frames[frame.since(self.first) as usize];
+        let checks =
+            frame >= self.unchecked && self.first_difference.is_none_or(|found| frame < found);
+        let runner = &mut self.players.runner(&self.game, engine);
+        let offset = body.start - HEAD_BYTES;
+        if !self.playback.play(&self.bytes[body.clone()], offset, runner, checks)? {
+            self.first_difference = Some(frame);
+        } else if checks && frame == self.unchecked {
             self.unchecked = frame + 1;
-            if world.checksum() != recorded {
-                self.first_difference = Some(frame);
-            }
         }
         Ok(())
     }

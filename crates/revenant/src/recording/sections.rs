@@ -4,6 +4,7 @@
 //! the recording if it is odd, since the match would come out otherwise without it. The header and
 //! the frames number their sections apart.
 
+use super::RecordingError;
 use crate::bits::{DecodeError, Put, Reader};
 
 pub(super) mod header {
@@ -13,6 +14,8 @@ pub(super) mod header {
     pub(in crate::recording) const COMMAND_TYPES: u64 = 3;
     /// The frames from one snapshot to the next, unless that is one.
     pub(in crate::recording) const SEND_INTERVAL: u64 = 5;
+    /// Present if the first frame follows a keyframe, and not `Game::register`.
+    pub(in crate::recording) const MID_MATCH: u64 = 7;
 }
 
 pub(super) mod frame {
@@ -20,6 +23,10 @@ pub(super) mod frame {
     pub(in crate::recording) const EDITS: u64 = 1;
     /// The Authority's own commands.
     pub(in crate::recording) const COMMANDS: u64 = 3;
+    /// The changes from outside `step` to resources that are saved.
+    pub(in crate::recording) const RESOURCES: u64 = 5;
+    /// Present if the game's hooks must run after the changes.
+    pub(in crate::recording) const REBUILD: u64 = 7;
 }
 
 /// Why a record that has passed its integrity check cannot be used.
@@ -33,6 +40,16 @@ pub(super) enum Unreadable {
 impl From<DecodeError> for Unreadable {
     fn from(error: DecodeError) -> Self {
         Self::Malformed(error)
+    }
+}
+
+impl Unreadable {
+    /// The error for the record that starts at `offset`.
+    pub(super) fn at(self, offset: usize) -> RecordingError {
+        match self {
+            Self::Malformed(error) => RecordingError::Malformed { offset, error },
+            Self::Unsupported(tag) => RecordingError::Unsupported { offset, tag },
+        }
     }
 }
 

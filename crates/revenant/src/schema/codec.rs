@@ -215,6 +215,24 @@ pub(crate) fn encode_into<T: Net>(
     })
 }
 
+/// The bytes that `write` gives.
+pub(super) fn encode_with(
+    precision: Precision,
+    write: impl FnOnce(&mut Encoder<'_>) -> Result<(), ValueError>,
+) -> Result<Vec<u8>, ValueError> {
+    let mut bytes: Vec<u8> = Vec::new();
+    let references = &mut Vec::new();
+    write(&mut Encoder {
+        bytes: &mut bytes,
+        references,
+        precision,
+        start: 0,
+        depth: 0,
+        memory: 0,
+    })?;
+    Ok(bytes)
+}
+
 /// Reads a value that takes up all of `bytes`.
 #[inline]
 pub(crate) fn decode_from<T: Net>(bytes: &[u8], precision: Precision) -> Result<T, DecodeError> {

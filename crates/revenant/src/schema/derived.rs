@@ -6,6 +6,7 @@ use std::any::{TypeId, type_name};
 pub use std::clone::Clone;
 pub use std::default::Default;
 pub use std::marker::{Send, Sync};
+pub use std::mem::size_of;
 pub use std::ops::FnMut;
 pub use std::option::Option::{self, None, Some};
 pub use std::primitive::{bool, f32, f64, i32, u8, u16, u32, usize};
@@ -14,6 +15,7 @@ pub use std::string::ToString;
 pub use std::{panic, vec};
 
 pub use super::hints::Accepts;
+pub use super::notes::{FieldNotes, TypeNotes};
 pub use super::opaque::Opaque;
 use super::shape::Kind;
 pub use super::shape::{Fields, Variants};
@@ -67,6 +69,18 @@ pub fn enum_shape<T: 'static>(
     variants: fn() -> Variants,
 ) -> Shape {
     named(Kind::Enum { id: TypeId::of::<T>(), variants }, name, arguments)
+}
+
+/// The shape of a type that has been renamed, or has `skip` fields.
+pub fn with_type_notes(mut shape: Shape, notes: TypeNotes) -> Shape {
+    shape.type_notes = notes;
+    shape
+}
+
+/// The shape of a field that has been renamed, or has a default.
+pub fn with_field_notes(mut shape: Shape, notes: FieldNotes) -> Shape {
+    shape.field_notes = notes;
+    shape
 }
 
 fn named(kind: Kind, name: &'static str, arguments: &[String]) -> Shape {

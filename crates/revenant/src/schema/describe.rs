@@ -46,7 +46,7 @@ impl Description {
                 self.shape(element, &each, &format!("{around}array of {length} "));
             }
             Kind::List { family, element: inner } | Kind::Map { family, entry: inner } => {
-                let max = options(Hints { max: shape.hints.max, ..Hints::NONE });
+                let max = options(shape.hints.of_collection());
                 self.shape(inner, &each, &format!("{around}{family}{max} of "));
             }
             Kind::Tuple(members) if !members.is_empty() => {
@@ -80,7 +80,7 @@ impl Description {
     }
 }
 
-fn options(hints: Hints) -> String {
+pub(super) fn options(hints: Hints) -> String {
     let options = [
         hints.precision.map(|step| format!("precision = {step}")),
         (hints.angle && hints.bits.is_some()).then(|| "angle".to_owned()),

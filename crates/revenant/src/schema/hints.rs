@@ -54,6 +54,11 @@ impl Hints {
         Self { max: None, ..self }
     }
 
+    /// What a collection keeps for itself.
+    pub(super) const fn of_collection(self) -> Self {
+        Self { max: self.max, ..Self::NONE }
+    }
+
     /// The low bits that an integer keeps.
     #[inline(always)]
     pub(super) const fn mask(self) -> u128 {

@@ -27,11 +27,13 @@ pub mod derived;
 mod describe;
 mod difference;
 mod error;
+mod evolution;
 #[cfg(feature = "serde")]
 mod guard;
 mod hints;
 mod json;
 mod net;
+mod notes;
 mod opaque;
 mod shape;
 mod sum;
@@ -45,6 +47,9 @@ pub use codec::{
 };
 pub(crate) use codec::{REFERENCE_BYTES, VALUE_BYTES_MAX, decode_from, encode_into};
 pub use error::{JsonError, ValueCause, ValueError};
+pub(crate) use evolution::{
+    Description, LaneMap, Mismatch, NodeId, Purpose, Translation, ValueMap, Versions,
+};
 pub use hints::Hints;
 pub use json::{from_json, to_json};
 pub use net::{Component, Net};

@@ -6,6 +6,7 @@ use std::any::TypeId;
 use std::borrow::Cow;
 
 use super::Hints;
+use super::notes::{FieldNotes, TypeNotes};
 
 /// The layout of a [`Net`](trait@super::Net) type, with the attributes of its fields.
 #[derive(Clone, Debug)]
@@ -13,6 +14,8 @@ pub struct Shape {
     pub(super) kind: Kind,
     pub(super) hints: Hints,
     name: Option<Cow<'static, str>>,
+    pub(super) type_notes: TypeNotes,
+    pub(super) field_notes: FieldNotes,
 }
 
 #[derive(Clone, Debug)]
@@ -68,7 +71,8 @@ pub type Variants = Vec<(&'static str, Fields)>;
 
 impl Shape {
     pub(super) fn new(kind: Kind, hints: Hints) -> Self {
-        Self { kind, hints, name: None }
+        let type_notes = TypeNotes::default();
+        Self { kind, hints, name: None, type_notes, field_notes: FieldNotes::default() }
     }
 
     /// The same layout under another name, for a wrapper that delegates to the type inside it.
@@ -137,6 +141,23 @@ impl Shape {
                 Bool | Char | Integer { .. } | String | Entity | Button | Opaque | Enum { .. }
             )
         })
+    }
+
+    /// The `skip` fields that hold anything, in this type and in those inside it, as `Type.field`.
+    pub(crate) fn skipped_fields(&self) -> Vec<String> {
+        let mut fields: Vec<String> = Vec::new();
+        let mut seen: Vec<TypeId> = Vec::new();
+        let mut open: Vec<Self> = vec![self.clone()];
+        while let Some(shape) = open.pop() {
+            if shape.id().is_some_and(|id| seen.contains(&id)) {
+                continue;
+            }
+            seen.extend(shape.id());
+            let holding = shape.type_notes.skipped.iter().filter(|(_, size)| *size > 0);
+            fields.extend(holding.map(|(field, _)| join(&shape.name(), field)));
+            open.extend(shape.children());
+        }
+        fields
     }
 
     /// The identity of a derived type, by which a walk notices recursion.

@@ -1,6 +1,6 @@
 //! Moving the horizon. Whatever it passes can no longer be rolled back, and is handed over once.
 
-use super::Timeline;
+use super::{Runner, Timeline};
 use crate::{
     game::Event,
     id::{Entity, Epoch, Frame, OwnerId},
@@ -60,17 +60,44 @@ impl Timeline {
         }
     }
 
-    /// Gives up the history that nothing can ask for any more. Lag compensation on the Authority
-    /// reads further back than a rollback goes.
-    pub(crate) fn trim_history(&mut self) {
-        let oldest = match self.side {
+    /// The oldest frame that anything can ask for. Lag compensation on the Authority reads further back
+    /// than a rollback goes.
+    pub(crate) fn oldest_needed(&self) -> Frame {
+        match self.side {
             Side::Authority => {
                 let reach = self.world.drawing.slow_types().reach(self.rules.cadence());
                 self.horizon - (self.rules.lag_frames + reach as u64)
             }
             Side::Owner => self.horizon,
-        };
-        self.world.forget_before(Epoch::outside(oldest));
+        }
+    }
+
+    /// Gives up the history before that.
+    pub(crate) fn trim_history(&mut self) {
+        self.trim_history_before(self.oldest_needed());
+    }
+
+    pub(crate) fn trim_history_before(&mut self, frame: Frame) {
+        self.world.forget_before(Epoch::outside(frame));
+    }
+
+    /// Simulates the present frame and commits it at once, for whoever is given only final frames.
+    /// `inspect` sees the timeline in between.
+    pub(crate) fn run_final_frame<R>(
+        &mut self,
+        runner: &mut dyn Runner,
+        committed: &mut Committed,
+        inspect: impl FnOnce(&Self) -> R,
+    ) -> R {
+        self.advance(runner, None);
+        let result = inspect(self);
+        self.commit(self.present, committed);
+        for &(_, entity) in &committed.lives.deaths {
+            self.world.release(entity);
+        }
+        self.trim_history();
+        self.world.flush_changes();
+        result
     }
 
     /// Takes an Owner's world as it is for the start of `frame`, with nothing before it to roll

@@ -98,6 +98,8 @@ pub(crate) struct Timeline {
     present: Frame,
     /// The first frame that can still be simulated again.
     horizon: Frame,
+    /// The frames before this are final too, though they wait for a standby before they commit.
+    sealed: Frame,
     /// From the horizon to the present, both included.
     frames: VecDeque<FrameLog>,
     spare_logs: Vec<FrameLog>,
@@ -152,6 +154,7 @@ impl Timeline {
             rules: Rules::NONE,
             present: Frame::default(),
             horizon: Frame::default(),
+            sealed: Frame::default(),
             frames: VecDeque::from([FrameLog::default()]),
             spare_logs: Vec::new(),
             keeps_edit_values: false,
@@ -168,9 +171,7 @@ impl Timeline {
 
     /// Begins at `frame` with an empty log.
     pub(crate) fn start(&mut self, rules: Rules, frame: Frame) {
-        self.rules = rules;
-        self.guesser.hold_for(rules.hold_frames);
-        self.world.ids.lock().rest_frames = rules.rest_frames;
+        self.set_rules(rules);
         self.seats.clear();
         self.relayed = RelayLog::default();
         self.restart_log_at(frame);
@@ -179,9 +180,23 @@ impl Timeline {
         }
     }
 
+    fn set_rules(&mut self, rules: Rules) {
+        self.rules = rules;
+        self.guesser.hold_for(rules.hold_frames);
+        self.world.ids.lock().rest_frames = rules.rest_frames;
+    }
+
+    /// Hands a timeline in which all has committed to a new Authority. To that one, all that lives is newborn.
+    pub(crate) fn go_on_under(&mut self, rules: Rules) {
+        debug_assert_eq!(self.horizon, self.present, "only a committed frame is taken over");
+        self.set_rules(rules);
+        self.world.list_first_births();
+    }
+
     fn restart_log_at(&mut self, frame: Frame) {
         self.present = frame;
         self.horizon = frame;
+        self.sealed = frame;
         self.frames.clear();
         self.frames.push_back(FrameLog::default());
         for seat in &mut self.seats {
@@ -205,6 +220,17 @@ impl Timeline {
 
     pub(crate) fn horizon(&self) -> Frame {
         self.horizon
+    }
+
+    /// The first frame that can still get an input or a command.
+    pub(crate) fn first_open(&self) -> Frame {
+        self.sealed.max(self.horizon)
+    }
+
+    /// Promises that no frame before this one is simulated again.
+    pub(crate) fn seal(&mut self, frame: Frame) {
+        debug_assert!(frame <= self.present, "only a simulated frame is final");
+        self.sealed = self.sealed.max(frame);
     }
 
     pub(crate) fn input_shape(&self) -> Shape {
@@ -242,6 +268,19 @@ impl Timeline {
         let range = self.world.ids.lock().add_reserved_range(ids);
         let position = self.seats.partition_point(|seat| seat.owner() < owner);
         self.seats.insert(position, SeatLog::new(owner, range, self.present, view_rules));
+    }
+
+    /// Seats an Owner who was playing before the present, with the last input that was known of it.
+    pub(crate) fn rejoin(
+        &mut self,
+        owner: OwnerId,
+        view_rules: ViewRules,
+        held: Option<(Frame, Input)>,
+    ) {
+        self.join(owner, view_rules);
+        if let Some(position) = self.position_of(owner) {
+            self.seats[position].backdate(held);
+        }
     }
 
     /// Unseats an Owner from the present on, or after one frame if it has only just joined.
@@ -451,7 +490,7 @@ impl Timeline {
     /// follows its birth, which is known once that birth's frame has run again.
     pub(crate) fn replay_from(&mut self, from: Frame, runner: &mut dyn Runner) {
         debug_assert_eq!(self.side, Side::Authority, "an Owner has no edits to make again");
-        debug_assert!(from >= self.horizon, "a committed frame is never simulated again");
+        debug_assert!(from >= self.first_open(), "a committed frame is never simulated again");
         let present = self.present;
         self.births.begin_replay(from, present);
         // Going back a frame at a time, each frame's edits are copied out before they are undone.

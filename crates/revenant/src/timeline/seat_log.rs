@@ -154,6 +154,17 @@ impl SeatLog {
         &self.last_applied
     }
 
+    /// The newest input that arrived for a committed frame. Missing ones are guessed from it.
+    pub(crate) fn last_known(&self) -> Option<&(Frame, Input)> {
+        self.last_known.as_ref()
+    }
+
+    /// Makes a new log that of an Owner who joined earlier.
+    pub(super) fn backdate(&mut self, last_known: Option<(Frame, Input)>) {
+        self.joined = self.first - 1;
+        self.last_known = last_known;
+    }
+
     /// How many commands wait for their frames to commit.
     pub(crate) fn commands_pending(&self) -> usize {
         self.commands.0.len()

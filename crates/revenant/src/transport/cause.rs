@@ -46,6 +46,8 @@ pub enum Cause {
     Unreachable,
     /// The server's certificate was not accepted.
     Untrusted,
+    /// Another Authority has taken the match over. [`Owner::successor`](crate::Owner::successor) says where.
+    Superseded,
     /// The transport ended the link for another reason, as when the other program exits. A cause
     /// that only a later version knows is reported as this too.
     Closed,
@@ -72,6 +74,7 @@ impl fmt::Display for Cause {
             Self::Malformed => "malformed",
             Self::Unreachable => "unreachable",
             Self::Untrusted => "untrusted",
+            Self::Superseded => "superseded",
             Self::Closed => "closed",
         })
     }

@@ -1,13 +1,18 @@
 //! The schema of a match: what is sent, numbered in an order that registration cannot affect.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::Arc};
 
 use super::{Lanes, Space, TableId, TableInfo};
 use crate::{
     bits::{DecodeError, Put, Reader},
-    schema::Shape,
+    evolution::{Dialect, NewerSchema, Payloads, Role, Sending, Types},
+    schema::{Shape, derived::LANES_MAX},
     world::{Audience, ColumnId, ComponentInfo, Registry, SLOWEST_RATE, SentEvery, WorldError},
 };
+
+/// What a world and the derive allow.
+const TABLES_MAX: usize = 1023;
+const EVERY_MAX: u32 = 16;
 
 /// For each type, under a title such as "component Position": its fields and their types.
 type Listing = BTreeMap<String, Vec<(String, String)>>;
@@ -19,12 +24,15 @@ pub(crate) struct Catalog {
     /// How many rates an entity can be sent at.
     pub(crate) rates: usize,
     listing: Listing,
+    /// The same types in full, for a build whose own differ.
+    types: Arc<Types>,
+    /// On an older Owner: how the Authority's inputs and payloads are read.
+    dialect: Option<Arc<Dialect>>,
 }
 
 impl Catalog {
     pub(crate) fn new(registry: &Registry, input: &Shape) -> Result<Self, WorldError> {
-        let mut sent: Vec<_> = registry.columns().filter(|(_, info)| info.is_sent()).collect();
-        sent.sort_by_key(|(_, info)| (info.audience == Audience::Controller, &info.name));
+        let sent = registry.sent_columns();
         let table = |(id, &(column, info)): (u16, &(ColumnId, &ComponentInfo))| TableInfo {
             id: TableId(id),
             column,
@@ -35,6 +43,7 @@ impl Catalog {
             every: info.every,
             interpolates: info.interpolates,
             has_references: info.shape.has_references(),
+            map: None,
         };
         let tables = (0..).zip(&sent).map(table).collect();
 
@@ -48,7 +57,56 @@ impl Catalog {
             }
         }
         let slow_rates = registry.column_of::<SentEvery>().map_or(0, |_| SLOWEST_RATE as usize);
-        Ok(Self { tables, rates: 1 + slow_rates, listing })
+        let types = Arc::new(Types::sent(registry, input)?);
+        Ok(Self { tables, rates: 1 + slow_rates, listing, types, dialect: None })
+    }
+
+    pub(crate) fn types(&self) -> &Types {
+        &self.types
+    }
+
+    pub(crate) fn dialect(&self) -> Option<&Dialect> {
+        self.dialect.as_deref()
+    }
+
+    /// What reads the Authority's payloads on an Owner.
+    pub(crate) fn payloads<'a>(&'a self, registry: &'a Registry) -> Payloads<'a> {
+        Payloads { registry, dialect: self.dialect() }
+    }
+
+    /// An Owner's catalog for an Authority with a newer schema. Its tables are the Authority's.
+    pub(crate) fn under(&self, newer: NewerSchema) -> Result<Self, DecodeError> {
+        let mut tables: Vec<TableInfo> = Vec::new();
+        for table in newer.tables {
+            let Sending { is_controller_only, every, lane_bits } = table.sending;
+            let bits = lane_bits.as_deref().unwrap_or_default();
+            let is_valid = tables.len() < TABLES_MAX
+                && tables.last().is_none_or(|last| last.is_controller_only <= is_controller_only)
+                && (1..=EVERY_MAX).contains(&every)
+                && bits.len() <= LANES_MAX
+                && bits.iter().all(|width| (1..=32).contains(width));
+            if !is_valid {
+                return Err(DecodeError::Invalid("list of components"));
+            }
+            let own = table.own.map(|place| &self.tables[place]);
+            tables.push(TableInfo {
+                id: TableId(tables.len() as u16),
+                column: own.map_or(ColumnId::NONE, |own| own.column),
+                space: if table.role == Role::Construct {
+                    Space::Constructs
+                } else {
+                    Space::Entities
+                },
+                is_controller_only,
+                viewers: own.and_then(|own| own.viewers),
+                lanes: lane_bits.is_some().then(|| Lanes::new(bits, bits.len().div_ceil(4).max(1))),
+                every,
+                interpolates: own.is_some_and(|own| own.interpolates),
+                has_references: own.is_some_and(|own| own.has_references),
+                map: table.map,
+            });
+        }
+        Ok(Self { tables, dialect: Some(Arc::new(newer.dialect)), ..self.clone() })
     }
 
     /// The `Replicated` components.

@@ -11,13 +11,20 @@ mod codec;
 
 mod catalog;
 
+mod secrets;
+
+mod lineage;
+
 mod messages;
+
+pub(crate) mod standby;
 
 pub(crate) use catalog::Catalog;
 pub(crate) use codec::{
     Against, BASELINE_AGE_MAX, Baselines, LaneScratch, Lanes, RING, TableId, TableInfo, Tracks,
     block, compact, copy_quads, edits,
 };
+pub(crate) use lineage::{ADDRESS_BYTES_MAX, Lineage, Successor};
 pub use messages::Delivery;
 pub(crate) use messages::{
     closing, command, feedback, fragment, group, handshake, lifecycle, model, relayed, report,
@@ -25,3 +32,5 @@ pub(crate) use messages::{
 };
 pub use numbers::NetHandle;
 pub(crate) use numbers::{Slot, SnapshotNumber, Space, widen};
+pub use secrets::StandbyKey;
+pub(crate) use secrets::{Digest, random_bytes};

@@ -3,7 +3,7 @@
 //! Each component type has a column of 64-entry pages, addressed by entity index. Queries
 //! intersect page masks and so run in id order on every machine, whatever happened before.
 //!
-//! The modules down to `management` are the parts of a world, and do not know [`World`]. Each keeps
+//! The modules down to `persistence` are the parts of a world, and do not know [`World`]. Each keeps
 //! its own invariants behind private fields. The rest are `World`'s methods, by subject.
 
 // Each module imports only those above it.
@@ -18,6 +18,8 @@ mod storage;
 mod position;
 
 mod management;
+
+mod persistence;
 
 mod query;
 
@@ -41,6 +43,8 @@ mod reflect;
 
 mod resident;
 
+mod saving;
+
 use std::{any::TypeId, fmt, sync::Arc};
 
 pub(crate) use calls::DroppedCall;
@@ -53,6 +57,7 @@ use management::Management;
 pub(crate) use management::Side;
 use ownership::Ownable;
 pub use ownership::{Ownership, Proposal};
+use persistence::Persistence;
 use picture::Drawing;
 pub use picture::Drawn;
 pub(crate) use picture::{
@@ -63,8 +68,10 @@ use position::HistoryPosition;
 pub use query::{Changed, Mut, Query, QueryIter, ReadQuery, With, Without};
 pub use register::ComponentEntry;
 pub use resident::Resident;
+pub use saving::CommittedWorld;
+pub(crate) use saving::{Layer, LayerTarget};
 pub(crate) use storage::{
-    AnyColumn, CommittedLives, HistoryMode, IndexMap, IndexSet, Life, Lives, Site,
+    AnyColumn, CommittedLives, HistoryMode, IndexMap, IndexSet, LayerWriter, Life, Lives, Site,
 };
 use storage::{Components, Resources};
 pub use types::{
@@ -100,6 +107,7 @@ pub struct World {
     pub(crate) registry: Arc<Registry>,
     pub(crate) drawing: Drawing,
     ownables: Vec<Ownable>,
+    persistence: Persistence<Self>,
 
     // What a rollback restores.
     pub(crate) ids: SharedAllocator,
@@ -113,6 +121,8 @@ pub struct World {
     active_range: RangeId,
     /// On an Owner, the indexes that `step` may write: those of Predicted entities.
     predicted: Option<IndexSet>,
+    /// On an Owner with an older schema, whose bundles may lack types that the Authority's have.
+    pub(crate) ignores_bundles: bool,
     /// Whether [`Game::corrected`](crate::Game::corrected) is known to do nothing.
     has_idle_hook: bool,
     /// The game whose default hook was called last.
@@ -142,6 +152,7 @@ impl World {
             registry: Arc::default(),
             drawing: Drawing::default(),
             ownables: Vec::new(),
+            persistence: Persistence::default(),
             ids: SharedAllocator::new(),
             lives: Lives::new(),
             components: Components::new(),
@@ -150,6 +161,7 @@ impl World {
             management: Management::default(),
             active_range: RangeId::DEFAULT,
             predicted: None,
+            ignores_bundles: false,
             has_idle_hook: false,
             default_hook: None,
             committed: CommittedLives::default(),

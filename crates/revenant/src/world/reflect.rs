@@ -7,7 +7,10 @@ use super::{
     types::{ColumnId, ComponentInfo, Encoded},
 };
 use crate::{
-    bits::hash::{OFFSET_BASIS, hash, mix},
+    bits::{
+        hash::{OFFSET_BASIS, hash, mix},
+        indexes,
+    },
     id::{Entity, Epoch},
     schema::Precision,
 };
@@ -43,10 +46,20 @@ impl World {
 
     /// The checksum now, or as `at` began. No death since then may have been released.
     pub(crate) fn checksum_at(&self, at: Option<Epoch>) -> u64 {
+        self.checksum_of_pages(at, |_| true)
+    }
+
+    /// The same over some of the pages.
+    pub(crate) fn checksum_of_pages(
+        &self,
+        at: Option<Epoch>,
+        includes: impl Fn(u32) -> bool,
+    ) -> u64 {
         let mut sum: u64 = 0;
+        let pages = self.lives.held_pages().filter(|&(page, _)| includes(page));
         let mut scratch = Encoded::default();
-        for index in self.lives.holders().map(Entity::index).filter(|&index| self.is_shared(index))
-        {
+        let held = pages.flat_map(|(page, mask)| indexes(page, mask));
+        for index in held.filter(|&index| self.is_shared(index)) {
             let alive = match at {
                 None => self.lives.entity_at(index),
                 Some(epoch) => self.lives.entity_then(index, epoch),

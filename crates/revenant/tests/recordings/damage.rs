@@ -42,6 +42,22 @@ fn a_tail_of_zeros_is_truncation() {
 }
 
 #[test]
+fn a_recording_zeroed_from_any_sector_on_plays_to_its_last_whole_frame() {
+    let whole = finished(7, 300);
+    for sector in (512..whole.len() - 12).step_by(512).filter(|&at| open(&whole[..at]).is_ok()) {
+        let mut bytes = whole.clone();
+        bytes[sector..].fill(0);
+
+        let mut replay = open(&bytes).unwrap();
+
+        assert!(replay.is_truncated());
+        assert_eq!(replay.frames(), open(&whole[..sector]).unwrap().frames());
+        assert_eq!(replay.verify().unwrap(), None);
+    }
+    assert!(open(&whole[..whole.len() - 1024]).is_ok());
+}
+
+#[test]
 fn any_flipped_bit_is_refused_with_its_cause() {
     let whole = finished(2, 40);
     for bit in 0..whole.len() * 8 {

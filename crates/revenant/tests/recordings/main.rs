@@ -4,6 +4,7 @@ mod compatibility;
 mod damage;
 mod game;
 mod growth;
+mod keyframes;
 mod market;
 mod replaying;
 mod sightings;

@@ -113,8 +113,8 @@ fn a_full_disk_stops_the_recording_and_the_match_goes_on() {
 }
 
 #[test]
-fn a_recording_must_start_with_the_match() {
-    let mut game = Match::new(Duel::default(), Settings::default(), 6);
+fn a_match_is_recorded_once_at_a_time() {
+    let (mut game, _) = recorded(Settings::default(), 6);
     game.run(1);
 
     let refusal = game.authority_mut().record(Tape::default());

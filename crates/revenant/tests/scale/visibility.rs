@@ -212,6 +212,39 @@ fn leaving_view_is_told_apart_from_dying() {
 }
 
 #[test]
+fn what_leaves_the_view_around_a_reconnection_is_not_said_to_have_died() {
+    for ticks_before in 0..8 {
+        let mut play = start(Settings::default());
+        let player = play.join(link(20));
+        let hidden = spawn(&mut play, Health(1));
+        play.run(20);
+        play.take_changes(player);
+
+        world(&mut play).insert(hidden, Hidden).unwrap();
+        play.run(ticks_before);
+        play.reconnect(player, link(20));
+        play.run(30);
+
+        let expected = [Change::Vanished(hidden, Why::OutOfView), Change::Released(hidden)];
+        assert_eq!(play.take_changes(player), expected, "after {ticks_before} ticks");
+    }
+}
+
+#[test]
+fn what_is_gone_after_a_reconnection_has_died_if_nothing_is_hidden() {
+    let mut play = start(Settings::default());
+    let player = play.join(link(20));
+    let dead = spawn(&mut play, Health(1));
+    play.run(20);
+
+    world(&mut play).despawn(dead);
+    play.reconnect(player, link(20));
+    play.run(30);
+
+    assert!(play.take_changes(player).contains(&Change::Vanished(dead, Why::Despawned)));
+}
+
+#[test]
 fn bad_arguments_are_refused_by_name() {
     let mut play = start(Settings::default());
     let [stays, leaves] = [(); 2].map(|()| play.join(link(0)));

@@ -4,6 +4,7 @@
 //! of ours serves for 12. For the last 6 of those the join URL also names its successor, so any URL
 //! works for at least 6 days.
 
+use std::fmt;
 use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
@@ -11,6 +12,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use quinn_proto::ServerConfig;
 use quinn_proto::crypto::rustls::QuicServerConfig;
 use rcgen::{CertificateParams, KeyPair, PKCS_ECDSA_P256_SHA256};
+use revenant::schema::{Net, from_bytes, to_bytes};
 use rustls::pki_types::pem::{self, PemObject};
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::server::{ClientHello, ResolvesServerCert};
@@ -42,6 +44,30 @@ pub(crate) enum Certificates {
 impl Certificates {
     pub(crate) fn own() -> Result<Self, Error> {
         Ok(Self::Own(Mutex::new(Rotation::new(SystemTime::now())?)))
+    }
+
+    pub(crate) fn from_identity(identity: &Identity) -> Result<Self, Error> {
+        let stored: StoredRotation = from_bytes(&identity.0).map_err(Error::identity)?;
+        let since = UNIX_EPOCH.checked_add(Duration::from_secs(stored.since_seconds));
+        // A later one is of no use, and adding to it could overflow.
+        let since = since.filter(|&since| since < SystemTime::now() + SERVICE);
+        Ok(Self::Own(Mutex::new(Rotation {
+            since: since.unwrap_or(UNIX_EPOCH),
+            current: OwnCertificate::new(stored.current).map_err(Error::identity)?,
+            next: stored.next.map(OwnCertificate::new).transpose().map_err(Error::identity)?,
+        })))
+    }
+
+    /// A real certificate has none.
+    pub(crate) fn identity(&self) -> Option<Identity> {
+        let Self::Own(rotation) = self else { return None };
+        let rotation = up_to_date(rotation);
+        let stored = StoredRotation {
+            since_seconds: rotation.since.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs(),
+            current: rotation.current.der.clone(),
+            next: rotation.next.as_ref().map(|next| next.der.clone()),
+        };
+        Some(Identity(to_bytes(&stored).expect("a certificate is within the limit of its field")))
     }
 
     pub(crate) fn from_pem_files(chain_path: &Path, key_path: &Path) -> Result<Self, Error> {
@@ -81,7 +107,7 @@ impl Certificates {
 impl ResolvesServerCert for Certificates {
     fn resolve(&self, _: ClientHello<'_>) -> Option<Arc<CertifiedKey>> {
         Some(match self {
-            Self::Own(rotation) => Arc::clone(&up_to_date(rotation).current),
+            Self::Own(rotation) => Arc::clone(&up_to_date(rotation).current.certified),
             Self::Given(certified) => Arc::clone(certified),
         })
     }
@@ -96,11 +122,57 @@ fn up_to_date(rotation: &Mutex<Rotation>) -> MutexGuard<'_, Rotation> {
     rotation
 }
 
+/// A [`StoredRotation`] as bytes. It holds private keys.
+#[derive(Clone)]
+pub(crate) struct Identity(pub(crate) Vec<u8>);
+
+impl fmt::Debug for Identity {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Identity").finish_non_exhaustive()
+    }
+}
+
+/// Users keep this in their saves, so its fields cannot change.
+#[derive(Net)]
+struct StoredRotation {
+    since_seconds: u64,
+    current: Der,
+    next: Option<Der>,
+}
+
+#[derive(Net, Clone)]
+struct Der {
+    #[net(max = 4096)]
+    certificate: Vec<u8>,
+    #[net(max = 4096)]
+    key: Vec<u8>,
+}
+
+struct OwnCertificate {
+    der: Der,
+    certified: Arc<CertifiedKey>,
+}
+
+impl OwnCertificate {
+    fn new(der: Der) -> Result<Self, rustls::Error> {
+        let chain = vec![der.certificate.clone().into()];
+        let key = PrivateKeyDer::Pkcs8(der.key.clone().into());
+        let certified = Arc::new(CertifiedKey::from_der(chain, key, &settings::crypto())?);
+        Ok(Self { der, certified })
+    }
+}
+
+impl fmt::Debug for OwnCertificate {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.certified.fmt(formatter)
+    }
+}
+
 #[derive(Debug)]
 pub(crate) struct Rotation {
     since: SystemTime,
-    current: Arc<CertifiedKey>,
-    next: Option<Arc<CertifiedKey>>,
+    current: OwnCertificate,
+    next: Option<OwnCertificate>,
 }
 
 impl Rotation {
@@ -126,20 +198,23 @@ impl Rotation {
     }
 
     fn hashes(&self) -> Vec<Hash> {
-        [&self.current].into_iter().chain(&self.next).map(|key| hash(&key.cert[0])).collect()
+        [&self.current]
+            .into_iter()
+            .chain(&self.next)
+            .map(|own| hash(&own.der.certificate))
+            .collect()
     }
 }
 
-fn generate(since: SystemTime) -> Result<Arc<CertifiedKey>, Error> {
+fn generate(since: SystemTime) -> Result<OwnCertificate, Error> {
     let start =
         rcgen::date_time_ymd(1970, 1, 1) + since.duration_since(UNIX_EPOCH).unwrap_or_default();
     let mut params = CertificateParams::new(["localhost".into()]).map_err(Error::system)?;
     params.not_before = start - MARGIN;
     params.not_after = start + SERVICE + MARGIN;
     let key = KeyPair::generate_for(&PKCS_ECDSA_P256_SHA256).map_err(Error::system)?;
-    let chain = vec![params.self_signed(&key).map_err(Error::system)?.der().clone()];
-    let key = PrivateKeyDer::Pkcs8(key.serialize_der().into());
-    CertifiedKey::from_der(chain, key, &settings::crypto()).map(Arc::new).map_err(Error::system)
+    let certificate = params.self_signed(&key).map_err(Error::system)?.der().to_vec();
+    OwnCertificate::new(Der { certificate, key: key.serialize_der() }).map_err(Error::system)
 }
 
 /// Every certificate in a PEM file, of which there is at least one.
@@ -181,6 +256,20 @@ mod tests {
         for days in urls.windows(13) {
             assert!(days[..=6].iter().all(|later| days[0].contains(&later[0])));
             assert_ne!(days[0][0], days[12][0]);
+        }
+    }
+
+    #[test]
+    fn an_identity_has_both_certificates_and_a_damaged_one_is_refused() {
+        let week_ago = SystemTime::now() - Duration::from_hours(7 * 24);
+        let first = Certificates::Own(Mutex::new(Rotation::new(week_ago).unwrap()));
+        let Identity(bytes) = first.identity().unwrap();
+
+        let hashes = Certificates::from_identity(&Identity(bytes.clone())).unwrap().hashes();
+
+        assert_eq!((hashes.len(), hashes), (2, first.hashes()));
+        for length in 0..bytes.len() {
+            assert!(Certificates::from_identity(&Identity(bytes[..length].to_vec())).is_err());
         }
     }
 

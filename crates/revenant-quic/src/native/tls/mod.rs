@@ -6,6 +6,6 @@ mod certificates;
 
 mod trust;
 
-pub(super) use certificates::Certificates;
+pub(super) use certificates::{Certificates, Identity};
 pub(super) use settings::ALPN_BROWSER;
 pub(super) use trust::Trust;

@@ -64,6 +64,11 @@ impl Monitor {
         self.state.note(progress, now, Duration::ZERO);
     }
 
+    /// How many stream messages the Owner is known to have.
+    pub(super) fn messages_confirmed(&self) -> u64 {
+        self.confirmed.messages
+    }
+
     pub(super) fn silence(&self, now: Duration) -> Duration {
         now.saturating_sub(self.heard_at)
     }

@@ -164,6 +164,12 @@ impl Channel {
         }
     }
 
+    /// Whether the Owner is known to have all that was put on its stream.
+    pub(crate) fn is_stream_confirmed(&self) -> bool {
+        self.monitor.messages_confirmed() >= self.stream.messages()
+            && self.stream.queued_bytes() == 0
+    }
+
     /// Fails if a report acknowledges what was never sent, or is not of this Owner's protocol.
     pub(crate) fn check_report(&self, report: &Report) -> Result<(), DecodeError> {
         if !self.acks.has_sent(&report.stored) || report.applied > self.stream.messages() {

@@ -43,7 +43,7 @@ use review::Review;
 pub(crate) use visibility::{OwnerVisibility, Unmasked};
 pub(crate) use watchers::WatcherTable;
 
-use super::{lives::Slots, notice::Notices};
+use super::{lives::Slots, notice::Notices, seats::SeatSet};
 use crate::{
     id::{Entity, Epoch, Frame, OwnerId, Seat},
     wire::{Slot, SnapshotNumber, TableInfo},
@@ -227,5 +227,45 @@ impl Interest {
             listener.set_priority(seat, slot, 0.0);
         }
         self.priorities.remove_entity(entity);
+    }
+}
+
+/// What the game has said of who sees what, for a save or a standby.
+impl Interest {
+    pub(crate) fn rooms_of(&self, seat: Seat) -> Vec<Room> {
+        self.policy.rooms_of(seat)
+    }
+
+    pub(crate) fn viewpoints_of(&self, seat: Seat) -> &[Viewpoint] {
+        self.policy.viewpoints_of(seat)
+    }
+
+    /// The seats that an entity is shown to or hidden from.
+    pub(crate) fn choices_of(&self, entity: Entity) -> &[(Seat, bool)] {
+        self.policy.choices().of(entity)
+    }
+
+    pub(crate) fn priorities_of(&self, entity: Entity) -> &[(Seat, f32)] {
+        self.priorities.of(entity)
+    }
+
+    /// The entities that have either, in no order and perhaps twice.
+    pub(crate) fn entities_spoken_of(&self) -> impl Iterator<Item = Entity> {
+        self.policy.choices().entities().chain(self.priorities.entities())
+    }
+
+    /// Starts or stops noting the entities for which those change.
+    pub(crate) fn watch_entities(&mut self, is_watched: bool) {
+        self.policy.choices_mut().watch(is_watched);
+        self.priorities.watch(is_watched);
+    }
+
+    pub(crate) fn take_changed_entities(&mut self) -> impl Iterator<Item = Entity> {
+        self.policy.choices_mut().take_changed().chain(self.priorities.take_changed())
+    }
+
+    /// The seats whose rooms or viewpoints have changed since the last call.
+    pub(crate) fn take_changed_seats(&mut self) -> SeatSet {
+        self.policy.take_changed_seats()
     }
 }

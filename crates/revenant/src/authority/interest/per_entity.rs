@@ -3,7 +3,7 @@
 //! It is kept by entity and not by slot, since it may be said before the birth commits. Until
 //! then it follows that birth through replays.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use crate::{
@@ -17,17 +17,33 @@ pub(super) struct PerEntity<T> {
     by_entity: FxHashMap<Entity, SmallVec<[(Seat, T); 2]>>,
     /// The entities among them whose births have not committed.
     unborn: Vec<Entity>,
+    /// While a standby is kept up to date: the entities whose values may have changed.
+    changed: Option<FxHashSet<Entity>>,
 }
 
 impl<T> Default for PerEntity<T> {
     fn default() -> Self {
-        Self { by_entity: FxHashMap::default(), unborn: Vec::new() }
+        Self { by_entity: FxHashMap::default(), unborn: Vec::new(), changed: None }
     }
 }
 
 impl<T: Copy> PerEntity<T> {
     pub(super) fn of(&self, entity: Entity) -> &[(Seat, T)] {
         self.by_entity.get(&entity).map_or(&[], |values| values)
+    }
+
+    /// The entities that have a value, in no order.
+    pub(super) fn entities(&self) -> impl Iterator<Item = Entity> {
+        self.by_entity.keys().copied()
+    }
+
+    /// Starts or stops noting which entities change.
+    pub(super) fn watch(&mut self, is_watched: bool) {
+        self.changed = is_watched.then(FxHashSet::default);
+    }
+
+    pub(super) fn take_changed(&mut self) -> impl Iterator<Item = Entity> {
+        self.changed.iter_mut().flat_map(FxHashSet::drain)
     }
 
     /// Each entity that has a value for this seat, in no order.
@@ -40,6 +56,7 @@ impl<T: Copy> PerEntity<T> {
 
     /// Sets a value, or with `None` takes it away.
     pub(super) fn set(&mut self, seat: Seat, entity: Entity, value: Option<T>, slots: &Slots) {
+        note(&mut self.changed, entity);
         let values = self.by_entity.entry(entity).or_default();
         if values.is_empty() && slots.of(entity).is_none() {
             self.unborn.push(entity);
@@ -54,6 +71,7 @@ impl<T: Copy> PerEntity<T> {
 
     /// Sets a value for a birth that has not committed, unless it has one. Returns whether it did.
     pub(super) fn add_unborn(&mut self, seat: Seat, entity: Entity, value: T) -> bool {
+        note(&mut self.changed, entity);
         let values = self.by_entity.entry(entity).or_default();
         if values.is_empty() {
             self.unborn.push(entity);
@@ -66,14 +84,19 @@ impl<T: Copy> PerEntity<T> {
     }
 
     pub(super) fn remove_seat(&mut self, seat: Seat) {
-        self.by_entity.retain(|_, values| {
+        self.by_entity.retain(|&entity, values| {
+            if values.iter().any(|(other, _)| *other == seat) {
+                note(&mut self.changed, entity);
+            }
             values.retain(|(other, _)| *other != seat);
             !values.is_empty()
         });
     }
 
     pub(super) fn remove_entity(&mut self, entity: Entity) {
-        self.by_entity.remove(&entity);
+        if self.by_entity.remove(&entity).is_some() {
+            note(&mut self.changed, entity);
+        }
     }
 
     /// Moves the values of each birth to the id that it has after the last replay.
@@ -84,6 +107,8 @@ impl<T: Copy> PerEntity<T> {
             let to = births.follow(*entity);
             if to != *entity {
                 moved.extend(self.by_entity.remove(entity).map(|values| (to, values)));
+                note(&mut self.changed, *entity);
+                note(&mut self.changed, to);
                 *entity = to;
             }
         }
@@ -112,8 +137,17 @@ impl<T: Copy> PerEntity<T> {
         self.unborn.retain(|&entity| {
             if !entity.is_stand_in() && world.lives.holder(entity.index()) != Some(entity) {
                 self.by_entity.remove(&entity);
+                note(&mut self.changed, entity);
             }
             slots.of(entity).is_none() && self.by_entity.contains_key(&entity)
         });
+    }
+}
+
+fn note(changed: &mut Option<FxHashSet<Entity>>, entity: Entity) {
+    if let Some(changed) = changed
+        && !entity.is_stand_in()
+    {
+        changed.insert(entity);
     }
 }

@@ -107,6 +107,8 @@ pub(super) struct Policy {
     slots_by_room: SlotsByRoom,
     proximity: Option<Proximity>,
     predictors: Predictors,
+    /// The seats whose rooms or viewpoints have changed since that was last asked.
+    changed_seats: SeatSet,
 }
 
 impl Policy {
@@ -119,11 +121,32 @@ impl Policy {
             slots_by_room: SlotsByRoom::default(),
             proximity: grid.map(Proximity::new),
             predictors: Predictors::default(),
+            changed_seats: SeatSet::default(),
         }
     }
 
     pub(super) fn predictors(&self) -> &Predictors {
         &self.predictors
+    }
+
+    pub(super) fn choices(&self) -> &PerEntity<bool> {
+        &self.choices
+    }
+
+    pub(super) fn choices_mut(&mut self) -> &mut PerEntity<bool> {
+        &mut self.choices
+    }
+
+    pub(super) fn rooms_of(&self, seat: Seat) -> Vec<Room> {
+        self.rooms.of_seat(seat)
+    }
+
+    pub(super) fn viewpoints_of(&self, seat: Seat) -> &[Viewpoint] {
+        self.viewers.get(&seat).map_or(&[], Viewer::viewpoints)
+    }
+
+    pub(super) fn take_changed_seats(&mut self) -> SeatSet {
+        std::mem::take(&mut self.changed_seats)
     }
 
     pub(super) fn slots_in(&self, room: Room) -> impl Iterator<Item = Slot> {
@@ -192,8 +215,11 @@ impl Policy {
     /// Moves the choices and viewpoints to the ids that their births have after the last replay.
     pub(super) fn follow_births(&mut self, births: &Births) {
         self.choices.follow_births(births);
-        for entity in self.viewers.values_mut().flat_map(Viewer::named_mut) {
-            *entity = births.follow(*entity);
+        for (&seat, viewer) in &mut self.viewers {
+            for entity in viewer.named_mut() {
+                *entity = births.follow(*entity);
+                self.changed_seats.set(seat, true);
+            }
         }
     }
 
@@ -210,12 +236,16 @@ impl Policy {
 
     /// Puts a seat in a room or takes it out, and returns whether that is a change.
     pub(super) fn set_room(&mut self, seat: Seat, room: Room, is_inside: bool) -> bool {
-        self.rooms.set_seat(seat, room, is_inside)
+        let is_change = self.rooms.set_seat(seat, room, is_inside);
+        if is_change {
+            self.changed_seats.set(seat, true);
+        }
+        is_change
     }
 
     pub(super) fn set_viewpoints(&mut self, seat: Seat, viewpoints: &[Viewpoint]) {
-        if let Some(viewer) = self.viewers.get_mut(&seat) {
-            viewer.set_viewpoints(viewpoints);
+        if self.viewers.get_mut(&seat).is_some_and(|viewer| viewer.set_viewpoints(viewpoints)) {
+            self.changed_seats.set(seat, true);
         }
     }
 

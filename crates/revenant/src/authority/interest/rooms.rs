@@ -59,6 +59,14 @@ impl Rooms {
         });
     }
 
+    /// The rooms that a seat is in, in order.
+    pub(super) fn of_seat(&self, seat: Seat) -> Vec<Room> {
+        let entered = self.seats.iter().filter(|(_, seats)| seats.contains(seat));
+        let mut rooms = Vec::from_iter(entered.map(|(&room, _)| room));
+        rooms.sort_unstable();
+        rooms
+    }
+
     pub(super) fn seats_in(&self, room: Room) -> impl Iterator<Item = Seat> {
         self.seats.get(&room).into_iter().flat_map(SeatSet::iter)
     }

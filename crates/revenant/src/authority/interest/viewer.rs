@@ -28,11 +28,18 @@ impl Viewer {
         Self { owner, is_spectator, viewpoints, followed: Entities::new() }
     }
 
-    pub(super) fn set_viewpoints(&mut self, viewpoints: &[Viewpoint]) {
-        if *self.viewpoints != *viewpoints {
+    pub(super) fn viewpoints(&self) -> &[Viewpoint] {
+        &self.viewpoints
+    }
+
+    /// Returns whether that is a change.
+    pub(super) fn set_viewpoints(&mut self, viewpoints: &[Viewpoint]) -> bool {
+        let is_change = *self.viewpoints != *viewpoints;
+        if is_change {
             self.viewpoints = SmallVec::from_slice(viewpoints);
             self.followed.clear();
         }
+        is_change
     }
 
     /// The entities that its viewpoints name.

@@ -58,6 +58,11 @@ impl<'a> OwnerVisibility<'a> {
         watchers.is_some_and(|watchers| watchers.contains(self.seat))
     }
 
+    /// Whether this Owner may see every committed entity. It looks at each.
+    pub(crate) fn sees_all(self) -> bool {
+        self.slots.living().all(|entity| self.sees(entity))
+    }
+
     /// Of some slots in one page, all of which this Owner sees, those whose component it may see
     /// too. For the others, Echoes send a removal. Spawns, large values and groups leave them out.
     #[inline]

@@ -51,6 +51,11 @@ impl Slots {
         slot
     }
 
+    pub(crate) fn living(&self) -> impl Iterator<Item = Entity> {
+        let alive = self.occupants.iter().filter(|(_, occupant)| !occupant.is_dead);
+        alive.map(|(_, occupant)| occupant.entity).filter(|entity| !entity.is_none())
+    }
+
     pub(super) fn mark_dead(&mut self, slot: Slot) {
         self.occupants.entry(slot).is_dead = true;
     }

@@ -10,6 +10,7 @@ pub(crate) use groups::{GroupInputs, WholeGroups, fragments};
 
 use crate::{
     bits::{DecodeError, Reader},
+    evolution::Payloads,
     transport::Cause,
     wire::{
         closing::{Closing, LEAVING},
@@ -18,7 +19,6 @@ use crate::{
         report::Report,
         versions::Capabilities,
     },
-    world::Registry,
 };
 
 /// A hello has no capabilities and no extensions.
@@ -45,9 +45,9 @@ pub(crate) fn read_closing(text: &str) -> Option<Closing> {
 pub(crate) fn read_command(
     number: u64,
     reader: &mut Reader<'_>,
-    registry: &Registry,
+    payloads: Payloads<'_>,
 ) -> Result<Command, DecodeError> {
-    Command::read_unnumbered(number, reader, registry)
+    Command::read_unnumbered(number, reader, payloads)
 }
 
 /// Fails if a report has one of protocol 2's parts.

@@ -1,19 +1,23 @@
 //! Answering a hello: who is let in, and to which seat.
 
-use std::{net::SocketAddr, time::Duration};
+use std::{fmt::Display, net::SocketAddr, time::Duration};
 
 use super::{
-    roster::{Agreed, OtherParts, Roster},
+    roster::{Agreed, LinkNews, OtherParts, Roster},
     waiting::{Application, ApplicationId, WaitingRoom},
 };
 use crate::{
     authority::{notice::Notice, protocol_1, settings::Settings},
     bits::{DecodeError, Reader},
+    evolution::{Dialect, Types},
     id::OwnerId,
+    schema::to_bytes,
     transport::{Cause, LinkId},
     wire::{
         closing::Closing,
         handshake::{Hello, SeatKey},
+        random_bytes,
+        stream::Kind,
         versions::{Protocol, Versions},
     },
 };
@@ -57,23 +61,9 @@ impl Applicant<'_> {
 
 pub(crate) type Hook = Box<dyn FnMut(&Applicant<'_>) -> Result<(), String> + Send + Sync>;
 
-#[cfg(not(target_family = "wasm"))]
-fn new_secret() -> Result<[u8; 16], String> {
-    let mut secret = [0; 16];
-    getrandom::fill(&mut secret)
-        .map_err(|error| format!("the Authority has no random numbers: {error}"))?;
-    Ok(secret)
-}
-
-/// An Authority in a browser cannot listen, so its only Owner is in the same page.
-#[cfg(target_family = "wasm")]
-fn new_secret() -> Result<[u8; 16], String> {
-    use std::hash::{BuildHasher, RandomState};
-    Ok(std::array::from_fn(|position| RandomState::new().hash_one(position) as u8))
-}
-
 pub(super) struct Admission {
     oldest_protocol: Protocol,
+    accepts_older_owners: bool,
     /// The game's own check of an applicant.
     hook: Option<Hook>,
     /// Present if applicants wait for a verdict.
@@ -86,7 +76,13 @@ impl Admission {
     pub(super) fn new(settings: &Settings) -> Self {
         let waiting =
             settings.admission_wait.map(|time| WaitingRoom::new(time, settings.applicants_max));
-        Self { oldest_protocol: settings.oldest_accepted(), hook: None, waiting, trusted: None }
+        Self {
+            oldest_protocol: settings.oldest_accepted(),
+            accepts_older_owners: settings.accepts_older_owners,
+            hook: None,
+            waiting,
+            trusted: None,
+        }
     }
 
     pub(super) fn begin_update(&mut self) {
@@ -137,7 +133,14 @@ impl Admission {
         parts: &mut OtherParts<'_>,
     ) -> Result<(), Closing> {
         let protocol = self.choose_protocol(link, &mut body, roster)?;
-        let hello = read_hello(body, protocol, parts)?;
+        let hello = match protocol {
+            Protocol::V1 => protocol_1::read_hello(body),
+            Protocol::V2 => Hello::read(body),
+        };
+        let hello = hello.map_err(malformed)?;
+        if !self.agree_on_schema(link, &hello, protocol, roster, parts)? {
+            return Ok(());
+        }
         let mut application = Application {
             link,
             token: hello.token.to_vec(),
@@ -170,20 +173,54 @@ impl Admission {
             hook(&applicant).map_err(|reason| Closing::new(Cause::NotAdmitted, reason))?;
         }
         let owner = applicant.owner;
-        if applicant.returning {
+        let key = if let Some(key) = application.key {
             tracing::info!(%owner, "an Owner has come back");
             parts.notices.push(Notice::Reconnected(owner));
+            key
         } else {
-            let secret = new_secret().map_err(|reason| Closing::new(Cause::Busy, reason))?;
-            roster.seat(
-                SeatKey { owner, secret },
-                applicant.spectator,
-                application.agreed.protocol,
-                parts,
-            );
-        }
-        roster.connect(owner, application.link, application.agreed, parts);
+            let secret =
+                random_bytes().map_err(|error| Closing::new(Cause::Busy, error.to_string()))?;
+            let key = SeatKey { owner, secret };
+            roster.seat(key, applicant.spectator, application.agreed.protocol, parts);
+            roster.news().push(LinkNews::Seated(application.link));
+            key
+        };
+        roster.connect(key, application.link, application.agreed, parts);
         Ok(owner)
+    }
+
+    /// Fails unless a hello is of this game, or of an older version that is accepted. For that, the two ends
+    /// swap their types first. It returns false while the Owner has yet to say hello again with its own.
+    fn agree_on_schema(
+        &self,
+        link: LinkId,
+        hello: &Hello<'_>,
+        protocol: Protocol,
+        roster: &mut Roster,
+        parts: &OtherParts<'_>,
+    ) -> Result<bool, Closing> {
+        let differs = |how: &dyn Display| {
+            Closing::new(Cause::OtherSchema, format!("the schemas differ: {how}"))
+        };
+        let sides = ["the Authority", "the Owner"];
+        let Some(difference) = parts.catalog.difference(hello.schema, sides).map_err(malformed)?
+        else {
+            return Ok(true);
+        };
+        if !self.accepts_older_owners || protocol == Protocol::V1 {
+            return Err(differs(&difference));
+        }
+        let own = parts.catalog.types();
+        let Some(types) = hello.types else {
+            let own = to_bytes(own).map_err(|error| differs(&error))?;
+            return roster.links_mut().answer(link, Kind::Catalog, &own).map(|()| false);
+        };
+        let dialect = Dialect::of_older_owner(own, &Types::read(types).map_err(malformed)?);
+        let dialect = dialect.map_err(|error| differs(&error))?;
+        if let Some(link) = roster.links_mut().get_mut(link) {
+            link.set_dialect(dialect);
+        }
+        Ok(true)
     }
 
     /// Reads the versions that an Owner offers. Even a refusal is worded for one that it speaks.
@@ -210,26 +247,6 @@ fn malformed(error: DecodeError) -> Closing {
     Closing::new(Cause::Malformed, format!("this is no Revenant Owner: {error}"))
 }
 
-/// Reads the rest of a hello, which must be of this game.
-fn read_hello<'a>(
-    body: Reader<'a>,
-    protocol: Protocol,
-    parts: &OtherParts<'_>,
-) -> Result<Hello<'a>, Closing> {
-    let hello = match protocol {
-        Protocol::V1 => protocol_1::read_hello(body),
-        Protocol::V2 => Hello::read(body),
-    };
-    let hello = hello.map_err(malformed)?;
-    let sides = ["the Authority", "the Owner"];
-    match parts.catalog.difference(hello.schema, sides).map_err(malformed)? {
-        Some(difference) => {
-            Err(Closing::new(Cause::OtherSchema, format!("the schemas differ: {difference}")))
-        }
-        None => Ok(hello),
-    }
-}
-
 /// The seat that an application's key is to, or without a key a vacant one.
 fn find_seat<'a>(
     application: &'a Application,
@@ -244,7 +261,7 @@ fn find_seat<'a>(
         let owner = vacancy.ok_or_else(|| Closing::new(Cause::Full, "the match is full"))?;
         return Ok(Applicant { owner, token, address, spectator, returning: false });
     };
-    let member = roster.members().get(key.owner).filter(|member| member.key().matches(&key));
+    let member = roster.members().get(key.owner).filter(|member| member.has_key(key));
     let member = member.ok_or_else(|| {
         Closing::new(Cause::SeatLost, "the seat is no longer held, or its key is wrong")
     })?;

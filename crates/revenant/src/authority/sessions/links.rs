@@ -4,9 +4,14 @@ use std::{collections::BTreeMap, net::SocketAddr, time::Duration};
 
 use super::rate::RateLimit;
 use crate::{
+    evolution::Dialect,
     id::OwnerId,
-    transport::{Cause, LinkId},
-    wire::{closing::Closing, stream::Inbox, versions::Protocol},
+    transport::{Cause, LinkId, Transport},
+    wire::{
+        closing::Closing,
+        stream::{Inbox, Kind, Outbox},
+        versions::Protocol,
+    },
 };
 
 /// The most links that have not said hello.
@@ -45,6 +50,12 @@ pub(super) struct Link {
     address: Option<SocketAddr>,
     /// Whether it has said hello, and the game has not let it in.
     is_waiting: bool,
+    /// Whether a standby has proved its key on it.
+    is_standbys: bool,
+    /// Present if its Owner has an older schema.
+    dialect: Option<Box<Dialect>>,
+    /// What it is told before it has a channel.
+    answers: Outbox,
     inbox: Inbox,
     stream_bytes: u64,
     /// When it opened, or once it has an Owner, when that was last heard from.
@@ -72,6 +83,29 @@ impl Link {
     /// Leaves it to the admission to say when the link has had no seat for too long.
     pub(super) fn start_waiting(&mut self) {
         self.is_waiting = true;
+    }
+
+    pub(super) fn is_standbys(&self) -> bool {
+        self.is_standbys
+    }
+
+    /// Leaves it to the succession to say when the link has been silent for too long.
+    pub(super) fn give_to_standby(&mut self) {
+        self.is_standbys = true;
+        self.is_waiting = true;
+    }
+
+    pub(super) fn dialect(&self) -> Option<&Dialect> {
+        self.dialect.as_deref()
+    }
+
+    pub(super) fn set_dialect(&mut self, dialect: Dialect) {
+        self.dialect = Some(Box::new(dialect));
+    }
+
+    /// An Owner counts its stream from its hello, so a probe must not count here.
+    pub(super) fn forget_stream_bytes(&mut self) {
+        self.stream_bytes = 0;
     }
 
     /// The stream bytes that do not make a whole message yet.
@@ -118,6 +152,8 @@ pub(super) struct Links {
     /// How many of them have no Owner.
     pending: usize,
     opened: u64,
+    /// Those with answers that the transport has not taken.
+    answering: Vec<LinkId>,
 }
 
 impl Links {
@@ -139,6 +175,9 @@ impl Links {
                 owner: None,
                 address,
                 is_waiting: false,
+                is_standbys: false,
+                dialect: None,
+                answers: Outbox::default(),
                 inbox: Inbox::default(),
                 heard: now,
                 order: self.opened - 1,
@@ -165,6 +204,30 @@ impl Links {
     pub(super) fn is_overtaken(&self, link: LinkId, owner: OwnerId) -> bool {
         let Some(Link { order, .. }) = self.links.get(&link) else { return false };
         self.links.values().any(|other| other.owner == Some(owner) && other.order > *order)
+    }
+
+    /// Answers a link that has no channel. That is needed for a probe, and for a hello with another schema.
+    pub(super) fn answer(&mut self, id: LinkId, kind: Kind, body: &[u8]) -> Result<(), Closing> {
+        let Some(link) = self.links.get_mut(&id) else { return Ok(()) };
+        if link.answers.pushed_messages() == 2 {
+            return Err(Closing::new(Cause::Malformed, "the handshake goes on for too long"));
+        }
+        link.answers.push(kind, &[body]);
+        self.answering.push(id);
+        Ok(())
+    }
+
+    pub(super) fn flush_answers(&mut self, transport: &mut dyn Transport) {
+        self.answering.retain(|&id| {
+            self.links.get_mut(&id).is_some_and(|link| {
+                link.answers.flush(transport, id);
+                link.answers.waiting_bytes() > 0
+            })
+        });
+    }
+
+    pub(super) fn ids(&self) -> Vec<LinkId> {
+        self.links.keys().copied().collect()
     }
 
     /// Ends a link's handshake.

@@ -4,16 +4,19 @@
 use std::time::Duration;
 
 use crate::{
+    authority::seats::SeatSet,
     id::{Epoch, OwnerId, RangeId, Seat},
     timeline::Timeline,
-    wire::handshake::SeatKey,
+    wire::{Digest, handshake::SeatKey},
     world::PredictedBy,
 };
 
 /// An Owner who has a seat.
 #[derive(Debug)]
-pub(super) struct Member {
-    key: SeatKey,
+pub(crate) struct Member {
+    owner: OwnerId,
+    /// The hash of its key. The key itself is not kept, so neither a save nor a standby has it.
+    key: Digest,
     is_spectator: bool,
     /// Since when it has had no connection.
     away_since: Option<Duration>,
@@ -22,19 +25,28 @@ pub(super) struct Member {
 }
 
 impl Member {
-    pub(super) fn new(key: SeatKey, is_spectator: bool, budget: Option<u32>) -> Self {
-        Self { key, is_spectator, away_since: None, budget }
+    pub(crate) fn new(
+        owner: OwnerId,
+        key: Digest,
+        is_spectator: bool,
+        budget: Option<u32>,
+    ) -> Self {
+        Self { owner, key, is_spectator, away_since: None, budget }
     }
 
-    pub(super) fn key(&self) -> SeatKey {
+    pub(crate) fn key(&self) -> Digest {
         self.key
     }
 
-    pub(super) fn is_spectator(&self) -> bool {
+    pub(super) fn has_key(&self, key: SeatKey) -> bool {
+        self.key.matches(&key.digest())
+    }
+
+    pub(crate) fn is_spectator(&self) -> bool {
         self.is_spectator
     }
 
-    pub(super) fn budget(&self) -> Option<u32> {
+    pub(crate) fn budget(&self) -> Option<u32> {
         self.budget
     }
 }
@@ -83,6 +95,8 @@ fn has_let_go(seat: Seat, timeline: &Timeline) -> bool {
 #[derive(Debug, Default)]
 pub(super) struct Members {
     seats: Vec<UsedSeat>,
+    /// Those whose members have changed since that was last asked.
+    changed: SeatSet,
 }
 
 impl Members {
@@ -101,7 +115,7 @@ impl Members {
     }
 
     pub(super) fn owners(&self) -> impl Iterator<Item = OwnerId> {
-        self.iter().map(|member| member.key.owner)
+        self.iter().map(|member| member.owner)
     }
 
     /// Those who have had no connection for `time` or longer. `until` says up to when each has been away.
@@ -111,9 +125,9 @@ impl Members {
         until: impl Fn(OwnerId) -> Duration,
     ) -> impl Iterator<Item = OwnerId> {
         let is_absent = move |member: &&Member| {
-            member.away_since.is_some_and(|at| until(member.key.owner).saturating_sub(at) >= time)
+            member.away_since.is_some_and(|at| until(member.owner).saturating_sub(at) >= time)
         };
-        self.iter().filter(is_absent).map(|member| member.key.owner)
+        self.iter().filter(is_absent).map(|member| member.owner)
     }
 
     /// The id that the next new member would get, in a match with this many seats.
@@ -125,7 +139,8 @@ impl Members {
 
     /// Seats a member under the id that [`Members::vacancy`] gave.
     pub(super) fn add(&mut self, member: Member, range: Option<RangeId>) {
-        let owner = member.key.owner;
+        let owner = member.owner;
+        self.changed.set(Seat::of(owner), true);
         match self.seats.get_mut(Seat::of(owner).place()) {
             Some(seat) => {
                 debug_assert!(seat.member.is_none(), "a seat has one Owner at a time");
@@ -142,6 +157,39 @@ impl Members {
 
     pub(super) fn remove(&mut self, owner: OwnerId) {
         self.seats[Seat::of(owner).place()].member = None;
+        self.changed.set(Seat::of(owner), true);
+    }
+
+    /// Adds the next seat as an earlier Authority left it.
+    pub(super) fn inherit(
+        &mut self,
+        last: OwnerId,
+        member: Option<Member>,
+        range: Option<RangeId>,
+    ) {
+        debug_assert_eq!(Seat::of(last).place(), self.seats.len(), "seats go in order");
+        self.seats.push(UsedSeat { member, last, range, sessions: 0 });
+    }
+
+    /// Starts the time in which the members of an earlier Authority may come back.
+    pub(super) fn await_all(&mut self, now: Duration) {
+        for member in self.seats.iter_mut().filter_map(|seat| seat.member.as_mut()) {
+            member.away_since = Some(now);
+        }
+    }
+
+    /// How many seats have been given at least once.
+    pub(super) fn seats_used(&self) -> u16 {
+        self.seats.len() as u16
+    }
+
+    /// The last Owner of one of those, and the member if it is still there.
+    pub(super) fn seat(&self, seat: Seat) -> Option<(OwnerId, Option<&Member>)> {
+        self.seats.get(seat.place()).map(|seat| (seat.last, seat.member.as_ref()))
+    }
+
+    pub(super) fn take_changed(&mut self) -> SeatSet {
+        std::mem::take(&mut self.changed)
     }
 
     /// Notes a new connection. Returns the member, and a number that tells this connection from the
@@ -163,6 +211,7 @@ impl Members {
     pub(super) fn set_budget(&mut self, owner: OwnerId, budget: Option<u32>) {
         if let Some(member) = self.get_mut(owner) {
             member.budget = budget;
+            self.changed.set(Seat::of(owner), true);
         }
     }
 }

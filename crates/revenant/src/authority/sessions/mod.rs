@@ -22,15 +22,16 @@ use std::time::Duration;
 
 pub use admission::Applicant;
 use admission::{Admission, Hook};
+pub(crate) use members::Member;
 use receive::Receiver;
-pub(crate) use roster::OtherParts;
 use roster::Roster;
+pub(crate) use roster::{LinkNews, OtherParts};
 pub use waiting::{Application, ApplicationId};
 
-use super::settings::Settings;
+use super::{seats::SeatSet, settings::Settings};
 use crate::{
     error::Error,
-    id::OwnerId,
+    id::{OwnerId, RangeId, Seat},
     transport::{Cause, LinkId, Transport},
     wire::closing::Closing,
     world::Payload,
@@ -41,6 +42,8 @@ pub(crate) struct Sessions {
     admission: Admission,
     receiver: Receiver,
     reconnect_time: Duration,
+    /// Whether there are members from an earlier Authority, whose time to come back has not begun.
+    has_inherited: bool,
 }
 
 impl Sessions {
@@ -50,16 +53,25 @@ impl Sessions {
             admission: Admission::new(settings),
             receiver: Receiver::default(),
             reconnect_time: settings.reconnect_time,
+            has_inherited: false,
         }
+    }
+
+    pub(crate) fn begin_update(&mut self) {
+        self.admission.begin_update();
+        self.receiver.begin_update();
     }
 
     /// Reads the transport, and then lets go of whoever has been silent or away for too long.
     pub(crate) fn receive(&mut self, parts: &mut OtherParts<'_>, transport: &mut dyn Transport) {
-        self.admission.begin_update();
+        if std::mem::take(&mut self.has_inherited) {
+            self.roster.members_mut().await_all(parts.simulation.now());
+        }
         self.receiver.receive(&mut self.roster, &mut self.admission, parts, transport);
         let now = parts.simulation.now();
         self.admission.expire(now, &mut self.roster);
         self.roster.close_links(parts, transport);
+        self.roster.links_mut().flush_answers(transport);
         // One who has come back in time keeps its seat while it waits for its verdict.
         let away_until = |owner: OwnerId| self.admission.waiting_since(owner).unwrap_or(now);
         self.roster.unseat_absent(self.reconnect_time, away_until, parts);
@@ -142,5 +154,61 @@ impl Sessions {
     /// Has the next update end a link.
     pub(crate) fn drop_link_later(&mut self, link: LinkId, closing: Closing) {
         self.roster.drop_link_later(link, closing);
+    }
+}
+
+/// What a save or a standby needs.
+impl Sessions {
+    pub(crate) fn take_news(&mut self) -> Vec<LinkNews> {
+        std::mem::take(self.roster.news())
+    }
+
+    pub(crate) fn is_open(&self, link: LinkId) -> bool {
+        self.roster.links().get(link).is_some()
+    }
+
+    /// Keeps a link that has no seat open, and has its end reported as [`LinkNews::StandbyGone`].
+    pub(crate) fn give_to_standby(&mut self, link: LinkId) {
+        if let Some(link) = self.roster.links_mut().get_mut(link) {
+            link.give_to_standby();
+        }
+    }
+
+    pub(crate) fn drop_all_links(
+        &mut self,
+        closing: &Closing,
+        parts: &mut OtherParts<'_>,
+        transport: &mut dyn Transport,
+    ) {
+        self.roster.close_links(parts, transport);
+        for link in self.roster.links().ids() {
+            self.roster.drop_link(link, closing.clone(), parts, transport);
+        }
+    }
+
+    /// The seats that have been given at least once.
+    pub(crate) fn seats_used(&self) -> impl Iterator<Item = Seat> + use<> {
+        (0..self.roster.members().seats_used()).map(Seat)
+    }
+
+    /// The last Owner of one of those, and the member if it is still there.
+    pub(crate) fn seat(&self, seat: Seat) -> Option<(OwnerId, Option<&Member>)> {
+        self.roster.members().seat(seat)
+    }
+
+    /// The seats whose members have changed since the last call.
+    pub(crate) fn take_changed_seats(&mut self) -> SeatSet {
+        self.roster.members_mut().take_changed()
+    }
+
+    /// Adds the next seat as an earlier Authority left it.
+    pub(crate) fn inherit(
+        &mut self,
+        last: OwnerId,
+        member: Option<Member>,
+        range: Option<RangeId>,
+    ) {
+        self.roster.members_mut().inherit(last, member, range);
+        self.has_inherited = true;
     }
 }

@@ -6,17 +6,21 @@ use std::net::SocketAddr;
 use super::{
     admission::Admission,
     links::Link,
-    roster::{OtherParts, Roster, report_refusal},
+    roster::{LinkNews, OtherParts, Roster, report_refusal},
 };
 use crate::{
     authority::{notice::Notice, protocol_1, time::TooManyCommands},
-    bits::{DecodeError, Reader},
+    bits::{DecodeError, Put, Reader},
+    evolution::Payloads,
     id::{OwnerId, Seat},
     transport::{Cause, Incoming, LinkId, Transport},
     wire::{
         closing::Closing,
         command::Command,
-        limits::{COMMANDS_PENDING_MAX, DATAGRAM_BYTES_MAX, HELLO_BYTES_MAX, UPSTREAM_BYTES_MAX},
+        limits::{
+            COMMANDS_PENDING_MAX, DATAGRAM_BYTES_MAX, HELLO_BYTES_MAX, INPUT_BYTES_MAX,
+            UPSTREAM_BYTES_MAX,
+        },
         report::{Report, Upstream},
         stream::{Inbox, Kind},
         versions::Protocol,
@@ -45,6 +49,10 @@ impl Receiver {
         &self.messages
     }
 
+    pub(super) fn begin_update(&mut self) {
+        self.messages.clear();
+    }
+
     pub(super) fn receive(
         &mut self,
         roster: &mut Roster,
@@ -52,7 +60,6 @@ impl Receiver {
         parts: &mut OtherParts<'_>,
         transport: &mut dyn Transport,
     ) {
-        self.messages.clear();
         for _ in 0..INCOMING_MAX {
             let Some((link, incoming)) = transport.receive() else { break };
             let handled = match incoming {
@@ -105,10 +112,19 @@ impl Receiver {
                 (Kind::Hello, None) if !link.is_waiting() => {
                     admission.greet(id, body, roster, parts)?
                 }
-                (Kind::Command, Some(owner)) => take_command(owner, link.protocol(), body, parts)?,
+                (Kind::Command, Some(owner)) => take_command(owner, link, body, parts)?,
                 (Kind::Message, Some(owner)) => {
-                    let message = read_payload(PayloadClass::Message, body, parts);
+                    let message = read_message(link, body, parts);
                     self.take_message(owner, message.map_err(malformed)?, parts);
+                }
+                (Kind::Probe, None) if !link.is_waiting() => {
+                    link.forget_stream_bytes();
+                    let mut term: Vec<u8> = Vec::new();
+                    term.put_varint(parts.lineage.term);
+                    roster.links_mut().answer(id, Kind::Probe, &term)?;
+                }
+                (Kind::Standby, None) if link.is_standbys() || !link.is_waiting() => {
+                    roster.news().push(LinkNews::FromStandby(id, body.rest().to_vec()));
                 }
                 _ => return Err(malformed(DecodeError::Invalid("kind of message"))),
             }
@@ -168,7 +184,7 @@ impl Receiver {
         let peer = channel.peer();
         let read = self.report.read(bytes, peer.session, peer.protocol, timeline.present())?;
         if let Upstream::Message { number, payload } = read {
-            let message = read_payload(PayloadClass::Message, payload, parts)?;
+            let message = read_message(link, payload, parts)?;
             if link.is_new_message(number) {
                 self.take_message(owner, message, parts);
             }
@@ -176,6 +192,15 @@ impl Receiver {
         }
 
         channel.check_report(&self.report)?;
+        let dialect = link.dialect();
+        if let Some(dialect) = dialect {
+            for input in &mut self.report.inputs {
+                dialect.translate_input(&mut input.bytes)?;
+                if input.bytes.len() > INPUT_BYTES_MAX {
+                    return Err(DecodeError::Invalid("input"));
+                }
+            }
+        }
         let mut distinct = self.report.inputs.chunk_by(|a, b| a.bytes == b.bytes);
         if !distinct.all(|inputs| timeline.is_input(&inputs[0].bytes)) {
             return Err(DecodeError::Invalid("input"));
@@ -183,7 +208,10 @@ impl Receiver {
         self.commands.clear();
         let mut commands = Reader::new(&self.report.command_bytes);
         while !commands.is_empty() {
-            let command = Command::read(&mut commands, &timeline.world.registry)?;
+            let command = Command::read(
+                &mut commands,
+                Payloads { registry: &timeline.world.registry, dialect },
+            )?;
             let is_allowed =
                 parts.simulation.check_command(Seat::of(owner), command.number).is_ok();
             if !is_allowed || timeline.seat(owner).is_none() {
@@ -196,6 +224,7 @@ impl Receiver {
             &self.report.write_bytes,
             self.report.newest,
             &timeline.world,
+            dialect,
             &mut self.writes,
         )?;
 
@@ -231,19 +260,19 @@ fn open(
 /// Takes a command from the stream.
 fn take_command(
     owner: OwnerId,
-    protocol: Option<Protocol>,
+    link: &Link,
     mut body: Reader<'_>,
     parts: &mut OtherParts<'_>,
 ) -> Result<(), Closing> {
     let seat = Seat::of(owner);
     let simulation = &mut *parts.simulation;
-    let registry = &simulation.world().registry;
-    let is_numbered = protocol != Some(Protocol::V1);
+    let payloads = Payloads { registry: &simulation.world().registry, dialect: link.dialect() };
+    let is_numbered = link.protocol() != Some(Protocol::V1);
     let command = if is_numbered {
-        Command::read(&mut body, registry)
+        Command::read(&mut body, payloads)
     } else {
         let taken = simulation.input_status(seat).map_or(0, |status| status.commands);
-        protocol_1::read_command(taken, &mut body, registry)
+        protocol_1::read_command(taken, &mut body, payloads)
     };
     let command = command.and_then(|command| body.finish().map(|()| command)).map_err(malformed)?;
 
@@ -260,12 +289,14 @@ fn take_command(
     Ok(())
 }
 
-fn read_payload(
-    class: PayloadClass,
+fn read_message(
+    link: &Link,
     mut body: Reader<'_>,
     parts: &OtherParts<'_>,
 ) -> Result<Payload, DecodeError> {
-    let payload = parts.simulation.world().registry.read_payload(class, &mut body)?;
+    let payloads =
+        Payloads { registry: &parts.simulation.world().registry, dialect: link.dialect() };
+    let payload = payloads.read(PayloadClass::Message, &mut body)?;
     body.finish()?;
     Ok(payload)
 }

@@ -19,7 +19,7 @@ use crate::{
     id::{OwnerId, Seat},
     transport::{Cause, LinkId, Transport},
     wire::{
-        Catalog, SnapshotNumber,
+        Catalog, Lineage, SnapshotNumber,
         closing::Closing,
         handshake::{SeatKey, Welcome},
         versions::{Capabilities, Protocol},
@@ -35,10 +35,22 @@ pub(crate) struct OtherParts<'a> {
     pub(crate) slots: &'a Slots,
     /// The last snapshot taken.
     pub(crate) snapshot: SnapshotNumber,
+    pub(crate) lineage: Lineage,
     pub(crate) simulation: &'a mut Simulation,
     pub(crate) interest: &'a mut Interest,
     pub(crate) channels: &'a mut Channels,
     pub(crate) notices: &'a mut Notices,
+}
+
+/// What the succession has to hear of.
+#[derive(Debug)]
+pub(crate) enum LinkNews {
+    /// A new member is about to be welcomed on this link.
+    Seated(LinkId),
+    Connected(OwnerId),
+    /// The body of a message.
+    FromStandby(LinkId, Vec<u8>),
+    StandbyGone(LinkId, Closing),
 }
 
 /// What the two ends of a link have in common.
@@ -72,6 +84,7 @@ pub(super) struct Roster {
     forgotten: Vec<(LinkId, String)>,
     /// A new member's budget.
     default_budget: Option<u32>,
+    news: Vec<LinkNews>,
 }
 
 impl Roster {
@@ -82,6 +95,7 @@ impl Roster {
             closing: Vec::new(),
             forgotten: Vec::new(),
             default_budget,
+            news: Vec::new(),
         }
     }
 
@@ -95,6 +109,14 @@ impl Roster {
 
     pub(super) fn members(&self) -> &Members {
         &self.members
+    }
+
+    pub(super) fn members_mut(&mut self) -> &mut Members {
+        &mut self.members
+    }
+
+    pub(super) fn news(&mut self) -> &mut Vec<LinkNews> {
+        &mut self.news
     }
 
     /// Gives a new Owner the seat that its key names.
@@ -115,7 +137,7 @@ impl Roster {
             parts.simulation.join(owner, view_rules);
         }
         let range = parts.simulation.timeline().seat(owner).map(|log| log.range());
-        self.members.add(Member::new(key, spectator, self.default_budget), range);
+        self.members.add(Member::new(owner, key.digest(), spectator, self.default_budget), range);
         parts.interest.add_viewer(owner, spectator);
         parts.notices.push(Notice::Joined { owner, spectator });
     }
@@ -132,11 +154,12 @@ impl Roster {
     /// Makes `link` a member's connection, in place of any other, and welcomes it there.
     pub(super) fn connect(
         &mut self,
-        owner: OwnerId,
+        key: SeatKey,
         link: LinkId,
         agreed: Agreed,
         parts: &mut OtherParts<'_>,
     ) {
+        let owner = key.owner;
         let replaced = Closing::new(Cause::Replaced, "the Owner has connected again elsewhere");
         self.disconnect_quietly(owner, replaced, parts);
         let Some((member, session)) = self.members.connect(owner) else { return };
@@ -145,7 +168,7 @@ impl Roster {
         let joined = timeline.seat(owner).map(|log| log.joined());
         let welcome = Welcome {
             capabilities: agreed.capabilities,
-            key: member.key(),
+            key,
             session,
             spectator: member.is_spectator(),
             strict: timing.strict,
@@ -156,6 +179,7 @@ impl Roster {
             // A returning Owner's first group is of the horizon, which may trail the present.
             frame: joined.unwrap_or_default().max(timeline.horizon()),
             snapshot: parts.snapshot,
+            lineage: parts.lineage,
         };
         let budget = Budget::new(timing.bytes_per_send(member.budget()));
         let now = parts.simulation.now();
@@ -169,6 +193,7 @@ impl Roster {
         parts.interest.introduce(Seat::of(owner), parts.slots, parts.channels);
         parts.simulation.connect(owner);
         self.links.assign(link, owner, now);
+        self.news.push(LinkNews::Connected(owner));
     }
 
     /// Takes away a member's connection, if it has one, without a notice. The next update closes it.
@@ -235,6 +260,9 @@ impl Roster {
     /// An Owner keeps its seat for a while after its link has ended, unless it has left.
     fn forget_link(&mut self, link: LinkId, closing: Closing, parts: &mut OtherParts<'_>) {
         let Some(lost) = self.links.remove(link) else { return };
+        if lost.is_standbys() {
+            return self.news.push(LinkNews::StandbyGone(link, closing));
+        }
         let Some(owner) = lost.owner() else { return report_refusal(closing, parts) };
         let Closing { cause, reason } = closing;
         parts.channels.remove(Seat::of(owner));

@@ -124,7 +124,7 @@ impl InputProgress {
         }
         let owner = self.owner;
         let present = timeline.present();
-        let horizon = timeline.horizon();
+        let horizon = timeline.first_open();
         let newest = report.newest;
         // An Owner who hears nothing cannot tell a cut link from an Authority that hangs. Its inputs
         // count in the first case. In the second they run far ahead, and it must be free to give
@@ -182,7 +182,7 @@ impl InputProgress {
         timeline: &mut Timeline,
     ) -> Option<Frame> {
         let present = timeline.present();
-        let first_open = timeline.seat(self.owner)?.joined().max(timeline.horizon());
+        let first_open = timeline.seat(self.owner)?.joined().max(timeline.first_open());
         let mut wrong_from: Option<Frame> = None;
         for StampedWrite { frame, payload } in
             writes.drain(..).filter(|write| write.frame >= self.wanted)
@@ -239,7 +239,7 @@ impl InputProgress {
         let owner = self.owner;
         let present = timeline.present();
         let joined = timeline.seat(owner).map_or(present, |seat| seat.joined());
-        let reachable = if stamp < joined.max(timeline.horizon()) {
+        let reachable = if stamp < joined.max(timeline.first_open()) {
             present
         } else {
             stamp.min(present + timing.lead_frames_max)

@@ -1,7 +1,8 @@
 //! Advancing the present, and the horizon behind it.
 //!
 //! The horizon is the least first-unconfirmed frame of the playing Owners, never past the present
-//! and never further behind it than the window. It moves only after any replay has run.
+//! and never further behind it than the window. It moves only after any replay has run. With a
+//! standby, that rule only *seals* frames, and the horizon follows as the standby confirms them.
 
 mod clock;
 mod commands;
@@ -25,12 +26,20 @@ use super::{
 use crate::{
     error::Error,
     game::ViewRules,
-    id::{Frame, Layout, OwnerId, Seat},
+    id::{Entity, Frame, Layout, OwnerId, Seat},
     recording::{Recorder, RecordingError},
     timeline::{Committed, Runner, StaleReference, Timeline},
     wire::{Catalog, command::Command, feedback::Feedback, report::Report, writes::StampedWrite},
     world::{Payload, World},
 };
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Motion {
+    Running,
+    /// One more frame takes in the changes from outside `step` that wait for it.
+    Stopping,
+    Stopped,
+}
 
 /// The Authority's timeline, and all that decides when it advances, replays and commits.
 pub(crate) struct Simulation {
@@ -43,16 +52,26 @@ pub(crate) struct Simulation {
     wrong_from: Option<Frame>,
     /// Since when a strict match has waited for an Owner.
     paused_since: Option<Duration>,
+    motion: Motion,
     check_determinism: bool,
     recorder: Option<Recorder>,
+    /// Whether a standby is sent the log.
+    is_followed: bool,
+    /// Whether the match had frames before this Authority's first.
+    is_resumed: bool,
     frames: u64,
     rollbacks: u64,
     frames_replayed: u64,
 }
 
 impl Simulation {
-    pub(crate) fn new(mut timeline: Timeline, settings: &Settings, timing: Timing) -> Self {
-        timeline.start(timing.rules, settings.first_frame);
+    /// Takes a timeline that has started.
+    pub(crate) fn new(
+        timeline: Timeline,
+        settings: &Settings,
+        timing: Timing,
+        is_resumed: bool,
+    ) -> Self {
         Self {
             timeline,
             timing,
@@ -61,7 +80,10 @@ impl Simulation {
             wrong_from: None,
             paused_since: None,
             check_determinism: settings.check_determinism,
+            motion: Motion::Running,
             recorder: None,
+            is_followed: false,
+            is_resumed,
             frames: 0,
             rollbacks: 0,
             frames_replayed: 0,
@@ -103,9 +125,31 @@ impl Simulation {
         self.clock.next_frame_at()
     }
 
-    /// Whether a strict match is waiting for an Owner.
+    /// Whether a strict match is waiting for an Owner, or the match is held.
     pub(crate) fn is_paused(&self) -> bool {
-        self.paused_since.is_some()
+        self.paused_since.is_some() || self.is_held()
+    }
+
+    /// Whether the match has stopped, or has run as far ahead of its horizon as it may.
+    fn is_held(&self) -> bool {
+        let uncommitted = self.timeline.present().since(self.timeline.horizon());
+        self.motion == Motion::Stopped || uncommitted >= self.timing.uncommitted_frames_max
+    }
+
+    /// Has the match stand still after one more frame, with nothing left open.
+    pub(crate) fn stop(&mut self) {
+        if self.motion == Motion::Running {
+            self.motion = Motion::Stopping;
+        }
+    }
+
+    pub(crate) fn go_on(&mut self) {
+        self.motion = Motion::Running;
+    }
+
+    /// Whether it has stopped, and all that it has simulated has committed.
+    pub(crate) fn is_stopped(&self) -> bool {
+        self.motion == Motion::Stopped && self.timeline.horizon() == self.timeline.present()
     }
 
     /// Begins an update. After a long stall the time is let go, and not made up for.
@@ -215,7 +259,7 @@ impl Simulation {
     /// Stops the clock while a strict match waits for an Owner. Returns that Owner's seat once the
     /// wait is longer than the timeout.
     pub(crate) fn wait_for_the_slowest(&mut self) -> Option<Seat> {
-        if self.may_advance() {
+        if self.may_advance() || self.motion != Motion::Running {
             self.paused_since = None;
             return None;
         }
@@ -230,13 +274,19 @@ impl Simulation {
     pub(crate) fn advance(&mut self, runner: &mut dyn Runner) -> Result<(), Error> {
         let before = self.timeline.present();
         let mut first_difference = None;
-        while self.timeline.present() <= self.clock.newest_due() && self.may_advance() {
+        while !self.is_held() && (self.motion == Motion::Stopping || self.is_frame_due()) {
             self.timeline.advance(runner, None);
+            if self.motion == Motion::Stopping {
+                self.motion = Motion::Stopped;
+            }
             self.frames += 1;
             if self.check_determinism {
                 let difference = self.timeline.check_last_frame(runner);
                 first_difference = first_difference.or(difference);
             }
+        }
+        if self.is_held() {
+            self.clock.hold_at(self.timeline.present());
         }
         let frames_passed = self.timeline.present().since(before);
         let window_start = self.window_start();
@@ -249,34 +299,74 @@ impl Simulation {
         }
     }
 
+    fn is_frame_due(&self) -> bool {
+        self.timeline.present() <= self.clock.newest_due() && self.may_advance()
+    }
+
     fn window_start(&self) -> Frame {
         self.timeline.present() - self.timing.window_frames
     }
 
-    /// Moves the horizon as far as it may go. Returns whether it moved, and if so fills `committed`.
-    pub(crate) fn commit(&mut self, committed: &mut Committed, notices: &mut Notices) -> bool {
+    /// Closes the frames that no input may change any more.
+    pub(crate) fn seal(&mut self) {
         debug_assert!(self.wrong_from.is_none(), "the horizon waits for a pending replay");
         let present = self.timeline.present();
         let holding =
             self.inputs.values().filter_map(|inputs| inputs.holds_horizon_at(&self.timing));
-        let horizon = holding.min().unwrap_or(present).clamp(self.window_start(), present);
+        let held = holding.min().filter(|_| self.motion != Motion::Stopped);
+        let sealed = held.unwrap_or(present).clamp(self.window_start(), present);
+        if sealed > self.timeline.first_open() {
+            self.timeline.seal(sealed);
+            for inputs in self.inputs.values_mut() {
+                inputs.note_commit(sealed);
+            }
+        }
+    }
+
+    /// Moves the horizon over the sealed frames before `limit`. Returns whether it moved, and if so fills `committed`.
+    pub(crate) fn commit(
+        &mut self,
+        limit: Option<Frame>,
+        committed: &mut Committed,
+        notices: &mut Notices,
+    ) -> bool {
+        let sealed = self.timeline.first_open();
+        let horizon = limit.map_or(sealed, |limit| limit.min(sealed));
         if horizon <= self.timeline.horizon() {
             return false;
         }
         self.record_until(horizon, notices);
         self.timeline.commit(horizon, committed);
-        for inputs in self.inputs.values_mut() {
-            inputs.note_commit(horizon);
-        }
         for &StaleReference { owner, target, frame } in &committed.stale_references {
             notices.push(Notice::StaleReference { owner, target, frame });
         }
         true
     }
 
-    /// Gives up the history that neither a rollback nor lag compensation can reach.
-    pub(crate) fn trim_history(&mut self) {
-        self.timeline.trim_history();
+    /// Drops all that is left of an entity whose death has been sent.
+    pub(crate) fn release(&mut self, entity: Entity) {
+        if let Some(recorder) = &mut self.recorder {
+            recorder.before_release(entity, &self.timeline.world);
+        }
+        self.timeline.world.release(entity);
+    }
+
+    /// Gives up the history that neither a rollback nor lag compensation can reach, nor a keyframe that
+    /// needs these frames.
+    pub(crate) fn trim_history(&mut self, needed: [Option<Frame>; 2]) {
+        let recorded = self.recorder.as_ref().and_then(Recorder::oldest_needed);
+        let needed = needed.into_iter().chain([recorded]).flatten();
+        self.timeline.trim_history_before(needed.fold(self.timeline.oldest_needed(), Frame::min));
+    }
+
+    /// Says whether a standby needs the log of each frame from the present on.
+    pub(crate) fn set_followed(&mut self, is_followed: bool) {
+        self.is_followed = is_followed;
+        self.keep_logs();
+    }
+
+    fn keep_logs(&mut self) {
+        self.timeline.keep_edit_values(self.is_followed || self.recorder.is_some());
     }
 
     pub(crate) fn start_recording(
@@ -284,18 +374,26 @@ impl Simulation {
         out: Box<dyn Write + Send + Sync>,
         catalog: &Catalog,
     ) -> Result<(), RecordingError> {
-        if self.frames > 0 || self.recorder.is_some() {
+        if self.recorder.is_some() {
             return Err(RecordingError::Late);
         }
-        self.recorder = Some(Recorder::start(out, &self.timeline, self.layout(), catalog)?);
-        self.timeline.keep_edit_values(true);
+        let is_mid_match = self.frames > 0 || self.is_resumed;
+        let keyframe_frames = self.timing.keyframe_frames;
+        self.recorder =
+            Some(Recorder::start(out, &self.timeline, catalog, is_mid_match, keyframe_frames)?);
+        self.keep_logs();
         Ok(())
     }
 
+    pub(crate) fn finish_recording(&mut self) -> Result<(), RecordingError> {
+        self.take_recorder().map_or(Ok(()), |recorder| recorder.finish(&self.timeline))
+    }
+
     /// Stops recording, and returns the recorder if there was one.
-    pub(crate) fn take_recorder(&mut self) -> Option<Recorder> {
-        self.timeline.keep_edit_values(false);
-        self.recorder.take()
+    fn take_recorder(&mut self) -> Option<Recorder> {
+        let recorder = self.recorder.take();
+        self.keep_logs();
+        recorder
     }
 
     /// Records the frames that are about to commit. A recording that fails stops, and the match

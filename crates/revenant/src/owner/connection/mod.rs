@@ -21,22 +21,25 @@ mod receiving;
 
 mod sending;
 
+mod schemas;
+
 use std::time::Duration;
 
 pub(crate) use receiving::Receiver;
 pub(crate) use session::Session;
 pub(crate) use view_clock::Received;
 
-use self::{receiving::Chunks, sending::Sender};
+use self::{receiving::Chunks, schemas::Schemas, sending::Sender};
 use crate::{
     bits::{DecodeError, Reader},
     error::Error,
     health::{LinkHealth, SteadyTime},
     id::Frame,
     owner::{notice::Status, settings::OwnerSettings},
+    schema::from_bytes,
     transport::{Cause, Incoming, LinkId, Transport},
     wire::{
-        Catalog, Delivery,
+        Catalog, Delivery, Lineage, Successor,
         closing::{Closing, LEAVING},
         handshake::{Hello, SeatKey, Welcome},
         limits::DOWNSTREAM_BYTES_MAX,
@@ -55,8 +58,12 @@ const INCOMING_MAX: usize = 1 << 16;
 /// There is a session exactly while the status is `Loading` or `Playing`.
 pub(crate) struct Connection {
     settings: OwnerSettings,
-    /// The catalog, as the greeting carries it.
-    schema: Vec<u8>,
+    schemas: Schemas,
+    /// That of the last Authority that gave this Owner its seat, and what it has said of the next.
+    lineage: Option<Lineage>,
+    successor: Successor,
+    /// Whether reading stops until the next update. What a rewind has released must be gone before its ids come again.
+    is_pausing: bool,
     /// The key of the seat that the Authority has given.
     key: Option<SeatKey>,
     is_spectator: bool,
@@ -82,17 +89,20 @@ pub(crate) struct Connection {
     cause: Option<Cause>,
     /// Whether every Echo that the Owner could see as the session began has arrived.
     has_echoes: bool,
+    /// Whether there were others then, which it could not see.
+    was_any_hidden: bool,
     datagrams_refused: u64,
 }
 
 impl Connection {
     pub(crate) fn new(settings: OwnerSettings, catalog: &Catalog) -> Self {
-        let mut schema = Vec::new();
-        catalog.write(&mut schema);
         Self {
             is_spectator: settings.spectator,
             settings,
-            schema,
+            schemas: Schemas::new(catalog),
+            lineage: None,
+            successor: Successor::default(),
+            is_pausing: false,
             key: None,
             steady: SteadyTime::default(),
             now: Duration::ZERO,
@@ -108,6 +118,7 @@ impl Connection {
             failure: None,
             cause: None,
             has_echoes: false,
+            was_any_hidden: false,
             datagrams_refused: 0,
         }
     }
@@ -118,6 +129,19 @@ impl Connection {
 
     pub(crate) fn seat_key(&self) -> Option<SeatKey> {
         self.key
+    }
+
+    pub(crate) fn term(&self) -> Option<u64> {
+        self.lineage.map(|lineage| lineage.term)
+    }
+
+    pub(crate) fn successor(&self) -> &Successor {
+        &self.successor
+    }
+
+    /// How much longer the Authority has been silent than its snapshots are apart, while there is a session.
+    pub(crate) fn overdue(&self) -> Option<Duration> {
+        Some((self.now - self.last_heard).saturating_sub(self.session()?.send_time()))
     }
 
     pub(crate) fn is_spectator(&self) -> bool {
@@ -179,7 +203,16 @@ impl Connection {
     /// Reads all that the transport has. A bad datagram is counted and changes nothing. A bad
     /// stream cannot be read on, so it ends the link.
     pub(crate) fn receive(&mut self, transport: &mut dyn Transport, receiver: &mut impl Receiver) {
+        if std::mem::take(&mut self.is_pausing)
+            && self.link.is_some()
+            && let Err(closing) = self.read_stream(&[], receiver)
+        {
+            self.close(closing, transport);
+        }
         for _ in 0..INCOMING_MAX {
+            if self.is_pausing {
+                break;
+            }
             let Some((link, incoming)) = transport.receive() else { break };
             let is_ours = self.link == Some(link);
             match incoming {
@@ -217,12 +250,19 @@ impl Connection {
         self.last_heard = self.now;
         self.inbox = Inbox::default();
         self.chunks = Chunks::default();
+        self.schemas.start_link();
+        self.sender.start_link();
+        self.greet();
+    }
+
+    fn greet(&mut self) {
         self.sender.greet(&Hello {
             capabilities: Capabilities::OURS,
             spectator: self.is_spectator,
             key: self.key.or(self.settings.key),
             token: &self.settings.token,
-            schema: &self.schema,
+            schema: self.schemas.listing(),
+            types: self.schemas.types(),
         });
     }
 
@@ -276,10 +316,15 @@ impl Connection {
         self.last_heard = self.now;
         let mut inbox = std::mem::take(&mut self.inbox);
         inbox.push(bytes);
-        while let Some(message) = inbox.pop(DOWNSTREAM_BYTES_MAX).map_err(malformed)? {
+        while !self.is_pausing
+            && let Some(message) = inbox.pop(DOWNSTREAM_BYTES_MAX).map_err(malformed)?
+        {
             let (kind, body) = Kind::split(message).map_err(malformed)?;
             if kind == Kind::Welcome && self.session.is_none() {
                 self.read_welcome(body, receiver)?;
+            } else if kind == Kind::Catalog && self.session.is_none() {
+                self.schemas.read_newer(body.rest())?;
+                self.greet();
             } else {
                 self.read_message(kind, body, receiver).map_err(malformed)?;
             }
@@ -302,8 +347,19 @@ impl Connection {
                 format!("the Authority's welcome cannot be read: {error}"),
             )
         })?;
-        let session = Session::new(welcome, &self.settings, self.now);
-        receiver.welcome(&session, self.key.map(|key| key.owner))?;
+        let lineage = welcome.lineage;
+        if let Some(known) = self.term().filter(|&known| lineage.term < known) {
+            let reason = format!(
+                "this Authority has term {}, and the match is in term {known}",
+                lineage.term
+            );
+            return Err(Closing::new(Cause::Superseded, reason));
+        }
+        let session = Session::new(welcome, self.lineage, &self.settings, self.now);
+        receiver.welcome(&session, self.key.map(|key| key.owner), self.schemas.catalog())?;
+        self.lineage = Some(lineage);
+        self.successor = Successor::default();
+        self.is_pausing = session.rewound_to().is_some();
         tracing::debug!(owner = ?session.owner(), "the Authority gave this Owner a seat");
         self.key = Some(session.welcome().key);
         // A seat's key outweighs the setting.
@@ -323,17 +379,27 @@ impl Connection {
         if self.session.is_none() {
             return Err(DecodeError::Invalid("first message"));
         }
+        if kind == Kind::Successor {
+            self.successor = from_bytes(body.rest())?;
+            return Ok(());
+        }
         if kind != Kind::Chunk {
             return receiver.message(kind, body);
         }
         let Some(whole) = self.chunks.add(body)? else { return Ok(()) };
-        let (kind, body) = Kind::split(&whole)?;
+        let (kind, mut body) = Kind::split(&whole)?;
         if kind != Kind::Loaded {
             return receiver.chunked_message(kind, body);
         }
+        self.was_any_hidden = body.u8()? != 0;
         body.finish()?;
         self.has_echoes = true;
         Ok(())
+    }
+
+    /// Whether the Authority had entities that this Owner could not see, as its world finished arriving.
+    pub(crate) fn was_any_hidden(&self) -> bool {
+        self.was_any_hidden
     }
 
     /// Goes from `Loading` to `Playing` if the Echoes have arrived too. Returns whether it did.

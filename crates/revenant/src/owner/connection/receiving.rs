@@ -7,7 +7,7 @@ use crate::{
     bits::{DecodeError, Reader},
     id::{Frame, OwnerId},
     wire::{
-        SnapshotNumber,
+        Catalog, SnapshotNumber,
         closing::Closing,
         handshake::Welcome,
         limits::{DATAGRAM_BYTES_MAX, DOWNSTREAM_BYTES_MAX},
@@ -21,7 +21,12 @@ const TOO_LONG: DecodeError = DecodeError::Invalid("length, which is over the li
 /// Takes what the Authority sends. A method that fails has changed nothing.
 pub(crate) trait Receiver {
     /// A session begins. `earlier` is the seat of the session before. An error ends the link.
-    fn welcome(&mut self, session: &Session, earlier: Option<OwnerId>) -> Result<(), Closing>;
+    fn welcome(
+        &mut self,
+        session: &Session,
+        earlier: Option<OwnerId>,
+        catalog: &Catalog,
+    ) -> Result<(), Closing>;
 
     /// A stream message that came in one piece.
     fn message(&mut self, kind: Kind, body: Reader<'_>) -> Result<(), DecodeError>;

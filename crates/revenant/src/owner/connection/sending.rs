@@ -53,8 +53,11 @@ impl Default for Sender {
 
 impl Sender {
     /// Starts the stream of a new link.
-    pub(super) fn greet(&mut self, hello: &Hello<'_>) {
+    pub(super) fn start_link(&mut self) {
         self.outbox = Outbox::default();
+    }
+
+    pub(super) fn greet(&mut self, hello: &Hello<'_>) {
         self.bytes.clear();
         hello.write(&mut self.bytes);
         self.outbox.push(Kind::Hello, &[&self.bytes]);

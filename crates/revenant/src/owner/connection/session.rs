@@ -8,7 +8,8 @@ use crate::{
     id::{Frame, OwnerId},
     owner::settings::OwnerSettings,
     wire::{
-        SnapshotNumber, feedback::LinkStatus, handshake::Welcome, report::Report, snapshot::Head,
+        Lineage, SnapshotNumber, feedback::LinkStatus, handshake::Welcome, report::Report,
+        snapshot::Head,
     },
 };
 
@@ -32,6 +33,8 @@ struct SentAt {
 #[derive(Debug)]
 pub(crate) struct Session {
     welcome: Welcome,
+    /// That of the session before, if there was one.
+    earlier: Option<Lineage>,
     clocks: Clocks,
     acks: Acks,
     uplink: Uplink,
@@ -46,7 +49,12 @@ pub(crate) struct Session {
 }
 
 impl Session {
-    pub(super) fn new(welcome: Welcome, settings: &OwnerSettings, now: Duration) -> Self {
+    pub(super) fn new(
+        welcome: Welcome,
+        earlier: Option<Lineage>,
+        settings: &OwnerSettings,
+        now: Duration,
+    ) -> Self {
         Self {
             clocks: Clocks::new(
                 welcome.rules.frame_rate,
@@ -55,6 +63,7 @@ impl Session {
                 now,
             ),
             welcome,
+            earlier,
             acks: Acks::default(),
             uplink: Uplink::default(),
             status: Default::default(),
@@ -68,6 +77,16 @@ impl Session {
 
     pub(crate) fn welcome(&self) -> &Welcome {
         &self.welcome
+    }
+
+    /// Whether the session before was with another Authority.
+    pub(crate) fn has_moved(&self) -> bool {
+        self.earlier.is_some_and(|earlier| earlier != self.welcome.lineage)
+    }
+
+    /// The frame from which what earlier sessions have said may not hold.
+    pub(crate) fn rewound_to(&self) -> Option<Frame> {
+        self.welcome.lineage.differs_from(self.earlier?)
     }
 
     pub(crate) fn owner(&self) -> OwnerId {
@@ -92,7 +111,7 @@ impl Session {
     }
 
     /// The time from one snapshot to the next.
-    fn send_time(&self) -> Duration {
+    pub(super) fn send_time(&self) -> Duration {
         Duration::from_secs(1) / self.welcome.rules.frame_rate * self.welcome.rules.send_interval
     }
 

@@ -152,7 +152,8 @@ impl Comparer {
     ) -> Result<(), Box<Difference>> {
         let entity = record.entity();
         let at = Some(Epoch::outside(group.frame()));
-        let actual = record.value(table.id);
+        let actual = record.own_value(table);
+        let actual = actual.as_deref();
         if !record.speaks_for(table)
             || self.has_value(world, table.column, entity.index(), at, actual)
         {

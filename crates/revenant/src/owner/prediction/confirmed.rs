@@ -1,12 +1,13 @@
 //! The Predicted state as the Authority has confirmed it: all the groups so far, applied in turn.
 
-use std::{collections::VecDeque, ops::Range};
+use std::{borrow::Cow, collections::VecDeque, ops::Range};
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::{
     bits::{DecodeError, Reader},
+    evolution::Dialect,
     id::{Entity, Frame, OwnerId, Resting, Seat, is_construct},
     schema::Precision,
     timeline::{InputBytes, InputRun, Timeline},
@@ -51,7 +52,15 @@ impl Record {
 
     /// Whether the record says if the entity has this component.
     pub(super) fn speaks_for(&self, table: &TableInfo) -> bool {
-        table.space == Space::Entities && (self.is_controlled || !table.is_controller_only)
+        table.space == Space::Entities
+            && table.is_known()
+            && (self.is_controlled || !table.is_controller_only)
+    }
+
+    /// A value in the form that this build gives it.
+    pub(super) fn own_value(&self, table: &TableInfo) -> Option<Cow<'_, [u8]>> {
+        let own = table.own_form(self.value(table.id)?, Precision::Exact);
+        own.inspect_err(|error| tracing::error!(%error, "a confirmed value is damaged")).ok()
     }
 
     pub(super) fn value(&self, table: TableId) -> Option<&[u8]> {
@@ -118,6 +127,7 @@ pub(super) trait GroupListener {
 pub(super) struct GroupCheck<'a> {
     pub(super) welcome: &'a Welcome,
     pub(super) tables: &'a [TableInfo],
+    pub(super) dialect: Option<&'a Dialect>,
     pub(super) timeline: &'a Timeline,
 }
 
@@ -212,6 +222,12 @@ impl Confirmed {
         }
         self.check_ids(&read.start, check.welcome)?;
         read.relayed.read(&read.start.relayed)?;
+        if let Some(dialect) = check.dialect {
+            let relayed = read.relayed.runs.iter_mut().flat_map(|(_, run)| run);
+            for input in relayed.chain(&mut read.start.input) {
+                dialect.translate_input(input)?;
+            }
+        }
         self.check_relayed(&read.relayed, check)?;
 
         read.records.clear();
@@ -222,7 +238,12 @@ impl Confirmed {
             if read.records.len() * RECORD_OVERHEAD_BYTES > GROUP_BYTES_MAX {
                 return Err(OVER_THE_LIMIT);
             }
-            let head = records.read_head(&mut reader)?;
+            let mut head = records.read_head(&mut reader)?;
+            if let Some(joining) =
+                head.joining.as_mut().filter(|_| check.timeline.world.ignores_bundles)
+            {
+                joining.life.kind = 0;
+            }
             let first_value = read.values.len();
             self.read_values(&mut reader, head, check, read)?;
             read.records.push((head, first_value..read.values.len()));
@@ -314,11 +335,7 @@ impl Confirmed {
                 return Err(INVALID);
             }
             if let ValueChange::Set(bytes) = &change {
-                check
-                    .timeline
-                    .world
-                    .any_column(table.column)
-                    .check(&read.bytes[bytes.clone()], Precision::Exact)?;
+                table.check(&check.timeline.world, &read.bytes[bytes.clone()], Precision::Exact)?;
             }
             read.values.push((id, change));
         }

@@ -89,6 +89,7 @@ impl ReceivedGroups {
             let check = GroupCheck {
                 welcome: session.welcome(),
                 tables: &replica.catalog().tables,
+                dialect: replica.catalog().dialect(),
                 timeline,
             };
             match self.confirmed.read(group.bytes(), group.snapshot(), check, &mut self.read) {

@@ -287,19 +287,16 @@ impl Reconciler {
 /// Writes a value only if it differs, so that the others do not count as changed.
 fn write_value(record: &Record, table: &TableInfo, comparer: &mut Comparer, world: &mut World) {
     let index = record.entity().index();
-    let actual = record.value(table.id);
-    if record.speaks_for(table) && !comparer.has_value(world, table.column, index, None, actual) {
+    let actual = record.own_value(table);
+    if record.speaks_for(table)
+        && !comparer.has_value(world, table.column, index, None, actual.as_deref())
+    {
         put_value(record, table, world);
     }
 }
 
 fn put_value(record: &Record, table: &TableInfo, world: &mut World) {
-    let index = record.entity().index();
-    let column = world.any_column_mut(table.column);
-    let Some(bytes) = record.value(table.id) else { return column.erase(index) };
-    if let Err(error) = column.put_bytes(index, bytes, Precision::Exact) {
-        tracing::error!(%error, index, "a value that decoded on arrival does not any more");
-    }
+    table.put(world, record.entity().index(), record.value(table.id), Precision::Exact);
 }
 
 /// Logs why a replay is needed, and returns the correction if the prediction was wrong.

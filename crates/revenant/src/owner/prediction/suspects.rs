@@ -40,7 +40,7 @@ impl Suspects {
         world: &World,
     ) {
         let epochs = Epoch::outside(frames.start)..Epoch::outside(frames.end);
-        for table in tables {
+        for table in tables.iter().filter(|table| table.is_known()) {
             let column = world.any_column(table.column);
             column.written_among(confirmed.indexes(), epochs.clone(), &mut self.indexes);
             self.add_values(table);
@@ -59,7 +59,7 @@ impl Suspects {
         world: &World,
     ) {
         let count = self.places.len();
-        for table in tables {
+        for table in tables.iter().filter(|table| table.is_known()) {
             world.any_column(table.column).unflushed_among(confirmed.indexes(), &mut self.indexes);
             self.add_values(table);
         }

@@ -15,6 +15,7 @@ use super::{
 use crate::{
     bits::{DecodeError, PAGE, Quad, Reader},
     id::Entity,
+    schema::Precision,
     wire::{
         Against, LaneScratch, RING, SnapshotNumber, TableInfo,
         block::{Block, BlockKind, Blocks, Favour},
@@ -265,12 +266,11 @@ impl Applier {
         let newest = store.frequent_mut().put(numbers, self.at, values, present);
         let mut indexes = [0; PAGE];
         let count = keep_for_world(destinations, numbers, newest, values, quads, &mut indexes);
-        let column = world.any_column_mut(store.info().column);
         if present {
-            column.put_lanes(&indexes[..count], values);
+            store.info().put_lanes(world, &indexes[..count], values);
         } else {
             for &index in &indexes[..count] {
-                column.erase(index);
+                store.info().put(world, index, None, Precision::Declared);
             }
         }
     }

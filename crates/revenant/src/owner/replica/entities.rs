@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     error::Error,
-    id::Entity,
+    id::{Entity, Frame},
     wire::{
         Catalog, Slot, SnapshotNumber, Space,
         group::{Departure, GroupHead},
@@ -26,6 +26,8 @@ pub(crate) struct Entities {
     rows: Rows,
     /// The entities that were spawned after being Predicted, until a group as new as their spawn is used.
     spawned_predicted: Vec<Entity>,
+    /// The entities that had left this Owner's view as the last session ended, and were still shown. In id order.
+    left_view: Vec<Entity>,
     collisions: Collisions,
     reviews: Reviews,
     /// The columns of the `ControllerOnly` components.
@@ -38,6 +40,7 @@ impl Entities {
         Self {
             rows: Rows::new(catalog.replicated()),
             spawned_predicted: Vec::new(),
+            left_view: Vec::new(),
             collisions: Collisions::default(),
             reviews: Reviews::default(),
             private_columns: private.map(|table| table.column).collect(),
@@ -57,8 +60,29 @@ impl Entities {
             world.vacate(entity.index());
         }
         world.predict_nothing();
+        let has_left = |row: &&Row| row.end().is_some_and(|end| end.is_out_of_view());
+        self.left_view = self.rows.iter().filter(has_left).map(Row::entity).collect();
+        self.left_view.sort_unstable();
         self.rows = Rows::new(catalog.replicated());
         self.spawned_predicted.clear();
+    }
+
+    /// Whether the last session had said that an entity left the view, and not that it died.
+    pub(crate) fn had_left_view(&self, entity: Entity) -> bool {
+        self.left_view.binary_search(&entity).is_ok()
+    }
+
+    /// Ends the life of each entity that may have been born in `frame` or later. The match has gone back to that
+    /// frame, and may give their ids to others.
+    pub(crate) fn end_born_since(&mut self, frame: Frame, world: &mut World) {
+        let is_in_doubt = |entity: &Entity| {
+            !world.is_made_here(*entity)
+                && self.row_of(*entity).is_none_or(|row| row.first_frame() >= frame)
+        };
+        for entity in Vec::from_iter(world.shared_entities().filter(is_in_doubt)) {
+            self.reviews.now(entity);
+            world.bury(entity);
+        }
     }
 
     /// The row of an entity's newest tenancy.

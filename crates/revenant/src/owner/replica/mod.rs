@@ -102,28 +102,43 @@ pub(crate) struct CheckedBlocks(());
 
 impl Replica {
     pub(crate) fn new(catalog: Catalog, entities_max: u32, world: &World) -> Self {
-        let mut tables: Vec<Option<TableId>> = vec![None; world.registry.columns().count()];
-        for table in catalog.replicated() {
-            tables[table.column.0 as usize] = Some(table.id);
-        }
-        let mut cuts = world.cut_columns().filter_map(|column| tables[column.0 as usize]);
-        let cut_tables = [cuts.next(), cuts.next()];
-        Self {
+        let mut replica = Self {
             entities: Entities::new(&catalog),
-            applier: Applier::new(catalog.replicated(), world),
+            applier: Applier::default(),
             catalog,
             snapshots: Snapshots::new(Cadence::EVERY_FRAME, SnapshotNumber::NONE, Frame::default()),
             turns: Turns::default(),
             extrapolation_limit: 0.0,
-            tables,
-            cut_tables,
+            tables: Vec::new(),
+            cut_tables: [None; 2],
             keeps_older: false,
             oldest_shown: SnapshotNumber::NEWEST,
             entities_max: entities_max as usize,
             entities_in_view: 0,
             slots: Vec::new(),
             arrivals: Vec::new(),
+        };
+        replica.find_tables(world);
+        replica
+    }
+
+    /// Takes the catalog of the session that is about to start.
+    pub(crate) fn set_catalog(&mut self, catalog: &Catalog, world: &mut World) {
+        if catalog.dialect().or(self.catalog.dialect()).is_some() {
+            self.catalog = catalog.clone();
+            self.find_tables(world);
         }
+        world.ignores_bundles = catalog.dialect().is_some();
+    }
+
+    fn find_tables(&mut self, world: &World) {
+        self.tables = vec![None; world.registry.columns().count()];
+        for table in self.catalog.replicated().iter().filter(|table| table.is_known()) {
+            self.tables[table.column.0 as usize] = Some(table.id);
+        }
+        let mut cuts = world.cut_columns().filter_map(|column| self.tables[column.0 as usize]);
+        self.cut_tables = [cuts.next(), cuts.next()];
+        self.applier = Applier::new(self.catalog.replicated(), world);
     }
 
     pub(crate) fn start_session(
@@ -322,8 +337,7 @@ impl Replica {
         world: &mut World,
     ) -> Result<(), DecodeError> {
         let id = self.find_large(head)?;
-        let column = self.catalog.replicated()[head.table.place()].column;
-        world.any_column(column).check(value, Precision::Declared)?;
+        self.catalog.replicated()[head.table.place()].check(world, value, Precision::Declared)?;
         let dated = Dated { at: head.snapshot, since: head.snapshot };
         if let Some(id) = id
             && self.entities.rows_mut().put_rare(head.table, id, dated, Some(value), world)
@@ -534,7 +548,9 @@ impl Past for Replica {
 
     fn sample(&self, entity: Entity, column: ColumnId, time: f64) -> Option<Sample<'_>> {
         match self.series(entity, time).zip(self.store_of(column)) {
-            Some((series, store)) => series.sample(store, time),
+            Some((series, store)) => {
+                Some(Sample { map: store.info().map.as_deref(), ..series.sample(store, time)? })
+            }
             None => Some(Sample::PRESENT),
         }
     }

@@ -206,6 +206,10 @@ impl Rows {
         self.at_index(entity.index()).filter(|&id| self.get(id).entity == entity)
     }
 
+    pub(super) fn iter(&self) -> impl Iterator<Item = &Row> {
+        self.rows.iter()
+    }
+
     pub(super) fn stores(&self) -> &[Store] {
         &self.stores
     }

@@ -54,6 +54,7 @@ impl Steady {
             store.is_some_and(|store| store.rare().newest(id.0).since > self.from)
         };
         if !is_settled
+            || store.info().map.is_some()
             || store.frequent().present_since(id.0)? > self.from
             || is_cut(cuts[0])
             || is_cut(cuts[1])
@@ -64,7 +65,8 @@ impl Steady {
         let sample = match tracks.stored_pair(id.place(), self.from) {
             Some([from, to]) => {
                 let to = store.info().interpolates.then_some(Value::Lanes(to));
-                Sample { from: Value::Lanes(from), to, amount: self.amount, frames: self.frames }
+                let Self { amount, frames, .. } = self;
+                Sample { from: Value::Lanes(from), to, amount, frames, map: None }
             }
             None if self.is_whole && store.frequent().last_told(id.0) < Some(self.from) => {
                 Sample::still(Value::Lanes(tracks.value(id.place(), SnapshotNumber::NEWEST)))

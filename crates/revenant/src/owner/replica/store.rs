@@ -97,18 +97,11 @@ impl Store {
 
     /// Gives the entity at `index` the row's newest value, or takes the component off it.
     pub(super) fn write(&self, row: u32, world: &mut World, index: u32) {
-        let column = world.any_column_mut(self.info.column);
         if self.frequent.present_since(row).is_some() {
-            column.put_lanes(
-                &[index],
-                self.frequent.tracks().value(row as usize, SnapshotNumber::NEWEST),
-            );
-        } else if let Some(bytes) = self.rare.newest(row).bytes {
-            if let Err(error) = column.put_bytes(index, bytes, Precision::Declared) {
-                tracing::error!(%error, index, "a value that decoded on arrival does not any more");
-            }
+            let lanes = self.frequent.tracks().value(row as usize, SnapshotNumber::NEWEST);
+            self.info.put_lanes(world, &[index], lanes);
         } else {
-            column.erase(index);
+            self.info.put(world, index, self.rare.newest(row).bytes, Precision::Declared);
         }
     }
 }

@@ -120,6 +120,14 @@ impl EventLog {
         }
     }
 
+    /// Forgets the events from `frame` on, since the match has gone back to it. Predicted ones are cancelled.
+    pub(crate) fn forget_since(&mut self, frame: Frame) {
+        self.settle_before(Frame::new(u64::MAX));
+        self.waiting.retain(|waiting| waiting.event.key.frame < frame);
+        self.waiting_bytes =
+            self.waiting.iter().map(|waiting| waiting.event.payload.value.bytes.len()).sum();
+    }
+
     /// Reports the waiting events that the view has reached and that are due, and more if too many
     /// wait. `readiness` is also told for how long the view has been past an event's frame.
     pub(super) fn show_up_to(

@@ -96,8 +96,8 @@ impl ViewState {
     }
 
     /// The session's Echoes and its first group have arrived.
-    pub(crate) fn finish_loading(&mut self, world: &World) {
-        self.reviewer.finish_loading(world);
+    pub(crate) fn finish_loading(&mut self, world: &World, is_any_hidden: bool) {
+        self.reviewer.finish_loading(world, is_any_hidden);
     }
 
     pub(crate) fn begin_update(&mut self, now: Duration, world: &mut World) {

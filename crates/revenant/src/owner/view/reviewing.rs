@@ -33,6 +33,8 @@ pub(super) struct Reviewer {
     switched: Vec<Entity>,
     /// Whether the world still has entities from an earlier session.
     is_resyncing: bool,
+    /// For the review in which those go: whether they may be alive where this Owner cannot see them.
+    may_be_hidden: bool,
 }
 
 /// When to look again at an entity whose own `time` has not reached one of these frames, though the
@@ -53,6 +55,7 @@ impl Reviewer {
             unsettled: Vec::new(),
             switched: Vec::new(),
             is_resyncing: false,
+            may_be_hidden: false,
         }
     }
 
@@ -70,9 +73,10 @@ impl Reviewer {
     }
 
     /// The new session's world has arrived, so what it lacks of an earlier one's can go.
-    pub(super) fn finish_loading(&mut self, world: &World) {
+    pub(super) fn finish_loading(&mut self, world: &World, is_any_hidden: bool) {
         if self.is_resyncing {
             self.is_resyncing = false;
+            self.may_be_hidden = is_any_hidden;
             self.due.extend(world.shared_entities().filter(|&entity| !world.is_made_here(entity)));
         }
     }
@@ -136,6 +140,7 @@ impl Reviewer {
             }
         }
         self.due.clear();
+        self.may_be_hidden = false;
     }
 
     /// The entities that went on being shown in the last review, but on the other timeline.
@@ -198,6 +203,10 @@ impl Reviewer {
         }
 
         let Some(row) = row else {
+            // A death must never be taken back, so what may only be out of view is not said to have died.
+            let may_live =
+                if life.is_some() { self.may_be_hidden } else { entities.had_left_view(entity) };
+            let why = if may_live { Why::OutOfView } else { why };
             // After a reconnection, what was shown stays until the new world is known to lack it.
             return if !self.is_resyncing || life.is_none() {
                 Appearance::Gone(why)

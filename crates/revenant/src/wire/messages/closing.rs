@@ -3,10 +3,10 @@
 //! A transport carries only a line of text. The cause goes in front of it as `#` and a number, so
 //! that it crosses any transport, and survives one that cuts the text short.
 
-use crate::transport::Cause;
+use crate::transport::{Cause, Incoming, Transport};
 
 /// Each cause's number is its place here, so new ones go at the end.
-const CAUSES: [Cause; 19] = [
+const CAUSES: [Cause; 20] = [
     Cause::Closed,
     Cause::Full,
     Cause::Busy,
@@ -26,6 +26,7 @@ const CAUSES: [Cause; 19] = [
     Cause::Malformed,
     Cause::Unreachable,
     Cause::Untrusted,
+    Cause::Superseded,
 ];
 
 /// The reason that an Owner gives for leaving.
@@ -56,6 +57,19 @@ impl Closing {
         let (number, reason) = text.strip_prefix('#')?.split_once(' ')?;
         let cause = CAUSES.get(usize::from(number.parse::<u16>().ok()?));
         Some(Self::new(cause.copied().unwrap_or(Cause::Closed), reason))
+    }
+}
+
+/// Closes each link that has opened on a listener, for a server that has no match to offer.
+pub(crate) fn turn_away(listener: &mut dyn Transport, closing: &Closing) {
+    /// So that a flood cannot keep an update from ending.
+    const INCOMING_MAX: usize = 1 << 16;
+    for _ in 0..INCOMING_MAX {
+        match listener.receive() {
+            Some((link, Incoming::Opened)) => listener.close(link, &closing.write()),
+            Some(_) => {}
+            None => break,
+        }
     }
 }
 

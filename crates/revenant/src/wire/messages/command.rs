@@ -4,8 +4,9 @@
 use super::handshake::read_frame;
 use crate::{
     bits::{DecodeError, Put, Reader},
+    evolution::Payloads,
     id::Frame,
-    world::{Payload, PayloadClass, Registry},
+    world::{Payload, PayloadClass},
 };
 
 #[derive(Clone, Debug)]
@@ -24,18 +25,21 @@ impl Command {
         payload.write(out, |_| true);
     }
 
-    pub(crate) fn read(reader: &mut Reader<'_>, registry: &Registry) -> Result<Self, DecodeError> {
+    pub(crate) fn read(
+        reader: &mut Reader<'_>,
+        payloads: Payloads<'_>,
+    ) -> Result<Self, DecodeError> {
         let number = reader.varint()?;
-        Self::read_unnumbered(number, reader, registry)
+        Self::read_unnumbered(number, reader, payloads)
     }
 
     /// Reads all but the number.
     pub(crate) fn read_unnumbered(
         number: u64,
         reader: &mut Reader<'_>,
-        registry: &Registry,
+        payloads: Payloads<'_>,
     ) -> Result<Self, DecodeError> {
         let frame = read_frame(reader)?;
-        Ok(Self { number, frame, payload: registry.read_payload(PayloadClass::Command, reader)? })
+        Ok(Self { number, frame, payload: payloads.read(PayloadClass::Command, reader)? })
     }
 }

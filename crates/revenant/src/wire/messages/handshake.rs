@@ -7,9 +7,10 @@ use crate::{
     bits::{DecodeError, Put, Reader},
     game::ViewRules,
     id::{Frame, Layout, OwnerId},
+    schema::{from_bytes, to_bytes},
     timeline::Rules,
     wire::{
-        SnapshotNumber,
+        Digest, Lineage, SnapshotNumber,
         limits::{FRAME_RATE_MAX, FRAMES_APART_MAX, LEAD_SECONDS_LEAST, TOKEN_BYTES_MAX},
     },
 };
@@ -19,6 +20,10 @@ const MAGIC: [u8; 4] = *b"RVNT";
 const PREDICTION_FRAMES_MAX: u64 = 10_000;
 /// The welcome's extension that has [`Welcome::prediction_and_view_frames`].
 const FOLLOWING_LIMIT: u64 = 1;
+/// The welcome's extension that has [`Welcome::lineage`]. A match's first Authority leaves it out.
+const LINEAGE: u64 = 2;
+/// The hello's extension that has [`Hello::types`].
+const TYPES: u64 = 1;
 
 /// The secret that lets an Owner take its seat again after a lost connection.
 ///
@@ -45,10 +50,9 @@ impl SeatKey {
         Self { owner: OwnerId::new(u16::from_le_bytes([a, b]), u16::from_le_bytes([c, d])), secret }
     }
 
-    /// Compares in a time that does not tell how much of a guess was right.
-    pub(crate) fn matches(&self, other: &Self) -> bool {
-        let wrong = self.secret.iter().zip(other.secret).fold(0, |wrong, (a, b)| wrong | (a ^ b));
-        self.owner == other.owner && std::hint::black_box(wrong) == 0
+    /// What the Authority keeps in place of the key.
+    pub(crate) fn digest(self) -> Digest {
+        Digest::of(&self.to_bytes())
     }
 }
 
@@ -65,6 +69,8 @@ pub(crate) struct Hello<'a> {
     pub(crate) key: Option<SeatKey>,
     pub(crate) token: &'a [u8],
     pub(crate) schema: &'a [u8],
+    /// The Owner's types in full, once the Authority has sent its own.
+    pub(crate) types: Option<&'a [u8]>,
 }
 
 impl<'a> Hello<'a> {
@@ -72,7 +78,7 @@ impl<'a> Hello<'a> {
         out.put(&MAGIC);
         Versions::from(Protocol::V2).write(out);
         self.capabilities.write(out);
-        write_extensions(&[], out);
+        write_extensions(self.types.map(|types| (TYPES, types)).as_slice(), out);
         out.push(u8::from(self.spectator) | u8::from(self.key.is_some()) << 1);
         if let Some(key) = self.key {
             out.put(&key.to_bytes());
@@ -92,8 +98,14 @@ impl<'a> Hello<'a> {
     /// Reads what follows the versions.
     pub(crate) fn read(mut reader: Reader<'a>) -> Result<Self, DecodeError> {
         let capabilities = Capabilities::read(&mut reader)?;
-        read_extensions(&mut reader, |_, _| Ok(()))?;
-        Self::read_request(reader, capabilities)
+        let mut types = None;
+        read_extensions(&mut reader, |number, extension| {
+            if number == TYPES {
+                types = Some(extension.rest());
+            }
+            Ok(())
+        })?;
+        Ok(Self { types, ..Self::read_request(reader, capabilities)? })
     }
 
     /// Reads the part that is the same in every version.
@@ -107,7 +119,8 @@ impl<'a> Hello<'a> {
         if token.len() > TOKEN_BYTES_MAX {
             return Err(DecodeError::Invalid("token, which is too long"));
         }
-        Ok(Self { capabilities, spectator: flags & 1 != 0, key, token, schema: reader.rest() })
+        let spectator = flags & 1 != 0;
+        Ok(Self { capabilities, spectator, key, token, schema: reader.rest(), types: None })
     }
 }
 
@@ -130,6 +143,7 @@ pub(crate) struct Welcome {
     /// No group is of an earlier frame.
     pub(crate) frame: Frame,
     pub(crate) snapshot: SnapshotNumber,
+    pub(crate) lineage: Lineage,
 }
 
 /// Writes all that is fixed for a match. A recording starts with the same.
@@ -213,14 +227,17 @@ impl Welcome {
     pub(crate) fn write(&self, out: &mut Vec<u8>) {
         out.put_varint(Protocol::NEWEST.number());
         self.capabilities.write(out);
-        match self.prediction_and_view_frames {
-            Some(frames) => {
-                let mut bytes: Vec<u8> = Vec::new();
-                bytes.put_varint(frames);
-                write_extensions(&[(FOLLOWING_LIMIT, &bytes)], out);
-            }
-            None => write_extensions(&[], out),
+        let mut limit: Vec<u8> = Vec::new();
+        if let Some(frames) = self.prediction_and_view_frames {
+            limit.put_varint(frames);
         }
+        let mut lineage: Vec<u8> = Vec::new();
+        if self.lineage != Lineage::default() {
+            lineage.put_sized(&to_bytes(&self.lineage).expect("it has only numbers"));
+        }
+        let mut extensions = vec![(FOLLOWING_LIMIT, &limit[..]), (LINEAGE, &lineage[..])];
+        extensions.retain(|(_, bytes)| !bytes.is_empty());
+        write_extensions(&extensions, out);
         self.write_seat_and_match(out);
     }
 
@@ -245,8 +262,11 @@ impl Welcome {
             return Err(DecodeError::Invalid("capability, which was not offered"));
         }
         let mut prediction_and_view_frames = None;
+        let mut lineage = Lineage::default();
         read_extensions(&mut reader, |number, mut extension| {
-            if number == FOLLOWING_LIMIT {
+            if number == LINEAGE {
+                lineage = from_bytes(extension.sized()?)?;
+            } else if number == FOLLOWING_LIMIT {
                 let frames = read_frames(&mut extension, PREDICTION_FRAMES_MAX)?;
                 prediction_and_view_frames = Some(frames);
             }
@@ -276,6 +296,7 @@ impl Welcome {
             prediction_frames,
             frame,
             snapshot,
+            lineage,
         })
     }
 }

@@ -3,13 +3,14 @@
 use super::{handshake::read_frame, stream::Kind};
 use crate::{
     bits::{DecodeError, Put, Reader},
+    evolution::Payloads,
     game::{Event, EventKey},
     id::{Entity, Frame},
     wire::{
         Slot, SnapshotNumber, Space, TableId,
         codec::{block::BlockWriter, read_slots},
     },
-    world::{PayloadClass, Registry},
+    world::PayloadClass,
 };
 
 impl Space {
@@ -169,13 +170,17 @@ pub(crate) fn write_event(event: &Event, out: &mut Vec<u8>, keep: impl FnMut(Ent
     event.payload.write(out, keep);
 }
 
+/// `None` for an event of a type that only the Authority has.
 pub(crate) fn read_event(
     reader: &mut Reader<'_>,
-    registry: &Registry,
-) -> Result<Event, DecodeError> {
+    payloads: Payloads<'_>,
+) -> Result<Option<Event>, DecodeError> {
     let frame = read_frame(reader)?;
     let source = Entity::from_bits(reader.varint()?).ok_or(DecodeError::Invalid("entity"))?;
     let ordinal = reader.narrow()?;
-    let payload = registry.read_payload(PayloadClass::Event, reader)?;
-    Ok(Event { key: EventKey { frame, source, kind: payload.kind, ordinal }, payload })
+    let payload = payloads.read_if_known(PayloadClass::Event, reader)?;
+    Ok(payload.map(|payload| Event {
+        key: EventKey { frame, source, kind: payload.kind, ordinal },
+        payload,
+    }))
 }

@@ -26,10 +26,17 @@ pub(crate) enum Kind {
     Group,
     Model,
     LargeEdit,
+    /// Before the welcome: the Authority's types, for an Owner whose own differ.
+    Catalog,
+    Successor,
+    /// Before the hello: asks whether an Authority serves here, and is answered with its term.
+    Probe,
+    /// All that a standby and its Authority say to each other.
+    Standby,
 }
 
 impl Kind {
-    const ALL: [Self; 16] = [
+    const ALL: [Self; 20] = [
         Self::Hello,
         Self::Welcome,
         Self::Command,
@@ -46,6 +53,10 @@ impl Kind {
         Self::Group,
         Self::Model,
         Self::LargeEdit,
+        Self::Catalog,
+        Self::Successor,
+        Self::Probe,
+        Self::Standby,
     ];
 
     /// Splits a message into its kind and its body.

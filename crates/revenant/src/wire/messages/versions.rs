@@ -98,9 +98,9 @@ pub(super) fn write_extensions(extensions: &[(u64, &[u8])], out: &mut Vec<u8>) {
 
 /// Gives `read` each extension of an area. It passes over what it does not know, and over whatever
 /// follows the part of an extension that it knows.
-pub(super) fn read_extensions(
-    reader: &mut Reader<'_>,
-    mut read: impl FnMut(u64, Reader<'_>) -> Result<(), DecodeError>,
+pub(super) fn read_extensions<'a>(
+    reader: &mut Reader<'a>,
+    mut read: impl FnMut(u64, Reader<'a>) -> Result<(), DecodeError>,
 ) -> Result<(), DecodeError> {
     let mut area = Reader::new(reader.sized()?);
     while !area.is_empty() {

@@ -6,9 +6,10 @@
 use super::report::{apply_patch, is_patch_shorter, write_patch};
 use crate::{
     bits::{DecodeError, Put, Reader},
+    evolution::{Dialect, Payloads},
     id::{Entity, Frame},
     wire::limits::WRITE_BYTES_MAX,
-    world::{Payload, PayloadId, World, reference_at},
+    world::{Payload, PayloadClass, PayloadId, World, reference_at},
 };
 
 /// The most that a write takes beside its value: its age, its type and its length.
@@ -53,6 +54,7 @@ pub(crate) fn read(
     bytes: &[u8],
     newest: Frame,
     world: &World,
+    dialect: Option<&Dialect>,
     out: &mut Vec<StampedWrite>,
 ) -> Result<(), DecodeError> {
     out.clear();
@@ -71,9 +73,12 @@ pub(crate) fn read(
             value.clear();
             value.put(reader.sized()?);
         }
-        let kind = kind.filter(|&kind| world.is_write(kind)).ok_or(INVALID)?;
+        let payloads = Payloads { registry: &world.registry, dialect };
+        let payload =
+            payloads.check_if_known(PayloadClass::Command, kind.ok_or(INVALID)?, &value)?;
+        let payload = payload.filter(|payload| world.is_write(payload.kind)).ok_or(INVALID)?;
         let frame = Frame::new(newest.number().checked_sub(head >> 1).ok_or(INVALID)?);
-        out.push(StampedWrite { frame, payload: world.registry.check_payload(kind, &value)? });
+        out.push(StampedWrite { frame, payload });
     }
     out.sort_by_key(|write| write.frame);
     Ok(())

@@ -68,6 +68,7 @@ impl World {
         self.vacate(entity.index());
         self.components.drop_locals_of_others(entity);
         let born = self.position.epoch().frame().number() as u32;
+        let kind = if self.ignores_bundles { 0 } else { kind };
         self.lives.start(entity.index(), Life { version: entity.version(), kind, born });
     }
 

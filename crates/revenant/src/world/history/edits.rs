@@ -26,7 +26,7 @@ pub(crate) struct Edits {
     lives: LifeEdits,
     /// In the order they were copied out, so that a later value for an entity wins.
     columns: Vec<(ColumnId, Box<dyn ColumnEdits>)>,
-    /// These have no encoding, so a recording lacks them.
+    /// A recording has only those that the game saves.
     resources: Vec<Box<dyn ResourceEdit>>,
     /// What had no place in the timeline when the changes were last made again.
     dropped: Vec<DroppedCall>,
@@ -124,8 +124,60 @@ impl Edits {
             out.put_varint(entity.to_bits());
         }
         for (column, edits) in &self.columns {
-            out.put_sized(world.registry.info(*column).name.as_bytes());
-            edits.encode(out)?;
+            let info = world.registry.info(*column);
+            if !(info.is_unsent && world.persistence.is_rebuilt(info.type_id)) {
+                out.put_sized(info.name.as_bytes());
+                edits.encode(out)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether they change anything that the game's hooks rebuild.
+    pub(crate) fn need_rebuilding(&self, world: &World) -> bool {
+        let columns = self.columns.iter().map(|(column, _)| world.registry.info(*column).type_id);
+        let resources = self.resources.iter().map(|edit| edit.resource_type().0);
+        columns.chain(resources).any(|type_id| world.persistence.is_rebuilt(type_id))
+    }
+
+    /// The name of a resource that they change, and that is neither saved nor rebuilt.
+    pub(crate) fn unsaved_resource(&self, world: &World) -> Option<&'static str> {
+        let persistence = &world.persistence;
+        let mut types = self.resources.iter().map(|edit| edit.resource_type());
+        let (_, name) = types
+            .find(|&(id, _)| persistence.resource(id).is_none() && !persistence.is_rebuilt(id))?;
+        Some(name)
+    }
+
+    /// Appends the changes to the resources that are saved, by name.
+    pub(crate) fn encode_resources(
+        &self,
+        world: &World,
+        out: &mut Vec<u8>,
+    ) -> Result<(), ValueError> {
+        for edit in &self.resources {
+            let Some(resource) = world.persistence.resource(edit.resource_type().0) else {
+                continue;
+            };
+            out.put_sized(resource.name.as_bytes());
+            out.put_optional(edit.value().map(resource.encode).transpose()?.as_deref());
+        }
+        Ok(())
+    }
+
+    /// Adds the changes that [`Edits::encode_resources`] wrote.
+    pub(crate) fn decode_resources(
+        &mut self,
+        bytes: &[u8],
+        world: &World,
+    ) -> Result<(), DecodeError> {
+        let mut reader = Reader::new(bytes);
+        while !reader.is_empty() {
+            let name = reader.text()?;
+            let resource =
+                world.persistence.resources.iter().find(|resource| resource.name == name);
+            let resource = resource.ok_or(DecodeError::Invalid("resource name"))?;
+            self.resources.push((resource.read)(reader.optional()?)?);
         }
         Ok(())
     }

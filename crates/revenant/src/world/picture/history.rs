@@ -116,7 +116,7 @@ impl Past for History<'_> {
             return Some(Sample::still(if is_past_cut { next } else { value }));
         }
         let amount = ((time - from) / (to - from)) as f32;
-        Some(Sample { from: value, to: Some(next), amount, frames: (to - from) as f32 })
+        Some(Sample { from: value, to: Some(next), amount, frames: (to - from) as f32, map: None })
     }
 
     fn is_cut(&self, entity: Entity, from: f64, to: f64) -> bool {

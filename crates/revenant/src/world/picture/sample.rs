@@ -3,7 +3,7 @@
 use crate::{
     bits::Quad,
     id::{Entity, Epoch},
-    schema::{Component, Hints, Precision, decode_from},
+    schema::{Component, Hints, Precision, ValueMap, decode_from},
     world::{World, storage::dequantise, types::ColumnId},
 };
 
@@ -28,6 +28,18 @@ impl Value<'_> {
             Self::InWorld(at) => world.column::<T>()?.get_maybe_at(index, at)?.duplicate(),
         }
     }
+
+    /// Reads a value that is in the form of a newer schema.
+    #[cold]
+    fn read_mapped<T: Component>(self, map: &ValueMap, world: &World, index: u32) -> Option<T> {
+        match self {
+            Self::Lanes(quads) => dequantise(&map.lanes.as_ref()?.apply(quads)),
+            Self::Bytes(bytes) => {
+                Value::Bytes(&map.bytes.apply(bytes, Precision::Declared).ok()?).read(world, index)
+            }
+            Self::InWorld(_) => self.read(world, index),
+        }
+    }
 }
 
 /// A value, and how far a time lies from it towards the next.
@@ -40,6 +52,8 @@ pub(crate) struct Sample<'a> {
     pub(crate) amount: f32,
     /// How many frames apart the two values are.
     pub(crate) frames: f32,
+    /// Present if the values are in the form of a newer schema.
+    pub(crate) map: Option<&'a ValueMap>,
 }
 
 impl<'a> Sample<'a> {
@@ -48,7 +62,7 @@ impl<'a> Sample<'a> {
 
     #[inline]
     pub(crate) const fn still(value: Value<'a>) -> Self {
-        Self { from: value, to: None, amount: 0.0, frames: 0.0 }
+        Self { from: value, to: None, amount: 0.0, frames: 0.0, map: None }
     }
 
     /// At a time from one value's towards or past another's.
@@ -62,7 +76,7 @@ impl<'a> Sample<'a> {
             return Self::still(to);
         }
         let amount = ((time - start) / (end - start)).max(0.0) as f32;
-        Self { from, to: Some(to), amount, frames: (end - start) as f32 }
+        Self { from, to: Some(to), amount, frames: (end - start) as f32, map: None }
     }
 
     /// Whether it lies between two frequent values that differ.
@@ -80,10 +94,18 @@ impl<'a> Sample<'a> {
 
     #[inline(always)]
     pub(crate) fn read<T: Component>(self, world: &World, index: u32) -> Option<T> {
-        let from: T = self.from.read(world, index)?;
-        match self.to.and_then(|to| to.read(world, index)) {
+        let from: T = self.read_one(self.from, world, index)?;
+        match self.to.and_then(|to| self.read_one(to, world, index)) {
             Some(to) => blend(&from, &to, self.amount),
             None => Some(from),
+        }
+    }
+
+    #[inline(always)]
+    fn read_one<T: Component>(self, value: Value<'_>, world: &World, index: u32) -> Option<T> {
+        match self.map {
+            None => value.read(world, index),
+            Some(map) => value.read_mapped(map, world, index),
         }
     }
 }

@@ -16,7 +16,7 @@ use super::{
 };
 use crate::{
     bits::{PAGE, bit_of, indexes, offset_of, page_of},
-    id::{Entity, Epoch},
+    id::{Entity, Epoch, Frame},
     schema::Component,
 };
 
@@ -179,6 +179,23 @@ impl<T: Component> Column<T> {
             indexes(number, page.present)
                 .filter_map(|index| Some((index, values[offset_of(index)].as_ref()?)))
         })
+    }
+
+    /// Whether it has a value, now or in its history.
+    pub(super) fn is_used(&self) -> bool {
+        !self.history().is_empty() || self.masks().any(|(_, mask)| mask != 0)
+    }
+
+    /// See [`Journal::walk_back`].
+    pub(super) fn walk_back<'a>(
+        &'a self,
+        page: u32,
+        frames: Range<Frame>,
+        visit: impl FnMut(Option<Frame>, u64, &[Option<&'a T>; PAGE]),
+    ) {
+        if let Some(page) = self.pages.get(page) {
+            self.history().walk_back(page, frames, visit);
+        }
     }
 
     /// The indexes written from the start of `from` to the start of `to`, perhaps repeated.

@@ -8,7 +8,13 @@ use std::{
     ops::Range,
 };
 
-use super::{column::Column, journal::HistoryMode, lives::Lives, sparse::IndexSet};
+use super::{
+    column::Column,
+    journal::HistoryMode,
+    layers::{LayerRequest, LayerWriter},
+    lives::Lives,
+    sparse::IndexSet,
+};
 use crate::{
     bits::{DecodeError, PAGE, Put, Quad, bit_of, indexes, offset_of, page_of, vectorised},
     id::{CONSTRUCTS, Entity, Epoch, is_construct},
@@ -36,6 +42,12 @@ pub(crate) trait AnyColumn: Any + Send + Sync {
     fn forget_before(&mut self, epoch: Epoch);
     /// The present values of all that was written since `epoch` began.
     fn edits_since(&mut self, epoch: Epoch, lives: &Lives) -> Option<Box<dyn ColumnEdits>>;
+    /// Whether it has a value, now or in its history.
+    fn is_used(&self) -> bool;
+
+    fn write_layers(&self, request: &LayerRequest, out: &mut LayerWriter)
+    -> Result<(), ValueError>;
+
     fn flush(&mut self, lives: &Lives);
     fn has_changes(&self) -> bool;
     /// Appends those of `among` that were written in these epochs, which have ended.
@@ -171,6 +183,18 @@ impl<T: Component> AnyColumn for Column<T> {
             return None;
         }
         Some(Box::new(CopiedValues { values, may_name_undone: false }))
+    }
+
+    fn is_used(&self) -> bool {
+        Column::is_used(self)
+    }
+
+    fn write_layers(
+        &self,
+        request: &LayerRequest,
+        out: &mut LayerWriter,
+    ) -> Result<(), ValueError> {
+        out.write_column(self, request)
     }
 
     fn flush(&mut self, lives: &Lives) {

@@ -12,8 +12,8 @@ use std::{cell::Cell, collections::VecDeque, ops::Range};
 
 use super::page::{Page, Values, WriteCells, no_values};
 use crate::{
-    bits::{bit_of, indexes, offset_of, page_of},
-    id::Epoch,
+    bits::{PAGE, bit_of, indexes, offset_of, page_of},
+    id::{Epoch, Frame},
     schema::Component,
 };
 
@@ -267,6 +267,66 @@ impl<T: Component> Journal<T> {
             number = undo.previous(number);
         }
         found
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.log.is_empty()
+    }
+
+    /// Tells `visit` the history of a page in `frames`, newest first: each frame that wrote to it, with the
+    /// entries written and the values that it left. Last come the values before them all, under no frame.
+    pub(super) fn walk_back<'a>(
+        &'a self,
+        page: &'a Page<T>,
+        frames: Range<Frame>,
+        mut visit: impl FnMut(Option<Frame>, u64, &[Option<&'a T>; PAGE]),
+    ) {
+        let mut values: [Option<&T>; PAGE] =
+            std::array::from_fn(|offset| page.values.as_ref()?[offset].as_ref());
+        let mut next = page.writes.newest_undo();
+        // The current epoch has not said yet what it wrote, so later pages are taken whole.
+        self.step_back(&mut next, frames.end, !0, &mut values);
+        for frame in (frames.start.number()..frames.end.number()).rev().map(Frame::new) {
+            if next <= self.forgotten {
+                break;
+            }
+            let after = values;
+            // The other entries of a saved page may be remains that were released without a trace.
+            let written = self.step_back(&mut next, frame, 0, &mut values);
+            if written != 0 {
+                visit(Some(frame), written, &after);
+            }
+        }
+        let present =
+            (0..).zip(&values).map(|(offset, value)| u64::from(value.is_some()) << offset);
+        visit(None, present.sum(), &values);
+    }
+
+    /// Takes `values` back through a page's records, from number `next` to the start of `frame`. Returns the
+    /// entries that those wrote. Of a whole page, the entries in `also` are taken too.
+    fn step_back<'a>(
+        &'a self,
+        next: &mut u64,
+        frame: Frame,
+        also: u64,
+        values: &mut [Option<&'a T>; PAGE],
+    ) -> u64 {
+        let start = self.start_of(Epoch::outside(frame));
+        let mut written: u64 = 0;
+        while *next > start {
+            let undo = &self.log[(*next - self.forgotten - 1) as usize];
+            written |= undo.written();
+            match &undo.saved {
+                Saved::Value(value) => values[offset_of(undo.index)] = value.as_ref(),
+                Saved::Page(page) => {
+                    for offset in indexes(0, page.written | also).map(offset_of) {
+                        values[offset] = page.values[offset].as_ref();
+                    }
+                }
+            }
+            *next = undo.previous(*next);
+        }
+        written
     }
 
     /// Drops the epochs from `epoch` on, and says how many records to [`Journal::pop`].

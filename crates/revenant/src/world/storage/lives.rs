@@ -8,12 +8,17 @@ use std::{collections::VecDeque, panic::Location};
 use rustc_hash::FxHashSet;
 
 use super::{
-    column::Column, directory::Segments, journal::HistoryMode, page::Page, sparse::IndexSet,
+    column::Column,
+    directory::Segments,
+    journal::HistoryMode,
+    layers::{LayerRequest, LayerWriter},
+    page::Page,
+    sparse::IndexSet,
 };
 use crate::{
     bits::{PAGE, offset_of},
     id::{Entity, Epoch, Frame},
-    schema::Component,
+    schema::{Component, ValueError},
 };
 
 /// One life of an index. A replay may give the same id to another birth, which `born` and `kind`
@@ -161,6 +166,26 @@ impl Lives {
     pub(in crate::world) fn holders(&self) -> impl Iterator<Item = Entity> {
         let buried = self.buried.iter().map(|(index, life)| Entity::new(index, life.version));
         self.living().chain(buried)
+    }
+
+    /// The pages of the living and then those of the buried, each with a bit for every one.
+    pub(in crate::world) fn held_pages(&self) -> impl Iterator<Item = (u32, u64)> {
+        self.alive.masks().chain(self.buried.masks())
+    }
+
+    /// A bit for each index of a page that was alive as `frame` began.
+    pub(crate) fn alive_at(&self, page: u32, frame: Frame) -> u64 {
+        let mut alive: u64 = 0;
+        self.alive.walk_back(page, frame..frame, |_, present, _| alive = present);
+        alive
+    }
+
+    pub(in crate::world) fn write_layers(
+        &self,
+        request: &LayerRequest,
+        out: &mut LayerWriter,
+    ) -> Result<(), ValueError> {
+        out.write_column(&self.alive, request)
     }
 
     /// The pages of the living, for a query to walk.

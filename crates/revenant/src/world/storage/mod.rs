@@ -18,6 +18,8 @@ mod follower;
 
 mod column;
 
+mod layers;
+
 mod lives;
 
 mod erased;
@@ -37,8 +39,10 @@ pub(crate) use erased::{AnyColumn, dequantise};
 pub(super) use erased::{ColumnEdits, takes_edit};
 pub(crate) use journal::HistoryMode;
 pub(super) use journal::SharedJournal;
+pub(super) use layers::read_entry;
+pub(crate) use layers::{LayerRequest, LayerWriter};
 pub(super) use links::Links;
 pub(crate) use lives::{CommittedLives, Life, Lives, Site};
 pub(super) use page::{Page, WriteCells};
-pub(super) use resources::{ResourceEdit, Resources};
+pub(super) use resources::{CopiedResource, ResourceEdit, Resources};
 pub(crate) use sparse::{IndexMap, IndexSet};

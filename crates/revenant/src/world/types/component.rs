@@ -11,6 +11,11 @@ use crate::{
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct ColumnId(pub(crate) u32);
 
+impl ColumnId {
+    /// That of a component which only a newer Authority has.
+    pub(crate) const NONE: Self = Self(u32::MAX);
+}
+
 /// Who gets a component, as its tag says.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Audience {
@@ -34,6 +39,8 @@ pub(crate) struct ComponentInfo {
     pub(in crate::world) hides_nothing: bool,
     /// Whether this is the value of a Construct, and no component of entities.
     pub(crate) construct: bool,
+    /// Whether it rolls back and has no encoding.
+    pub(in crate::world) is_unsent: bool,
     /// For frequent data, the width of each lane.
     pub(crate) lane_bits: Option<Vec<u8>>,
     pub(crate) quads: usize,
@@ -65,6 +72,7 @@ impl ComponentInfo {
             viewers: None,
             hides_nothing: super::viewers::subject_of(std::any::type_name::<T>()).is_some(),
             construct: false,
+            is_unsent: T::UNSENT,
             lane_bits,
             quads: quads_of::<T>(),
             every: T::EVERY,

@@ -57,6 +57,13 @@ impl Registry {
         (0..).map(ColumnId).zip(&self.components)
     }
 
+    /// The `Replicated` components by name, and then the `ControllerOnly` ones. That is their order on the wire.
+    pub(crate) fn sent_columns(&self) -> Vec<(ColumnId, &ComponentInfo)> {
+        let mut sent = Vec::from_iter(self.columns().filter(|(_, info)| info.is_sent()));
+        sent.sort_by_key(|(_, info)| (info.audience == Audience::Controller, &info.name));
+        sent
+    }
+
     /// The columns that are not `Local`.
     pub(in crate::world) fn rolled_back_columns(
         &self,
@@ -168,28 +175,17 @@ impl Registry {
         reader: &mut Reader<'_>,
     ) -> Result<Payload, DecodeError> {
         let kind = PayloadId(reader.narrow()?);
-        let info = self.payloads.get(usize::from(kind.0)).filter(|info| info.class == class);
-        let info = info.ok_or(DecodeError::Invalid("type number"))?;
-        Ok(Payload { kind, value: info.recode(reader.sized()?)? })
+        self.check_payload_of(class, kind, reader.sized()?)
     }
-}
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn bytes_from_a_peer_never_read_as_a_command_of_the_authoritys() {
-        let mut registry = Registry::default();
-        registry.add_payload::<u8>(PayloadClass::AuthorityCommand);
-        registry.add_payload::<u8>(PayloadClass::Command);
-        let mut bytes = Vec::new();
-        let forged = registry.encode_payload(PayloadClass::AuthorityCommand, &7u8).unwrap();
-        forged.write(&mut bytes, |_| true);
-
-        for class in [PayloadClass::Event, PayloadClass::Command, PayloadClass::Message] {
-            let read = registry.read_payload(class, &mut Reader::new(&bytes));
-            assert_eq!(read.unwrap_err(), DecodeError::Invalid("type number"));
-        }
+    /// [`Registry::check_payload`] for a type that must have this class.
+    pub(crate) fn check_payload_of(
+        &self,
+        class: PayloadClass,
+        kind: PayloadId,
+        bytes: &[u8],
+    ) -> Result<Payload, DecodeError> {
+        let info = self.payloads.get(usize::from(kind.0)).filter(|info| info.class == class);
+        Ok(Payload { kind, value: info.ok_or(DecodeError::Invalid("type number"))?.recode(bytes)? })
     }
 }

@@ -139,11 +139,21 @@ impl Stream {
     }
 
     /// Once none of that world is due, queues the message that says so behind its large values.
-    pub(crate) fn finish_loading(&mut self, due: &SlotSet) {
+    ///
+    /// An Owner that returns cannot tell by itself whether what this world lacks has died or is hidden.
+    pub(crate) fn finish_loading(
+        &mut self,
+        due: &SlotSet,
+        is_any_hidden: impl FnOnce() -> Option<bool>,
+    ) {
         let Loading::Streaming(joined) = &self.loading else { return };
         // The highest slots are spawned last, so looking from there ends soonest.
         if joined.pages().iter().rev().all(|&(page, mask)| due.mask(page) & mask == 0) {
-            self.bulk.push(vec![Kind::Loaded as u8]);
+            let mut message: Vec<u8> = vec![Kind::Loaded as u8];
+            if let Some(is_any_hidden) = is_any_hidden() {
+                message.push(is_any_hidden.into());
+            }
+            self.bulk.push(message);
             self.loading = Loading::Done;
         }
     }

@@ -7,7 +7,7 @@ use crate::{
     authority::lives::Slots,
     bits::{indexes, page_of},
     id::{Entity, is_construct},
-    schema::Component,
+    schema::{Component, Net},
     wire::Slot,
     world::{World, WorldError},
 };
@@ -162,7 +162,7 @@ impl fmt::Debug for Grid {
 }
 
 /// Where an Owner looks from, for the [`Grid`].
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Net, Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub enum Viewpoint {
     /// The first entity with a position that the Owner controls, or else owns. Without one, it looks from

@@ -207,7 +207,9 @@ impl<'a> StreamFiller<'a> {
             [Deferrable::Spawns, Deferrable::Bulk]
         };
         for kind in order {
-            self.channel.stream.finish_loading(self.channel.tenancies.due());
+            let is_told = self.channel.peer.protocol > Protocol::V1;
+            let is_any_hidden = || is_told.then(|| !self.visibility.sees_all());
+            self.channel.stream.finish_loading(self.channel.tenancies.due(), is_any_hidden);
             let limit = match kind {
                 Deferrable::Spawns => allowance,
                 Deferrable::Bulk => allowance.min(used(self) + BULK_BYTES_MAX),

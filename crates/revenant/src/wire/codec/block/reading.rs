@@ -230,9 +230,8 @@ impl Blocks {
             end += usize::from(length);
         }
         self.bytes.put(reader.take(end - start)?);
-        let column = world.any_column(table.column);
         for value in &self.values[first..] {
-            column.check(&self.bytes[value.clone()], Precision::Declared)?;
+            table.check(world, &self.bytes[value.clone()], Precision::Declared)?;
         }
         Ok(first..first + count)
     }

@@ -38,6 +38,7 @@ impl Scene {
             tracks.store_all::<false>(&handles, SnapshotNumber(at), &values);
         }
         let table = TableInfo {
+            map: None,
             id: TableId(0),
             column: ColumnId(0),
             space: Space::Entities,

@@ -1,12 +1,16 @@
 //! `revenant bot`: bots in a process of their own.
 
+mod journey;
+
 use std::time::Duration;
 
 use anyhow::bail;
 use arena::Arena;
 use outpost::Outpost;
+use revenant::Rejoin;
 use revenant_quic::Client;
 
+use self::journey::Journey;
 use crate::{
     games::{self, Sample},
     interrupt,
@@ -31,6 +35,25 @@ pub(crate) struct Args {
     /// How long to play once they have joined [default: until Ctrl-C]
     #[arg(long, value_name = "S", value_parser = values::seconds)]
     seconds: Option<Duration>,
+    /// Come back after a restart of the server, and follow the match to its standby
+    #[arg(long)]
+    rejoin: bool,
+}
+
+struct Bot<G: Sample> {
+    pilot: Pilot<G, Rejoin<Client>>,
+    /// Only a bot that rejoins has one.
+    journey: Option<Journey>,
+}
+
+impl<G: Sample> Bot<G> {
+    fn update(&mut self, now: Duration) {
+        let Some(journey) = &mut self.journey else { return self.pilot.update(now) };
+        self.pilot.update_rejoining(now);
+        if self.pilot.failure.is_none() {
+            journey.note(&self.pilot.owner, now);
+        }
+    }
 }
 
 pub(crate) fn run(args: Args) -> anyhow::Result<Report> {
@@ -41,9 +64,14 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Report> {
 }
 
 fn join_and_play<G: Sample>(args: Args) -> anyhow::Result<Report> {
-    let join = |number| anyhow::Ok(Pilot::<G, _>::new(number, Client::connect(&args.url)?)?);
-    let mut pilots = (0..args.count).map(join).collect::<Result<Vec<_>, _>>()?;
-    play(&mut pilots, args.seconds);
+    let join = |number: usize| {
+        let pilot = Pilot::<G, _>::new(number, Rejoin::new(&args.url, Client::connect)?)?;
+        anyhow::Ok(Bot { pilot, journey: args.rejoin.then(Journey::default) })
+    };
+    let mut bots = (0..args.count).map(join).collect::<Result<Vec<_>, _>>()?;
+    play(&mut bots, args.seconds);
+    let (mut pilots, journeys): (Vec<_>, Vec<_>) =
+        bots.into_iter().map(|bot| (bot.pilot, bot.journey)).unzip();
     pilots.iter_mut().for_each(Pilot::leave);
 
     let connected = pilots.iter().filter(|pilot| pilot.has_played).count();
@@ -54,35 +82,38 @@ fn join_and_play<G: Sample>(args: Args) -> anyhow::Result<Report> {
     }
     let dropped = pilots.iter().filter(|pilot| pilot.has_played && pilot.failure.is_some()).count();
     let stats = || pilots.iter().map(|pilot| pilot.owner.stats());
-    Ok(Report::default()
+    let mut report = Report::default()
         .row("connected", "Bots connected", connected)
         .row("dropped", "Bots dropped", dropped)
         .row("frames", "Frames played", stats().map(|stats| stats.frames).max())
-        .row("corrections", "Corrections", stats().map(|stats| stats.corrections).sum::<u64>())
-        .failure(first_reason.map(|reason| {
-            format!("{failed} of {} bots were dropped or could not join: {reason}", args.count)
-        })))
+        .row("corrections", "Corrections", stats().map(|stats| stats.corrections).sum::<u64>());
+    if args.rejoin {
+        report = journey::add_to(report, &Vec::from_iter(journeys.into_iter().flatten()));
+    }
+    Ok(report.failure(first_reason.map(|reason| {
+        format!("{failed} of {} bots were dropped or could not join: {reason}", args.count)
+    })))
 }
 
 /// Waits for every bot to join or fail, and then plays for `time`.
-fn play<G: Sample>(pilots: &mut [Pilot<G, Client>], time: Option<Duration>) {
+fn play<G: Sample>(bots: &mut [Bot<G>], time: Option<Duration>) {
     let (clock, mut next_update) = (Clock::start(), Duration::ZERO);
-    let mut tick = |pilots: &mut [Pilot<G, Client>]| {
+    let mut tick = |bots: &mut [Bot<G>]| {
         clock.sleep_until(next_update);
-        pilots.iter_mut().for_each(|pilot| pilot.update(clock.now()));
+        bots.iter_mut().for_each(|bot| bot.update(clock.now()));
         next_update = clock.now().max(next_update + FRAME);
-        !interrupt::requested() && pilots.iter().any(|pilot| pilot.failure.is_none())
+        !interrupt::requested() && bots.iter().any(|bot| bot.pilot.failure.is_none())
     };
-    while pilots.iter().any(Pilot::is_joining) {
-        if !tick(pilots) {
+    while bots.iter().any(|bot| bot.pilot.is_joining()) {
+        if !tick(bots) {
             return;
         }
     }
-    let playing = pilots.iter().filter(|pilot| pilot.failure.is_none()).count();
-    say(format_args!("{playing} of {} bots are playing", pilots.len()));
+    let playing = bots.iter().filter(|bot| bot.pilot.failure.is_none()).count();
+    say(format_args!("{playing} of {} bots are playing", bots.len()));
 
     let (start, progress) = (clock.now(), Progress::new("Playing", time.map(frames_in)));
-    while time.is_none_or(|time| clock.now() - start < time) && tick(pilots) {
+    while time.is_none_or(|time| clock.now() - start < time) && tick(bots) {
         progress.set(frames_in(clock.now() - start));
     }
 }

@@ -1,0 +1,26 @@
+//! What a derived type says of its earlier versions, and of the fields that it leaves out.
+
+use super::{Encoder, ValueError};
+
+/// Writes the value that a field has where an older version lacks it.
+type WriteDefault = fn(&mut Encoder<'_>) -> Result<(), ValueError>;
+
+/// Notes on a struct or an enum.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct TypeNotes {
+    /// Its former names.
+    pub was: &'static [&'static str],
+    /// Each variant that was renamed, with a former name.
+    pub variants_were: &'static [(&'static str, &'static str)],
+    /// The name and the size of each `skip` field.
+    pub skipped: &'static [(&'static str, usize)],
+}
+
+/// Notes on the field that holds a value.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct FieldNotes {
+    /// Its former names.
+    pub was: &'static [&'static str],
+    /// Its default, if it has one.
+    pub default: Option<WriteDefault>,
+}

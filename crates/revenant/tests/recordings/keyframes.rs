@@ -1,0 +1,64 @@
+//! Recordings that start in the middle of a match, and seeking from keyframes.
+
+use std::time::Duration;
+
+use revenant::{Frame, Replay, Settings};
+use revenant_sim::Match;
+
+use crate::{
+    game::{Duel, play, recorded},
+    tape::Tape,
+};
+
+#[test]
+fn a_recording_that_starts_mid_match_has_the_checksums_of_that_match() {
+    for seed in 0..4 {
+        let (mut game, tape) =
+            (Match::new(Duel::default(), Settings::default(), seed), Tape::default());
+        play(&mut game, seed, 200);
+
+        game.authority_mut().record(tape.clone()).unwrap();
+        play(&mut game, seed + 1, 200);
+        game.authority_mut().finish_recording().unwrap();
+
+        let mut replay = Replay::new(Duel::default(), tape.bytes()).unwrap();
+        assert!((180..=201).contains(&replay.frames().start.number()), "{:?}", replay.frames());
+        assert!(replay.frames().end.number() > 380);
+        assert_eq!(replay.verify().unwrap(), None);
+    }
+}
+
+fn with_keyframes() -> Vec<u8> {
+    let (mut game, tape) =
+        recorded(Settings::default().keyframe_interval(Some(Duration::from_secs(2))), 5);
+    play(&mut game, 5, 700);
+    game.authority_mut().finish_recording().unwrap();
+    tape.bytes()
+}
+
+#[test]
+fn a_seek_either_way_gives_the_world_that_playing_does() {
+    let bytes = with_keyframes();
+    let [mut played, mut sought] =
+        [(); 2].map(|()| Replay::new(Duel::default(), &bytes[..]).unwrap());
+    let checksums = Vec::from_iter((0..680).map(|frame| {
+        played.seek(Frame::new(frame)).unwrap();
+        played.world().checksum()
+    }));
+
+    for frame in [650, 130, 500, 499, 3, 679, 241] {
+        sought.seek(Frame::new(frame)).unwrap();
+        assert_eq!(sought.world().checksum(), checksums[frame as usize], "frame {frame}");
+        assert!(Frame::new(frame).since(sought.keyframe_before(Frame::new(frame))) < 150);
+    }
+}
+
+#[test]
+fn a_long_seek_leaps_over_frames_and_verifying_goes_back_for_them() {
+    let mut replay = Replay::new(Duel { patched_from: Some(100) }, with_keyframes()).unwrap();
+
+    replay.seek(Frame::new(650)).unwrap();
+    assert!(replay.first_difference().is_none_or(|frame| frame.number() > 500));
+
+    assert_eq!(replay.verify().unwrap(), Some(Frame::new(100)));
+}
