@@ -104,7 +104,7 @@ fn read_keys(keys: Keys, mut client: If<ResMut<Client<Crates>>>) {
 fn connect(world: &mut World) -> Result {
     let game = Crates::new(world);
     let client = if let Some(url) = std::env::args().nth(1) {
-        let link = revenant::Rejoin::new(&url, |url| revenant_quic::Client::connect(url))?;
+        let link = revenant::Rejoin::new(&url, revenant_quic::Client::connect)?;
         Client::rejoining(world, game, default(), link)?
     } else {
         let socket = revenant_quic::Server::bind("127.0.0.1:0")?;

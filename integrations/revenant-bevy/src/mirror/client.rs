@@ -94,7 +94,7 @@ impl<G: Game<Input: Clone>> Client<G> {
     ///
     /// fn join(world: &mut World, url: &str) -> Result {
     ///     let game: Published = Published::new(world);
-    ///     let transport = Rejoin::new(url, |url| revenant_quic::Client::connect(url))?;
+    ///     let transport = Rejoin::new(url, revenant_quic::Client::connect)?;
     ///     world.insert_resource(Client::rejoining(world, game, OwnerSettings::default(), transport)?);
     ///     Ok(())
     /// }

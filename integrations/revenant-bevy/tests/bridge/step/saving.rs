@@ -185,6 +185,28 @@ fn a_save_from_before_the_first_frame_leaves_the_app_as_it_starts() {
 }
 
 #[test]
+fn a_resource_that_the_save_lacks_is_removed_unless_a_rebuilding_system_inserts_it() {
+    #[derive(Resource, Net, Clone, Default)]
+    struct Countdown(u8);
+    #[derive(Resource, Net, Clone, Default)]
+    struct Weather(u8);
+    let newer = |app: &mut App| {
+        lasting(app);
+        app.init_resource::<Countdown>().save_resource::<Countdown>();
+        app.init_resource::<Weather>().save_resource::<Weather>();
+        app.rebuild::<Weather, _>(|mut commands: Commands| commands.init_resource::<Weather>());
+    };
+    let (Succession { mut rig, .. }, _) = under_way();
+
+    let mut app =
+        resume(app(PublishPlugin::<Range>::default(), newer), &rig.host().save().unwrap());
+    app.update();
+
+    assert!(!app.world().contains_resource::<Countdown>());
+    assert!(app.world().contains_resource::<Weather>());
+}
+
+#[test]
 fn state_that_a_save_would_lose_is_named_by_its_own_type_before_there_is_any() {
     let mut rig = Rig::new(
         |app| {
