@@ -285,6 +285,9 @@ fn what_a_standbys_own_systems_do_to_the_match_is_undone() {
     world.entity_mut(entity).insert((Wear(0), Health(1)));
     world.insert_resource(Favourite::default());
     world.insert_resource(Score(99));
+    servers.run(70);
+    let world = servers.standby();
+    assert_eq!(world.get(entity), Some(&Health(3)));
     let gun = all::<Gun>(world)[0];
     world.despawn(gun);
     servers.run(70);
@@ -292,7 +295,6 @@ fn what_a_standbys_own_systems_do_to_the_match_is_undone() {
     let world = servers.standby();
     assert!(world.contains_resource::<StandbyServer<Range>>());
     assert!(world.get_entity(stray).is_err());
-    assert_eq!(world.get(entity), Some(&Health(3)));
     assert_eq!((all::<Gun>(world).len(), world.resource::<Score>()), (2, &Score(2)));
 }
 
