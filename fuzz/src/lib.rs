@@ -2,7 +2,9 @@
 //!
 //! The game and the mock peers are those of the `limits` tests, so a finding is easily made a test.
 
+mod depot;
 pub mod files;
+pub mod succession;
 mod trace;
 pub mod traffic;
 

@@ -7,7 +7,7 @@ const BYSTANDER: u8 = 0x80;
 /// How much one mutation may lengthen a line.
 const GROWTH_BYTES: usize = 24;
 
-fn read(mut bytes: &[u8]) -> Script {
+pub(crate) fn read(mut bytes: &[u8]) -> Script {
     let (variant, mut lines) = (bytes.split_off_first().copied().unwrap_or(0), Vec::new());
     while let Some(&[head, low, high]) = bytes.split_off(..3) {
         let body;
@@ -18,7 +18,7 @@ fn read(mut bytes: &[u8]) -> Script {
     Script { variant, lines }
 }
 
-fn write(script: &Script) -> Vec<u8> {
+pub(crate) fn write(script: &Script) -> Vec<u8> {
     let mut bytes = vec![script.variant];
     for line in &script.lines {
         bytes.push(line.verb as u8 | line.lane << 3);

@@ -1,11 +1,6 @@
 //! `--record`, which every command that runs a match offers.
 
-use std::{
-    fmt::Display,
-    fs::File,
-    io::{self, Write},
-    path::PathBuf,
-};
+use std::{fmt::Display, fs::File, io::Write, path::PathBuf};
 
 use anyhow::{Context, bail};
 use revenant::{Authority, Game, Notice};
@@ -23,6 +18,16 @@ pub(crate) struct Args {
     overwrite: bool,
 }
 
+/// Fails if the recording would replace a file, and may not.
+pub(crate) fn check(args: &Args) -> anyhow::Result<()> {
+    match &args.record {
+        Some(path) if !args.overwrite && path.exists() => {
+            bail!("{} exists; choose another file, or pass --overwrite", path.display())
+        }
+        _ => Ok(()),
+    }
+}
+
 /// Call it when nothing else can fail, so that a match that never starts leaves no file.
 pub(crate) fn start<G: Game>(args: &Args, authority: &mut Authority<G>) -> anyhow::Result<()> {
     start_through(args, authority, |file| file)
@@ -37,12 +42,9 @@ pub(crate) fn start_through<G: Game, W: Write + Send + Sync + 'static>(
     let record = |file| wrap(file).map_or(Ok(()), |writer| authority.record(writer));
     let Some(path) = &args.record else { return Ok(record(None)?) };
     let name = path.display();
-    let file = match if args.overwrite { File::create(path) } else { File::create_new(path) } {
-        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
-            bail!("{name} exists; choose another file, or pass --overwrite")
-        }
-        file => file.with_context(|| format!("cannot create {name}"))?,
-    };
+    check(args)?;
+    let file = if args.overwrite { File::create(path) } else { File::create_new(path) };
+    let file = file.with_context(|| format!("cannot create {name}"))?;
     record(Some(file)).with_context(|| name.to_string())
 }
 

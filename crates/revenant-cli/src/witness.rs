@@ -17,6 +17,14 @@ pub(crate) struct Args {
     inspect: Option<SocketAddr>,
 }
 
+impl Args {
+    /// Finds now what would keep a later [`Witness::start`] from recording.
+    pub(crate) fn check(&self) -> anyhow::Result<()> {
+        record::check(&self.record)
+    }
+}
+
+#[derive(Default)]
 pub(crate) struct Witness {
     inspector: Option<Inspector>,
 }

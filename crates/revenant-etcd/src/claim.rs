@@ -15,6 +15,9 @@ use crate::{
     gateway::{Entry, Gateway, Grant, Swap},
 };
 
+/// etcd lengthens a short lease, and looks for those that have run out only twice a second.
+const EXPIRY_MARGIN: Duration = Duration::from_secs(2);
+
 /// What one attempt has found.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Outcome {
@@ -50,6 +53,8 @@ pub(crate) struct Claim {
     has_held: bool,
     /// Whether a write has been sent whose fate is not known. It may still be on its way.
     has_write_in_doubt: bool,
+    /// The holder on record when this end first looked, and when that was.
+    first_seen: Option<(String, Instant)>,
     /// Since when this end has found the lease free.
     free_since: Option<Instant>,
 }
@@ -66,6 +71,7 @@ impl Claim {
             grant: None,
             has_held: false,
             has_write_in_doubt: false,
+            first_seen: None,
             free_since: None,
         };
         let mut found = claim.read();
@@ -135,17 +141,30 @@ impl Claim {
         is_taken: bool,
         as_heir: Option<StandbyId>,
     ) -> Option<Outcome> {
-        if as_heir.map_or(self.has_held, |own_id| record.heir != own_id.to_string()) {
+        match as_heir {
+            Some(own_id) if record.heir != own_id.to_string() => Some(Outcome::Lost),
+            Some(_) => is_taken.then_some(Outcome::Waiting),
+            // With no record at all, etcd has lost its keys.
+            None if self.has_held => (!record.holder.is_empty()).then_some(Outcome::Lost),
+            None => self.refusal_of_newcomer(record, is_taken),
+        }
+    }
+
+    /// A server that has been restarted waits for its own old lease to run out. It gives way to a standby, which has
+    /// the newer match, and must not wait about for a chance to replace that with its save.
+    fn refusal_of_newcomer(&mut self, record: &Record, is_taken: bool) -> Option<Outcome> {
+        let (holder, seen_at) =
+            self.first_seen.get_or_insert_with(|| (record.holder.clone(), Instant::now()));
+        let is_renewed = is_taken && seen_at.elapsed() > self.length + EXPIRY_MARGIN;
+        if *holder != record.holder || is_renewed {
             return Some(Outcome::Lost);
         }
         if is_taken {
             self.free_since = None;
             return Some(Outcome::Waiting);
         }
-        // A server that has been restarted lets the standby go first, which has the newer match.
         let free_for = self.free_since.get_or_insert_with(Instant::now).elapsed();
-        let yields = as_heir.is_none() && !record.heir.is_empty() && free_for < self.length;
-        yields.then_some(Outcome::Waiting)
+        (!record.heir.is_empty() && free_for < self.length).then_some(Outcome::Waiting)
     }
 
     /// Renews the grant, or gets a new one if it has run out.

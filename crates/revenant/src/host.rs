@@ -63,6 +63,10 @@ impl<G: Game> Host<G> {
     pub fn from_parts(mut authority: Authority<G>, owner: Owner<G>) -> Self {
         let (listener, client) = Memory::pair();
         authority.trust(OWN_LINK);
+        // The last Host made that key.
+        if owner.standby_key().is_some() {
+            authority.refuse_standby();
+        }
         Self {
             authority,
             owner,

@@ -26,7 +26,8 @@ impl fmt::Display for StandbyId {
 pub enum LeaseRequest {
     /// To hold the lease, and have only this standby, or none, on record as its heir.
     ///
-    /// It may be taken if no one holds it. Once another has held it since this end did, it is lost.
+    /// It may be taken if no one holds it. Once another has held it since this end did, it is lost. An end that has
+    /// never held it should lose it too on finding that the match is alive elsewhere, since its own is older.
     Hold(Option<StandbyId>),
     /// To take the lease once it is free, as the heir on record. That leaves no heir. If the record has
     /// another heir or none, it is lost.

@@ -113,6 +113,15 @@ impl<T: Transport> Search<T> {
         match self.attempt.as_mut().map(Attempt::poll) {
             Some(Ok(Some(found))) if found >= term => return self.attempt.take(),
             Some(Ok(None)) if age < ATTEMPT_MAX => return None,
+            Some(Ok(Some(found))) => {
+                tracing::warn!(
+                    self.address,
+                    found,
+                    term,
+                    "a server of a lower term is passed over"
+                );
+                self.attempt = None;
+            }
             Some(_) => self.attempt = None,
             None if age < wait => return None,
             None => {

@@ -79,6 +79,14 @@ impl Save {
         self.frame
     }
 
+    /// Has the Authority that resumes this save take a [term](crate::Authority::term) above this one.
+    ///
+    /// Owners refuse a lower term than they have known. So to go back past a later restart or takeover, give a
+    /// number that only grows, such as the seconds since 1970.
+    pub fn outrank(&mut self, term: u64) {
+        self.origin.lineage.term = self.origin.lineage.term.max(term);
+    }
+
     /// Adds bytes of the server's own under a name, such as its certificate. They replace any that had it.
     ///
     /// # Panics

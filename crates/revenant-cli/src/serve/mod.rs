@@ -69,7 +69,7 @@ fn serve<G: Sample>(args: &Args, resumed: Option<Resumed>) -> anyhow::Result<Rep
     if let Some(send_rate) = args.send_rate {
         settings = settings.send_rate(send_rate);
     }
-    args.saving.check()?;
+    let autosave = args.saving.autosave()?;
     let is_time_up = |clock: &Clock| {
         interrupt::requested() || args.seconds.is_some_and(|time| clock.now() >= time)
     };
@@ -78,6 +78,7 @@ fn serve<G: Sample>(args: &Args, resumed: Option<Resumed>) -> anyhow::Result<Rep
     let is_new = !stands_by && resumed.is_none();
     let since_start = Clock::start();
     let authority: Option<Authority<G>> = if stands_by {
+        args.witness.check()?;
         args.standby.stand_by(&settings, &mut server, || is_time_up(&since_start))?
     } else {
         let mut authority = match resumed {
@@ -95,8 +96,16 @@ fn serve<G: Sample>(args: &Args, resumed: Option<Resumed>) -> anyhow::Result<Rep
         return Ok(Load::default().add_to::<G>(report, None));
     };
 
-    let autosave = args.saving.start(&authority, &server, stands_by)?;
-    let witness = Witness::start(&args.witness, "Server", &mut authority)?;
+    let witness = match Witness::start(&args.witness, "Server", &mut authority) {
+        // No one else has the match any more.
+        Err(error) if stands_by => {
+            say(format_args!(
+                "warning: {error:#}; the match goes on without a recording or an inspector"
+            ));
+            Witness::default()
+        }
+        started => started?,
+    };
     if !stands_by {
         say(server.url());
     }

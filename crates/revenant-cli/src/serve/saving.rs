@@ -1,10 +1,11 @@
 //! `--save` and `--resume`.
 
 use std::{
-    fs, io,
-    path::{Path, PathBuf},
+    fs::{self, File},
+    io,
+    path::PathBuf,
     thread::{self, JoinHandle},
-    time::Duration,
+    time::{Duration, UNIX_EPOCH},
 };
 
 use anyhow::{Context, bail};
@@ -45,54 +46,33 @@ impl Args {
         Ok(Some(Resumed { save: Save::from_bytes(&bytes).context(name.clone())?, name }))
     }
 
-    /// Fails if saving would replace a file that is no save.
-    pub(super) fn check(&self) -> anyhow::Result<()> {
-        let Some(path) = &self.save else { return Ok(()) };
-        match Save::read_file(path) {
+    /// Fails now if the file is no save, or cannot be written. It is left alone until this server has the match.
+    pub(super) fn autosave(&self) -> anyhow::Result<Option<Autosave>> {
+        let Some(path) = self.save.clone() else { return Ok(None) };
+        let name = path.display();
+        match Save::read_file(&path) {
             Err(SaveError::Foreign) => {
-                bail!("{} exists and is not a save; choose another file", path.display())
+                bail!("{name} exists and is not a save; choose another file")
             }
             Err(SaveError::File { error, .. }) if error.kind() != io::ErrorKind::NotFound => {
-                bail!("cannot use {}: {error}", path.display())
+                bail!("cannot use {name}: {error}")
             }
-            _ => Ok(()),
+            _ => {}
         }
-    }
+        let probe = path.with_added_extension(format!("probe-{}", std::process::id()));
+        let probed = File::create_new(&probe).and_then(|_| fs::remove_file(&probe));
+        probed.with_context(|| format!("cannot save to {name}"))?;
 
-    /// Saves once now, so that a server that cannot save never starts. One that has taken over has players waiting.
-    pub(super) fn start<G: Sample>(
-        &self,
-        authority: &Authority<G>,
-        server: &Server,
-        has_taken_over: bool,
-    ) -> anyhow::Result<Option<Autosave>> {
-        let Some(path) = self.save.clone() else { return Ok(None) };
-        let autosave =
-            Autosave { path, every: self.save_every, due: Duration::ZERO, writing: None };
-        if !has_taken_over {
-            self.keep_another_match(&autosave.path)?;
-            autosave.save_now(authority, server).context("cannot save")?;
-        }
-        Ok(Some(autosave))
-    }
-
-    /// Renames the file if it holds a save which is not the one that is being resumed.
-    fn keep_another_match(&self, path: &Path) -> anyhow::Result<()> {
         let resumed: Option<PathBuf> =
             self.resume.as_ref().and_then(|path| path.canonicalize().ok());
-        let is_filled = fs::metadata(path).is_ok_and(|file| file.len() > 0);
-        if is_filled && path.canonicalize().ok() != resumed {
-            let mut names =
-                (1..u32::MAX).map(|number| path.with_added_extension(number.to_string()));
-            let kept = names.find(|name| !name.exists()).context("no name is free")?;
-            fs::rename(path, &kept).with_context(|| format!("cannot rename {}", path.display()))?;
-            say(format_args!(
-                "warning: the match in {} is now in {}",
-                path.display(),
-                kept.display()
-            ));
-        }
-        Ok(())
+        let is_own = resumed.is_some() && path.canonicalize().ok() == resumed;
+        Ok(Some(Autosave {
+            path,
+            is_own,
+            every: self.save_every,
+            due: Duration::ZERO,
+            writing: None,
+        }))
     }
 }
 
@@ -111,7 +91,9 @@ impl Resumed {
         self.save.attachment(IDENTITY)
     }
 
-    pub(super) fn resume<G: Sample>(self, settings: Settings) -> anyhow::Result<Authority<G>> {
+    pub(super) fn resume<G: Sample>(mut self, settings: Settings) -> anyhow::Result<Authority<G>> {
+        // Players may have known later servers than the one that made this save.
+        self.save.outrank(UNIX_EPOCH.elapsed().unwrap_or_default().as_secs());
         Authority::resume(G::default(), settings, &self.save).context(self.name)
     }
 }
@@ -119,6 +101,8 @@ impl Resumed {
 /// Saves a match now and then, with one file being written at a time.
 pub(super) struct Autosave {
     path: PathBuf,
+    /// Whether the file can hold no other match than this one.
+    is_own: bool,
     every: Duration,
     due: Duration,
     writing: Option<JoinHandle<Result<(), SaveError>>>,
@@ -131,15 +115,16 @@ impl Autosave {
         authority: &mut Authority<G>,
         server: &Server,
         now: Duration,
-    ) -> Result<(), SaveError> {
+    ) -> anyhow::Result<()> {
         if let Some(writing) = self.writing.take_if(|writing| writing.is_finished()) {
             outcome(writing)?;
         }
-        // Without the lease, the file may be another server's by now.
+        // Without the lease, the file may be another server's.
         if self.writing.is_some() || authority.standing() != Standing::Serving {
             return Ok(());
         }
         if let Some(save) = authority.take_save()? {
+            self.keep_another_match()?;
             let (save, path) = (labelled::<G>(save, server), self.path.clone());
             self.writing = Some(thread::spawn(move || save.write_file(path)));
         } else if now >= self.due {
@@ -149,25 +134,45 @@ impl Autosave {
         Ok(())
     }
 
-    /// Saves for the last time, unless the match may be another server's.
+    /// Saves for the last time. If the match and its file may be another server's, the save goes beside that.
     pub(super) fn finish<G: Sample>(
         mut self,
         authority: &Authority<G>,
         server: &Server,
-    ) -> Result<(), SaveError> {
-        let written = self.writing.take().map_or(Ok(()), outcome);
-        match authority.standing() {
-            Standing::Serving | Standing::Stopped => self.save_now(authority, server),
-            _ => written,
+    ) -> anyhow::Result<()> {
+        if let Some(Err(error)) = self.writing.take().map(outcome) {
+            say(format_args!("warning: {error}"));
         }
+        if matches!(authority.standing(), Standing::Serving | Standing::Stopped) {
+            self.keep_another_match()?;
+            labelled::<G>(authority.save()?, server).write_file(&self.path)?;
+        } else if authority.stats().frames > 0 {
+            let beside = self.path.with_added_extension("last");
+            labelled::<G>(authority.save()?, server).write_file(&beside)?;
+            say(format_args!(
+                "the match may go on elsewhere, so its last save is in {}",
+                beside.display()
+            ));
+        }
+        Ok(())
     }
 
-    fn save_now<G: Sample>(
-        &self,
-        authority: &Authority<G>,
-        server: &Server,
-    ) -> Result<(), SaveError> {
-        labelled::<G>(authority.save()?, server).write_file(&self.path)
+    fn keep_another_match(&mut self) -> anyhow::Result<()> {
+        let Self { path, is_own, .. } = self;
+        if !*is_own && fs::metadata(&path).is_ok_and(|file| file.len() > 0) {
+            let mut names =
+                (1..u32::MAX).map(|number| path.with_added_extension(number.to_string()));
+            let kept = names.find(|name| !name.exists()).context("no name is free")?;
+            fs::rename(&path, &kept)
+                .with_context(|| format!("cannot rename {}", path.display()))?;
+            say(format_args!(
+                "warning: the match in {} is now in {}",
+                path.display(),
+                kept.display()
+            ));
+        }
+        *is_own = true;
+        Ok(())
     }
 }
 

@@ -101,7 +101,7 @@ impl<G: Sample> Serving<G> {
         if let Some(autosave) = &mut self.autosave
             && let Err(error) = autosave.update(authority, &self.server, now)
         {
-            self.progress.say(format!("warning: the match is not saved: {error}"));
+            self.progress.say(format!("warning: the match is not saved: {error:#}"));
         }
         let connected = authority.owners().filter(|&owner| authority.owner_stats(owner).is_some());
         self.load.note(authority.present().since(before), clock.now() - now, connected.count());
@@ -153,7 +153,12 @@ impl<G: Sample> Serving<G> {
         record::finish(&mut self.authority);
         let saved = self.autosave.map(|autosave| autosave.finish(&self.authority, &self.server));
         let failure =
-            saved.and_then(Result::err).map(|error| format!("the match is not saved: {error}"));
+            saved.and_then(Result::err).map(|error| format!("the match is not saved: {error:#}"));
+        let has_never_served =
+            self.standing == Standing::StoodDown && self.authority.stats().frames == 0;
+        let failure = failure.or(has_never_served.then(|| {
+            "another server has this lease; stop it, or choose another --lease-name".to_owned()
+        }));
         self.load.add_to(report, Some(&self.authority)).failure(failure)
     }
 }

@@ -67,7 +67,7 @@ impl Args {
         Ok(())
     }
 
-    /// Follows the match until it is this process's, the time is up, or an upgrade takes this standby's place.
+    /// Follows the match until it is this process's, the time is up, or an upgrade has the match.
     ///
     /// Once it has been ready, it joins again whenever the server goes on without it.
     pub(super) fn stand_by<G: Sample>(
@@ -80,12 +80,14 @@ impl Args {
         say(server.url());
         let clock = Clock::start();
         let mut has_been_ready = false;
+        let mut is_replaced = false;
         while !is_time_up() {
             let before = standby.status();
             match standby.update(clock.now(), &mut link, server) {
                 Ok(StandbyStatus::Chosen) => return Ok(Some(standby.take_over()?)),
                 Ok(StandbyStatus::Ready) if before != StandbyStatus::Ready => {
                     has_been_ready = true;
+                    is_replaced = false;
                     say("ready to take over");
                 }
                 Ok(StandbyStatus::Claiming) if before != StandbyStatus::Claiming => {
@@ -101,8 +103,11 @@ impl Args {
                 Ok(_) => {}
                 Err(error @ StandbyError::Disconnected { cause: Cause::Replaced, .. }) => {
                     say(error);
-                    break;
+                    is_replaced = true;
                 }
+                // If the upgrade fails, the old server needs its standby again.
+                Err(StandbyError::Disconnected { cause: Cause::Full, .. }) if is_replaced => {}
+                Err(StandbyError::Disconnected { .. }) if is_replaced => break,
                 Err(error) if has_been_ready && may_pass(&error) => {
                     say(format_args!("warning: {error}; joining again"));
                 }

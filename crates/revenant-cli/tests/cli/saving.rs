@@ -41,6 +41,7 @@ fn bots_come_back_to_a_server_that_was_stopped_and_resumed_and_nothing_is_taken_
         let stopped = server.interrupt().json(0);
         let server = resume(&url, &file);
         bots.await_return(2);
+        sleep(Duration::from_secs(3));
 
         let bots = bots.interrupt().json(0);
         assert_eq!((number(&bots, "rejoined"), number(&bots, "taken_back")), (2.0, 0.0), "{bots}");
@@ -50,13 +51,16 @@ fn bots_come_back_to_a_server_that_was_stopped_and_resumed_and_nothing_is_taken_
 }
 
 #[test]
-fn bots_count_what_an_older_save_takes_back() {
+fn bots_go_back_to_a_save_from_two_restarts_ago_and_count_what_it_takes_back() {
     let folder = tempfile::tempdir().unwrap();
     let [file, older] = ["match.save", "older.save"].map(|name| file_in(&folder, name));
     let (server, url) = serve(&["--save", &file]);
     let mut bots = rejoining_bots(&url, 4, &[]);
     server.interrupt().json(0);
     fs::copy(&file, &older).unwrap();
+    let server = resume(&url, &file);
+    bots.await_return(4);
+    server.interrupt().json(0);
     let mut server = resume(&url, &file);
     bots.await_return(4);
     sleep(Duration::from_secs(2));

@@ -156,3 +156,68 @@ fn a_standby_that_cannot_follow_says_why() {
     try_with(&[&key, "--lease", &etcd.url]).assert_refused("give both the same");
     try_with(&[&key, "--game", "outpost"]).assert_refused("another build");
 }
+
+#[test]
+fn a_standby_gets_its_place_back_from_an_upgrade_that_fails() {
+    let folder = tempfile::tempdir().unwrap();
+    let key = key_in(&folder);
+    let (_server, url) = serve(&["--standby-key", &key]);
+    let (mut standby, _) = stand_by(&url, &["--standby-key", &key]);
+
+    let (upgrade, _) =
+        serve(&["--standby-of", &url, "--standby-key", &key, "--upgrade", "--game", "outpost"]);
+
+    upgrade.wait().assert_refused("of another game");
+    standby.line_with("ready to take over");
+}
+
+#[test]
+fn a_standby_checks_its_files_beforehand_and_keeps_the_match_whatever_fails_later() {
+    let folder = tempfile::tempdir().unwrap();
+    let [key, save, recording] =
+        [key_in(&folder), file_in(&folder, "save"), file_in(&folder, "recording")];
+    let (server, url) = serve(&["--standby-key", &key, "--save", &save]);
+    let late = [
+        "serve",
+        "--listen",
+        "127.0.0.1:0",
+        "--seconds",
+        "60",
+        "--standby-of",
+        &url,
+        "--standby-key",
+        &key,
+        "--record",
+        &key,
+    ];
+    run(&late).assert_refused("exists");
+    let (mut standby, _) =
+        stand_by(&url, &["--standby-key", &key, "--save", &save, "--record", &recording]);
+    fs::write(&recording, "it came later").unwrap();
+
+    let first = server.interrupt().json(0);
+
+    standby.line_with("the match goes on without a recording");
+    standby.line_with("is now in");
+    assert_eq!(standby.interrupt().json(0)["took_over"], true);
+    assert_eq!(
+        first["horizon"],
+        revenant::Save::read_file(format!("{save}.last")).unwrap().frame().number()
+    );
+}
+
+#[test]
+fn a_second_server_on_one_lease_ends_and_leaves_the_firsts_save_alone() {
+    let folder = tempfile::tempdir().unwrap();
+    let (etcd, save) = (Etcd::start(), file_in(&folder, "save"));
+    let options = ["--lease", &etcd.url, "--save", &save];
+    let (_first, url) = serve(&options);
+    drop(rejoining_bots(&url, 1, &[]));
+
+    let second = serve(&options).0.wait();
+
+    assert!(second.json(1)["frames"] == 0 && second.stderr.contains("--lease-name"), "{second:?}");
+    assert!(
+        !fs::exists(format!("{save}.1")).unwrap() && !fs::exists(format!("{save}.last")).unwrap()
+    );
+}

@@ -59,7 +59,7 @@ fn an_heir_that_has_been_struck_out_never_inherits() {
 }
 
 #[test]
-fn a_restarted_server_lets_the_heir_go_first_and_has_the_lease_after_it() {
+fn a_restarted_server_gives_way_to_the_heir_for_good() {
     let etcd = Etcd::start();
     let [mut server, mut heir, mut restarted] = ends(&etcd);
     reach(&mut server, Hold(Some(HEIR)), Held);
@@ -72,7 +72,37 @@ fn a_restarted_server_lets_the_heir_go_first_and_has_the_lease_after_it() {
     reach(&mut heir, Inherit(HEIR), Held);
     drop(heir);
 
+    reach(&mut restarted, Hold(None), Lost);
+}
+
+#[test]
+fn a_newcomer_loses_to_a_living_holder_and_follows_a_dead_one() {
+    let etcd = Etcd::start();
+    let [mut server, mut newcomer, mut restarted] = ends(&etcd);
+    reach(&mut server, Hold(Some(HEIR)), Held);
+
+    wait_until(|| {
+        server.poll(Hold(Some(HEIR)));
+        newcomer.poll(Hold(None)) == Lost
+    });
+
     reach(&mut restarted, Hold(None), Held);
+}
+
+#[test]
+fn a_holder_writes_its_keys_again_if_etcd_has_lost_them() {
+    let etcd = Etcd::start();
+    let [mut server, mut heir] = ends(&etcd);
+    reach(&mut server, Hold(None), Held);
+
+    // From the least key on, to the end.
+    let everything = serde_json::json!({ "key": "AA==", "range_end": "AA==" });
+    let agent: ureq::Agent = ureq::Agent::config_builder().proxy(None).build().into();
+    agent.post(format!("{}/v3/kv/deleterange", etcd.url)).send_json(everything).unwrap();
+
+    reach(&mut server, Hold(Some(HEIR)), Held);
+    drop(server);
+    reach(&mut heir, Inherit(HEIR), Held);
 }
 
 #[cfg(unix)]

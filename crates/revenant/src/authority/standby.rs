@@ -22,7 +22,8 @@ impl<G: Game> Authority<G> {
     }
 
     /// Makes a new key and sends it to one Owner, whose process is to be the standby. It finds the key in
-    /// [`Owner::standby_key`](crate::Owner::standby_key). Any earlier key is withdrawn.
+    /// [`Owner::standby_key`](crate::Owner::standby_key). Any earlier key is withdrawn, and so is this one when that
+    /// Owner leaves or is kicked.
     ///
     /// That player then holds all hidden state, and can take the match over at will.
     pub fn invite_standby(&mut self, owner: OwnerId) -> Result<(), SaveError> {
@@ -31,6 +32,11 @@ impl<G: Game> Authority<G> {
         let key = StandbyKey::new(&random_bytes::<32>()?)?;
         self.set_standby_key(key, Some(owner));
         Ok(())
+    }
+
+    /// Withdraws the key, and goes on without any standby that has it.
+    pub fn refuse_standby(&mut self) {
+        self.parts.succession.withdraw_key(&mut self.parts.channels);
     }
 
     pub(crate) fn set_standby_key(&mut self, key: StandbyKey, invited: Option<OwnerId>) {
@@ -60,7 +66,7 @@ impl<G: Game> Authority<G> {
         self.parts.succession.standing(&self.parts.simulation)
     }
 
-    /// How many Authorities the match has had before this one.
+    /// Its rank among the match's Authorities. The first has 0, and each later one has more than the one it follows.
     pub fn term(&self) -> u64 {
         self.parts.succession.lineage().term
     }

@@ -51,13 +51,32 @@ pub enum SaveError {
     },
     /// The save passes its integrity checks, but holds what no Authority writes.
     #[error("the save is malformed: {0}")]
-    Malformed(#[from] DecodeError),
+    Malformed(DecodeError),
     /// The save's types do not fit this game's.
     #[error("the save is of another game, or of a version that this one cannot load: {0}")]
-    Schema(#[from] SchemaError),
+    Schema(SchemaError),
     /// The settings, the game's types or the save's ranges of ids were refused.
     #[error("the saved match cannot be set up: {0}")]
-    Setup(#[from] Error),
+    Setup(Error),
+}
+
+// These are no sources, since their text is part of the message.
+impl From<DecodeError> for SaveError {
+    fn from(error: DecodeError) -> Self {
+        Self::Malformed(error)
+    }
+}
+
+impl From<SchemaError> for SaveError {
+    fn from(error: SchemaError) -> Self {
+        Self::Schema(error)
+    }
+}
+
+impl From<Error> for SaveError {
+    fn from(error: Error) -> Self {
+        Self::Setup(error)
+    }
 }
 
 impl From<WorldError> for SaveError {

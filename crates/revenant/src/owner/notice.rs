@@ -73,7 +73,7 @@ pub enum OwnerNotice {
     /// The Authority that has given the seat back is a later one than before.
     #[non_exhaustive]
     NewTerm {
-        /// How many came before it.
+        /// Its [term](crate::Authority::term).
         term: u64,
         /// The first frame that it simulated.
         began: Frame,

@@ -22,7 +22,9 @@ pub enum StandbyError {
     #[error("the Authority and the standby have different keys")]
     WrongKey,
     /// The Authority is another build of the game, whose frames this one could not repeat.
-    #[error("the Authority is another build, so only an upgrade can take over from it: {0}")]
+    #[error(
+        "the Authority runs another game, or another build, which only an upgrade can follow: {0}"
+    )]
     OtherBuild(String),
     /// The match could not be loaded.
     #[error(transparent)]
@@ -35,7 +37,7 @@ pub enum StandbyError {
     NotHeir,
     /// The Authority sent what no Authority sends.
     #[error("the Authority sent a message that cannot be read: {0}")]
-    Malformed(#[from] DecodeError),
+    Malformed(DecodeError),
     /// It was asked to take over while its status was not [`Chosen`](crate::StandbyStatus::Chosen).
     #[error("the standby has not been chosen to take over")]
     NotChosen,
@@ -52,6 +54,12 @@ impl StandbyError {
             Self::Diverged(_) | Self::NotHeir | Self::NotChosen => Cause::Left,
         };
         Closing::new(cause, self.to_string())
+    }
+}
+
+impl From<DecodeError> for StandbyError {
+    fn from(error: DecodeError) -> Self {
+        Self::Malformed(error)
     }
 }
 

@@ -9,6 +9,8 @@ mod link;
 
 mod copy;
 
+mod doubt;
+
 use std::{fmt, sync::Arc, time::Duration};
 
 pub use error::StandbyError;
@@ -16,6 +18,7 @@ pub use settings::StandbySettings;
 
 use self::{
     copy::MatchCopy,
+    doubt::Doubt,
     link::{Ending, Link},
 };
 use crate::{
@@ -91,6 +94,7 @@ pub struct Standby<G: Game> {
     has_claimed: bool,
     ending: Option<Ending>,
     silence: Duration,
+    doubt: Doubt,
     time: SteadyTime,
     awake: Awake,
 }
@@ -126,6 +130,7 @@ impl<G: Game> Standby<G> {
             has_claimed: false,
             ending: None,
             silence: Duration::ZERO,
+            doubt: Doubt::default(),
             time: SteadyTime::default(),
             awake: Awake::default(),
         })
@@ -194,8 +199,14 @@ impl<G: Game> Standby<G> {
         transport: &mut dyn Transport,
         engine: Option<&mut dyn Engine<G>>,
     ) -> Result<(), StandbyError> {
-        let passed = self.awake.passed(self.time.read(now), self.timing.frame_time);
+        let now = self.time.read(now);
+        let passed = self.awake.passed(now, self.timing.frame_time);
         let arrived = self.link.receive(transport);
+        self.doubt.note(
+            now,
+            arrived.has_bytes,
+            self.timing.frame_time * self.timing.standby_frames as u32,
+        );
         self.silence = if arrived.has_bytes { Duration::ZERO } else { self.silence + passed };
         self.ending = self.ending.take().or(arrived.ending);
         // If it has the lease, the Authority that sent it away cannot go on. Only the keeper can tell.
@@ -250,7 +261,12 @@ impl<G: Game> Standby<G> {
                 LeaseState::Lost => return Err(StandbyError::NotHeir),
                 _ => return Ok(StandbyStatus::Claiming),
             }
-        } else if may_claim && (self.is_ready || matches!(self.ending, Some(Ending::HandedOver))) {
+        } else if may_claim && matches!(self.ending, Some(Ending::HandedOver)) {
+            return Ok(StandbyStatus::Chosen);
+        } else if may_claim && self.doubt.may_have_been_dropped() {
+            let reason = "this standby has stalled, so the Authority may have gone on without it";
+            return Err(Closing::new(Cause::TooSlow, reason).into());
+        } else if may_claim && self.is_ready {
             return Ok(StandbyStatus::Chosen);
         }
         let timeout = self.timing.timeout;

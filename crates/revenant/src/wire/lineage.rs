@@ -12,7 +12,7 @@ pub(crate) const ADDRESS_BYTES_MAX: usize = 512;
 /// one is resumed, history starts a new *branch*.
 #[derive(Net, Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Lineage {
-    /// How many Authorities came before this one.
+    /// It is higher than that of the Authority which this one follows.
     pub(crate) term: u64,
     /// The first frame that this one simulated, unless it is the first.
     pub(crate) began: Frame,

@@ -8,7 +8,7 @@ use revenant::{
 };
 use revenant_sim::{Cluster, Conditions, Network, Player, Server};
 
-use crate::mill::{Grain, MILL, Mill, Place, Sprite, link, throwing};
+use crate::mill::{Grain, MILL, Mill, Place, Sprite, link, played, throwing};
 
 const FIRST: Server = Server::FIRST;
 const LEASE: Duration = Duration::from_secs(1);
@@ -186,6 +186,49 @@ fn a_server_that_hangs_and_wakes_stands_down() {
 
     assert_eq!(cluster.authority(FIRST).unwrap().standing(), Standing::StoodDown);
     assert!(cluster.leader() == Some(standby) && cluster.are_all_seated());
+}
+
+#[test]
+fn a_standby_that_has_stalled_takes_over_only_once_it_has_heard_that_it_is_still_followed() {
+    for (stall_ticks, is_dropped) in [(25, false), (60, true)] {
+        let (mut cluster, _, standby) = without_lease(9);
+        cluster.freeze(standby, true);
+        cluster.cut_off_standby(standby, is_dropped);
+        cluster.run(stall_ticks).unwrap();
+
+        cluster.freeze(standby, false);
+        cluster.run(60).unwrap();
+        cluster.kill(FIRST);
+        cluster.run(60).unwrap();
+
+        assert_eq!(cluster.leader(), (!is_dropped).then_some(standby));
+    }
+}
+
+#[test]
+fn an_invited_players_key_is_withdrawn_when_it_is_kicked() {
+    let mut game = played(1);
+    let player = game.players().next().unwrap();
+    let id = game.id(player);
+    game.authority_mut().invite_standby(id).unwrap();
+    game.run(20);
+    let settings = StandbySettings::new(game.owner(player).standby_key().unwrap(), "here");
+    let mut standby = Standby::new(MILL, Settings::default(), settings).unwrap();
+    let mut link = game.network().connect(Conditions::default());
+
+    let error = (0..100).find_map(|tick| {
+        if tick == 60 {
+            assert!(game.authority().standby().unwrap().is_ready);
+            game.authority_mut().kick(id, "cheating").unwrap();
+        }
+        game.tick();
+        standby.update(game.network().now(), &mut link, &mut Offline).err()
+    });
+
+    assert!(
+        matches!(error, Some(StandbyError::Disconnected { cause: Cause::NotAdmitted, .. })),
+        "{error:?}"
+    );
 }
 
 #[test]

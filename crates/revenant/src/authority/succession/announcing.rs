@@ -24,6 +24,10 @@ impl Announcement {
         }
     }
 
+    pub(super) fn invited(&self) -> Option<OwnerId> {
+        self.invited.map(|(owner, _)| owner)
+    }
+
     pub(super) fn set_invited(
         &mut self,
         invited: Option<(OwnerId, Digest)>,

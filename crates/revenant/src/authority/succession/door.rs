@@ -34,6 +34,10 @@ impl Door {
         !is_same
     }
 
+    pub(super) fn withdraw_key(&mut self) {
+        self.key = None;
+    }
+
     /// Takes a message from a link that is no standby's yet. Returns its offer once it has proved the key.
     pub(super) fn hear(
         &mut self,

@@ -161,6 +161,12 @@ impl Succession {
         self.has_new_key |= self.door.set_key(key) && self.follower.is_some();
     }
 
+    pub(crate) fn withdraw_key(&mut self, channels: &mut Channels) {
+        self.announcement.set_invited(None, channels);
+        self.door.withdraw_key();
+        self.has_new_key |= self.follower.is_some();
+    }
+
     pub(crate) fn hand_over(&mut self) -> Result<(), Error> {
         self.follower.as_ref().ok_or(Error::NoStandby)?;
         self.handing_over.get_or_insert_default();
@@ -194,7 +200,7 @@ impl Succession {
         self.standing =
             if state == LeaseState::Waiting { Standing::AwaitingLease } else { Standing::Serving };
         match (state, &mut self.follower) {
-            (LeaseState::Lost, _) => self.stand_down("another has taken the lease", context),
+            (LeaseState::Lost, _) => self.stand_down("another server has the lease", context),
             (LeaseState::Held, Some(follower)) if heir.is_some() && !follower.is_ready() => {
                 follower.confirm_as_heir();
                 context.parts.notices.push(Notice::StandbyReady);
@@ -210,6 +216,9 @@ impl Succession {
         let passed = self.awake.passed(simulation.now(), simulation.timing().frame_time);
         if let Some(follower) = &mut self.follower {
             follower.pass_time(passed);
+        }
+        if self.announcement.invited().is_some_and(|owner| !context.sessions.is_member(owner)) {
+            self.withdraw_key(context.parts.channels);
         }
         if std::mem::take(&mut self.has_new_key) {
             self.dismiss(Closing::new(Cause::NotAdmitted, "the standby key has changed"), context);
