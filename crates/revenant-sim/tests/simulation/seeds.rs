@@ -29,3 +29,13 @@ fn an_echo_waits_for_its_large_value_though_a_mispredicted_spawn_had_its_id() {
 
     assert_eq!(summary.failures.first().map(ToString::to_string), None);
 }
+
+#[test]
+fn a_frames_checksum_leaves_out_the_changes_from_outside_step_that_follow_it() {
+    assert_eq!(simulate([407, 511]).failures, []);
+}
+
+#[test]
+fn a_standby_has_all_the_history_that_a_distant_players_shot_reads() {
+    assert_eq!(simulate([499, 1109]).failures, []);
+}

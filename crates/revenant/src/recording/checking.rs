@@ -6,8 +6,8 @@ use crate::{
     timeline::Timeline,
 };
 
-/// The frames in which each page has its turn once.
-const TURN_FRAMES: u64 = 64;
+/// The frames in which each page has its turn once. Fewer would cost a large, quiet world over a tenth more time.
+const TURN_FRAMES: u64 = 256;
 
 /// How much of the world a frame's checksum covers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,7 +22,8 @@ impl Checking {
     /// The checksum of a frame that has had its last run, and has not committed.
     pub(super) fn checksum(self, timeline: &Timeline, frame: Frame) -> u64 {
         let world = &timeline.world;
-        let after = Some(Epoch::outside(frame + 1)).filter(|_| frame + 1 < timeline.present());
+        // Even after the last frame, the present may have changes from outside `step` already.
+        let after = Some(Epoch::outside(frame + 1));
         if self == Self::Whole {
             return world.checksum_at(after);
         }

@@ -83,6 +83,19 @@ fn a_standby_has_the_changes_from_outside_step() {
 }
 
 #[test]
+fn a_resource_that_is_not_saved_costs_the_standby_only_once_it_exists() {
+    let (mut cluster, _, standby) = without_lease(2);
+
+    assert_eq!(cluster.authority_mut(FIRST).unwrap().world_mut().resource_mut::<String>(), None);
+    cluster.run(20).unwrap();
+    assert!(cluster.is_ready(standby));
+
+    cluster.authority_mut(FIRST).unwrap().world_mut().insert_resource(String::new());
+    cluster.run(20).unwrap();
+    assert!(cluster.error(standby).unwrap().to_string().contains("String"));
+}
+
+#[test]
 fn losing_the_standby_holds_commits_for_little_over_half_a_second_and_another_can_join() {
     let (mut cluster, _, standby) = with_lease(3);
     cluster.kill(standby);

@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use revenant::{Frame, Replay, Settings};
-use revenant_sim::Match;
+use revenant::{Button, Frame, Replay, Settings};
+use revenant_sim::{Conditions, Match};
 
 use crate::{
-    game::{Duel, play, recorded},
+    game::{Controls, Duel, play, recorded},
     tape::Tape,
 };
 
@@ -25,6 +25,29 @@ fn a_recording_that_starts_mid_match_has_the_checksums_of_that_match() {
         assert!((180..=201).contains(&replay.frames().start.number()), "{:?}", replay.frames());
         assert!(replay.frames().end.number() > 380);
         assert_eq!(replay.verify().unwrap(), None);
+    }
+}
+
+#[test]
+fn a_keyframe_has_the_history_that_lag_compensation_reads_however_far_back() {
+    for rtt_ms in (0..=360).step_by(40) {
+        let (mut game, tape) =
+            (Match::new(Duel::default(), Settings::default(), 1), Tape::default());
+        let link = Conditions::default().rtt(Duration::from_millis(rtt_ms));
+        let players = [game.join(link), game.join(link)];
+        for tick in 0..90 {
+            if tick == 60 {
+                game.authority_mut().record(tape.clone()).unwrap();
+            }
+            for player in players {
+                game.set_input(player, Controls { walk: 1, fire: Button::tap() });
+            }
+            game.tick();
+        }
+        game.authority_mut().finish_recording().unwrap();
+
+        let mut replay = Replay::new(Duel::default(), tape.bytes()).unwrap();
+        assert_eq!(replay.verify().unwrap(), None, "at {rtt_ms} ms");
     }
 }
 

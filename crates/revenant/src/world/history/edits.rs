@@ -3,6 +3,8 @@
 //! Making a change costs nothing extra. Only when a rollback is about to undo one is the new
 //! value copied out, as history already knows what was written.
 
+use std::any::TypeId;
+
 use super::{
     births::Births,
     recorded::{RecordedValues, entity_from},
@@ -144,8 +146,11 @@ impl Edits {
     pub(crate) fn unsaved_resource(&self, world: &World) -> Option<&'static str> {
         let persistence = &world.persistence;
         let mut types = self.resources.iter().map(|edit| edit.resource_type());
-        let (_, name) = types
-            .find(|&(id, _)| persistence.resource(id).is_none() && !persistence.is_rebuilt(id))?;
+        // Asking to change one that has never been there counts as an edit too.
+        let has_existed = |id: TypeId| world.resources.changed().any(|(other, _)| other == id);
+        let is_declared =
+            |id: TypeId| persistence.resource(id).is_some() || persistence.is_rebuilt(id);
+        let (_, name) = types.find(|&(id, _)| !is_declared(id) && has_existed(id))?;
         Some(name)
     }
 

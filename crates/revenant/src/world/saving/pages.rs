@@ -73,6 +73,8 @@ impl World {
 
     /// Takes out what `Game::register` has spawned, since the keyframe has what became of it.
     pub(crate) fn begin_loading(&mut self) {
+        // A timeline may have started at the keyframe's frame. The oldest layer is from before all history.
+        self.begin(Epoch::outside(Frame::default()), HistoryMode::Off);
         let spawned = self.lives.holders().filter(|id| !COMPONENTS.contains(&id.index()));
         for entity in Vec::from_iter(spawned) {
             self.vacate(entity.index());
