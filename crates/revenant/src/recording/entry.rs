@@ -221,7 +221,8 @@ impl FrameCodec {
             input.lag = Lag(reader.narrow()?);
         }
         let lag_max = Lag::of_frames(timeline.rules().lag_frames as f64);
-        if input.lag > lag_max || !timeline.is_input(&input.bytes) {
+        // One who leaves just after a keyframe has had no input in this log.
+        if flags != LEFT && (input.lag > lag_max || !timeline.is_input(&input.bytes)) {
             return Err(DecodeError::Invalid("input"));
         }
         let count = if flags & COMMANDS != 0 { reader.varint()? } else { 0 };

@@ -51,6 +51,29 @@ fn a_keyframe_has_the_history_that_lag_compensation_reads_however_far_back() {
     }
 }
 
+#[test]
+fn a_player_may_leave_in_any_frame_around_a_keyframe() {
+    for kicked_at in 0..10 {
+        let (mut game, tape) =
+            (Match::new(Duel::default(), Settings::default(), 1), Tape::default());
+        let player = game.join(Conditions::default());
+        let id = game.id(player);
+        for tick in 0..20 {
+            if tick == 5 {
+                game.authority_mut().record(tape.clone()).unwrap();
+            }
+            if tick == kicked_at {
+                game.authority_mut().kick(id, "it is late").unwrap();
+            }
+            game.tick();
+        }
+        game.authority_mut().finish_recording().unwrap();
+
+        let mut replay = Replay::new(Duel::default(), tape.bytes()).unwrap();
+        assert_eq!(replay.verify().unwrap(), None, "kicked at {kicked_at}");
+    }
+}
+
 fn with_keyframes() -> Vec<u8> {
     let (mut game, tape) =
         recorded(Settings::default().keyframe_interval(Some(Duration::from_secs(2))), 5);
