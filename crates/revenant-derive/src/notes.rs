@@ -28,6 +28,7 @@ pub(crate) fn on_type(model: &Model<'_>, shape: TokenStream) -> TokenStream {
 }
 
 pub(crate) fn on_field(field: &Field<'_>, shape: TokenStream) -> TokenStream {
+    let shape = if field.options.sum { quote!(#shape.summed()) } else { shape };
     let was = &field.options.was;
     let default = match &field.options.default {
         Some(value) => {

@@ -35,8 +35,10 @@ pub fn disagreement<G: Game>(authority: &Authority<G>, owner: &Owner<G>) -> Opti
         let controlled =
             predicted && truth.get::<ControlledBy>(entity).map(|by| by.0) == owner.id();
         for (column, info) in truth.registry.columns().filter(|(_, info)| info.is_sent()) {
-            let (own_column, _) =
-                world.registry.columns().find(|(_, own)| own.type_id == info.type_id)?;
+            let (own_column, _) = world
+                .registry
+                .columns()
+                .find(|(_, own)| own.type_id == info.type_id && own.name == info.name)?;
             let is_sent = info.audience == Audience::Everyone || controlled;
             let expected = match (is_sent, predicted) {
                 _ if info.viewers.is_some() && !ends.sees(entity, column) => None,

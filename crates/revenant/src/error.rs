@@ -120,8 +120,11 @@ pub enum Error {
 }
 
 impl Error {
-    pub(crate) fn check_size<T>(bytes: usize, bytes_max: usize) -> Result<(), Self> {
-        let name = std::any::type_name::<T>();
+    pub(crate) fn check_size(
+        name: &'static str,
+        bytes: usize,
+        bytes_max: usize,
+    ) -> Result<(), Self> {
         if bytes <= bytes_max { Ok(()) } else { Err(Self::TooLarge { name, bytes, bytes_max }) }
     }
 }

@@ -75,6 +75,7 @@
 //! | choose who predicts or writes what | [`ControlledBy`], [`PredictedBy`], [`RelayedInputs`], [`OwnedBy`] |
 //! | reach the network | the `revenant-quic` crate, or a [`Transport`](transport::Transport) |
 //! | outlive a server, or a version | [`Save`], [`Standby`], [`Rejoin`], [`Schema`] |
+//! | bind another language, or an engine's reflection | [`RuntimeType`], [`Engine`] |
 //! | test a game | the `revenant-sim` crate, [`Replay`] |
 //!
 //! # Features
@@ -164,7 +165,7 @@ pub use recording::{RecordingError, Replay};
 pub use rejoin::Rejoin;
 pub use revenant_derive::NetBundle;
 pub use save::Save;
-pub use schema::{Button, Component, Net};
+pub use schema::{Button, Component, Net, RuntimeInput, RuntimeType};
 pub use standby::{Standby, StandbyError, StandbySettings, StandbyStatus};
 pub use timeline::Difference;
 pub use transport::Cause;
@@ -172,7 +173,7 @@ pub use wire::{Delivery, NetHandle, StandbyKey, handshake::SeatKey};
 pub use world::{
     AttachedTo, Bundle, Changed, ChildOf, CommittedWorld, ComponentEntry, Construct, ControlledBy,
     ControllerOnly, Drawn, Hidden, InRooms, Jumps, Local, MadeAlive, MovesEvery, Mut, OutsideCall,
-    OwnedBy, Ownership, PredictedBy, PredictedByAll, Proposal, Query, QueryIter, ReadQuery,
-    RelayedInputs, Replicated, Resident, Room, SentEvery, Tag, VisibleTo, Warning, With, Without,
-    World, WorldError,
+    OwnedBy, Ownership, PackedColumn, PackedColumnMut, PackedValue, PredictedBy, PredictedByAll,
+    Proposal, Query, QueryIter, ReadQuery, RelayedInputs, Replicated, Resident, Room, SentEvery,
+    Tag, VisibleTo, Warning, With, Without, World, WorldError,
 };

@@ -1,12 +1,14 @@
 //! The call with which a server loop changes the match in a way that a replay runs again.
 
+use std::any::type_name;
+
 use super::Authority;
 use crate::{
     error::Error,
     game::Game,
-    schema::Net,
+    schema::{Net, RuntimeType},
     timeline::{AUTHORITY_COMMAND_BYTES_MAX, AUTHORITY_COMMANDS_MAX},
-    world::{PayloadClass, WorldError},
+    world::{Payload, PayloadClass, WorldError},
 };
 
 impl<G: Game> Authority<G> {
@@ -52,10 +54,23 @@ impl<G: Game> Authority<G> {
     /// # Ok::<(), Error>(())
     /// ```
     pub fn command<C: Net>(&mut self, command: &C) -> Result<(), Error> {
+        let payload =
+            self.world().registry.encode_payload(PayloadClass::AuthorityCommand, command)?;
+        self.put_command(type_name::<C>(), payload)
+    }
+
+    /// The same for a [packed](RuntimeType) value.
+    pub fn command_packed(&mut self, described: &RuntimeType, command: &[u8]) -> Result<(), Error> {
+        let registry = &self.world().registry;
+        let payload =
+            registry.encode_packed_payload(PayloadClass::AuthorityCommand, described, command)?;
+        self.put_command(described.name(), payload)
+    }
+
+    fn put_command(&mut self, name: &'static str, payload: Payload) -> Result<(), Error> {
         let timeline = self.parts.simulation.timeline();
         let world = &timeline.world;
-        let payload = world.registry.encode_payload(PayloadClass::AuthorityCommand, command)?;
-        Error::check_size::<C>(payload.value.bytes.len(), AUTHORITY_COMMAND_BYTES_MAX)?;
+        Error::check_size(name, payload.value.bytes.len(), AUTHORITY_COMMAND_BYTES_MAX)?;
         // Such an id binds to no birth, and a replay could give it to any.
         let unheld =
             payload.value.targets().find(|&target| world.lives.held_life(target).is_none());

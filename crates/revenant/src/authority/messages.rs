@@ -1,5 +1,7 @@
 //! The calls that send and read the game's messages, which are outside the simulation.
 
+use std::any::type_name;
+
 use smallvec::SmallVec;
 
 use super::{Authority, channel::Channel};
@@ -8,7 +10,7 @@ use crate::{
     game::Game,
     health::Trouble,
     id::{Frame, OwnerId},
-    schema::Net,
+    schema::{Net, RuntimeType},
     wire::Delivery,
     world::{Payload, PayloadClass},
 };
@@ -37,10 +39,49 @@ impl<G: Game> Authority<G> {
         delivery: Delivery,
     ) -> Result<(), Error> {
         let payload = self.world().registry.encode_payload(PayloadClass::Message, message)?;
-        delivery.check::<M>(&payload, usize::MAX)?;
+        self.send_payload(to, type_name::<M>(), &payload, delivery)
+    }
+
+    /// [`Authority::messages`] as [packed](RuntimeType) values.
+    pub fn messages_packed(
+        &self,
+        described: &RuntimeType,
+    ) -> impl Iterator<Item = (OwnerId, Vec<u8>)> + use<G> {
+        let kind =
+            self.world().registry.described_payload_to_read(PayloadClass::Message, described);
+        let messages = self.parts.sessions.messages().iter();
+        let unpacked = messages
+            .filter_map(|(owner, message)| Some((*owner, message.unpack(kind, described)?)));
+        Vec::from_iter(unpacked).into_iter()
+    }
+
+    /// [`Authority::send`] for a [packed](RuntimeType) value.
+    pub fn send_packed(
+        &mut self,
+        to: impl IntoIterator<Item = OwnerId>,
+        described: &RuntimeType,
+        message: &[u8],
+        delivery: Delivery,
+    ) -> Result<(), Error> {
+        let payload = self.world().registry.encode_packed_payload(
+            PayloadClass::Message,
+            described,
+            message,
+        )?;
+        self.send_payload(to, described.name(), &payload, delivery)
+    }
+
+    fn send_payload(
+        &mut self,
+        to: impl IntoIterator<Item = OwnerId>,
+        name: &'static str,
+        payload: &Payload,
+        delivery: Delivery,
+    ) -> Result<(), Error> {
+        delivery.check(name, payload, usize::MAX)?;
         match delivery {
             Delivery::Reliable => {
-                return self.send_reliably(&SmallVec::<[_; 16]>::from_iter(to), &payload);
+                return self.send_reliably(&SmallVec::<[_; 16]>::from_iter(to), payload);
             }
             Delivery::Unreliable => {
                 for owner in to {

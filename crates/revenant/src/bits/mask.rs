@@ -23,7 +23,7 @@ pub(crate) const fn bit_of(index: u32) -> u64 {
 
 /// The indexes whose bits are set in one page's mask, ascending.
 #[inline]
-pub(crate) fn indexes(page: u32, mut mask: u64) -> impl Iterator<Item = u32> {
+pub(crate) fn indexes(page: u32, mut mask: u64) -> impl Iterator<Item = u32> + Clone {
     std::iter::from_fn(move || {
         let offset = (mask != 0).then(|| mask.trailing_zeros())?;
         mask &= mask - 1;

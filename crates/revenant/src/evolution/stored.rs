@@ -5,7 +5,7 @@ use std::{fmt, str::FromStr};
 use super::{dialect::Dialect, error::SchemaError, saves::fit_save, types::Types};
 use crate::{
     game::Game,
-    schema::{Hints, Net, from_json, to_json},
+    schema::{Net, from_json, to_json},
     world::{World, WorldError},
 };
 
@@ -47,7 +47,7 @@ impl Schema {
         let mut world = World::new();
         G::register(&mut world)?;
         game.register_more(&mut world)?;
-        let input = G::Input::shape(Hints::NONE);
+        let input = world.input_shape::<G::Input>()?;
         let sent = Types::sent(&world.registry, &input)?;
         let saved = Types::saved(&world, &input, world.savable_columns().map(|(_, info)| info))?;
         let types = Stored { sent, saved };

@@ -5,8 +5,8 @@ use std::{cell::Cell, fmt};
 use super::{FrameContext, Lag, Random, ViewRules, seen::Screen};
 use crate::{
     id::{Entity, Frame, OwnerId, RangeId},
-    schema::Component,
-    world::{EchoValues, History, Picture, Side, World},
+    schema::{Component, Packed, RuntimeType},
+    world::{Derived, Described, Drawn, EchoValues, History, Picture, Side, World},
 };
 
 /// All that a frame knows of one Owner, but its input.
@@ -75,19 +75,51 @@ impl<'a> AnyStep<'a> {
 
     /// A living entity's component as an Owner [saw](super::Step::seen) it.
     pub fn seen<T: Component>(self, world: &World, owner: OwnerId, entity: Entity) -> Option<T> {
-        let presence = self.presences.of(owner);
-        let rules = presence.map_or(self.context.view_rules, |presence| presence.view_rules);
-        if rules == ViewRules::FirstRelease {
-            let present = world.get::<T>(entity)?;
-            if world.is_predicted_by(entity, owner) {
-                return present.duplicate();
-            }
-            return world.value_in_history(entity, self.view_time(owner));
+        if self.view_rules(owner) == ViewRules::FirstRelease {
+            world.get::<T>(entity)?;
+            return world.seen_at_first(&Derived::CODEC, entity, owner, || self.view_time(owner));
         }
+        self.on_screen(world, owner, entity, |drawn| drawn.get())
+    }
+
+    /// The same as a [packed](RuntimeType) value.
+    pub fn seen_packed(
+        self,
+        world: &World,
+        owner: OwnerId,
+        entity: Entity,
+        described: &RuntimeType,
+    ) -> Option<Vec<u8>> {
+        let column = world.registry.described_to_read(described)?;
+        let packed = if self.view_rules(owner) == ViewRules::FirstRelease
+            && world.registry.info(column).is_packed()
+        {
+            world.packed(described).get(entity)?;
+            world.seen_at_first(&Described::<Packed>::new(described), entity, owner, || {
+                self.view_time(owner)
+            })
+        } else {
+            self.on_screen(world, owner, entity, |drawn| drawn.get_packed(described))
+        };
+        packed.map(Packed::into_vec)
+    }
+
+    fn view_rules(self, owner: OwnerId) -> ViewRules {
+        self.presences.of(owner).map_or(self.context.view_rules, |presence| presence.view_rules)
+    }
+
+    /// Reads something of an entity as an Owner's screen had it.
+    fn on_screen<T>(
+        self,
+        world: &World,
+        owner: OwnerId,
+        entity: Entity,
+        read: impl FnOnce(Drawn<'_>) -> Option<T>,
+    ) -> Option<T> {
         let cadence = self.context.cadence;
         let history = History::new(world, cadence, self.context.frame);
         let echoes = EchoValues { world, past: self.context.received.unwrap_or(&history), cadence };
         let screen = Screen { echoes, owner, view_time: &|| self.view_time(owner) };
-        Picture { echoes, viewer: &screen }.entity(entity)?.get()
+        read(Picture { echoes, viewer: &screen }.entity(entity)?)
     }
 }

@@ -1,10 +1,13 @@
 //! What an Owner had on its screen: who predicts what, and values at a view time.
 
+use std::borrow::Borrow;
+
 use crate::{
     id::{Entity, Epoch, Frame, OwnerId, Seat},
-    schema::{Component, Hints},
+    schema::Component,
     world::{
-        ControlledBy, EchoValues, Moment, OwnedBy, PredictedBy, PredictedByAll, Viewer, World,
+        ControlledBy, Drawable, EchoValues, Moment, OwnedBy, PredictedBy, PredictedByAll, Stored,
+        Viewer, World,
     },
 };
 
@@ -126,20 +129,30 @@ impl World {
             || self.named_predictors(index, None).any(|named| named == owner)
     }
 
-    /// A living entity's value at a time that history still holds, by [`ViewRules::FirstRelease`].
-    pub(super) fn value_in_history<T: Component>(&self, entity: Entity, time: f64) -> Option<T> {
+    /// A living entity's value as an Owner saw it, by [`ViewRules::FirstRelease`].
+    pub(super) fn seen_at_first<D: Drawable>(
+        &self,
+        codec: &D,
+        entity: Entity,
+        owner: OwnerId,
+        view_time: impl FnOnce() -> f64,
+    ) -> Option<D::Value> {
+        if self.is_predicted_by(entity, owner) {
+            return D::Value::copied(codec.in_world(self, entity.index(), None)?.borrow());
+        }
+        let time = view_time();
         let frame = Frame::new(time as u64);
         let amount = time.fract() as f32;
         let after = |frame: Frame| {
             let epoch = Epoch::outside(frame + 1);
-            self.lives.life_at(entity, epoch).and(self.value_at::<T>(entity.index(), Some(epoch)))
+            self.lives.life_at(entity, epoch).and(codec.in_world(self, entity.index(), Some(epoch)))
         };
         let from = after(frame)?;
-        let mut value = from.duplicate()?;
+        let mut value = D::Value::copied(from.borrow())?;
         if amount > 0.0
             && let Some(to) = after(frame + 1)
         {
-            value.nudge(Hints::NONE, from, to, amount);
+            codec.nudge(&mut value, from.borrow(), to.borrow(), amount);
         }
         Some(value)
     }

@@ -7,10 +7,10 @@ use std::{cell::RefCell, fmt, panic::Location, sync::Arc};
 use super::{AnyStep, Engine, Events, Game, Presence, Random, ViewRules, any_step::Presences};
 use crate::{
     id::{Entity, Frame, OwnerId, RangeId, SharedAllocator},
-    schema::{Component, Net},
+    schema::{Component, Net, RuntimeType},
     world::{
-        Bundle, Cadence, Checker, Construct, Encoded, Jumps, OwnedBy, Ownership, Past, Payload,
-        PayloadClass, Registry, Side, Site, Target, World, WorldError,
+        Bundle, Cadence, Checker, Construct, Encoded, Jumps, OwnedBy, Ownership, PackedValue, Past,
+        Payload, PayloadClass, Registry, Side, Site, Target, World, WorldError,
     },
 };
 
@@ -110,7 +110,7 @@ impl<'a, G: Game> Step<'a, G> {
         let step = Self {
             context,
             players,
-            idle: G::Input::default(),
+            idle: world.registry.input.idle(),
             registry: Arc::clone(&world.registry),
             ids: world.ids.clone(),
             authority_range: world.step_range(),
@@ -413,5 +413,60 @@ impl<'a, G: Game> Step<'a, G> {
 
     fn defer(&self, change: impl FnOnce(&mut World) + Send + Sync + 'static) {
         self.deferred.borrow_mut().changes.push(QueuedChange::Other(Box::new(change)));
+    }
+}
+
+/// The calls for types that are described at run time. Values are [packed](RuntimeType).
+impl<G: Game> Step<'_, G> {
+    /// See [`Step::commands`].
+    pub fn commands_packed(
+        &self,
+        described: &RuntimeType,
+    ) -> impl Iterator<Item = (OwnerId, Vec<u8>)> {
+        let kind = self.registry.described_payload_to_read(PayloadClass::Command, described);
+        let commands = self.context.commands.iter();
+        commands
+            .filter_map(move |(owner, command)| Some((*owner, command.unpack(kind, described)?)))
+    }
+
+    /// See [`Step::authority_commands`].
+    pub fn authority_commands_packed(
+        &self,
+        described: &RuntimeType,
+    ) -> impl Iterator<Item = Vec<u8>> {
+        let kind =
+            self.registry.described_payload_to_read(PayloadClass::AuthorityCommand, described);
+        self.context
+            .authority_commands
+            .iter()
+            .filter_map(move |command| command.unpack(kind, described))
+    }
+
+    /// See [`Step::emit`].
+    pub fn emit_packed(
+        &self,
+        source: Entity,
+        described: &RuntimeType,
+        event: &[u8],
+    ) -> Result<(), WorldError> {
+        let payload = self.registry.encode_packed_payload(PayloadClass::Event, described, event)?;
+        self.deferred.borrow_mut().events.push(self.context.frame, source, payload);
+        Ok(())
+    }
+
+    /// Spawns an entity at once. With an Owner it is a [`spawn_for`](Self::spawn_for), and without one a
+    /// [`spawn`](Self::spawn).
+    #[track_caller]
+    pub fn spawn_packed(
+        &self,
+        world: &mut World,
+        owner: Option<OwnerId>,
+        values: &[PackedValue<'_>],
+    ) -> Result<Entity, WorldError> {
+        let range = owner.map_or(Ok(self.authority_range), |owner| self.range_of(owner))?;
+        let entity =
+            world.spawn_packed_from(range, values, Target::Entity, Some(Location::caller()))?;
+        world.despawn_if_orphaned(entity);
+        Ok(entity)
     }
 }

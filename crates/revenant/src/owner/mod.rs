@@ -20,7 +20,9 @@ mod dispatch;
 
 mod update;
 
-use std::{fmt, sync::Arc, time::Duration};
+mod packed;
+
+use std::{any::type_name, fmt, sync::Arc, time::Duration};
 
 pub use notice::{
     Change, Correction, EventReport, EventStatus, OwnerNotice, PredictionStats, Status, Why,
@@ -105,12 +107,8 @@ impl<G: Game> Owner<G> {
     pub(crate) fn sharing(game: Arc<G>, settings: OwnerSettings) -> Result<Self, Error> {
         settings.check()?;
         let timeline = Timeline::new(Arc::clone(&game), Side::Owner, &Layout::default())?;
-        Ok(Self {
-            core: Core::new(settings, timeline)?,
-            game,
-            input: Latched::default(),
-            players: Players::default(),
-        })
+        let input = Latched::new(timeline.world.registry.input.clone());
+        Ok(Self { core: Core::new(settings, timeline)?, game, input, players: Players::default() })
     }
 
     /// Reads the transport, corrects and advances the prediction with `input`, and sends.
@@ -289,7 +287,7 @@ impl<G: Game> Owner<G> {
     /// is reported when the view has its source's values of that frame.
     pub fn events<E: Net>(&self) -> impl Iterator<Item = EventReport<E>> + use<G, E> {
         let kind = self.world().registry.payload_to_read::<E>(PayloadClass::Event);
-        self.core.event_reports(kind).into_iter()
+        self.core.event_reports(|event| event.decode(kind)).into_iter()
     }
 
     /// The messages of one type that arrived in the last update.
@@ -303,7 +301,7 @@ impl<G: Game> Owner<G> {
     /// Owner's next frame on both sides. It is reliable, and waits until the Owner is playing.
     pub fn command<C: Net>(&mut self, command: &C) -> Result<(), Error> {
         let payload = self.world().registry.encode_payload(PayloadClass::Command, command)?;
-        Error::check_size::<C>(payload.value.bytes.len(), UPSTREAM_BYTES_MAX)?;
+        Error::check_size(type_name::<C>(), payload.value.bytes.len(), UPSTREAM_BYTES_MAX)?;
         self.core.queue_command(payload)
     }
 
@@ -332,7 +330,7 @@ impl<G: Game> Owner<G> {
             return Err(Error::NotOwned(entity));
         }
         if !self.world().has::<T>(entity) {
-            return Err(Error::NoSuchComponent { entity, name: std::any::type_name::<T>() });
+            return Err(Error::NoSuchComponent { entity, name: type_name::<T>() });
         }
         self.core.queue_write(write)
     }
@@ -340,7 +338,7 @@ impl<G: Game> Owner<G> {
     /// Sends the Authority a message, of up to 64 KiB if it is reliable. It waits for a connection.
     pub fn send<M: Net>(&mut self, message: &M, delivery: Delivery) -> Result<(), Error> {
         let payload = self.world().registry.encode_payload(PayloadClass::Message, message)?;
-        delivery.check::<M>(&payload, UPSTREAM_BYTES_MAX)?;
+        delivery.check(type_name::<M>(), &payload, UPSTREAM_BYTES_MAX)?;
         self.core.queue_message(payload, delivery)
     }
 

@@ -15,11 +15,10 @@ use crate::{
         settings::OwnerSettings,
         view::{PictureTime, View, ViewState},
     },
-    schema::Net,
     timeline::{Runner, Timeline},
     transport::Transport,
     wire::{Catalog, Delivery},
-    world::{Payload, PayloadId, World},
+    world::{Payload, World},
 };
 
 pub(super) struct Core {
@@ -273,8 +272,11 @@ impl Core {
         self.view.changes()
     }
 
-    pub(super) fn event_reports<E: Net>(&self, kind: Option<PayloadId>) -> Vec<EventReport<E>> {
-        self.view.events().reports(kind)
+    pub(super) fn event_reports<E>(
+        &self,
+        read: impl Fn(&Payload) -> Option<E>,
+    ) -> Vec<EventReport<E>> {
+        self.view.events().reports(read)
     }
 
     pub(super) fn notices(&self) -> &[OwnerNotice] {

@@ -205,13 +205,24 @@ pub(crate) fn encode_into<T: Net>(
     bytes: &mut Vec<u8>,
     references: &mut Vec<u32>,
 ) -> Result<(), ValueError> {
+    encode_parts_into(precision, bytes, references, |out| value.encode(Hints::NONE, out))
+        .map_err(|error| error.within(&T::shape(Hints::NONE).name()))
+}
+
+/// [`encode_into`] for the value that `write` gives.
+#[inline(always)]
+pub(super) fn encode_parts_into(
+    precision: Precision,
+    bytes: &mut Vec<u8>,
+    references: &mut Vec<u32>,
+    write: impl FnOnce(&mut Encoder<'_>) -> Result<(), ValueError>,
+) -> Result<(), ValueError> {
     let start = bytes.len();
     let references_start = references.len();
     let mut out = Encoder { bytes, references, precision, start, depth: 0, memory: 0 };
-    value.encode(Hints::NONE, &mut out).and_then(|()| out.finish()).map_err(|error| {
+    write(&mut out).and_then(|()| out.finish()).inspect_err(|_| {
         bytes.truncate(start);
         references.truncate(references_start);
-        error.within(&T::shape(Hints::NONE).name())
     })
 }
 

@@ -17,8 +17,8 @@ pub use std::{panic, vec};
 pub use super::hints::Accepts;
 pub use super::notes::{FieldNotes, TypeNotes};
 pub use super::opaque::Opaque;
-use super::shape::Kind;
 pub use super::shape::{Fields, Variants};
+use super::shape::{Kind, Parts};
 pub use super::sum::Sum;
 use super::{DecodeError, Decoder, Encoder, Hints, Shape, ValueCause, ValueError};
 use crate::bits::Put;
@@ -59,7 +59,11 @@ pub fn struct_shape<T: 'static>(
     arguments: &[String],
     fields: fn() -> Fields,
 ) -> Shape {
-    named(Kind::Struct { id: TypeId::of::<T>(), fields }, name, arguments)
+    named(
+        Kind::Struct { id: Some(TypeId::of::<T>()), fields: Parts::Derived(fields) },
+        name,
+        arguments,
+    )
 }
 
 /// The shape of the enum `T`.
@@ -68,7 +72,11 @@ pub fn enum_shape<T: 'static>(
     arguments: &[String],
     variants: fn() -> Variants,
 ) -> Shape {
-    named(Kind::Enum { id: TypeId::of::<T>(), variants }, name, arguments)
+    named(
+        Kind::Enum { id: Some(TypeId::of::<T>()), variants: Parts::Derived(variants) },
+        name,
+        arguments,
+    )
 }
 
 /// The shape of a type that has been renamed, or has `skip` fields.

@@ -54,12 +54,12 @@ impl Description {
                     self.shape(member, &join(path, &index.to_string()), around);
                 }
             }
-            Kind::Struct { fields, .. } => match fields() {
+            Kind::Struct { fields, .. } => match fields.get() {
                 fields if fields.is_empty() => self.row(path, format!("{around}()")),
                 fields => self.fields(&fields, path, around),
             },
             Kind::Enum { variants, .. } => {
-                for (index, (name, fields)) in variants().iter().enumerate() {
+                for (index, (name, fields)) in variants.get().iter().enumerate() {
                     let path = join(path, name);
                     self.row(&path, format!("{around}variant {index}"));
                     self.fields(fields, &path, around);

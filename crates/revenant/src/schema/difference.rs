@@ -76,9 +76,9 @@ fn layout(
         Kind::List { element, .. } | Kind::Map { entry: element, .. } => {
             numbered(element, input.length(shape.hints)?)
         }
-        Kind::Struct { fields, .. } => named(path, fields()),
+        Kind::Struct { fields, .. } => named(path, fields.get()),
         Kind::Enum { variants, .. } => {
-            let mut variants = variants();
+            let mut variants = variants.get();
             let index = derived::decode_variant(variants.len(), input)?;
             let (name, fields) = variants.swap_remove(index);
             named(&join(path, name), fields)

@@ -1,4 +1,4 @@
-//! Why a value cannot be encoded, or built from JSON.
+//! Why a value cannot be encoded, or built from JSON, and why a type cannot be described.
 //!
 //! An error gathers its path on the way out of the value, so success pays nothing for it.
 
@@ -44,6 +44,9 @@ pub enum ValueCause {
     /// The component is marked `#[net(unsent)]`.
     #[error("it is marked `#[net(unsent)]`, so it has no encoding")]
     Unsent,
+    /// The bytes are no packed value of a [`RuntimeType`](super::RuntimeType), for this reason.
+    #[error("it is not packed as its type says: {0}")]
+    Mispacked(&'static str),
 }
 
 impl ValueError {
@@ -98,5 +101,25 @@ impl JsonError {
     pub(super) fn within(mut self, step: &str) -> Self {
         self.path.insert_str(0, step);
         self
+    }
+}
+
+/// A shape does not describe a [`RuntimeType`](super::RuntimeType).
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("cannot describe `{path}`: {problem}")]
+#[non_exhaustive]
+pub struct ShapeError {
+    path: String,
+    problem: String,
+}
+
+impl ShapeError {
+    /// The type and the field at fault, such as `Inventory.items[].name`.
+    pub fn path(&self) -> &str {
+        &self.path
+    }
+
+    pub(super) fn new(path: &str, problem: impl ToString) -> Self {
+        Self { path: path.to_owned(), problem: problem.to_string() }
     }
 }

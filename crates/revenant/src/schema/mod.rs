@@ -20,6 +20,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod building;
 mod button;
 mod codec;
 #[doc(hidden)]
@@ -35,6 +36,7 @@ mod json;
 mod net;
 mod notes;
 mod opaque;
+mod runtime;
 mod shape;
 mod sum;
 #[cfg(test)]
@@ -46,7 +48,7 @@ pub use codec::{
     Decoder, Encoder, Precision, from_bytes, from_bytes_with, to_bytes, to_bytes_with,
 };
 pub(crate) use codec::{REFERENCE_BYTES, VALUE_BYTES_MAX, decode_from, encode_into};
-pub use error::{JsonError, ValueCause, ValueError};
+pub use error::{JsonError, ShapeError, ValueCause, ValueError};
 pub(crate) use evolution::{
     Description, LaneMap, Mismatch, NodeId, Purpose, Translation, ValueMap, Versions,
 };
@@ -54,6 +56,8 @@ pub use hints::Hints;
 pub use json::{from_json, to_json};
 pub use net::{Component, Net};
 pub use revenant_derive::{Component, Net};
+pub(crate) use runtime::{InputType, Packed, TypeKey};
+pub use runtime::{RuntimeInput, RuntimeType};
 pub use shape::Shape;
 
 pub use crate::bits::DecodeError;

@@ -24,3 +24,13 @@ pub struct FieldNotes {
     /// Its default, if it has one.
     pub default: Option<WriteDefault>,
 }
+
+/// Notes that are added to a shape at run time.
+#[derive(Clone, Debug, Default)]
+pub(super) struct BuiltNotes {
+    pub(super) is_summed: bool,
+    /// The field's default, packed.
+    pub(super) default: Option<Box<[u8]>>,
+    pub(super) field_was: Vec<&'static str>,
+    pub(super) type_was: Vec<&'static str>,
+}

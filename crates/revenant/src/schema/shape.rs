@@ -4,9 +4,10 @@
 
 use std::any::TypeId;
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use super::Hints;
-use super::notes::{FieldNotes, TypeNotes};
+use super::notes::{BuiltNotes, FieldNotes, TypeNotes};
 
 /// The layout of a [`Net`](trait@super::Net) type, with the attributes of its fields.
 #[derive(Clone, Debug)]
@@ -16,6 +17,7 @@ pub struct Shape {
     name: Option<Cow<'static, str>>,
     pub(super) type_notes: TypeNotes,
     pub(super) field_notes: FieldNotes,
+    pub(super) built_notes: BuiltNotes,
 }
 
 #[derive(Clone, Debug)]
@@ -54,14 +56,31 @@ pub(super) enum Kind {
         family: &'static str,
         entry: Box<Shape>,
     },
+    /// One that was built has no `id`, and cannot be recursive.
     Struct {
-        id: TypeId,
-        fields: fn() -> Fields,
+        id: Option<TypeId>,
+        fields: Parts<Fields>,
     },
     Enum {
-        id: TypeId,
-        variants: fn() -> Variants,
+        id: Option<TypeId>,
+        variants: Parts<Variants>,
     },
+}
+
+/// The fields of a struct, or the variants of an enum.
+#[derive(Clone, Debug)]
+pub(super) enum Parts<T> {
+    Derived(fn() -> T),
+    Built(Arc<T>),
+}
+
+impl<T: Clone> Parts<T> {
+    pub(super) fn get(&self) -> T {
+        match self {
+            Self::Derived(make) => make(),
+            Self::Built(parts) => T::clone(parts),
+        }
+    }
 }
 
 /// The fields that are sent, in order. Those of a tuple struct are named by position.
@@ -71,8 +90,14 @@ pub type Variants = Vec<(&'static str, Fields)>;
 
 impl Shape {
     pub(super) fn new(kind: Kind, hints: Hints) -> Self {
-        let type_notes = TypeNotes::default();
-        Self { kind, hints, name: None, type_notes, field_notes: FieldNotes::default() }
+        Self {
+            kind,
+            hints,
+            name: None,
+            type_notes: TypeNotes::default(),
+            field_notes: FieldNotes::default(),
+            built_notes: BuiltNotes::default(),
+        }
     }
 
     /// The same layout under another name, for a wrapper that delegates to the type inside it.
@@ -160,10 +185,16 @@ impl Shape {
         fields
     }
 
+    /// Of the vectors of floats, only a quaternion takes `bits`.
+    pub(super) fn is_quaternion(&self) -> bool {
+        let Kind::Array { element, axes: [_, _, _, _], .. } = &self.kind else { return false };
+        matches!(element.kind, Kind::F32) && (self.hints.bits.is_some() || self.name() == "Quat")
+    }
+
     /// The identity of a derived type, by which a walk notices recursion.
     pub(super) fn id(&self) -> Option<TypeId> {
         match self.kind {
-            Kind::Struct { id, .. } | Kind::Enum { id, .. } => Some(id),
+            Kind::Struct { id, .. } | Kind::Enum { id, .. } => id,
             _ => None,
         }
     }
@@ -186,9 +217,11 @@ impl Shape {
             | Kind::List { element: inner, .. }
             | Kind::Map { entry: inner, .. } => vec![Self::clone(inner)],
             Kind::Tuple(members) => members.clone(),
-            Kind::Struct { fields, .. } => fields().into_iter().map(|(_, shape)| shape).collect(),
+            Kind::Struct { fields, .. } => {
+                fields.get().into_iter().map(|(_, shape)| shape).collect()
+            }
             Kind::Enum { variants, .. } => {
-                let fields = variants().into_iter().flat_map(|(_, fields)| fields);
+                let fields = variants.get().into_iter().flat_map(|(_, fields)| fields);
                 fields.map(|(_, shape)| shape).collect()
             }
             _ => Vec::new(),

@@ -4,7 +4,7 @@
 use super::seat_log::InputBytes;
 use crate::{
     game::Game,
-    schema::{Hints, Net, Precision, Shape, ValueError, decode_from, encode_into},
+    schema::{InputType, Net, Precision, Shape, ValueError, encode_into},
     world::Encoded,
 };
 
@@ -18,9 +18,15 @@ pub(crate) enum Presses {
 /// What a game says of its inputs.
 pub(super) trait InputRules: Send + Sync {
     /// Encodes what other Owners may learn of a logged input, with or without its presses.
-    fn relay(&self, bytes: &[u8], presses: Presses, out: &mut Encoded) -> Result<(), ValueError>;
-    fn is_input(&self, bytes: &[u8]) -> bool;
-    fn input_shape(&self) -> Shape;
+    fn relay(
+        &self,
+        input_type: &InputType,
+        bytes: &[u8],
+        presses: Presses,
+        out: &mut Encoded,
+    ) -> Result<(), ValueError>;
+    fn is_input(&self, input_type: &InputType, bytes: &[u8]) -> bool;
+    fn input_shape(&self, input_type: &InputType) -> Shape;
 }
 
 pub(crate) fn encode_input<I: Net>(
@@ -33,16 +39,20 @@ pub(crate) fn encode_input<I: Net>(
 }
 
 /// Decodes an input from the log, where only checked ones are put.
-pub(super) fn decode_input<I: Net + Default>(bytes: &[u8]) -> I {
-    decode_from(bytes, Precision::Declared).unwrap_or_else(|error| {
+pub(super) fn decode_input<I: Net + Default>(input_type: &InputType, bytes: &[u8]) -> I {
+    input_type.decode(bytes).unwrap_or_else(|error| {
         tracing::error!(%error, "a logged input cannot be decoded; the default stands in");
-        I::default()
+        input_type.idle()
     })
 }
 
 /// The same input without its presses.
-pub(super) fn release<I: Net + Default>(bytes: &[u8], scratch: &mut Encoded) -> InputBytes {
-    let mut input: I = decode_input(bytes);
+pub(super) fn release<I: Net + Default>(
+    input_type: &InputType,
+    bytes: &[u8],
+    scratch: &mut Encoded,
+) -> InputBytes {
+    let mut input: I = decode_input(input_type, bytes);
     input.release();
     encode_input(&input, scratch).unwrap_or_else(|error| {
         tracing::error!(%error, "a released input cannot be encoded; it repeats as it was");
@@ -51,19 +61,26 @@ pub(super) fn release<I: Net + Default>(bytes: &[u8], scratch: &mut Encoded) -> 
 }
 
 impl<G: Game> InputRules for G {
-    fn relay(&self, bytes: &[u8], presses: Presses, out: &mut Encoded) -> Result<(), ValueError> {
-        let mut input = Game::relay(self, decode_input(bytes));
+    fn relay(
+        &self,
+        input_type: &InputType,
+        bytes: &[u8],
+        presses: Presses,
+        out: &mut Encoded,
+    ) -> Result<(), ValueError> {
+        let mut input = Game::relay(self, decode_input(input_type, bytes));
+        input_type.adopt(&mut input)?;
         if presses == Presses::Released {
             input.release();
         }
         encode_input(&input, out).map(drop)
     }
 
-    fn is_input(&self, bytes: &[u8]) -> bool {
-        decode_from::<G::Input>(bytes, Precision::Declared).is_ok()
+    fn is_input(&self, input_type: &InputType, bytes: &[u8]) -> bool {
+        input_type.decode::<G::Input>(bytes).is_ok()
     }
 
-    fn input_shape(&self) -> Shape {
-        G::Input::shape(Hints::NONE)
+    fn input_shape(&self, input_type: &InputType) -> Shape {
+        input_type.shape::<G::Input>()
     }
 }

@@ -28,7 +28,7 @@ pub(crate) use seat_log::{Input, InputBytes, SeatLog};
 use crate::{
     game::{Deferred, Event, FrameContext, Game, Lag, ViewRules},
     id::{Epoch, Frame, Layout, OwnerId, Seat},
-    schema::{Hints, Net, Shape, ValueError},
+    schema::{Shape, ValueError},
     world::{Births, Cadence, Edits, Encoded, HistoryMode, Past, Payload, Side, World, WorldError},
 };
 
@@ -145,8 +145,9 @@ impl Timeline {
         G::register(&mut world)?;
         game.register_more(&mut world)?;
         world.seal();
-        world.registry.check_lerps(&G::Input::shape(Hints::NONE));
-        let idle = encode_input(&G::Input::default(), &mut Encoded::default())?;
+        world.registry.check_lerps(&world.input_shape::<G::Input>()?);
+        let input_type = world.registry.input.clone();
+        let idle = encode_input(&input_type.idle::<G::Input>(), &mut Encoded::default())?;
         Ok(Self {
             world,
             side,
@@ -160,7 +161,7 @@ impl Timeline {
             keeps_edit_values: false,
             seats: Vec::new(),
             relayed: RelayLog::default(),
-            guesser: InputGuesser::new(idle, inputs::release::<G::Input>),
+            guesser: InputGuesser::new(idle, input_type, inputs::release::<G::Input>),
             births: Births::default(),
             deferred: Deferred::default(),
             joined: Vec::new(),
@@ -234,11 +235,11 @@ impl Timeline {
     }
 
     pub(crate) fn input_shape(&self) -> Shape {
-        self.input_rules.input_shape()
+        self.input_rules.input_shape(&self.world.registry.input)
     }
 
     pub(crate) fn is_input(&self, bytes: &[u8]) -> bool {
-        self.input_rules.is_input(bytes)
+        self.input_rules.is_input(&self.world.registry.input, bytes)
     }
 
     /// Encodes what other Owners may learn of a logged input.
@@ -248,7 +249,7 @@ impl Timeline {
         presses: Presses,
         out: &mut Encoded,
     ) -> Result<(), ValueError> {
-        self.input_rules.relay(bytes, presses, out)
+        self.input_rules.relay(&self.world.registry.input, bytes, presses, out)
     }
 
     /// Gives an Owner the inputs of others, in Owner order and from the horizon on. Returns whether the

@@ -84,7 +84,7 @@ impl<G: Game> GameRunner<'_, G> {
             let range = Some(seat.range());
             let view_rules = seat.view_rules();
             let applied = seat.apply(frame, inputs.guesser);
-            let mut input: G::Input = decode_input(&applied.bytes);
+            let mut input: G::Input = decode_input(&world.registry.input, &applied.bytes);
             input.visit_references(&mut |target| {
                 if !target.is_none() && !world.may_be_named(*target) {
                     let target = std::mem::take(target);
@@ -103,7 +103,7 @@ impl<G: Game> GameRunner<'_, G> {
             else {
                 continue;
             };
-            let mut input: G::Input = decode_input(bytes);
+            let mut input: G::Input = decode_input(&world.registry.input, bytes);
             input.visit_references(&mut |target| {
                 if !world.may_be_named(*target) {
                     *target = Entity::NONE;

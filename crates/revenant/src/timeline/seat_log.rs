@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 use crate::{
     game::{Lag, ViewRules},
     id::{Frame, OwnerId, RangeId},
+    schema::InputType,
     world::{Encoded, Payload},
 };
 
@@ -31,19 +32,22 @@ struct Entry {
     lag_read: bool,
 }
 
+/// Gives the same input without its presses.
+type Release = fn(&InputType, &[u8], &mut Encoded) -> InputBytes;
+
 /// How a missing input is filled in.
 #[derive(Clone, Debug)]
 pub(super) struct InputGuesser {
     hold_frames: u64,
     idle: InputBytes,
-    /// The same input without its presses.
-    release: fn(&[u8], &mut Encoded) -> InputBytes,
+    input_type: InputType,
+    release: Release,
     scratch: Encoded,
 }
 
 impl InputGuesser {
-    pub(super) fn new(idle: InputBytes, release: fn(&[u8], &mut Encoded) -> InputBytes) -> Self {
-        Self { hold_frames: 0, idle, release, scratch: Encoded::default() }
+    pub(super) fn new(idle: InputBytes, input_type: InputType, release: Release) -> Self {
+        Self { hold_frames: 0, idle, input_type, release, scratch: Encoded::default() }
     }
 
     /// Sets how long the last input repeats before the idle one takes over.
@@ -53,7 +57,7 @@ impl InputGuesser {
 
     /// The same input without its presses.
     pub(super) fn released(&mut self, input: &[u8]) -> InputBytes {
-        (self.release)(input, &mut self.scratch)
+        (self.release)(&self.input_type, input, &mut self.scratch)
     }
 
     fn predict(&mut self, last: Option<(Frame, &Input)>, frame: Frame) -> Input {
@@ -293,7 +297,9 @@ mod tests {
     }
 
     fn new_log() -> (SeatLog, InputGuesser) {
-        let mut guesser = InputGuesser::new(input(0).bytes, |bytes, _| input(bytes[0] & !1).bytes);
+        let mut guesser = InputGuesser::new(input(0).bytes, InputType::default(), |_, bytes, _| {
+            input(bytes[0] & !1).bytes
+        });
         guesser.hold_for(HOLD_FRAMES);
         (
             SeatLog::new(

@@ -78,4 +78,19 @@ pub enum WorldError {
     /// An Authority or an Owner runs this world's history and ids.
     #[error("`{0}` is for a world of your own; here the Authority or Owner does that")]
     Managed(&'static str),
+    /// A [`RuntimeType`](crate::RuntimeType) was never registered for this use.
+    #[error("{name} is not registered as `{role}`; register it with the game's other types")]
+    #[non_exhaustive]
+    Undescribed {
+        /// The type.
+        name: &'static str,
+        /// What it was used as.
+        role: &'static str,
+    },
+    /// An input was described at run time, and the game's input is not a [`RuntimeInput`](crate::RuntimeInput).
+    #[error("`runtime_input` describes a `RuntimeInput`; make that the game's `Input`")]
+    NotRuntimeInput,
+    /// The world has as many component types as it can hold.
+    #[error("a world holds at most 1,023 component types")]
+    TooManyTypes,
 }

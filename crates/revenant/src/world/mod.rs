@@ -41,6 +41,8 @@ mod stale;
 
 mod reflect;
 
+mod packed;
+
 mod resident;
 
 mod saving;
@@ -57,12 +59,13 @@ use management::Management;
 pub(crate) use management::Side;
 use ownership::Ownable;
 pub use ownership::{Ownership, Proposal};
+pub use packed::{PackedColumn, PackedColumnMut, PackedValue};
 use persistence::Persistence;
 use picture::Drawing;
 pub use picture::Drawn;
 pub(crate) use picture::{
-    Cadence, EchoValues, Grid, History, Moment, Offset, Past, Picture, SLOWEST_RATE, Sample, Stage,
-    Value, Viewer,
+    Cadence, Drawable, EchoValues, Grid, History, Moment, Offset, Past, Picture, SLOWEST_RATE,
+    Sample, Stage, Value, Viewer,
 };
 use position::HistoryPosition;
 pub use query::{Changed, Mut, Query, QueryIter, ReadQuery, With, Without};
@@ -71,7 +74,8 @@ pub use resident::Resident;
 pub use saving::CommittedWorld;
 pub(crate) use saving::{Layer, LayerTarget};
 pub(crate) use storage::{
-    AnyColumn, CommittedLives, HistoryMode, IndexMap, IndexSet, LayerWriter, Life, Lives, Site,
+    AnyColumn, CommittedLives, Derived, Described, HistoryMode, IndexMap, IndexSet, LayerWriter,
+    Life, Lives, Site, Stored,
 };
 use storage::{Components, Resources};
 pub use types::{

@@ -16,7 +16,7 @@ use super::{
 };
 use crate::{
     id::{Entity, OwnerId},
-    schema::{Component, Net},
+    schema::{Component, Net, TypeKey},
 };
 
 /// What an Owner asks about the ownership of an entity.
@@ -132,7 +132,7 @@ impl World {
 
     fn ownable_of(&self, kind: PayloadId) -> Option<&Ownable> {
         let payload = self.registry.payloads().get(usize::from(kind.0))?;
-        self.ownables.iter().find(|ownable| ownable.write_type == payload.type_id())
+        self.ownables.iter().find(|ownable| TypeKey::Derived(ownable.write_type) == payload.key())
     }
 
     /// Whether commands of this type are writes.

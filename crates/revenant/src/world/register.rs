@@ -6,6 +6,7 @@ use super::{
     World,
     error::WorldError,
     picture::Drawn,
+    storage::Derived,
     types::{
         AttachedTo, Audience, ChildOf, ColumnId, ControlledBy, ControllerOnly, Hidden, InRooms,
         Local, PayloadClass, PredictedByAll, Replicated, Tag, VisibleTo, Warning, audience_of,
@@ -14,18 +15,28 @@ use super::{
 };
 use crate::{
     id::{Entity, RangeId},
-    schema::{Component, Hints, Net},
+    schema::{Component, Hints, Net, RuntimeType},
 };
 
 /// A registered component type, which is an entity that can be tagged.
 #[derive(Debug)]
 pub struct ComponentEntry<'w, T> {
     world: &'w mut World,
-    column: ColumnId,
+    pub(super) column: ColumnId,
+    /// Whether the type is declared `#[net(local)]`.
+    is_always_local: bool,
     component: PhantomData<T>,
 }
 
-impl<T: Component> ComponentEntry<'_, T> {
+impl<'w> ComponentEntry<'w, RuntimeType> {
+    pub(super) fn described(world: &'w mut World, column: ColumnId) -> Self {
+        // Whether a Rust type may stop being `Local` is not known here.
+        let is_always_local = world.components.is_local(column);
+        Self { world, column, is_always_local, component: PhantomData }
+    }
+}
+
+impl<T> ComponentEntry<'_, T> {
     /// The entity that stands for the type. It differs between machines.
     pub fn entity(&self) -> Entity {
         self.world.registry.info(self.column).entity
@@ -48,7 +59,11 @@ impl<T: Component> ComponentEntry<'_, T> {
                     wanted: tag_name(wanted),
                 });
             }
-            if T::UNSENT && wanted != Audience::Local {
+            if info.is_packed() && wanted == Audience::Local {
+                let has = "described at run time";
+                return Err(WorldError::TagClash { name: info.name.clone(), has, wanted: "Local" });
+            }
+            if info.is_unsent && wanted != Audience::Local {
                 let has = "declared `#[net(unsent)]`";
                 return Err(WorldError::TagClash {
                     name: info.name.clone(),
@@ -74,7 +89,7 @@ impl<T: Component> ComponentEntry<'_, T> {
                     wanted: "otherwise",
                 });
             }
-            if T::LOCAL {
+            if self.is_always_local {
                 return Err(WorldError::TagClash {
                     name: name.clone(),
                     has: "declared `#[net(local)]`",
@@ -90,7 +105,7 @@ impl<T: Component> ComponentEntry<'_, T> {
 
     /// `Local` values are kept in another way, so that tag cannot change under them.
     fn check_unused<G: Tag>(&self, wanted: &'static str) -> Result<(), WorldError> {
-        let in_use = self.world.column::<T>().is_some_and(|column| column.iter().next().is_some());
+        let in_use = self.world.any_column(self.column).next_present(0).is_some();
         if in_use && audience_of::<G>() == Audience::Local {
             let name = self.world.registry.info(self.column).name.clone();
             return Err(WorldError::TagClash { name, has: "on an entity already", wanted });
@@ -106,7 +121,7 @@ impl World {
     /// If the world already has 1,023 component types.
     pub fn component<T: Component>(&mut self) -> ComponentEntry<'_, T> {
         let column = self.registry.column_of::<T>().unwrap_or_else(|| self.add_column::<T>());
-        ComponentEntry { world: self, column, component: PhantomData }
+        ComponentEntry { world: self, column, is_always_local: T::LOCAL, component: PhantomData }
     }
 
     /// Registers `T` as the value of a Construct. It is replicated, and no entity can have it.
@@ -115,16 +130,21 @@ impl World {
         if !known.is_some_and(|column| self.registry.info(column).construct) {
             self.management.check_unsealed(type_name::<T>())?;
             let column = self.component::<T>().add::<Replicated>()?.column;
-            let info = self.registry.info(column);
-            if info.viewers.is_some() {
-                return Err(WorldError::TagClash {
-                    name: info.name.clone(),
-                    has: "restricted",
-                    wanted: "as a Construct",
-                });
-            }
-            Arc::make_mut(&mut self.registry).set_construct(column);
+            self.make_construct(column)?;
         }
+        Ok(())
+    }
+
+    pub(super) fn make_construct(&mut self, column: ColumnId) -> Result<(), WorldError> {
+        let info = self.registry.info(column);
+        if info.viewers.is_some() {
+            return Err(WorldError::TagClash {
+                name: info.name.clone(),
+                has: "restricted",
+                wanted: "as a Construct",
+            });
+        }
+        Arc::make_mut(&mut self.registry).set_construct(column);
         Ok(())
     }
 
@@ -137,6 +157,13 @@ impl World {
         }
         self.management.check_unsealed(type_name::<T>())?;
         let column = self.component::<T>().add::<Replicated>()?.column;
+        self.check_restrictable(column)?;
+        let viewers = self.component::<VisibleTo<T>>().column;
+        Arc::make_mut(&mut self.registry).set_viewers(column, viewers);
+        Ok(())
+    }
+
+    pub(super) fn check_restrictable(&self, column: ColumnId) -> Result<(), WorldError> {
         let info = self.registry.info(column);
         if info.construct {
             return Err(WorldError::TagClash {
@@ -145,8 +172,6 @@ impl World {
                 wanted: "as restricted",
             });
         }
-        let viewers = self.component::<VisibleTo<T>>().column;
-        Arc::make_mut(&mut self.registry).set_viewers(column, viewers);
         Ok(())
     }
 
@@ -258,7 +283,7 @@ impl World {
             debug_assert_eq!(stored, column, "the registry and the storage number columns alike");
             column
         });
-        self.drawing.add_column::<T>();
+        self.drawing.add_column(Derived::<T>::CODEC);
         if T::LOCAL {
             self.set_audience::<Local>(column, Audience::Local);
         } else if is_always_sent::<T>() && !self.management.is_sealed() {

@@ -1,6 +1,6 @@
 //! What an [`Engine`](crate::Engine)'s copy of the world lacks. A world serves one engine.
 
-use super::World;
+use super::{World, types::ColumnId};
 use crate::{
     bits::indexes,
     id::{COMPONENTS, Entity},
@@ -29,8 +29,13 @@ impl World {
     /// The first call gives all that have one. An entity that has only become simulated is not among them, so
     /// copy all of its components.
     pub fn take_stale<T: Component>(&mut self, stale: &mut Vec<Entity>) {
-        let Some(column) = self.column_mut::<T>() else { return };
-        for (page, mask) in column.take_stale().pages() {
+        if let Some(column) = self.column_of::<T>() {
+            self.take_stale_of(column, stale);
+        }
+    }
+
+    pub(super) fn take_stale_of(&mut self, column: ColumnId, stale: &mut Vec<Entity>) {
+        for (page, mask) in self.any_column_mut(column).take_stale().pages() {
             let simulated = self.predicted.as_ref().map_or(!0, |predicted| predicted.mask(page));
             stale.extend(
                 indexes(page, mask & simulated).filter_map(|index| self.lives.entity_at(index)),

@@ -4,9 +4,11 @@
 //! judged by the aim and the picture at its press. So if an earlier input has a press and the newest
 //! has none, the frame gets that earlier one, and the newest waits for the next frame.
 
+use std::any::type_name;
+
 use crate::{
     error::Error,
-    schema::{Net, Precision, decode_from},
+    schema::{InputType, Net},
     timeline::{InputBytes, encode_input},
     wire::limits::INPUT_BYTES_MAX,
     world::{Encoded, WorldError},
@@ -26,8 +28,8 @@ pub(crate) trait InputSource {
     fn take(&mut self) -> Taken;
 }
 
-#[derive(Default)]
 pub(crate) struct Latched<I> {
+    input_type: InputType,
     newest: I,
     /// The view time of the picture that `newest` answers, while no frame has had it.
     on_screen: Option<f64>,
@@ -36,22 +38,23 @@ pub(crate) struct Latched<I> {
     scratch: Encoded,
 }
 
-/// An input as the Authority would get it.
-fn as_sent<I: Net>(bytes: &[u8]) -> Option<I> {
-    decode_from(bytes, Precision::Declared).ok()
-}
+impl<I: Net + Default> Latched<I> {
+    pub(crate) fn new(input_type: InputType) -> Self {
+        let newest = input_type.idle();
+        Self { input_type, newest, on_screen: None, pressed: None, scratch: Encoded::default() }
+    }
 
-impl<I: Net> Latched<I> {
     /// Takes a new input, and the view time of the picture that it answers. Without that, the Owner
     /// is not playing, and keeps no presses. An input that cannot be sent is refused, and the one
     /// before stays.
     pub(crate) fn set(&mut self, mut input: I, on_screen: Option<f64>) -> Result<(), Error> {
+        self.input_type.adopt(&mut input).map_err(WorldError::from)?;
         let pressed_at = self.on_screen.filter(|_| on_screen.is_some() && self.has_press());
         if on_screen.is_some() && pressed_at.is_none() {
             input.latch(&self.newest);
         }
         let bytes = encode_input(&input, &mut self.scratch).map_err(WorldError::from)?;
-        Error::check_size::<I>(bytes.len(), INPUT_BYTES_MAX)?;
+        Error::check_size(type_name::<I>(), bytes.len(), INPUT_BYTES_MAX)?;
 
         let mut before = std::mem::replace(&mut self.newest, input);
         self.on_screen = on_screen;
@@ -69,8 +72,8 @@ impl<I: Net> Latched<I> {
     /// Whether releasing the newest input would change more than its sums.
     fn has_press(&mut self) -> bool {
         let Ok(bytes) = encode_input(&self.newest, &mut self.scratch) else { return false };
-        let (Some(mut released), Some(mut unsummed)) = (as_sent::<I>(&bytes), as_sent::<I>(&bytes))
-        else {
+        let as_sent = || self.input_type.decode::<I>(&bytes);
+        let (Ok(mut released), Ok(mut unsummed)) = (as_sent(), as_sent()) else {
             return false;
         };
         unsummed.subtract_sums(&released);
@@ -81,12 +84,16 @@ impl<I: Net> Latched<I> {
 }
 
 /// Encodes an input for a frame, and leaves in it what is held, and what rounding left of its sums.
-fn consume<I: Net>(input: &mut I, scratch: &mut Encoded) -> InputBytes {
+fn consume<I: Net + Default>(
+    input_type: &InputType,
+    input: &mut I,
+    scratch: &mut Encoded,
+) -> InputBytes {
     let bytes = encode_input(input, scratch).unwrap_or_else(|error| {
         tracing::error!(%error, "the input cannot be encoded; an empty one stands in");
         InputBytes::default()
     });
-    let mut excess = as_sent::<I>(&bytes);
+    let mut excess = input_type.decode::<I>(&bytes).ok();
     if let Some(excess) = &mut excess {
         excess.subtract_sums(input);
     }
@@ -97,11 +104,11 @@ fn consume<I: Net>(input: &mut I, scratch: &mut Encoded) -> InputBytes {
     bytes
 }
 
-impl<I: Net> InputSource for Latched<I> {
+impl<I: Net + Default> InputSource for Latched<I> {
     fn take(&mut self) -> Taken {
         match self.pressed.take() {
             Some((mut pressed, on_screen)) if !self.has_press() => {
-                let bytes = consume(&mut pressed, &mut self.scratch);
+                let bytes = consume(&self.input_type, &mut pressed, &mut self.scratch);
                 self.newest.latch(&pressed);
                 return Taken { bytes, on_screen: Some(on_screen) };
             }
@@ -109,7 +116,10 @@ impl<I: Net> InputSource for Latched<I> {
             None => {}
         }
         self.on_screen = None;
-        Taken { bytes: consume(&mut self.newest, &mut self.scratch), on_screen: None }
+        Taken {
+            bytes: consume(&self.input_type, &mut self.newest, &mut self.scratch),
+            on_screen: None,
+        }
     }
 }
 
@@ -128,12 +138,12 @@ mod tests {
 
     fn take(latched: &mut Latched<Controls>) -> (Controls, Option<f64>) {
         let taken = latched.take();
-        (as_sent(&taken.bytes).unwrap(), taken.on_screen)
+        (latched.input_type.decode(&taken.bytes).unwrap(), taken.on_screen)
     }
 
     #[test]
     fn an_input_that_is_too_large_leaves_the_one_before() {
-        let mut latched = Latched::<Vec<u8>>::default();
+        let mut latched = Latched::<Vec<u8>>::new(InputType::default());
         latched.set(vec![7], Some(0.0)).unwrap();
         let before = latched.take();
 
@@ -144,7 +154,7 @@ mod tests {
 
     #[test]
     fn a_press_goes_with_its_own_aim_and_picture_and_what_follows_waits() {
-        let mut latched = Latched::default();
+        let mut latched = Latched::new(InputType::default());
         let idle = Button::default();
         latched.set(Controls { fire: idle, aim: 1, turn: 1.0 }, Some(10.0)).unwrap();
         latched.set(Controls { fire: Button::tap(), aim: 2, turn: 2.0 }, Some(10.25)).unwrap();
@@ -160,7 +170,7 @@ mod tests {
 
     #[test]
     fn what_rounding_leaves_of_a_sum_goes_to_later_frames() {
-        let mut latched = Latched::default();
+        let mut latched = Latched::new(InputType::default());
         let mut total = 0.0;
         for _ in 0..40 {
             latched.set(Controls { turn: 0.25, ..Controls::default() }, Some(0.0)).unwrap();

@@ -10,8 +10,7 @@ use crate::{
     game::{Event, EventKey},
     id::Frame,
     owner::notice::{EventReport, EventStatus},
-    schema::Net,
-    world::{Payload, PayloadId},
+    world::Payload,
 };
 
 /// The most events that wait for the view, or are remembered as confirmed.
@@ -68,11 +67,11 @@ impl EventLog {
         self.changes.clear();
     }
 
-    /// This update's reports of the events of one type.
-    pub(crate) fn reports<E: Net>(&self, kind: Option<PayloadId>) -> Vec<EventReport<E>> {
+    /// This update's reports of the events that `read` takes.
+    pub(crate) fn reports<E>(&self, read: impl Fn(&Payload) -> Option<E>) -> Vec<EventReport<E>> {
         let decode = |change: &StatusChange| {
             Some(EventReport {
-                event: change.event.payload.decode(kind)?,
+                event: read(&change.event.payload)?,
                 frame: change.event.key.frame,
                 source: change.event.key.source,
                 status: change.status,
@@ -188,7 +187,10 @@ pub(super) fn is_pictured(event: &Event, waited: Duration, times: EchoTimes<'_>)
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{id::Entity, world::Encoded};
+    use crate::{
+        id::Entity,
+        world::{Encoded, PayloadId},
+    };
 
     const KIND: PayloadId = PayloadId(0);
 
@@ -200,7 +202,10 @@ mod tests {
 
     /// The status of each report, and whether it is the first of its event.
     fn reported(log: &EventLog) -> Vec<(EventStatus, bool)> {
-        log.reports::<u8>(Some(KIND)).iter().map(|report| (report.status, report.first)).collect()
+        log.reports(|event| event.decode::<u8>(Some(KIND)))
+            .iter()
+            .map(|report| (report.status, report.first))
+            .collect()
     }
 
     #[test]

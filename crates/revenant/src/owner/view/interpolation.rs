@@ -11,9 +11,12 @@ use crate::{
     bits::{bit_of, indexes, page_of},
     id::{Entity, Epoch, is_construct},
     owner::replica::{Replica, Steady},
-    schema::{Component, to_bytes},
+    schema::{Component, Packed, RuntimeType},
     timeline::Timeline,
-    world::{AttachedTo, ChildOf, ColumnId, Construct, Moment, Offset, Picture, Stage, Viewer},
+    world::{
+        AttachedTo, ChildOf, ColumnId, Construct, Derived, Described, Drawable, Moment, Offset,
+        Picture, Stage, Viewer,
+    },
 };
 
 /// The two times that one picture shows.
@@ -117,23 +120,57 @@ impl<'a> View<'a> {
     /// A component as it is to be drawn. Read a `#[net(local)]` one from the world.
     #[inline]
     pub fn get<T: Component>(self, entity: Entity) -> Option<T> {
-        match self.get_steady(entity.index()) {
+        let column = self.scene.timeline.world.column_to_read::<T>()?;
+        self.get_with(&Derived::CODEC, column, entity)
+    }
+
+    /// The same as a [packed](RuntimeType) value.
+    pub fn get_packed(
+        self,
+        entity: Entity,
+        described: &RuntimeType,
+    ) -> Option<impl AsRef<[u8]> + use<>> {
+        let registry = &self.scene.timeline.world.registry;
+        let column = registry.described_to_read(described)?;
+        if registry.info(column).is_packed() {
+            return self.get_with(&Described::<Packed>::new(described), column, entity);
+        }
+        Eyes(self).picture().entity(entity)?.get_packed(described)
+    }
+
+    #[inline]
+    fn get_with<D: Drawable>(
+        &self,
+        codec: &D,
+        column: ColumnId,
+        entity: Entity,
+    ) -> Option<D::Value> {
+        match self.get_steady(codec, column, entity.index()) {
             Some((holder, value)) if holder == entity => Some(value),
-            _ => self.get_in_full(entity),
+            _ => self.get_in_full(codec, column, entity),
         }
     }
 
     #[inline(never)]
-    fn get_in_full<T: Component>(&self, entity: Entity) -> Option<T> {
-        Eyes(*self).picture().entity(entity)?.get()
+    fn get_in_full<D: Drawable>(
+        &self,
+        codec: &D,
+        column: ColumnId,
+        entity: Entity,
+    ) -> Option<D::Value> {
+        Eyes(*self).picture().entity(entity)?.get_with(codec, column)
     }
 
     /// The Echo at an index and its value, unless there is more to drawing it than interpolation.
     #[inline(always)]
-    fn get_steady<T: Component>(&self, index: u32) -> Option<(Entity, T)> {
-        let steady = self.steady.filter(|_| T::FREQUENT && T::EVERY == 1)?;
+    fn get_steady<D: Drawable>(
+        &self,
+        codec: &D,
+        column: ColumnId,
+        index: u32,
+    ) -> Option<(Entity, D::Value)> {
+        let steady = self.steady.filter(|_| codec.is_frequent() && codec.every() == 1)?;
         let world = &self.scene.timeline.world;
-        let column = world.column_of::<T>()?;
         let (entity, sample) = self.scene.replica.sample_steady(steady, index, column)?;
         let may_ride = || self.scene.replica.has_ever_had(entity, world.column_of::<AttachedTo>());
         if self.smoothing.is_eased(entity, column)
@@ -144,13 +181,13 @@ impl<'a> View<'a> {
         if world.drawing.slow_types().can_delay() && self.scene.echoes().may_be_slow(entity) {
             return None;
         }
-        let value: T = sample.read(world, index)?;
-        debug_assert!(self.is_drawn_as(entity, &value), "the short way differs for {entity}");
+        let value = sample.read_with(codec, world, index)?;
+        debug_assert_eq!(
+            self.get_in_full(codec, column, entity).map(|in_full| codec.exact_bytes(&in_full)),
+            Some(codec.exact_bytes(&value)),
+            "the short way differs for {entity}"
+        );
         Some((entity, value))
-    }
-
-    fn is_drawn_as<T: Component>(&self, entity: Entity, value: &T) -> bool {
-        self.get_in_full::<T>(entity).map(|in_full| to_bytes(&in_full)) == Some(to_bytes(value))
     }
 
     /// The parent that an entity is to be drawn under.
@@ -173,33 +210,57 @@ impl<'a> View<'a> {
         self.holders(true).map(|(id, value)| (Construct::new(id), value))
     }
 
-    /// The entities or the Constructs that are drawn with a `T`. The world may have taken it off some.
-    fn holders<T: Component>(self, constructs: bool) -> impl Iterator<Item = (Entity, T)> + 'a {
-        let Scene { timeline, replica, .. } = self.scene;
-        let world = &timeline.world;
+    /// Each entity or Construct in view that has a component, with its [packed](RuntimeType) value, in id order.
+    pub fn iter_packed(
+        self,
+        described: &RuntimeType,
+    ) -> impl Iterator<Item = (Entity, impl AsRef<[u8]> + use<>)> {
+        let world = &self.scene.timeline.world;
+        let column = world.registry.described_to_read(described);
+        let held = column.into_iter().flat_map(|column| world.any_column(column).masks());
+        let pages = self.with_lately_lost(column, held);
+        pages.flat_map(|(page, mask)| indexes(page, mask)).filter_map(move |index| {
+            let entity = world.lives.holder(index)?;
+            Some((entity, self.get_packed(entity, described)?))
+        })
+    }
+
+    /// Adds to the pages that hold a component those entities which are drawn with it, though the world
+    /// has taken it off them.
+    fn with_lately_lost(
+        self,
+        column: Option<ColumnId>,
+        held: impl Iterator<Item = (u32, u64)>,
+    ) -> impl Iterator<Item = (u32, u64)> {
         let mut lost: BTreeMap<u32, u64> = BTreeMap::new();
-        for entity in
-            world.column_to_read::<T>().into_iter().flat_map(|column| replica.lately_lost(column))
-        {
+        for entity in column.into_iter().flat_map(|column| self.scene.replica.lately_lost(column)) {
             *lost.entry(page_of(entity.index())).or_default() |= bit_of(entity.index());
         }
+        union(held, lost.into_iter())
+    }
+
+    /// The entities or the Constructs that are drawn with a `T`.
+    fn holders<T: Component>(self, constructs: bool) -> impl Iterator<Item = (Entity, T)> + 'a {
+        let world = &self.scene.timeline.world;
+        let column = world.column_to_read::<T>();
         let held = world.column::<T>().into_iter().flat_map(|column| column.masks());
-        let mut pages = union(held, lost.into_iter())
+        let mut pages = self
+            .with_lately_lost(column, held)
             .filter(move |&(page, _)| is_construct(page << 6) == constructs);
         let mut left = indexes(0, 0);
         std::iter::from_fn(move || {
+            let codec = &Derived::<T>::CODEC;
+            let column = column?;
             loop {
                 let Some(index) = left.next() else {
                     left = pages.next().map(|(page, mask)| indexes(page, mask))?;
                     continue;
                 };
                 let in_full = || {
-                    world
-                        .lives
-                        .holder(index)
-                        .and_then(|entity| Some((entity, self.get_in_full(entity)?)))
+                    let entity = world.lives.holder(index)?;
+                    Some((entity, self.get_in_full(codec, column, entity)?))
                 };
-                if let Some(drawn) = self.get_steady(index).or_else(in_full) {
+                if let Some(drawn) = self.get_steady(codec, column, index).or_else(in_full) {
                     return Some(drawn);
                 }
             }

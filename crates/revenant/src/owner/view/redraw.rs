@@ -1,12 +1,12 @@
 //! Finding the entities whose drawn value may have changed, without looking at those at rest.
 
-use std::{collections::BTreeMap, fmt, marker::PhantomData};
+use std::{collections::BTreeMap, fmt, marker::PhantomData, vec::Drain};
 
 use super::interpolation::View;
 use crate::{
     bits::{PAGE, bit_of, indexes, offset_of, page_of},
     id::Entity,
-    schema::Component,
+    schema::{Component, RuntimeType},
     world::{AttachedTo, ColumnId, Moment},
 };
 
@@ -86,21 +86,39 @@ impl<T: Component> Redraw<T> {
     /// before, or none. They include those that have appeared or vanished. The first call gives all
     /// that have a `T`. Call it once after every update, or start again with a new `Redraw`.
     pub fn due(&mut self, view: View<'_>) -> impl Iterator<Item = Entity> {
+        self.due_of(view, view.scene.timeline.world.registry.column_of::<T>())
+    }
+}
+
+impl Redraw<RuntimeType> {
+    /// The same for a type that is described at run time. One `Redraw` serves one type.
+    pub fn due_packed(
+        &mut self,
+        view: View<'_>,
+        described: &RuntimeType,
+    ) -> impl Iterator<Item = Entity> + use<'_> {
+        self.due_of(view, view.scene.timeline.world.registry.described_to_read(described))
+    }
+}
+
+impl<T> Redraw<T> {
+    fn due_of(&mut self, view: View<'_>, column: Option<ColumnId>) -> Drain<'_, Entity> {
         let scene = view.scene;
         let world = &scene.timeline.world;
         self.due.clear();
-        let Some(column) = world.registry.column_of::<T>() else { return self.due.drain(..) };
+        let Some(column) = column else { return self.due.drain(..) };
 
         let newest = scene.replica.newest_frame().unwrap_or_default().number() as f64;
         if !std::mem::replace(&mut self.has_started, true) {
-            let held = world.column::<T>().into_iter().flat_map(|column| column.iter());
-            let lost = scene.replica.lately_lost(column).map(Entity::index);
-            for index in held.map(|(index, _)| index).chain(lost) {
+            for (page, mask) in world.any_column(column).masks() {
+                self.add(page, mask, 0.0);
+            }
+            for index in scene.replica.lately_lost(column).map(Entity::index) {
                 self.add(page_of(index), bit_of(index), 0.0);
             }
         }
-        for (first, mask) in world.changed_pages::<T>() {
-            self.add(page_of(first), mask, newest);
+        for (page, mask) in world.any_column(column).changed_masks() {
+            self.add(page, mask, newest);
         }
         for (page, mask) in world.predicted_pages() {
             self.add(page, mask, 0.0);

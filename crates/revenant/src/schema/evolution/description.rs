@@ -3,9 +3,10 @@
 use std::any::TypeId;
 
 use crate::schema::{
-    DecodeError, Net, Precision, Shape, ValueError,
+    DecodeError, Encoder, Net, Precision, Shape, ValueCause, ValueError,
     codec::encode_with,
     describe::options,
+    runtime::Layout,
     shape::{Fields, Kind},
 };
 
@@ -131,7 +132,7 @@ impl Description {
         let node = self.nodes.len() as NodeId;
         self.nodes.push(Node::Record(Vec::new()));
         self.derived.extend(shape.id().map(|id| (id, node)));
-        for &former in shape.type_notes.was {
+        for &former in shape.type_notes.was.iter().chain(&shape.built_notes.type_was) {
             let name = shape.name();
             let without_arguments = name.split('<').next().unwrap_or(&name);
             self.renames.push((former.to_owned(), without_arguments.to_owned()));
@@ -161,7 +162,7 @@ impl Description {
                 };
                 Node::Record(members.iter().enumerate().map(field).collect::<Result<_, _>>()?)
             }
-            Kind::Struct { fields, .. } => Node::Record(self.add_fields(&fields())?),
+            Kind::Struct { fields, .. } => Node::Record(self.add_fields(&fields.get())?),
             Kind::Enum { variants, .. } => {
                 let variant = |(name, fields): (&str, Fields)| {
                     let renames = shape.type_notes.variants_were.iter();
@@ -169,7 +170,9 @@ impl Description {
                     let fields = self.add_fields(&fields)?;
                     Ok(Variant { name: name.to_owned(), was: was.collect(), fields })
                 };
-                Node::Enum(variants().into_iter().map(variant).collect::<Result<_, ValueError>>()?)
+                Node::Enum(
+                    variants.get().into_iter().map(variant).collect::<Result<_, ValueError>>()?,
+                )
             }
             _ => unreachable!("every other kind is a leaf"),
         })
@@ -180,15 +183,11 @@ impl Description {
     }
 
     fn add_field(&mut self, name: &str, shape: &Shape) -> Result<Field, ValueError> {
-        let default = shape.field_notes.default.map(|write| {
-            let exact = encode_with(Precision::Exact, write)?;
-            Ok(DefaultBytes { exact, declared: encode_with(Precision::Declared, write)? })
-        });
         Ok(Field {
             name: name.to_owned(),
-            was: owned(shape.field_notes.was),
+            was: owned(&[shape.field_notes.was, &shape.built_notes.field_was].concat()),
             node: self.add(shape)?,
-            default: default.transpose().map_err(|error: ValueError| error.within(name))?,
+            default: default_of(shape).map_err(|error| error.within(name))?,
         })
     }
 
@@ -222,6 +221,20 @@ impl Description {
     }
 }
 
+fn default_of(field: &Shape) -> Result<Option<DefaultBytes>, ValueError> {
+    let in_both = |write: &dyn Fn(&mut Encoder<'_>) -> Result<(), ValueError>| {
+        let exact = encode_with(Precision::Exact, write)?;
+        Ok(Some(DefaultBytes { exact, declared: encode_with(Precision::Declared, write)? }))
+    };
+    if let Some(write) = field.field_notes.default {
+        return in_both(&write);
+    }
+    let Some(packed) = &field.built_notes.default else { return Ok(None) };
+    let unpackable = |_| ValueError::new(ValueCause::Mispacked("its type has no packed form"));
+    let layout = Layout::of(field).map_err(unpackable)?;
+    in_both(&|out| layout.encode_whole(packed, out))
+}
+
 fn leaf_of(shape: &Shape) -> Option<Leaf> {
     use Width::{Bytes, Sized, Varints};
     let hints = shape.hints;
@@ -242,11 +255,7 @@ fn leaf_of(shape: &Shape) -> Option<Leaf> {
             name = "Entity".to_owned();
             ((Bytes(6), Bytes(6)), 0)
         }
-        // Of the vectors of floats, only a quaternion takes `bits`.
-        Kind::Array { element, axes: [_, _, _, _], .. }
-            if matches!(element.kind, Kind::F32)
-                && (hints.bits.is_some() || shape.name() == "Quat") =>
-        {
+        _ if shape.is_quaternion() => {
             name = "Quat".to_owned();
             let packed = hints.bits.map_or(16, |bits| (2 + 3 * bits).div_ceil(8) as u8);
             ((Bytes(16), Bytes(packed)), 4)

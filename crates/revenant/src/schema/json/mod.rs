@@ -73,8 +73,8 @@ fn may_be_null(shape: &Shape) -> bool {
                 depth += 1;
                 *inner
             }
-            Kind::Struct { fields, .. } if matches!(style(&fields()), Style::Bare) => {
-                fields().swap_remove(0).1
+            Kind::Struct { fields, .. } if matches!(style(&fields.get()), Style::Bare) => {
+                fields.get().swap_remove(0).1
             }
             _ => break,
         };

@@ -46,9 +46,9 @@ pub(in crate::schema) fn read(
             Some((_, value)) => object(value, hints, input)?,
             None => list(entry, hints, input)?,
         },
-        Kind::Struct { fields, .. } => record(&fields(), input)?,
+        Kind::Struct { fields, .. } => record(&fields.get(), input)?,
         Kind::Enum { variants, .. } => {
-            let variants = variants();
+            let variants = variants.get();
             match &variants[derived::decode_variant(variants.len(), input)?] {
                 (name, fields) if fields.is_empty() => (*name).into(),
                 (name, fields) => Value::from_iter([(*name, record(fields, input)?)]),

@@ -61,8 +61,8 @@ impl Writer {
                 Some((_, value)) => self.object(value, shape.hints, json),
                 None => self.list(entry, shape.hints, json),
             },
-            Kind::Struct { fields, .. } => self.record(&fields(), json),
-            Kind::Enum { variants, .. } => self.variant(&variants(), json),
+            Kind::Struct { fields, .. } => self.record(&fields.get(), json),
+            Kind::Enum { variants, .. } => self.variant(&variants.get(), json),
         }
     }
 

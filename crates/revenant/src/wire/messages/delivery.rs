@@ -13,13 +13,14 @@ pub enum Delivery {
 }
 
 impl Delivery {
-    pub(crate) fn check<T>(
+    pub(crate) fn check(
         self,
+        name: &'static str,
         payload: &Payload,
         reliable_bytes_max: usize,
     ) -> Result<(), Error> {
         let bytes_max =
             if self == Self::Reliable { reliable_bytes_max } else { UNRELIABLE_BYTES_MAX };
-        Error::check_size::<T>(payload.value.bytes.len(), bytes_max)
+        Error::check_size(name, payload.value.bytes.len(), bytes_max)
     }
 }

@@ -91,7 +91,7 @@ impl World {
         Some(removed)
     }
 
-    fn keep_let_go(&mut self, entity: Entity) {
+    pub(in crate::world) fn keep_let_go(&mut self, entity: Entity) {
         if self.layout().is_some_and(|layout| layout.seat_of(entity.index()).is_some()) {
             self.put(entity, PredictedBy::NO_ONE);
         }
@@ -160,7 +160,7 @@ impl World {
     }
 
     #[inline(always)]
-    fn may_read(&self, column: ColumnId, entity: Entity) -> bool {
+    pub(in crate::world) fn may_read(&self, column: ColumnId, entity: Entity) -> bool {
         if self.components.is_local(column) {
             self.holds_locals(entity)
         } else {
@@ -179,7 +179,7 @@ impl World {
     }
 
     #[inline(always)]
-    pub(super) fn may_write(&self, entity: Entity) -> bool {
+    pub(in crate::world) fn may_write(&self, entity: Entity) -> bool {
         !self.position.in_step()
             || self.predicted.as_ref().is_none_or(|set| set.contains(entity.index()))
     }

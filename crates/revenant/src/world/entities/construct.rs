@@ -124,12 +124,14 @@ impl World {
     #[track_caller]
     pub fn create<T: Component>(&mut self, value: T) -> Result<Construct<T>, WorldError> {
         value.check(&mut self.checker(Target::Construct))?;
-        if self.predicted.is_some() {
-            return Ok(Construct::NONE);
-        }
+        self.spawn_from(self.construct_range(), value, Some(Location::caller())).map(Construct::new)
+    }
+
+    /// The range that [`World::create`] draws from now. An Owner has none.
+    pub(in crate::world) fn construct_range(&self) -> Option<RangeId> {
         let range =
             if self.position.in_step() { RangeId::CONSTRUCTS } else { RangeId::CONSTRUCTS_OUTSIDE };
-        self.spawn_from(Some(range), value, Some(Location::caller())).map(Construct::new)
+        self.predicted.is_none().then_some(range)
     }
 
     /// Ends a Construct's life, and returns whether it did.

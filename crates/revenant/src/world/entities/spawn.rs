@@ -23,12 +23,16 @@ impl World {
     #[track_caller]
     pub fn spawn<B: Bundle>(&mut self, bundle: B) -> Result<Entity, WorldError> {
         bundle.check(&mut self.checker(Target::Entity))?;
-        let range = if self.position.in_step() && self.management.side().is_some() {
+        self.spawn_from(self.spawning_range(), bundle, Some(Location::caller()))
+    }
+
+    /// The range that [`World::spawn`] draws from now. An Owner's `step` has none.
+    pub(in crate::world) fn spawning_range(&self) -> Option<RangeId> {
+        if self.position.in_step() && self.management.side().is_some() {
             self.management.step_range()
         } else {
             Some(self.active_range)
-        };
-        self.spawn_from(range, bundle, Some(Location::caller()))
+        }
     }
 
     /// Spawns a bundle that has been checked. Without a range it does nothing, and returns `NONE`.

@@ -1,13 +1,17 @@
 //! One component of one entity as it is drawn: its value at its moment, eased, and on its vehicle.
 
-use std::{any::Any, fmt};
+use std::{any::Any, borrow::Borrow, fmt};
 
-use super::echoes::{EchoValues, SlowTypes};
+use super::{
+    echoes::{EchoValues, SlowTypes},
+    sample::Drawable,
+};
 use crate::{
     id::{Entity, Epoch},
-    schema::{Component, Hints, Precision, decode_from, to_bytes},
+    schema::{Component, Packed, Precision, RuntimeType},
     world::{
         World,
+        storage::{Derived, Described, Stored},
         types::{AttachedTo, ChildOf, ColumnId, Jumps, Registry},
     },
 };
@@ -56,9 +60,12 @@ pub(crate) trait Viewer {
 
 type Placement<T> = fn(Drawn<'_>, Drawn<'_>) -> Option<T>;
 
+/// Gives the exact bytes of what is drawn of a column.
+type Paint = dyn Fn(Drawn<'_>, ColumnId) -> Option<Vec<u8>> + Send + Sync;
+
 /// Draws one type for a caller who does not know it.
 struct Painter {
-    paint: fn(Picture<'_>, Entity, Moment, Stage) -> Option<Vec<u8>>,
+    paint: Box<Paint>,
     /// A [`Placement`] of the type.
     placement: Option<Box<dyn Any + Send + Sync>>,
 }
@@ -72,8 +79,15 @@ pub(crate) struct Drawing {
 }
 
 impl Drawing {
-    pub(in crate::world) fn add_column<T: Component>(&mut self) {
-        self.painters.push(Painter { paint: paint::<T>, placement: None });
+    pub(in crate::world) fn add_column(&mut self, codec: impl Drawable) {
+        let paint = move |drawn: Drawn<'_>, column: ColumnId| {
+            let bytes = codec.exact_bytes(&drawn.get_with(&codec, column)?);
+            let entity = drawn.entity;
+            bytes
+                .inspect_err(|error| tracing::debug!(%error, %entity, "a value cannot be eased"))
+                .ok()
+        };
+        self.painters.push(Painter { paint: Box::new(paint), placement: None });
     }
 
     pub(in crate::world) fn set_placement<T: Component>(
@@ -100,21 +114,9 @@ impl Drawing {
     }
 
     #[inline]
-    fn placement<T: Component>(&self, column: ColumnId) -> Option<Placement<T>> {
+    fn placement<T: 'static>(&self, column: ColumnId) -> Option<Placement<T>> {
         self.painters[column.0 as usize].placement.as_ref()?.downcast_ref().copied()
     }
-}
-
-fn paint<T: Component>(
-    picture: Picture<'_>,
-    entity: Entity,
-    moment: Moment,
-    stage: Stage,
-) -> Option<Vec<u8>> {
-    let value: T = Drawn { picture, entity, moment, stage, vehicles_left: VEHICLES_MAX }.get()?;
-    to_bytes(&value)
-        .inspect_err(|error| tracing::debug!(%error, %entity, "a value cannot be eased"))
-        .ok()
 }
 
 /// All that one viewer sees.
@@ -146,7 +148,7 @@ impl<'a> Picture<'a> {
         moment: Moment,
         stage: Stage,
     ) -> Option<Vec<u8>> {
-        (self.echoes.world.drawing.painters[column.0 as usize].paint)(self, entity, moment, stage)
+        Drawn { picture: self, entity, moment, stage, vehicles_left: VEHICLES_MAX }.paint(column)
     }
 }
 
@@ -175,26 +177,46 @@ impl Drawn<'_> {
     /// A component as it is drawn. The rider's are its own, as if it had no vehicle.
     #[inline]
     pub fn get<T: Component>(self) -> Option<T> {
+        self.get_with(&Derived::CODEC, self.picture.echoes.world.column_to_read::<T>()?)
+    }
+
+    /// The same as a packed value.
+    pub(crate) fn get_packed(self, described: &RuntimeType) -> Option<Packed> {
+        let registry = &self.picture.echoes.world.registry;
+        let column = registry.described_to_read(described)?;
+        if registry.info(column).is_packed() {
+            return self.get_with(&Described::new(described), column);
+        }
+        described.decode(&self.paint(column)?, Precision::Exact).ok()
+    }
+
+    fn paint(self, column: ColumnId) -> Option<Vec<u8>> {
+        (self.picture.echoes.world.drawing.painters[column.0 as usize].paint)(self, column)
+    }
+
+    #[inline]
+    pub(crate) fn get_with<D: Drawable>(self, codec: &D, column: ColumnId) -> Option<D::Value> {
         let world = self.picture.echoes.world;
-        let column = world.column_to_read::<T>()?;
         if world.position.in_step() && world.components.is_local(column) {
             return None;
         }
-        let mut value: T = match self.moment {
-            Moment::Present => world.column::<T>()?.get(self.entity.index())?.duplicate()?,
-            Moment::Predicted { previous, behind } => {
-                between_frames(world, self.entity, previous, behind)?
+        let mut value = match self.moment {
+            Moment::Present => {
+                D::Value::copied(codec.in_world(world, self.entity.index(), None)?.borrow())?
             }
-            Moment::Echo(time) => self.picture.echoes.get(self.entity, column, time)?,
+            Moment::Predicted { previous, behind } => {
+                between_frames(codec, world, self.entity, previous, behind)?
+            }
+            Moment::Echo(time) => self.picture.echoes.get(codec, self.entity, column, time)?,
         };
-        self.ease(column, Stage::Own, &mut value);
+        self.ease(codec, column, Stage::Own, &mut value);
         if let Some(place) = world.drawing.placement(column)
             && self.stage != Stage::Own
         {
             if self.stage == Stage::Placed {
                 value = self.on_vehicle(place).unwrap_or(value);
             }
-            self.ease(column, Stage::Placed, &mut value);
+            self.ease(codec, column, Stage::Placed, &mut value);
         }
         Some(value)
     }
@@ -207,11 +229,11 @@ impl Drawn<'_> {
     }
 
     #[inline]
-    fn ease<T: Component>(self, column: ColumnId, stage: Stage, value: &mut T) {
+    fn ease<D: Drawable>(self, codec: &D, column: ColumnId, stage: Stage, value: &mut D::Value) {
         self.picture.viewer.offsets(self.entity, column, stage, &mut |offset| {
-            let read = |bytes| decode_from::<T>(bytes, Precision::Exact);
+            let read = |bytes| codec.decode(bytes, Precision::Exact);
             match (read(offset.from), read(offset.to)) {
-                (Ok(from), Ok(to)) => value.nudge(Hints::NONE, &from, &to, offset.amount),
+                (Ok(from), Ok(to)) => codec.nudge(value, &from, &to, offset.amount),
                 (Err(error), _) | (_, Err(error)) => {
                     tracing::debug!(%error, entity = %self.entity, "a value cannot be eased");
                 }
@@ -221,19 +243,19 @@ impl Drawn<'_> {
 }
 
 /// A Predicted entity's value between its last two frames.
-fn between_frames<T: Component>(
+fn between_frames<D: Drawable>(
+    codec: &D,
     world: &World,
     entity: Entity,
     previous: Epoch,
     behind: f32,
-) -> Option<T> {
-    let column = world.column::<T>()?;
-    let newest = column.get(entity.index())?;
-    let mut value = newest.duplicate()?;
+) -> Option<D::Value> {
+    let newest = codec.in_world(world, entity.index(), None)?;
+    let mut value = D::Value::copied(newest.borrow())?;
     if world.has_glided_since(entity, previous)
-        && let Some(before) = column.get_at(entity.index(), previous)
+        && let Some(before) = codec.in_world(world, entity.index(), Some(previous))
     {
-        value.nudge(Hints::NONE, newest, before, behind);
+        codec.nudge(&mut value, newest.borrow(), before.borrow(), behind);
     }
     Some(value)
 }

@@ -6,11 +6,10 @@
 
 use super::{
     cadence::{Cadence, Grid},
-    sample::{Past, blend},
+    sample::{Drawable, Past, blend},
 };
 use crate::{
     id::Entity,
-    schema::Component,
     world::{
         World,
         types::{Audience, ChildOf, ColumnId, MovesEvery, Registry, SentEvery},
@@ -118,26 +117,30 @@ impl EchoValues<'_> {
 
     /// An Echo's component at its own time.
     #[inline]
-    pub(crate) fn get<T: Component>(
+    pub(crate) fn get<D: Drawable>(
         self,
+        codec: &D,
         entity: Entity,
         column: ColumnId,
         time: f64,
-    ) -> Option<T> {
+    ) -> Option<D::Value> {
         match self.pace_in_effect(entity, time) {
-            Some(pace) => self.get_paced(entity, column, time, pace),
-            None => self.past.sample(entity, column, time)?.read(self.world, entity.index()),
+            Some(pace) => self.get_paced(codec, entity, column, time, pace),
+            None => {
+                self.past.sample(entity, column, time)?.read_with(codec, self.world, entity.index())
+            }
         }
     }
 
     /// Blends the values at the two ends of the period that `time` is in.
-    fn get_paced<T: Component>(
+    fn get_paced<D: Drawable>(
         self,
+        codec: &D,
         entity: Entity,
         column: ColumnId,
         time: f64,
         pace: Pace,
-    ) -> Option<T> {
+    ) -> Option<D::Value> {
         let grid = pace.grid();
         let start = grid.floor(time);
         let from = self.past.clamp_to_known(entity, start);
@@ -145,21 +148,27 @@ impl EchoValues<'_> {
         let is_cut = self.past.is_cut(entity, from, to);
         let has_at = |time: f64| self.past.has(entity, column, time);
         // Beside a component with `every`, frequent ones keep their own rate while nothing breaks it.
-        if T::FREQUENT
+        if codec.is_frequent()
             && matches!(pace, Pace::Every(_))
             && !is_cut
             && [from, time, to].into_iter().all(has_at)
         {
-            return self.past.sample(entity, column, time)?.read(self.world, entity.index());
+            return self.past.sample(entity, column, time)?.read_with(
+                codec,
+                self.world,
+                entity.index(),
+            );
         }
-        let read = |time: f64| -> Option<T> {
+        let read = |time: f64| -> Option<D::Value> {
             let sample = self.past.sample(entity, column, time)?;
             let sample = match pace {
-                Pace::Moves { stride, .. } if T::EVERY == 1 => sample.in_strides(stride.into()),
-                Pace::Sent(_) if T::EVERY == 1 => sample.in_strides(grid.step() as f32),
+                Pace::Moves { stride, .. } if codec.every() == 1 => {
+                    sample.in_strides(stride.into())
+                }
+                Pace::Sent(_) if codec.every() == 1 => sample.in_strides(grid.step() as f32),
                 _ => sample,
             };
-            sample.read(self.world, entity.index())
+            sample.read_with(codec, self.world, entity.index())
         };
         if to < start + grid.step() && !self.past.has_ended(entity) {
             // The period's end is overdue. What has come of it could be ahead of what will be drawn,
@@ -169,7 +178,11 @@ impl EchoValues<'_> {
             }
             // One whose rate has just risen has no values for the start of the period but the first.
             if time >= to || !matches!(pace, Pace::Sent(_)) {
-                return self.past.sample(entity, column, time)?.read(self.world, entity.index());
+                return self.past.sample(entity, column, time)?.read_with(
+                    codec,
+                    self.world,
+                    entity.index(),
+                );
             }
         }
         if time >= to {
@@ -180,7 +193,7 @@ impl EchoValues<'_> {
         // A slow mover that appears in the middle of a period has that period's move still to make.
         let start = if matches!(pace, Pace::Moves { .. }) { start } else { from };
         match (interpolates && time > start && !is_cut).then(|| read(to)).flatten() {
-            Some(next) => blend(&value, &next, ((time - start) / (to - start)) as f32),
+            Some(next) => blend(codec, &value, &next, ((time - start) / (to - start)) as f32),
             None => Some(value),
         }
     }

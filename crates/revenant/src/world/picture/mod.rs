@@ -19,4 +19,4 @@ pub use drawing::Drawn;
 pub(crate) use drawing::{Drawing, Moment, Offset, Picture, Stage, Viewer};
 pub(crate) use echoes::EchoValues;
 pub(crate) use history::History;
-pub(crate) use sample::{Past, Sample, Value};
+pub(crate) use sample::{Drawable, Past, Sample, Value};

@@ -1,11 +1,48 @@
 //! A component at a time between two of its values, and the trait of whatever remembers those.
 
+use std::borrow::Borrow;
+
 use crate::{
     bits::Quad,
     id::{Entity, Epoch},
-    schema::{Component, Hints, Precision, ValueMap, decode_from},
-    world::{World, storage::dequantise, types::ColumnId},
+    schema::{Component, Packed, Precision, ValueMap},
+    world::{
+        World,
+        storage::{Codec, Derived, Described, Stored},
+        types::ColumnId,
+    },
 };
+
+/// A type that can be drawn: its codec, and the way to its values in a world.
+pub(crate) trait Drawable: Codec {
+    /// The value at an index, now or as `at` began.
+    fn in_world(
+        &self,
+        world: &World,
+        index: u32,
+        at: Option<Epoch>,
+    ) -> Option<impl Borrow<Self::Value>>;
+}
+
+impl<T: Component> Drawable for Derived<T> {
+    #[inline(always)]
+    fn in_world(&self, world: &World, index: u32, at: Option<Epoch>) -> Option<impl Borrow<T>> {
+        world.column::<T>()?.get_maybe_at(index, at)
+    }
+}
+
+/// For a type whose values are kept packed.
+impl Drawable for Described<Packed> {
+    fn in_world(
+        &self,
+        world: &World,
+        index: u32,
+        at: Option<Epoch>,
+    ) -> Option<impl Borrow<Packed>> {
+        let column = world.registry.column_of_described(self.described())?;
+        world.any_column(column).packed(index, at).map(Packed::from_slice)
+    }
+}
 
 /// One value of a component, wherever it is kept.
 #[derive(Clone, Copy, Debug)]
@@ -19,25 +56,31 @@ pub(crate) enum Value<'a> {
 
 impl Value<'_> {
     #[inline(always)]
-    fn read<T: Component>(self, world: &World, index: u32) -> Option<T> {
+    fn read<D: Drawable>(self, codec: &D, world: &World, index: u32) -> Option<D::Value> {
         match self {
-            Self::Lanes(quads) => dequantise(quads),
-            Self::Bytes(bytes) => decode_from(bytes, Precision::Declared)
+            Self::Lanes(quads) => codec.dequantise(quads),
+            Self::Bytes(bytes) => codec
+                .decode(bytes, Precision::Declared)
                 .inspect_err(|error| tracing::error!(%error, index, "a kept value is damaged"))
                 .ok(),
-            Self::InWorld(at) => world.column::<T>()?.get_maybe_at(index, at)?.duplicate(),
+            Self::InWorld(at) => D::Value::copied(codec.in_world(world, index, at)?.borrow()),
         }
     }
 
     /// Reads a value that is in the form of a newer schema.
     #[cold]
-    fn read_mapped<T: Component>(self, map: &ValueMap, world: &World, index: u32) -> Option<T> {
+    fn read_mapped<D: Drawable>(
+        self,
+        codec: &D,
+        map: &ValueMap,
+        world: &World,
+        index: u32,
+    ) -> Option<D::Value> {
         match self {
-            Self::Lanes(quads) => dequantise(&map.lanes.as_ref()?.apply(quads)),
-            Self::Bytes(bytes) => {
-                Value::Bytes(&map.bytes.apply(bytes, Precision::Declared).ok()?).read(world, index)
-            }
-            Self::InWorld(_) => self.read(world, index),
+            Self::Lanes(quads) => codec.dequantise(&map.lanes.as_ref()?.apply(quads)),
+            Self::Bytes(bytes) => Value::Bytes(&map.bytes.apply(bytes, Precision::Declared).ok()?)
+                .read(codec, world, index),
+            Self::InWorld(_) => self.read(codec, world, index),
         }
     }
 }
@@ -94,30 +137,51 @@ impl<'a> Sample<'a> {
 
     #[inline(always)]
     pub(crate) fn read<T: Component>(self, world: &World, index: u32) -> Option<T> {
-        let from: T = self.read_one(self.from, world, index)?;
-        match self.to.and_then(|to| self.read_one(to, world, index)) {
-            Some(to) => blend(&from, &to, self.amount),
+        self.read_with(&Derived::CODEC, world, index)
+    }
+
+    #[inline(always)]
+    pub(crate) fn read_with<D: Drawable>(
+        self,
+        codec: &D,
+        world: &World,
+        index: u32,
+    ) -> Option<D::Value> {
+        let from = self.read_one(codec, self.from, world, index)?;
+        match self.to.and_then(|to| self.read_one(codec, to, world, index)) {
+            Some(to) => blend(codec, &from, &to, self.amount),
             None => Some(from),
         }
     }
 
     #[inline(always)]
-    fn read_one<T: Component>(self, value: Value<'_>, world: &World, index: u32) -> Option<T> {
+    fn read_one<D: Drawable>(
+        self,
+        codec: &D,
+        value: Value<'_>,
+        world: &World,
+        index: u32,
+    ) -> Option<D::Value> {
         match self.map {
-            None => value.read(world, index),
-            Some(map) => value.read_mapped(map, world, index),
+            None => value.read(codec, world, index),
+            Some(map) => value.read_mapped(codec, map, world, index),
         }
     }
 }
 
 #[inline(always)]
-pub(super) fn blend<T: Component>(from: &T, to: &T, amount: f32) -> Option<T> {
+pub(super) fn blend<C: Codec>(
+    codec: &C,
+    from: &C::Value,
+    to: &C::Value,
+    amount: f32,
+) -> Option<C::Value> {
     // Past the second value, the fields that do not interpolate have reached it too.
     let (mut value, amount) = match amount {
-        1.0.. => (to.duplicate()?, amount - 1.0),
-        _ => (from.duplicate()?, amount),
+        1.0.. => (to.copied()?, amount - 1.0),
+        _ => (from.copied()?, amount),
     };
-    value.nudge(Hints::NONE, from, to, amount);
+    codec.nudge(&mut value, from, to, amount);
     Some(value)
 }
 

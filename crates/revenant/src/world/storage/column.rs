@@ -9,7 +9,7 @@ use std::{cmp::Reverse, ops::Range};
 use super::{
     directory::{Directory, Segment, Segments, SegmentsMut},
     follower::Follower,
-    journal::{HistoryMode, Journal, Saved, SharedJournal, WholePage},
+    journal::{HistoryMode, Journal, Saved, SharedJournal, Stored, WholePage},
     links::Links,
     page::{Page, WriteCells},
     sparse::IndexSet,
@@ -17,7 +17,6 @@ use super::{
 use crate::{
     bits::{PAGE, bit_of, indexes, offset_of, page_of},
     id::{Entity, Epoch, Frame},
-    schema::Component,
 };
 
 type Observer<T> = Box<dyn FnMut(Entity, &T) + Send + Sync>;
@@ -46,7 +45,7 @@ fn journal<T>(journal: &mut Option<Box<Journal<T>>>) -> &mut Journal<T> {
 }
 
 /// Writes to one page. The masks are brought up to date when it is dropped.
-pub(in crate::world) struct PageWriter<'a, T: Component> {
+pub(in crate::world) struct PageWriter<'a, T: Stored> {
     number: u32,
     values: &'a mut [Option<T>; PAGE],
     present: &'a mut u64,
@@ -56,7 +55,7 @@ pub(in crate::world) struct PageWriter<'a, T: Component> {
     written: u64,
 }
 
-impl<T: Component> PageWriter<'_, T> {
+impl<T: Stored> PageWriter<'_, T> {
     #[inline(always)]
     pub(in crate::world) fn put(&mut self, index: u32, value: T) {
         debug_assert_eq!(page_of(index), self.number);
@@ -91,7 +90,7 @@ impl<T: Component> PageWriter<'_, T> {
     }
 }
 
-impl<T: Component> Drop for PageWriter<'_, T> {
+impl<T: Stored> Drop for PageWriter<'_, T> {
     #[inline(always)]
     fn drop(&mut self) {
         *self.present |= self.written;
@@ -100,7 +99,7 @@ impl<T: Component> Drop for PageWriter<'_, T> {
     }
 }
 
-impl<T: Component> Column<T> {
+impl<T: Stored> Column<T> {
     pub(super) fn new() -> Self {
         Self {
             pages: Directory::default(),
@@ -169,6 +168,19 @@ impl<T: Component> Column<T> {
     /// Each page that has values, with a bit for each, ascending.
     pub(crate) fn masks(&self) -> impl Iterator<Item = (u32, u64)> {
         self.pages.iter().map(|(number, page)| (number, page.present))
+    }
+
+    /// The lowest index from `first` on that has a value.
+    pub(super) fn next_present(&self, first: u32) -> Option<u32> {
+        let start = page_of(first);
+        let in_first_page = self.present(start) & !(bit_of(first) - 1);
+        if in_first_page != 0 {
+            return indexes(start, in_first_page).next();
+        }
+        let mut segments = self.pages.segments();
+        segments.skip_to(page_of(start));
+        let pages = segments.flat_map(|segment| indexes(segment.number(), segment.used()));
+        pages.filter(|&page| page > start).find_map(|page| indexes(page, self.present(page)).next())
     }
 
     /// Every value with its index, ascending.
@@ -245,7 +257,7 @@ impl<T: Component> Column<T> {
         self.close_epoch();
         let records = self.history().since(epoch);
         let written = records.flat_map(|undo| indexes(page_of(undo.index), undo.written()));
-        let copy = |index| Some((holder(index)?, self.get(index).and_then(T::duplicate)));
+        let copy = |index| Some((holder(index)?, self.get(index).and_then(T::copied)));
         written.filter_map(copy).collect()
     }
 
@@ -543,7 +555,7 @@ impl<T: Component> Column<T> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::id::Frame;
+    use crate::schema::Component;
 
     #[derive(Component, Clone, Copy, Debug, PartialEq)]
     struct Number(u32);

@@ -7,17 +7,28 @@ use std::{
     any::{Any, TypeId},
     hash::BuildHasher,
     slice::IterMut,
+    sync::Arc,
 };
 
 use rustc_hash::FxBuildHasher;
 
-use super::{column::Column, erased::AnyColumn};
-use crate::{schema::Component, world::types::ColumnId};
+use super::{
+    codec::Derived,
+    column::Column,
+    described::Described,
+    erased::{AnyColumn, Coded},
+};
+use crate::{
+    schema::{Component, RuntimeType},
+    world::types::ColumnId,
+};
 
 const SHORTCUTS: usize = 128;
 
+type Typed<T> = Coded<Derived<T>>;
+
 /// Columns are only ever added, and none is replaced: callers get `&mut dyn AnyColumn`, never the
-/// box. So a shortcut, once made, always names a `Column<T>` of its type.
+/// box. So a shortcut, once made, always names a `Typed<T>` of its type.
 pub(super) struct Columns {
     all: Vec<Box<dyn AnyColumn>>,
     /// The column of each type that was first to hash here. A known type's place is a constant.
@@ -45,7 +56,18 @@ impl Columns {
         if shortcut.0 == TypeId::of::<Vacant>() {
             *shortcut = (TypeId::of::<T>(), ColumnId(self.all.len() as u32));
         }
-        self.all.push(Box::new(Column::<T>::new()));
+        self.all.push(Box::new(Typed::<T>::new(Derived::CODEC)));
+    }
+
+    /// Adds a column with the smallest cells that hold the type.
+    pub(super) fn add_described(&mut self, described: &RuntimeType) {
+        self.all.push(match described.size() {
+            Some(0..=8) => Box::new(Coded::new(Described::<[u8; 8]>::new(described))),
+            Some(9..=16) => Box::new(Coded::new(Described::<[u8; 16]>::new(described))),
+            Some(17..=32) => Box::new(Coded::new(Described::<[u8; 32]>::new(described))),
+            Some(33..=64) => Box::new(Coded::new(Described::<[u8; 64]>::new(described))),
+            _ => Box::new(Coded::new(Described::<Arc<[u8]>>::new(described))),
+        });
     }
 
     /// The id of `T`'s column, if it has a shortcut.
@@ -61,10 +83,10 @@ impl Columns {
     pub(super) fn typed<T: Component>(&self, id: ColumnId) -> Option<&Column<T>> {
         let column: &dyn AnyColumn = &**self.all.get(id.0 as usize)?;
         if self.shortcut::<T>() != Some(id) {
-            return (column as &dyn Any).downcast_ref();
+            return (column as &dyn Any).downcast_ref().map(|typed: &Typed<T>| &typed.column);
         }
-        // SAFETY: `add::<T>` made this shortcut as it pushed a `Column<T>` at `id`.
-        Some(unsafe { &*std::ptr::from_ref(column).cast::<Column<T>>() })
+        // SAFETY: `add::<T>` made this shortcut as it pushed a `Typed<T>` at `id`.
+        Some(&unsafe { &*std::ptr::from_ref(column).cast::<Typed<T>>() }.column)
     }
 
     #[inline(always)]
@@ -73,10 +95,12 @@ impl Columns {
         let has_shortcut = self.shortcut::<T>() == Some(id);
         let column: &mut dyn AnyColumn = &mut **self.all.get_mut(id.0 as usize)?;
         if !has_shortcut {
-            return (column as &mut dyn Any).downcast_mut();
+            return (column as &mut dyn Any)
+                .downcast_mut()
+                .map(|typed: &mut Typed<T>| &mut typed.column);
         }
         // SAFETY: as in `typed`.
-        Some(unsafe { &mut *std::ptr::from_mut(column).cast::<Column<T>>() })
+        Some(&mut unsafe { &mut *std::ptr::from_mut(column).cast::<Typed<T>>() }.column)
     }
 
     #[inline]
@@ -121,8 +145,8 @@ mod tests {
             columns.add::<T>();
             for id in (0..columns.all.len() as u32).map(ColumnId) {
                 let checked = (columns.get(id) as &dyn Any)
-                    .downcast_ref::<Column<T>>()
-                    .map(std::ptr::from_ref);
+                    .downcast_ref::<Typed<T>>()
+                    .map(|typed| std::ptr::from_ref(&typed.column));
                 assert_eq!(columns.typed::<T>(id).map(std::ptr::from_ref), checked);
                 assert_eq!(
                     columns.typed_mut::<T>(id).map(|column| std::ptr::from_ref(column)),

@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     id::{Entity, Epoch},
-    schema::Component,
+    schema::{Component, RuntimeType},
     world::types::ColumnId,
 };
 
@@ -51,6 +51,16 @@ impl Components {
     /// Adds a column that rolls back.
     pub(in crate::world) fn add<T: Component>(&mut self) -> ColumnId {
         self.columns.add::<T>();
+        self.note_added()
+    }
+
+    /// The same for packed values.
+    pub(in crate::world) fn add_described(&mut self, described: &RuntimeType) -> ColumnId {
+        self.columns.add_described(described);
+        self.note_added()
+    }
+
+    fn note_added(&mut self) -> ColumnId {
         self.local.push(false);
         self.usage.add_column();
         ColumnId(self.local.len() as u32 - 1)

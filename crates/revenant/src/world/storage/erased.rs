@@ -4,13 +4,14 @@
 //! is compiled for the type and pays for one dynamic call.
 
 use std::{
-    any::{Any, TypeId, type_name},
+    any::{Any, TypeId},
     ops::Range,
 };
 
 use super::{
+    codec::Codec,
     column::Column,
-    journal::HistoryMode,
+    journal::{HistoryMode, Stored},
     layers::{LayerRequest, LayerWriter},
     lives::Lives,
     sparse::IndexSet,
@@ -18,10 +19,10 @@ use super::{
 use crate::{
     bits::{DecodeError, PAGE, Put, Quad, bit_of, indexes, offset_of, page_of, vectorised},
     id::{CONSTRUCTS, Entity, Epoch, is_construct},
-    schema::{Component, Hints, Precision, ValueError, decode_from, to_bytes},
+    schema::{Precision, ValueError},
     world::{
         calls::{DroppedCall, OutsideCall},
-        types::{ChildOf, Encoded, quads_of},
+        types::{ChildOf, Encoded},
     },
 };
 
@@ -29,6 +30,10 @@ use crate::{
 pub(crate) trait AnyColumn: Any + Send + Sync {
     fn present(&self, page: u32) -> u64;
     fn has(&self, index: u32, at: Option<Epoch>) -> bool;
+    /// The lowest index from `first` on that has a value.
+    fn next_present(&self, first: u32) -> Option<u32>;
+    /// Each page that has values, with a bit for each, ascending.
+    fn masks(&self) -> Vec<(u32, u64)>;
     /// Removes a value, as a write that history and the change masks see.
     fn erase(&mut self, index: u32);
     /// Removes a value without a trace.
@@ -50,6 +55,10 @@ pub(crate) trait AnyColumn: Any + Send + Sync {
 
     fn flush(&mut self, lives: &Lives);
     fn has_changes(&self) -> bool;
+    /// Each page that the last flush found written, with a bit for each index, ascending.
+    fn changed_masks(&self) -> Vec<(u32, u64)>;
+    /// See [`Column::take_stale`].
+    fn take_stale(&mut self) -> IndexSet;
     /// Appends those of `among` that were written in these epochs, which have ended.
     fn written_among(&self, among: &IndexSet, epochs: Range<Epoch>, out: &mut Vec<u32>);
     /// The same for all indexes, of which some may be repeated.
@@ -84,109 +93,122 @@ pub(crate) trait AnyColumn: Any + Send + Sync {
         bytes: &[u8],
         precision: Precision,
     ) -> Result<(), DecodeError>;
+
+    /// A value, if the column keeps its values packed and has one.
+    fn packed(&self, index: u32, at: Option<Epoch>) -> Option<&[u8]>;
+    /// Stores checked values of `size` bytes each in such a column. It stops at the first entity that
+    /// is not alive, and returns it.
+    fn put_packed(
+        &mut self,
+        lives: &Lives,
+        entities: &[Entity],
+        values: &[u8],
+        size: usize,
+    ) -> Result<(), Entity>;
 }
 
-#[inline(always)]
-fn quantise<T: Component>(value: &T, quads: &mut [Quad]) {
-    quads.fill([0; 4]);
-    value.quantise(Hints::NONE, &mut quads.as_flattened_mut()[..T::LANES.unwrap_or(0)]);
+/// A column with the codec of its values.
+pub(super) struct Coded<C: Codec> {
+    pub(super) column: Column<C::Value>,
+    codec: C,
 }
 
-#[inline(always)]
-pub(crate) fn dequantise<T: Component>(quads: &[Quad]) -> Option<T> {
-    T::dequantise(Hints::NONE, quads.as_flattened().get(..T::LANES?)?)
-}
+impl<C: Codec> Coded<C> {
+    pub(super) fn new(codec: C) -> Self {
+        Self { column: Column::new(), codec }
+    }
 
-/// Writes the lanes of each value in `mask`, one after another.
-#[inline(always)]
-fn quantise_page<T: Component>(column: &Column<T>, page: u32, mask: u64, quads: &mut [Quad]) {
-    debug_assert_eq!(mask & !column.present(page), 0, "only present values have lanes");
-    let Some(values) = column.values_of(page) else { return };
-    for (index, quads) in indexes(page, mask).zip(quads.chunks_exact_mut(quads_of::<T>())) {
-        if let Some(value) = &values[offset_of(index)] {
-            quantise(value, quads);
+    /// Sets indexes that follow one another from their lanes, a page at a time.
+    #[inline(always)]
+    fn put_neighbours(&mut self, mut indexes: &[u32], mut quads: &[Quad]) {
+        let Self { column, codec } = self;
+        while let Some(&first) = indexes.first() {
+            let count = indexes.len().min(PAGE - offset_of(first));
+            let (values, rest) = quads.split_at(count * codec.quads());
+            let values = values.chunks_exact(codec.quads()).map(|quads| codec.dequantise(quads));
+            column.page_writer(page_of(first)).put_run(first, values);
+            indexes = &indexes[count..];
+            quads = rest;
         }
     }
-}
 
-/// Sets indexes that follow one another from their lanes, a page at a time.
-#[inline(always)]
-fn put_neighbours<T: Component>(column: &mut Column<T>, mut indexes: &[u32], mut quads: &[Quad]) {
-    while let Some(&first) = indexes.first() {
-        let count = indexes.len().min(PAGE - offset_of(first));
-        let (values, rest) = quads.split_at(count * quads_of::<T>());
-        let values = values.chunks_exact(quads_of::<T>()).map(dequantise);
-        column.page_writer(page_of(first)).put_run(first, values);
-        indexes = &indexes[count..];
-        quads = rest;
+    /// Takes a value through the encoding that an Echo gets, and returns the result's exact bytes.
+    fn receive(
+        &self,
+        value: &C::Value,
+        keep: &mut dyn FnMut(Entity) -> bool,
+    ) -> Result<Option<Vec<u8>>, Box<dyn std::error::Error>> {
+        let codec = &self.codec;
+        let received = if codec.is_frequent() {
+            let mut quads: Vec<Quad> = vec![[0; 4]; codec.quads()];
+            codec.quantise(value, &mut quads);
+            let Some(received) = codec.dequantise(&quads) else { return Ok(None) };
+            received
+        } else {
+            let mut encoded = Encoded::default();
+            codec.encode(value, Precision::Declared, &mut encoded)?;
+            encoded.mask(keep);
+            codec.decode(&encoded.bytes, Precision::Declared)?
+        };
+        Ok(Some(codec.exact_bytes(&received)?))
     }
 }
 
-/// Takes a value through the encoding that an Echo gets, and returns the result's exact bytes.
-fn as_received<T: Component>(
-    value: &T,
-    keep: &mut dyn FnMut(Entity) -> bool,
-) -> Result<Option<Vec<u8>>, Box<dyn std::error::Error>> {
-    let received: T = if T::FREQUENT {
-        let mut quads: Vec<Quad> = vec![[0; 4]; quads_of::<T>()];
-        quantise(value, &mut quads);
-        let Some(received) = dequantise(&quads) else { return Ok(None) };
-        received
-    } else {
-        let mut encoded = Encoded::of(value)?;
-        encoded.mask(keep);
-        decode_from(&encoded.bytes, Precision::Declared)?
-    };
-    Ok(Some(to_bytes(&received)?))
-}
-
-impl<T: Component> AnyColumn for Column<T> {
+impl<C: Codec> AnyColumn for Coded<C> {
     fn present(&self, page: u32) -> u64 {
-        Column::present(self, page)
+        self.column.present(page)
     }
 
     fn has(&self, index: u32, at: Option<Epoch>) -> bool {
-        self.get_maybe_at(index, at).is_some()
+        self.column.get_maybe_at(index, at).is_some()
+    }
+
+    fn next_present(&self, first: u32) -> Option<u32> {
+        self.column.next_present(first)
+    }
+
+    fn masks(&self) -> Vec<(u32, u64)> {
+        self.column.masks().collect()
     }
 
     fn erase(&mut self, index: u32) {
-        self.remove(index);
+        self.column.remove(index);
     }
 
     fn discard(&mut self, index: u32) {
-        Column::discard(self, index);
+        self.column.discard(index);
     }
 
     fn take_boxed(&mut self, index: u32) -> Option<Box<dyn Any + Send + Sync>> {
-        Some(Box::new(self.remove(index)?))
+        Some(Box::new(self.column.remove(index)?))
     }
 
     fn put_boxed(&mut self, index: u32, value: Box<dyn Any + Send + Sync>) {
-        self.put(index, *value.downcast().expect("a value goes back to its own column"));
+        self.column.put(index, *value.downcast().expect("a value goes back to its own column"));
     }
 
     fn begin(&mut self, epoch: Epoch, mode: HistoryMode) {
-        Column::begin(self, epoch, mode);
+        self.column.begin(epoch, mode);
     }
 
     fn rewind(&mut self, epoch: Epoch) {
-        Column::rewind(self, epoch);
+        self.column.rewind(epoch);
     }
 
     fn forget_before(&mut self, epoch: Epoch) {
-        Column::forget_before(self, epoch);
+        self.column.forget_before(epoch);
     }
 
     fn edits_since(&mut self, epoch: Epoch, lives: &Lives) -> Option<Box<dyn ColumnEdits>> {
-        let values = self.copy_written_since(epoch, |index| lives.holder(index));
+        let values = self.column.copy_written_since(epoch, |index| lives.holder(index));
         if values.is_empty() {
             return None;
         }
-        Some(Box::new(CopiedValues { values, may_name_undone: false }))
+        Some(Box::new(CopiedValues { codec: self.codec.clone(), values, may_name_undone: false }))
     }
 
     fn is_used(&self) -> bool {
-        Column::is_used(self)
+        self.column.is_used()
     }
 
     fn write_layers(
@@ -194,46 +216,55 @@ impl<T: Component> AnyColumn for Column<T> {
         request: &LayerRequest,
         out: &mut LayerWriter,
     ) -> Result<(), ValueError> {
-        out.write_column(self, request)
+        out.write_column(&self.codec, &self.column, request)
     }
 
     fn flush(&mut self, lives: &Lives) {
-        self.flush_and_notify(|index| lives.entity_at(index));
+        self.column.flush_and_notify(|index| lives.entity_at(index));
     }
 
     fn has_changes(&self) -> bool {
-        Column::has_changes(self)
+        self.column.has_changes()
+    }
+
+    fn changed_masks(&self) -> Vec<(u32, u64)> {
+        self.column.changes().map(|(number, page)| (number, page.changed())).collect()
+    }
+
+    fn take_stale(&mut self) -> IndexSet {
+        self.column.take_stale()
     }
 
     fn written_among(&self, among: &IndexSet, epochs: Range<Epoch>, out: &mut Vec<u32>) {
-        Column::written_among(self, among, epochs, out);
+        self.column.written_among(among, epochs, out);
     }
 
     fn written_in(&self, epochs: Range<Epoch>, out: &mut Vec<u32>) {
-        out.extend(self.written_between(epochs.start, epochs.end));
+        out.extend(self.column.written_between(epochs.start, epochs.end));
     }
 
     fn unflushed_among(&self, among: &IndexSet, out: &mut Vec<u32>) {
-        Column::unflushed_among(self, among, out);
+        self.column.unflushed_among(among, out);
     }
 
     fn start_sending(&mut self) {
-        Column::start_sending(self);
+        self.column.start_sending();
     }
 
     fn take_unsent(&mut self, pages: &mut Vec<(u32, u64)>) {
-        Column::take_unsent(self, pages);
+        self.column.take_unsent(pages);
     }
 
     fn quantise_pages(&self, pages: &[(u32, u64)], quads: &mut [Quad]) {
         // This keeps the loops from being compiled for a component that has no lanes.
-        if !T::FREQUENT {
+        if !C::MAY_BE_FREQUENT {
             return;
         }
+        let Self { column, codec } = self;
         // A short loop first lets the cache misses of scattered values overlap.
         let mut fetched: usize = 0;
         for &(page, mask) in pages.iter().filter(|&&(_, mask)| mask != !0) {
-            let Some(values) = self.values_of(page) else { continue };
+            let Some(values) = column.values_of(page) else { continue };
             fetched += indexes(0, mask).filter(|&at| values[offset_of(at)].is_some()).count();
         }
         std::hint::black_box(fetched);
@@ -242,24 +273,31 @@ impl<T: Component> AnyColumn for Column<T> {
             || {
                 let mut rest = quads;
                 for &(page, mask) in pages {
-                    let count = mask.count_ones() as usize * quads_of::<T>();
+                    debug_assert_eq!(
+                        mask & !column.present(page),
+                        0,
+                        "only present values have lanes"
+                    );
+                    let count = mask.count_ones() as usize * codec.quads();
                     let Some(quads) = rest.split_off_mut(..count) else { return };
-                    quantise_page(self, page, mask, quads);
+                    if let Some(values) = column.values_of(page) {
+                        codec.quantise_page(values, mask, quads);
+                    }
                 }
             },
         );
     }
 
     fn quantise(&self, index: u32, at: Option<Epoch>, quads: &mut [Quad]) -> bool {
-        let Some(value) = self.get_maybe_at(index, at) else { return false };
-        quantise(value, quads);
+        let Some(value) = self.column.get_maybe_at(index, at) else { return false };
+        self.codec.quantise(value, quads);
         true
     }
 
     fn put_lanes(&mut self, indexes: &[u32], quads: &[Quad]) {
-        debug_assert!(T::FREQUENT, "only a frequent component has lanes");
+        debug_assert!(self.codec.is_frequent(), "only a frequent component has lanes");
         // This keeps the loop from being compiled for any other.
-        if !T::FREQUENT {
+        if !C::MAY_BE_FREQUENT {
             return;
         }
         let Some(&first) = indexes.first() else { return };
@@ -268,21 +306,22 @@ impl<T: Component> AnyColumn for Column<T> {
         if skips.fold(0, |any, skip| any | skip) == 0 {
             return vectorised(
                 #[inline(always)]
-                || put_neighbours(self, indexes, quads),
+                || self.put_neighbours(indexes, quads),
             );
         }
+        let Self { column, codec } = self;
         let is_same_page = |a: &u32, b: &u32| page_of(*a) == page_of(*b);
         // A short loop first lets the cache misses of scattered values overlap.
         let firsts = indexes.chunk_by(is_same_page).map(|run| run[0]);
-        std::hint::black_box(firsts.filter(|&index| self.get(index).is_some()).count());
+        std::hint::black_box(firsts.filter(|&index| column.get(index).is_some()).count());
         vectorised(
             #[inline(always)]
             || {
-                let mut values = quads.chunks_exact(quads_of::<T>());
+                let mut values = quads.chunks_exact(codec.quads());
                 for run in indexes.chunk_by(is_same_page) {
-                    let mut writer = self.page_writer(page_of(run[0]));
+                    let mut writer = column.page_writer(page_of(run[0]));
                     for (&index, quads) in run.iter().zip(&mut values) {
-                        if let Some(value) = dequantise(quads) {
+                        if let Some(value) = codec.dequantise(quads) {
                             writer.put(index, value);
                         }
                     }
@@ -298,21 +337,21 @@ impl<T: Component> AnyColumn for Column<T> {
         precision: Precision,
         out: &mut Encoded,
     ) -> Result<bool, ValueError> {
-        let Some(value) = self.get_maybe_at(index, at) else { return Ok(false) };
-        out.append(value, precision)?;
+        let Some(value) = self.column.get_maybe_at(index, at) else { return Ok(false) };
+        self.codec.encode(value, precision, out)?;
         Ok(true)
     }
 
     fn as_received(&self, index: u32, keep: &mut dyn FnMut(Entity) -> bool) -> Option<Vec<u8>> {
-        as_received(self.get(index)?, keep).unwrap_or_else(|error| {
-            let name = type_name::<T>();
+        self.receive(self.column.get(index)?, keep).unwrap_or_else(|error| {
+            let name = self.codec.name();
             tracing::warn!(%error, name, index, "a value cannot be sent, so it counts as absent");
             None
         })
     }
 
     fn check(&self, bytes: &[u8], precision: Precision) -> Result<(), DecodeError> {
-        decode_from::<T>(bytes, precision)?;
+        self.codec.decode(bytes, precision)?;
         Ok(())
     }
 
@@ -322,7 +361,44 @@ impl<T: Component> AnyColumn for Column<T> {
         bytes: &[u8],
         precision: Precision,
     ) -> Result<(), DecodeError> {
-        self.put(index, decode_from(bytes, precision)?);
+        self.column.put(index, self.codec.decode(bytes, precision)?);
+        Ok(())
+    }
+
+    fn packed(&self, index: u32, at: Option<Epoch>) -> Option<&[u8]> {
+        self.codec.as_packed(self.column.get_maybe_at(index, at)?)
+    }
+
+    fn put_packed(
+        &mut self,
+        lives: &Lives,
+        entities: &[Entity],
+        mut values: &[u8],
+        size: usize,
+    ) -> Result<(), Entity> {
+        debug_assert!(C::IS_PACKED && values.len() == entities.len() * size);
+        // This keeps the loop from being compiled for a derived type.
+        if !C::IS_PACKED {
+            return Ok(());
+        }
+        let Self { column, codec } = self;
+        let is_same_page = |a: &Entity, b: &Entity| page_of(a.index()) == page_of(b.index());
+        for run in entities.chunk_by(is_same_page) {
+            let page = page_of(run[0].index());
+            let alive = lives.page(page);
+            // A writer needs at least one write.
+            if !alive.has(run[0]) {
+                return Err(run[0]);
+            }
+            let mut writer = column.page_writer(page);
+            for &entity in run {
+                let packed = values.split_off(..size).filter(|_| alive.has(entity));
+                writer.put(
+                    entity.index(),
+                    packed.and_then(|packed| codec.pack(packed)).ok_or(entity)?,
+                );
+            }
+        }
         Ok(())
     }
 }
@@ -341,24 +417,25 @@ pub(crate) trait ColumnEdits: Send + Sync {
 }
 
 /// Edits that were copied out of a column.
-struct CopiedValues<T> {
-    values: Vec<(Entity, Option<T>)>,
+struct CopiedValues<C: Codec> {
+    codec: C,
+    values: Vec<(Entity, Option<C::Value>)>,
     /// Whether a reference in them has ever become the stand-in of an undone birth.
     may_name_undone: bool,
 }
 
-impl<T: Component> CopiedValues<T> {
+impl<C: Codec> CopiedValues<C> {
     /// A copy of a value to write, with none for each reference to an undone birth. `None` if the
     /// write is dropped for such a reference.
-    fn resolve(&self, value: &T, dropped: &mut Vec<DroppedCall>) -> Option<T> {
-        let mut value = value.duplicate()?;
+    fn resolve(&self, value: &C::Value, dropped: &mut Vec<DroppedCall>) -> Option<C::Value> {
+        let mut value = value.copied()?;
         if !self.may_name_undone {
             return Some(value);
         }
-        let is_parent = TypeId::of::<T>() == TypeId::of::<ChildOf>();
+        let is_parent = TypeId::of::<C::Value>() == TypeId::of::<ChildOf>();
         let call = if is_parent { OutsideCall::SetParent } else { OutsideCall::ValueReference };
         let before = dropped.len();
-        value.visit_references(&mut |target| {
+        self.codec.visit_references(&mut value, &mut |target| {
             if target.is_stand_in() {
                 dropped.push(DroppedCall { entity: std::mem::take(target), call });
             }
@@ -367,12 +444,12 @@ impl<T: Component> CopiedValues<T> {
     }
 }
 
-impl<T: Component> ColumnEdits for CopiedValues<T> {
+impl<C: Codec> ColumnEdits for CopiedValues<C> {
     fn follow(&mut self, follow: &dyn Fn(Entity) -> Entity) {
         for (entity, value) in &mut self.values {
             *entity = follow(*entity);
             let Some(value) = value else { continue };
-            value.visit_references(&mut |target| {
+            self.codec.visit_references(value, &mut |target| {
                 *target = follow(*target);
                 self.may_name_undone |= target.is_stand_in();
             });
@@ -380,23 +457,23 @@ impl<T: Component> ColumnEdits for CopiedValues<T> {
     }
 
     fn apply(&self, column: &mut dyn AnyColumn, lives: &Lives, dropped: &mut Vec<DroppedCall>) {
-        let column: &mut Column<T> =
+        let coded: &mut Coded<C> =
             (column as &mut dyn Any).downcast_mut().expect("edits go to their own column");
         for &(entity, ref value) in &self.values {
-            if !takes_edit(column, lives, entity) {
+            if !takes_edit(coded, lives, entity) {
                 dropped.push(DroppedCall { entity, call: OutsideCall::Write });
                 continue;
             }
             match value {
                 Some(value) => {
                     if let Some(value) = self.resolve(value, dropped) {
-                        column.put(entity.index(), value);
+                        coded.column.put(entity.index(), value);
                     }
                 }
                 // A Construct never loses its value.
                 None if is_construct(entity.index()) => {}
                 None => {
-                    column.remove(entity.index());
+                    coded.column.remove(entity.index());
                 }
             }
         }
@@ -412,7 +489,7 @@ impl<T: Component> ColumnEdits for CopiedValues<T> {
                 // These drops were noted when the values were applied.
                 let Some(value) = self.resolve(value, &mut Vec::new()) else { continue };
                 scratch.clear();
-                scratch.append(&value, Precision::Exact)?;
+                self.codec.encode(&value, Precision::Exact, &mut scratch)?;
                 changes.put_varint(head | 1);
                 changes.put_sized(&scratch.bytes);
             } else {

@@ -17,6 +17,30 @@ use crate::{
     schema::Component,
 };
 
+/// A value of which history keeps copies.
+pub(crate) trait Stored: Sized + Send + Sync + 'static {
+    /// A clone, or `None` if the value is local.
+    fn copied(&self) -> Option<Self>;
+
+    fn copy_all(from: &[Option<Self>], to: &mut [Option<Self>]) {
+        for (to, from) in to.iter_mut().zip(from) {
+            *to = from.as_ref().and_then(Self::copied);
+        }
+    }
+}
+
+impl<T: Component> Stored for T {
+    #[inline(always)]
+    fn copied(&self) -> Option<Self> {
+        self.duplicate()
+    }
+
+    #[inline(always)]
+    fn copy_all(from: &[Option<Self>], to: &mut [Option<Self>]) {
+        Self::duplicate_all(from, to);
+    }
+}
+
 /// How many values must have been written for the page to be saved whole the next time.
 const DENSE_MIN: u32 = 16;
 /// How many emptied pages are kept beyond what one epoch has saved.
@@ -86,7 +110,7 @@ pub(super) struct Journal<T> {
     touched_pages: Vec<u32>,
 }
 
-impl<T: Component> Journal<T> {
+impl<T: Stored> Journal<T> {
     pub(super) fn new() -> Self {
         Self {
             log: VecDeque::new(),
@@ -143,7 +167,7 @@ impl<T: Component> Journal<T> {
     fn save_whole(&mut self, number: u32, page: &mut Page<T>) {
         let Some(values) = &page.values else { return };
         let mut copy = self.spare.pop().unwrap_or_else(no_values);
-        T::duplicate_all(&**values, &mut *copy);
+        T::copy_all(&**values, &mut *copy);
         let saved = WholePage { values: copy, present: page.present, written: 0 };
         let writes = page.writes.cells();
         self.push(number << 6, writes, Saved::Page(saved));
@@ -156,7 +180,7 @@ impl<T: Component> Journal<T> {
     pub(super) fn before_write(&mut self, writes: WriteCells<'_>, index: u32, old: Option<&T>) {
         if writes.saved().get() & bit_of(index) == 0 {
             writes.saved().update(|saved| saved | bit_of(index));
-            self.push(index, writes, Saved::Value(old.and_then(T::duplicate)));
+            self.push(index, writes, Saved::Value(old.and_then(T::copied)));
         }
         self.touch(writes, page_of(index), bit_of(index));
     }
@@ -407,7 +431,7 @@ impl<T> Clone for SharedJournal<'_, T> {
 
 impl<T> Copy for SharedJournal<'_, T> {}
 
-impl<'w, T: Component> SharedJournal<'w, T> {
+impl<'w, T: Stored> SharedJournal<'w, T> {
     pub(super) fn new(journal: &'w mut Option<Box<Journal<T>>>) -> Self {
         Self(Cell::from_mut(journal))
     }

@@ -5,11 +5,11 @@
 
 use std::ops::Range;
 
-use super::column::Column;
+use super::{codec::Codec, column::Column};
 use crate::{
     bits::{DecodeError, PAGE, Put, Reader, indexes, offset_of},
     id::Frame,
-    schema::{Component, Precision, ValueError},
+    schema::{Precision, ValueError},
     world::types::Encoded,
 };
 
@@ -37,25 +37,27 @@ pub(crate) struct LayerRequest {
 }
 
 impl LayerWriter {
-    pub(super) fn write_column<T: Component>(
+    pub(super) fn write_column<C: Codec>(
         &mut self,
-        column: &Column<T>,
+        codec: &C,
+        column: &Column<C::Value>,
         request: &LayerRequest,
     ) -> Result<(), ValueError> {
         let mut result = Ok(());
         column.walk_back(request.page, request.frames.clone(), |frame, written, values| {
             if result.is_ok() && written & request.alive != 0 {
-                result = self.write_entries(written & request.alive, values);
+                result = self.write_entries(codec, written & request.alive, values);
                 self.finish_layer(frame, request);
             }
         });
         result
     }
 
-    fn write_entries<T: Component>(
+    fn write_entries<C: Codec>(
         &mut self,
+        codec: &C,
         mask: u64,
-        values: &[Option<&T>; PAGE],
+        values: &[Option<&C::Value>; PAGE],
     ) -> Result<(), ValueError> {
         self.entries.clear();
         self.values_written += mask.count_ones() as usize;
@@ -65,7 +67,7 @@ impl LayerWriter {
                 continue;
             };
             self.value.clear();
-            self.value.append(value, Precision::Exact)?;
+            codec.encode(value, Precision::Exact, &mut self.value)?;
             self.entries.push(offset as u8 | HAS_VALUE);
             self.entries.put_sized(&self.value.bytes);
         }

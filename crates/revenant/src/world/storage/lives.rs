@@ -8,6 +8,7 @@ use std::{collections::VecDeque, panic::Location};
 use rustc_hash::FxHashSet;
 
 use super::{
+    codec::Derived,
     column::Column,
     directory::Segments,
     journal::HistoryMode,
@@ -185,7 +186,7 @@ impl Lives {
         request: &LayerRequest,
         out: &mut LayerWriter,
     ) -> Result<(), ValueError> {
-        out.write_column(&self.alive, request)
+        out.write_column(&Derived::CODEC, &self.alive, request)
     }
 
     /// The pages of the living, for a query to walk.

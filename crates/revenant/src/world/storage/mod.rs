@@ -18,6 +18,10 @@ mod follower;
 
 mod column;
 
+mod codec;
+
+mod described;
+
 mod layers;
 
 mod lives;
@@ -32,13 +36,15 @@ mod components;
 
 mod resources;
 
+pub(crate) use codec::{Codec, Derived};
 pub(super) use column::Column;
 pub(super) use components::{Components, LiftedLocal};
+pub(crate) use described::Described;
 pub(super) use directory::{Segment, Segments, SegmentsMut};
-pub(crate) use erased::{AnyColumn, dequantise};
+pub(crate) use erased::AnyColumn;
 pub(super) use erased::{ColumnEdits, takes_edit};
-pub(crate) use journal::HistoryMode;
 pub(super) use journal::SharedJournal;
+pub(crate) use journal::{HistoryMode, Stored};
 pub(super) use layers::read_entry;
 pub(crate) use layers::{LayerRequest, LayerWriter};
 pub(super) use links::Links;

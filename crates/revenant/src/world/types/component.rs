@@ -4,7 +4,7 @@ use std::any::TypeId;
 
 use crate::{
     id::Entity,
-    schema::{Component, Hints, Shape},
+    schema::{Component, Hints, RuntimeType, Shape},
 };
 
 /// A component type's place among a world's columns. It differs between machines.
@@ -27,6 +27,7 @@ pub(crate) enum Audience {
 
 #[derive(Clone, Debug)]
 pub(crate) struct ComponentInfo {
+    /// That of [`RuntimeType`] for each type whose values are kept packed.
     pub(crate) type_id: TypeId,
     /// The entity that stands for the type, and carries its tag.
     pub(crate) entity: Entity,
@@ -74,9 +75,35 @@ impl ComponentInfo {
             construct: false,
             is_unsent: T::UNSENT,
             lane_bits,
-            quads: quads_of::<T>(),
+            quads: quads_of(T::LANES),
             every: T::EVERY,
         }
+    }
+
+    pub(super) fn described(described: &RuntimeType, entity: Entity) -> Self {
+        let shape = described.shape().clone();
+        Self {
+            type_id: TypeId::of::<RuntimeType>(),
+            entity,
+            name: shape.name(),
+            is_measure: described.is_frequent() || shape.holds_only_floats(),
+            interpolates: shape.interpolates(),
+            shape,
+            audience: Audience::NoOne,
+            viewers: None,
+            hides_nothing: false,
+            construct: false,
+            is_unsent: false,
+            lane_bits: described.lane_bits().filter(|_| described.is_frequent()),
+            quads: quads_of(described.lanes()),
+            every: described.snapshots_per_send(),
+        }
+    }
+
+    /// Whether its values are kept packed.
+    #[inline]
+    pub(crate) fn is_packed(&self) -> bool {
+        self.type_id == TypeId::of::<RuntimeType>()
     }
 
     pub(crate) fn is_sent(&self) -> bool {
@@ -84,10 +111,10 @@ impl ComponentInfo {
     }
 }
 
-/// How many quads hold one value of `T`. A type without lanes still takes one, to keep strides
-/// above zero.
-pub(in crate::world) const fn quads_of<T: Component>() -> usize {
-    match T::LANES {
+/// How many quads hold one value. A type without lanes still takes one, to keep strides above zero.
+#[inline(always)]
+pub(in crate::world) const fn quads_of(lanes: Option<usize>) -> usize {
+    match lanes {
         Some(lanes @ 1..) => lanes.div_ceil(4),
         _ => 1,
     }

@@ -6,7 +6,7 @@
 use crate::{
     bits::Put,
     id::Entity,
-    schema::{Net, Precision, REFERENCE_BYTES, ValueError, encode_into},
+    schema::{Net, Precision, REFERENCE_BYTES, RuntimeType, ValueError, encode_into},
 };
 
 /// Encoded values, and the offsets of the references in them.
@@ -21,6 +21,17 @@ impl Encoded {
     pub(crate) fn of<T: Net>(value: &T) -> Result<Self, ValueError> {
         let mut encoded = Self::default();
         encoded.append(value, Precision::Declared)?;
+        Ok(encoded)
+    }
+
+    /// A packed value, which this checks.
+    pub(crate) fn of_packed(
+        described: &RuntimeType,
+        packed: &[u8],
+        precision: Precision,
+    ) -> Result<Self, ValueError> {
+        let mut encoded = Self::default();
+        described.encode(packed, precision, &mut encoded.bytes, &mut encoded.references)?;
         Ok(encoded)
     }
 

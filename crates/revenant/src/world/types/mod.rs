@@ -28,7 +28,7 @@ pub(crate) use encoded::{Encoded, mask_references, reference_at};
 pub(crate) use payload::{Payload, PayloadClass, PayloadId};
 pub(crate) use registry::Registry;
 pub use tags::{ControllerOnly, Local, Replicated, Tag};
-pub(super) use tags::{audience_of, refuse_tag, tag_name};
+pub(super) use tags::{audience_of, is_tag, refuse_tag, tag_name};
 pub(crate) use viewers::Viewers;
 pub use viewers::VisibleTo;
 pub use warnings::Warning;

@@ -6,7 +6,7 @@ use super::encoded::{Encoded, put_masked};
 use crate::{
     bits::{DecodeError, Put},
     id::Entity,
-    schema::{Hints, Net, Precision, Shape, decode_from},
+    schema::{Hints, Net, Precision, RuntimeType, Shape, TypeKey, decode_from},
 };
 
 /// What a type that is no component is registered as.
@@ -35,8 +35,14 @@ pub(crate) struct PayloadInfo {
     pub(crate) class: PayloadClass,
     pub(crate) name: String,
     pub(crate) shape: Shape,
-    recode: fn(&[u8]) -> Result<Encoded, DecodeError>,
-    type_id: TypeId,
+    recoder: Recoder,
+    key: TypeKey,
+}
+
+#[derive(Clone, Debug)]
+enum Recoder {
+    Derived(fn(&[u8]) -> Result<Encoded, DecodeError>),
+    Described(RuntimeType),
 }
 
 impl PayloadInfo {
@@ -46,20 +52,34 @@ impl PayloadInfo {
             let value: T = decode_from(bytes, Precision::Declared)?;
             Encoded::of(&value).map_err(|_| DecodeError::Invalid("value"))
         };
-        Self { class, name: shape.name(), shape, recode, type_id: TypeId::of::<T>() }
+        let key = TypeKey::Derived(TypeId::of::<T>());
+        Self { class, name: shape.name(), shape, recoder: Recoder::Derived(recode), key }
+    }
+
+    pub(super) fn described(class: PayloadClass, described: &RuntimeType) -> Self {
+        let shape = described.shape().clone();
+        let recoder = Recoder::Described(described.clone());
+        Self { class, name: shape.name(), shape, recoder, key: described.key() }
+    }
+
+    pub(in crate::world) fn key(&self) -> TypeKey {
+        self.key
     }
 
     pub(in crate::world) fn is<T: Net>(&self) -> bool {
-        self.type_id == TypeId::of::<T>()
-    }
-
-    pub(in crate::world) fn type_id(&self) -> TypeId {
-        self.type_id
+        self.key == TypeKey::Derived(TypeId::of::<T>())
     }
 
     /// Decodes a value and encodes it again, which checks it and finds its references.
     pub(super) fn recode(&self, bytes: &[u8]) -> Result<Encoded, DecodeError> {
-        (self.recode)(bytes)
+        match &self.recoder {
+            Recoder::Derived(recode) => recode(bytes),
+            Recoder::Described(described) => {
+                let packed = described.decode(bytes, Precision::Declared)?;
+                Encoded::of_packed(described, &packed, Precision::Declared)
+                    .map_err(|_| DecodeError::Invalid("value"))
+            }
+        }
     }
 }
 
@@ -79,6 +99,21 @@ impl Payload {
     pub(crate) fn write(&self, out: &mut Vec<u8>, keep: impl FnMut(Entity) -> bool) {
         out.put_varint(self.kind.0.into());
         put_masked(out, &self.value.bytes, self.value.references.iter().copied(), keep);
+    }
+
+    /// The packed value, if `kind` is this payload's type.
+    pub(crate) fn unpack(
+        &self,
+        kind: Option<PayloadId>,
+        described: &RuntimeType,
+    ) -> Option<Vec<u8>> {
+        if kind != Some(self.kind) {
+            return None;
+        }
+        let packed = described.decode(&self.value.bytes, Precision::Declared);
+        let name = described.name();
+        let log = |error: &_| tracing::error!(%error, name, "a payload cannot be decoded, and is passed over");
+        Some(packed.inspect_err(log).ok()?.into_vec())
     }
 
     /// The value, if `kind` is this payload's type.

@@ -14,7 +14,7 @@ use super::{
 use crate::{
     bits::{DecodeError, Reader},
     id::Entity,
-    schema::{Component, Net, Shape},
+    schema::{Component, InputType, Net, Precision, RuntimeType, Shape, TypeKey},
     world::error::WorldError,
 };
 
@@ -26,12 +26,33 @@ pub struct Registry {
     /// Sorted by class and name, so that the order of registration does not matter.
     payloads: Vec<PayloadInfo>,
     by_type: FxHashMap<TypeId, ColumnId>,
+    /// The components that were built at run time, by the hash of their description.
+    by_description: FxHashMap<u64, ColumnId>,
+    pub(crate) input: InputType,
     pub(crate) warnings: Warnings,
 }
 
 impl Registry {
     pub(crate) fn column_of<T: 'static>(&self) -> Option<ColumnId> {
         self.by_type.get(&TypeId::of::<T>()).copied()
+    }
+
+    #[inline]
+    pub(crate) fn column_of_described(&self, described: &RuntimeType) -> Option<ColumnId> {
+        match described.key() {
+            TypeKey::Derived(id) => self.by_type.get(&id).copied(),
+            TypeKey::Built(hash) => self.by_description.get(&hash).copied(),
+        }
+    }
+
+    /// The same for a type that the user asks for. One that is not registered is warned about.
+    #[inline]
+    pub(crate) fn described_to_read(&self, described: &RuntimeType) -> Option<ColumnId> {
+        let column = self.column_of_described(described);
+        if column.is_none() {
+            self.warnings.note_undescribed(described.name(), "component");
+        }
+        column
     }
 
     /// The column of `T`, or an error that tells the user to register it with `call`.
@@ -91,6 +112,19 @@ impl Registry {
         column
     }
 
+    /// The same for a type that was built at run time, with this hash.
+    pub(in crate::world) fn add_described(
+        &mut self,
+        described: &RuntimeType,
+        hash: u64,
+        entity: Entity,
+    ) -> ColumnId {
+        let column = ColumnId(self.components.len() as u32);
+        self.by_description.insert(hash, column);
+        self.components.push(ComponentInfo::described(described, entity));
+        column
+    }
+
     pub(in crate::world) fn set_audience(&mut self, column: ColumnId, audience: Audience) {
         self.components[column.0 as usize].audience = audience;
     }
@@ -139,7 +173,19 @@ impl Registry {
     }
 
     pub(in crate::world) fn add_payload<T: Net>(&mut self, class: PayloadClass) {
-        self.payloads.push(PayloadInfo::of::<T>(class));
+        self.insert_payload(PayloadInfo::of::<T>(class));
+    }
+
+    pub(in crate::world) fn add_described_payload(
+        &mut self,
+        class: PayloadClass,
+        described: &RuntimeType,
+    ) {
+        self.insert_payload(PayloadInfo::described(class, described));
+    }
+
+    fn insert_payload(&mut self, info: PayloadInfo) {
+        self.payloads.push(info);
         self.payloads.sort_by(|a, b| (a.class, &a.name).cmp(&(b.class, &b.name)));
     }
 
@@ -156,6 +202,41 @@ impl Registry {
         value: &T,
     ) -> Result<Payload, WorldError> {
         Ok(Payload { kind: self.payload_of::<T>(class)?, value: Encoded::of(value)? })
+    }
+
+    pub(crate) fn described_payload(
+        &self,
+        class: PayloadClass,
+        described: &RuntimeType,
+    ) -> Result<PayloadId, WorldError> {
+        let is_it = |info: &PayloadInfo| info.key() == described.key() && info.class == class;
+        match self.payloads.iter().position(is_it) {
+            Some(position) => Ok(PayloadId(position as u16)),
+            None => Err(WorldError::Undescribed { name: described.name(), role: class.word() }),
+        }
+    }
+
+    /// [`Registry::payload_to_read`] for a type that is described at run time.
+    pub(crate) fn described_payload_to_read(
+        &self,
+        class: PayloadClass,
+        described: &RuntimeType,
+    ) -> Option<PayloadId> {
+        let kind = self.described_payload(class, described).ok();
+        if kind.is_none() {
+            self.warnings.note_undescribed(described.name(), class.word());
+        }
+        kind
+    }
+
+    pub(crate) fn encode_packed_payload(
+        &self,
+        class: PayloadClass,
+        described: &RuntimeType,
+        packed: &[u8],
+    ) -> Result<Payload, WorldError> {
+        let kind = self.described_payload(class, described)?;
+        Ok(Payload { kind, value: Encoded::of_packed(described, packed, Precision::Declared)? })
     }
 
     /// A payload from bytes that are not trusted.

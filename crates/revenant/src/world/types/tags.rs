@@ -62,9 +62,14 @@ pub(in crate::world) fn tag_name(audience: Audience) -> &'static str {
 /// A tag mirrors what the registry says of a type, so only the registry writes it.
 #[inline]
 pub(in crate::world) fn refuse_tag<T: Component>() -> Result<(), WorldError> {
-    let tags = [TypeId::of::<Replicated>(), TypeId::of::<ControllerOnly>(), TypeId::of::<Local>()];
-    if tags.contains(&TypeId::of::<T>()) {
+    if is_tag(TypeId::of::<T>()) {
         return Err(WorldError::TagAsComponent(T::shape(Hints::NONE).name()));
     }
     Ok(())
+}
+
+#[inline]
+pub(in crate::world) fn is_tag(id: TypeId) -> bool {
+    [TypeId::of::<Replicated>(), TypeId::of::<ControllerOnly>(), TypeId::of::<Local>()]
+        .contains(&id)
 }

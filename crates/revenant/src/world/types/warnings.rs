@@ -1,7 +1,7 @@
 //! Mistakes that no call can refuse, since code that makes them still runs. Each is reported once.
 
 use std::{
-    any::{TypeId, type_name},
+    any::type_name,
     fmt,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
@@ -31,6 +31,14 @@ pub enum Warning {
         /// Why, and the cure.
         advice: &'static str,
     },
+    /// Code has looked for a [`RuntimeType`](crate::RuntimeType) that was never registered for that use.
+    #[non_exhaustive]
+    Undescribed {
+        /// The type.
+        name: &'static str,
+        /// What it was looked for as.
+        role: &'static str,
+    },
 }
 
 impl fmt::Display for Warning {
@@ -41,6 +49,11 @@ impl fmt::Display for Warning {
                 "{name} is not registered, so looking for it finds nothing; \
                  call `world.{call}::<{name}>()` in `Game::register`"
             ),
+            Self::Undescribed { name, role } => write!(
+                f,
+                "{name} is not registered as `{role}`, so looking for it finds nothing; \
+                 register it with the game's other types"
+            ),
             Self::UselessLerp { name, advice } => {
                 write!(f, "`lerp` has no effect in {name}: {advice}")
             }
@@ -50,7 +63,7 @@ impl fmt::Display for Warning {
 
 #[derive(Debug, Default)]
 struct Log {
-    unregistered: FxHashSet<(TypeId, &'static str)>,
+    unregistered: FxHashSet<(&'static str, &'static str)>,
     unreported: Vec<Warning>,
 }
 
@@ -71,14 +84,22 @@ impl Warnings {
     /// Notes that `T` was looked for in vain.
     #[inline]
     pub(crate) fn note_unregistered<T: 'static>(&self, call: &'static str) {
-        self.add_unregistered(TypeId::of::<T>(), type_name::<T>(), call);
+        self.add_unregistered(type_name::<T>(), call);
     }
 
     #[cold]
-    fn add_unregistered(&self, id: TypeId, name: &'static str, call: &'static str) {
+    fn add_unregistered(&self, name: &'static str, call: &'static str) {
         // The library looks for its own optional components in every game.
-        if !name.starts_with("revenant::") && self.lock().unregistered.insert((id, call)) {
+        if !name.starts_with("revenant::") && self.lock().unregistered.insert((name, call)) {
             self.add(Warning::Unregistered { name, call });
+        }
+    }
+
+    /// Notes that a type which is described at run time was looked for in vain.
+    #[cold]
+    pub(crate) fn note_undescribed(&self, name: &'static str, role: &'static str) {
+        if self.lock().unregistered.insert((name, role)) {
+            self.add(Warning::Undescribed { name, role });
         }
     }
 

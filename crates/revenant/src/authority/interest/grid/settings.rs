@@ -7,9 +7,9 @@ use crate::{
     authority::lives::Slots,
     bits::{indexes, page_of},
     id::{Entity, is_construct},
-    schema::{Component, Net},
+    schema::{Component, Net, RuntimeType},
     wire::Slot,
-    world::{World, WorldError},
+    world::{PackedColumn, Target, World, WorldError},
 };
 
 /// The most viewpoints that an Owner can be given.
@@ -65,6 +65,50 @@ impl<T: Component, F: Fn(&T) -> [f32; N] + Send + Sync, const N: usize> Locator
     }
 }
 
+struct ByPacked<F, const N: usize> {
+    described: RuntimeType,
+    position: F,
+}
+
+impl<F: Fn(&[u8]) -> [f32; N], const N: usize> ByPacked<F, N> {
+    #[inline]
+    fn point(&self, column: PackedColumn<'_>, index: u32) -> Option<Point> {
+        let position = (self.position)(&column.at(index)?);
+        Some(std::array::from_fn(|axis| position.get(axis).copied().unwrap_or(0.0)))
+    }
+}
+
+impl<F: Fn(&[u8]) -> [f32; N] + Send + Sync, const N: usize> Locator for ByPacked<F, N> {
+    fn axes(&self) -> usize {
+        N
+    }
+
+    fn check(&self, world: &World) -> Result<(), WorldError> {
+        world.require_described(&self.described, Target::Entity).map(drop)
+    }
+
+    fn locate(&self, world: &World, index: u32) -> Option<Point> {
+        self.point(world.packed(&self.described), index)
+    }
+
+    fn follow(&self, grid: &Grid, world: &World, slots: &Slots, cells: &mut AnyCells) {
+        let column = world.packed(&self.described);
+        for (page, mask) in column.changed_masks() {
+            let Some(numbers) = slots.by_index().page(page).filter(|_| !is_construct(page << 6))
+            else {
+                continue;
+            };
+            for index in indexes(page, mask & numbers.present()) {
+                let point = match grid.locators.len() {
+                    1 => self.point(column, index),
+                    _ => grid.locate(world, index),
+                };
+                cells.place(Slot(numbers.get(index).unwrap_or(0)), point);
+            }
+        }
+    }
+}
+
 /// Shows each entity that has a position only to the Owners whose [`Viewpoint`] is near it.
 #[derive(Clone)]
 pub struct Grid {
@@ -98,6 +142,19 @@ impl Grid {
         position: impl Fn(&T) -> [f32; 3] + Send + Sync + 'static,
     ) -> Self {
         Self::without_types(radius).and(position)
+    }
+
+    /// A grid in two or three dimensions over a component that is described at run time. `position` is
+    /// given its [packed](RuntimeType) value.
+    pub fn over_packed<const AXES: usize>(
+        radius: f32,
+        described: &RuntimeType,
+        position: impl Fn(&[u8]) -> [f32; AXES] + Send + Sync + 'static,
+    ) -> Self {
+        const { assert!(AXES == 2 || AXES == 3, "a grid has two or three axes") };
+        let mut grid = Self::without_types(radius);
+        grid.locators.push(Arc::new(ByPacked { described: described.clone(), position }));
+        grid
     }
 
     fn without_types(radius: f32) -> Self {
