@@ -72,11 +72,11 @@ use crate::{
     health::LinkHealth,
     id::{Entity, Frame, OwnerId, Seat},
     recording::RecordingError,
-    schema::Net,
+    schema::{Net, RuntimeType},
     timeline::{Players, Timeline},
     transport::Transport,
     wire::{Lineage, NetHandle, Slot},
-    world::{PayloadClass, Side, World, WorldError},
+    world::{Payload, PayloadClass, Side, World, WorldError},
 };
 
 /// The server of a match. It runs the game, rolls it back when an input comes late, and keeps
@@ -224,11 +224,23 @@ impl<G: Game> Authority<G> {
     /// The events of one type that committed in the last update, each with its frame and source.
     pub fn events<E: Net>(&self) -> impl Iterator<Item = (Frame, Entity, E)> + use<G, E> {
         let kind = self.world().registry.payload_to_read::<E>(PayloadClass::Event);
+        self.read_events(|event| event.decode(kind)).into_iter()
+    }
+
+    /// The same as [packed](RuntimeType) values.
+    pub fn events_packed(
+        &self,
+        described: &RuntimeType,
+    ) -> impl Iterator<Item = (Frame, Entity, Vec<u8>)> + use<G> {
+        let kind = self.world().registry.described_payload_to_read(PayloadClass::Event, described);
+        self.read_events(|event| event.unpack(kind, described)).into_iter()
+    }
+
+    fn read_events<E>(&self, read: impl Fn(&Payload) -> Option<E>) -> Vec<(Frame, Entity, E)> {
         let events = self.parts.events.newest().iter();
-        Vec::from_iter(events.filter_map(|event| {
-            Some((event.key.frame, event.key.source, event.payload.decode(kind)?))
-        }))
-        .into_iter()
+        events
+            .filter_map(|event| Some((event.key.frame, event.key.source, read(&event.payload)?)))
+            .collect()
     }
 
     /// The Owners who have a seat, connected or not, players and spectators.

@@ -157,6 +157,29 @@ impl Layout {
         Builder { parts_left: PARTS_MAX }.layout(shape, place)
     }
 
+    /// How many bytes at the start of each value are those of `f32`s.
+    pub(super) fn leading_float_bytes(&self) -> usize {
+        match &self.node {
+            Node::Leaf { leaf, .. } if leaf.is_floats() => self.size_min,
+            Node::Array { element, length: 1.. } => match element.leading_float_bytes() {
+                bytes if bytes == element.size_min => self.size_min,
+                bytes => bytes,
+            },
+            Node::Record(fields) => {
+                let mut sum: usize = 0;
+                for (_, field) in fields {
+                    let bytes = field.leading_float_bytes();
+                    sum += bytes;
+                    if bytes < field.size_min {
+                        break;
+                    }
+                }
+                sum
+            }
+            _ => 0,
+        }
+    }
+
     fn new(node: Node) -> Self {
         let (size_min, is_fixed) = match &node {
             Node::Leaf { leaf, .. } => (leaf.size(), true),

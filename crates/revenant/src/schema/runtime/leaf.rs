@@ -92,6 +92,16 @@ impl Leaf {
         with_leaf!(self, T => T::SIZE)
     }
 
+    /// Whether it is one `f32` or several.
+    pub(super) fn is_floats(self) -> bool {
+        match self {
+            Self::F32 => true,
+            #[cfg(feature = "glam")]
+            Self::Vec2 | Self::Vec3 | Self::Vec4 | Self::Quat => true,
+            _ => false,
+        }
+    }
+
     /// Whether some bytes of its size are no value.
     pub(super) fn has_invalid_bytes(self) -> bool {
         matches!(self, Self::Bool | Self::Char | Self::Entity | Self::Button)

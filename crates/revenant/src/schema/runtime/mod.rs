@@ -168,6 +168,11 @@ impl RuntimeType {
         self.0.layout.is_fixed.then_some(self.0.layout.size_min)
     }
 
+    /// How many `f32`s each packed value starts with, as a position does.
+    pub fn leading_floats(&self) -> usize {
+        self.0.layout.leading_float_bytes() / size_of::<f32>()
+    }
+
     /// What it adds to the `kind` of [`Step::spawn_now`](crate::Step::spawn_now), which is the wrapping
     /// sum of these over a new entity's components.
     pub fn kind(&self) -> u16 {
