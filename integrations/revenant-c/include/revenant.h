@@ -367,6 +367,8 @@ typedef struct rv_quic_desc {
     const char *certificate_file;
     // The PEM file with that certificate's key.
     const char *key_file;
+    // Null, or a save that has had `rv_quic_attach_identity`. On the same address, the old join URL then works.
+    const struct rv_save *resumed;
 } rv_quic_desc;
 
 // What a simulated link does to packets. All zeroes is a perfect link.
@@ -758,12 +760,26 @@ enum rv_result rv_game_add(struct rv_game *game,
 // Frees a game. What was made from it goes on.
 enum rv_result rv_game_free(struct rv_game *game);
 
+// Replaces a file in one step, so that a crash leaves the old one or the new. Only its owner can
+// read it, since it holds the keys to the seats. Any thread may do this while the match goes on.
+enum rv_result rv_save_write_file(const struct rv_save *save, const char *path);
+
+// Reads a file that `rv_save_write_file` wrote.
+enum rv_result rv_save_read_file(const char *path, struct rv_save **made);
+
+// Frees a save.
+enum rv_result rv_save_free(struct rv_save *save);
+
 // Opens a server's socket.
 enum rv_result rv_quic_listen(const struct rv_quic_desc *desc, struct rv_transport **made);
 
 // Gives the URL that players join a QUIC server by. The library owns it, until the transport is freed.
 enum rv_result rv_quic_url(const struct rv_transport *transport,
                            const char **url);
+
+// Adds to a save the certificate that a QUIC server has made, so that its join URL outlasts a restart.
+enum rv_result rv_quic_attach_identity(const struct rv_transport *transport,
+                                       struct rv_save *save);
 
 // Begins to connect to a server. It does not wait: the Owner's updates tell how it goes.
 enum rv_result rv_quic_connect(const char *url, struct rv_transport **made);
@@ -932,16 +948,6 @@ enum rv_result rv_authority_resume(const struct rv_game *game,
                                    const struct rv_authority_settings *settings,
                                    const struct rv_save *save,
                                    struct rv_authority **made);
-
-// Replaces a file in one step, so that a crash leaves the old one or the new. Only its owner can
-// read it, since it holds the keys to the seats. Any thread may do this while the match goes on.
-enum rv_result rv_save_write_file(const struct rv_save *save, const char *path);
-
-// Reads a file that `rv_save_write_file` wrote.
-enum rv_result rv_save_read_file(const char *path, struct rv_save **made);
-
-// Frees a save.
-enum rv_result rv_save_free(struct rv_save *save);
 
 // Makes a player with an empty world, which connects in its first updates.
 enum rv_result rv_owner_new(const struct rv_game *game,

@@ -120,7 +120,7 @@ pub extern "C" fn rv_authority_update(
             handles::with(transport, |end| {
                 let now = seconds(now, "now")?;
                 server.reports = Reports::default();
-                server.authority.update(now, &mut end.transport)?;
+                server.authority.update(now, &mut end.transport())?;
                 Ok(RV_OK)
             })
         })

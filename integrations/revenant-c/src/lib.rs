@@ -40,6 +40,8 @@ mod game;
 
 mod worlds;
 
+mod save;
+
 mod transport;
 
 mod network;

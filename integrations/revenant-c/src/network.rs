@@ -79,10 +79,9 @@ pub unsafe extern "C" fn rv_network_connect(
         let made = Out::new(made, "made")?;
         let network = handles::get(network)?;
         let endpoint = network.connect(read_conditions(conditions, "conditions")?);
-        let simulated = Some((Network::clone(&network), endpoint.link()));
-        let mut end = End::new(endpoint);
-        end.simulated = simulated;
-        Ok(made.put(end.into_handle()))
+        Ok(made.put(
+            End::SimulatedPlayer { endpoint, network: Network::clone(&network) }.into_handle(),
+        ))
     })
 }
 
@@ -103,9 +102,10 @@ pub extern "C" fn rv_network_free(network: *mut rv_network) -> rv_result {
 
 fn with_link(transport: *mut rv_transport, change: impl FnOnce(&Network, LinkId)) -> Outcome {
     handles::with(transport, |end| {
-        let not_simulated = || Failure::argument("the transport is not from `rv_network_connect`");
-        let (network, link) = end.simulated.as_ref().ok_or_else(not_simulated)?;
-        change(network, *link);
+        let End::SimulatedPlayer { endpoint, network } = end else {
+            return Err(Failure::argument("the transport is not from `rv_network_connect`"));
+        };
+        change(network, endpoint.link());
         Ok(RV_OK)
     })
 }

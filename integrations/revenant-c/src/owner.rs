@@ -107,7 +107,7 @@ pub unsafe extern "C" fn rv_owner_update(
                 let now = seconds(now, "now")?;
                 let input = read_input(owner.game(), input, size)?;
                 *reports = Reports::default();
-                owner.update(now, &mut end.transport, input)?;
+                owner.update(now, &mut end.transport(), input)?;
                 Ok(RV_OK)
             })
         })
@@ -120,7 +120,7 @@ pub extern "C" fn rv_owner_leave(owner: *mut rv_owner, transport: *mut rv_transp
     guard(|| {
         handles::with(owner, |player| {
             handles::with(transport, |end| {
-                player.owner.leave(&mut end.transport);
+                player.owner.leave(&mut end.transport());
                 Ok(RV_OK)
             })
         })

@@ -5,14 +5,15 @@ use std::{
     sync::{Arc, Mutex},
 };
 
-use revenant::transport::{LinkId, Transport};
+use revenant::transport::Transport;
 use revenant_quic::{Client, Server};
-use revenant_sim::Network;
+use revenant_sim::{Endpoint, Network};
 
 use crate::{
-    failure::{Failure, c_text, guard, rv_result},
+    failure::{Failure, Outcome, RV_OK, c_text, guard, rv_result},
     handles::{self, Handle},
     pointers::{Out, optional_text, read_sized, text},
+    save::rv_save,
 };
 
 /// A server's or a player's end of a network. It does its work inside the updates that it is passed to.
@@ -22,17 +23,26 @@ impl Handle for rv_transport {
     type Object = Mutex<End>;
 }
 
-pub(crate) struct End {
-    pub(crate) transport: Box<dyn Transport + Send>,
-    /// A QUIC server's.
-    url: Option<CString>,
-    /// A simulated player's.
-    pub(crate) simulated: Option<(Network, LinkId)>,
+pub(crate) enum End {
+    QuicServer { server: Box<Server>, url: CString },
+    SimulatedPlayer { endpoint: Endpoint, network: Network },
+    Other(Box<dyn Transport + Send>),
 }
 
 impl End {
-    pub(crate) fn new(transport: impl Transport + Send + 'static) -> Self {
-        Self { transport: Box::new(transport), url: None, simulated: None }
+    pub(crate) fn transport(&mut self) -> &mut dyn Transport {
+        match self {
+            Self::QuicServer { server, .. } => server,
+            Self::SimulatedPlayer { endpoint, .. } => endpoint,
+            Self::Other(transport) => transport,
+        }
+    }
+
+    fn as_quic_server(&self) -> Outcome<(&Server, &CString)> {
+        match self {
+            Self::QuicServer { server, url } => Ok((server, url)),
+            _ => Err(Failure::argument("the transport is no QUIC server")),
+        }
     }
 
     pub(crate) fn into_handle(self) -> *mut rv_transport {
@@ -42,8 +52,11 @@ impl End {
 
 /// A handle to any transport, for C code that is linked into a Rust program. It is the C code's to free.
 pub fn transport_handle(transport: impl Transport + Send + 'static) -> *mut rv_transport {
-    End::new(transport).into_handle()
+    End::Other(Box::new(transport)).into_handle()
 }
+
+/// The name under which a save has the certificate of its server.
+const IDENTITY: &str = "identity";
 
 /// A QUIC server. Leave at zero what does not apply.
 #[repr(C)]
@@ -59,6 +72,8 @@ pub struct rv_quic_desc {
     pub certificate_file: *const c_char,
     /// The PEM file with that certificate's key.
     pub key_file: *const c_char,
+    /// Null, or a save that has had `rv_quic_attach_identity`. On the same address, the old join URL then works.
+    pub resumed: *const rv_save,
 }
 
 /// Opens a server's socket.
@@ -78,9 +93,13 @@ pub unsafe extern "C" fn rv_quic_listen(
             let certificate = text(desc.certificate_file, "certificate_file")?;
             builder = builder.certificate_pem_files(certificate, text(desc.key_file, "key_file")?);
         }
-        let server = builder.bind(text(desc.address, "address")?)?;
-        let url = Some(c_text(server.url()));
-        Ok(made.put(End { url, ..End::new(server) }.into_handle()))
+        if !desc.resumed.is_null() {
+            let save = handles::get(desc.resumed)?;
+            builder =
+                builder.identity(handles::lock(&save)?.attachment(IDENTITY).unwrap_or_default());
+        }
+        let server = Box::new(builder.bind(text(desc.address, "address")?)?);
+        Ok(made.put(End::QuicServer { url: c_text(server.url()), server }.into_handle()))
     })
 }
 
@@ -92,9 +111,22 @@ pub unsafe extern "C" fn rv_quic_url(
 ) -> rv_result {
     guard(|| {
         let url = Out::new(url, "url")?;
-        handles::with(transport, |end| {
-            let no_server = || Failure::argument("the transport is no QUIC server");
-            Ok(url.put(end.url.as_ref().ok_or_else(no_server)?.as_ptr()))
+        handles::with(transport, |end| Ok(url.put(end.as_quic_server()?.1.as_ptr())))
+    })
+}
+
+/// Adds to a save the certificate that a QUIC server has made, so that its join URL outlasts a restart.
+#[unsafe(no_mangle)]
+pub extern "C" fn rv_quic_attach_identity(
+    transport: *const rv_transport,
+    save: *mut rv_save,
+) -> rv_result {
+    guard(|| {
+        handles::with(save, |save| {
+            handles::with(transport, |end| {
+                save.attach(IDENTITY, end.as_quic_server()?.0.identity().unwrap_or_default());
+                Ok(RV_OK)
+            })
         })
     })
 }
