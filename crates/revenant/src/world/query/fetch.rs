@@ -1,7 +1,6 @@
 //! The terms of a query, and the cursor that each one moves over its column.
 
 use std::{
-    any::Any,
     fmt,
     marker::PhantomData,
     ops::{Deref, DerefMut},
@@ -81,7 +80,7 @@ pub struct Read<'w, T, const CHANGED: bool> {
 
 impl<'w, T: Component, const CHANGED: bool> Read<'w, T, CHANGED> {
     fn new(borrows: &mut Borrows<'w>) -> Self {
-        let column = borrows.shared::<T>().and_then(|column| (column as &dyn Any).downcast_ref());
+        let column = borrows.shared::<T>().and_then(|column| column.typed::<T>());
         Self {
             column: column.filter(|_| !(CHANGED && borrows.in_step())),
             segment: None,
@@ -264,7 +263,7 @@ impl<T: Component> Query for &mut T {
     fn fetch<'w>(borrows: &mut Borrows<'w>) -> Write<'w, T> {
         const { assert!(T::MUTABLE, "this component is only changed by inserting a new value") };
         let column: Option<&mut Column<T>> =
-            borrows.unique::<T>().and_then(|column| (column as &mut dyn Any).downcast_mut());
+            borrows.unique::<T>().and_then(|column| column.typed_mut::<T>());
         let (segments, journal) = column.map(Column::split_for_writing).unzip();
         Write {
             journal,

@@ -3,12 +3,7 @@
 //! This holds the library's only `unsafe`. A checked downcast is a call through a vtable, which
 //! costs a quarter of a `get_mut`, and here the type has been compared already.
 
-use std::{
-    any::{Any, TypeId},
-    hash::BuildHasher,
-    slice::IterMut,
-    sync::Arc,
-};
+use std::{any::TypeId, hash::BuildHasher, slice::IterMut, sync::Arc};
 
 use rustc_hash::FxBuildHasher;
 
@@ -83,7 +78,7 @@ impl Columns {
     pub(super) fn typed<T: Component>(&self, id: ColumnId) -> Option<&Column<T>> {
         let column: &dyn AnyColumn = &**self.all.get(id.0 as usize)?;
         if self.shortcut::<T>() != Some(id) {
-            return (column as &dyn Any).downcast_ref().map(|typed: &Typed<T>| &typed.column);
+            return column.typed();
         }
         // SAFETY: `add::<T>` made this shortcut as it pushed a `Typed<T>` at `id`.
         Some(&unsafe { &*std::ptr::from_ref(column).cast::<Typed<T>>() }.column)
@@ -95,9 +90,7 @@ impl Columns {
         let has_shortcut = self.shortcut::<T>() == Some(id);
         let column: &mut dyn AnyColumn = &mut **self.all.get_mut(id.0 as usize)?;
         if !has_shortcut {
-            return (column as &mut dyn Any)
-                .downcast_mut()
-                .map(|typed: &mut Typed<T>| &mut typed.column);
+            return column.typed_mut();
         }
         // SAFETY: as in `typed`.
         Some(&mut unsafe { &mut *std::ptr::from_mut(column).cast::<Typed<T>>() }.column)
@@ -144,9 +137,7 @@ mod tests {
         fn check<T: Component>(columns: &mut Columns) -> bool {
             columns.add::<T>();
             for id in (0..columns.all.len() as u32).map(ColumnId) {
-                let checked = (columns.get(id) as &dyn Any)
-                    .downcast_ref::<Typed<T>>()
-                    .map(|typed| std::ptr::from_ref(&typed.column));
+                let checked = columns.get(id).typed::<T>().map(std::ptr::from_ref);
                 assert_eq!(columns.typed::<T>(id).map(std::ptr::from_ref), checked);
                 assert_eq!(
                     columns.typed_mut::<T>(id).map(|column| std::ptr::from_ref(column)),

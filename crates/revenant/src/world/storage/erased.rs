@@ -9,7 +9,7 @@ use std::{
 };
 
 use super::{
-    codec::Codec,
+    codec::{Codec, Derived},
     column::Column,
     journal::{HistoryMode, Stored},
     layers::{LayerRequest, LayerWriter},
@@ -19,7 +19,7 @@ use super::{
 use crate::{
     bits::{DecodeError, PAGE, Put, Quad, bit_of, indexes, offset_of, page_of, vectorised},
     id::{CONSTRUCTS, Entity, Epoch, is_construct},
-    schema::{Precision, ValueError},
+    schema::{Component, Precision, ValueError},
     world::{
         calls::{DroppedCall, OutsideCall},
         types::{ChildOf, Encoded},
@@ -105,6 +105,19 @@ pub(crate) trait AnyColumn: Any + Send + Sync {
         values: &[u8],
         size: usize,
     ) -> Result<(), Entity>;
+}
+
+impl dyn AnyColumn {
+    /// The column as one of `T`, if it is.
+    #[inline]
+    pub(in crate::world) fn typed<T: Component>(&self) -> Option<&Column<T>> {
+        Some(&(self as &dyn Any).downcast_ref::<Coded<Derived<T>>>()?.column)
+    }
+
+    #[inline]
+    pub(in crate::world) fn typed_mut<T: Component>(&mut self) -> Option<&mut Column<T>> {
+        Some(&mut (self as &mut dyn Any).downcast_mut::<Coded<Derived<T>>>()?.column)
+    }
 }
 
 /// A column with the codec of its values.
