@@ -14,7 +14,7 @@ use std::{
 
 use crate::{
     failure::{Failure, Outcome, RV_ERROR_BUSY, RV_ERROR_HANDLE, RV_ERROR_PANIC, RV_OK},
-    pointers::non_null,
+    pointers::null,
 };
 
 static OBJECTS: RwLock<BTreeMap<usize, Arc<dyn Any + Send + Sync>>> = RwLock::new(BTreeMap::new());
@@ -43,7 +43,10 @@ pub(crate) fn stale<H>() -> Failure {
 }
 
 pub(crate) fn number_of<H>(handle: *const H) -> Outcome<usize> {
-    Ok(non_null(handle, name_of::<H>())?.addr().get())
+    match handle.addr() {
+        0 => Err(null(name_of::<H>())),
+        number => Ok(number),
+    }
 }
 
 pub(crate) fn insert<H: Handle>(object: Arc<H::Object>) -> *mut H {

@@ -8,9 +8,12 @@ use std::{
 
 use crate::failure::{Failure, Outcome, RV_ABSENT, RV_ERROR_NULL, RV_ERROR_SIZE, RV_OK, rv_result};
 
+pub(crate) fn null(name: &str) -> Failure {
+    Failure::new(RV_ERROR_NULL, format!("`{name}` is null"))
+}
+
 pub(crate) fn non_null<T>(pointer: *const T, name: &str) -> Outcome<NonNull<T>> {
-    NonNull::new(pointer.cast_mut())
-        .ok_or_else(|| Failure::new(RV_ERROR_NULL, format!("`{name}` is null")))
+    NonNull::new(pointer.cast_mut()).ok_or_else(|| null(name))
 }
 
 pub(crate) fn check_size(given: usize, expected: usize, name: &str) -> Outcome<()> {
