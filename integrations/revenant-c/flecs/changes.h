@@ -1,0 +1,16 @@
+/* Finds what the game may have changed in flecs. It may list too much, since values are compared
+ * afterwards. */
+#ifndef RVF_CHANGES_H
+#define RVF_CHANGES_H
+
+#include "match.h"
+
+void rvf_changes_watch(rv_flecs *match, rvf_kind *kind);
+
+/* Completes `kind->touched` with the changes that no observer hears of. */
+void rvf_changes_gather(rv_flecs *match, rvf_kind *kind);
+
+/* Passes over those changes, where the module has made them itself. */
+void rvf_changes_forget(rvf_kind *kind);
+
+#endif

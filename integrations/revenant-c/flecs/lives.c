@@ -1,0 +1,392 @@
+/* Births, deaths and revivals in flecs.
+ *
+ * The server deletes a dead entity, as its step does, and keeps the local components aside. A
+ * player disables one until the view releases it. A slot is changed before flecs is told, so the
+ * observer here hears only of the game's own deletions. */
+#include "lives.h"
+
+#include "hierarchy.h"
+#include "keepsake.h"
+
+static void drop_keepsake(rv_flecs *match, rvf_slot *slot) {
+    rvf_keepsake_free(match, slot->keepsake);
+    slot->keepsake = NULL;
+}
+
+static void make_keepsake(rv_flecs *match, rvf_slot *slot) {
+    drop_keepsake(match, slot);
+    slot->keepsake = rvf_keepsake_take(match, slot->id);
+    slot->kept_until = 0;
+    if (match->authority && slot->keepsake) {
+        rvf_list_add(&match->lives.buried, slot->id);
+    }
+}
+
+static void restore_keepsake(rv_flecs *match, rvf_slot *slot) {
+    rvf_keepsake *keepsake = slot->keepsake;
+    slot->keepsake = NULL;
+    rvf_keepsake_restore(match, keepsake, slot->id);
+}
+
+static void on_lost(ecs_iter_t *it) {
+    rv_flecs *match = it->ctx;
+    for (int32_t i = 0; i < it->count && !ecs_is_fini(match->world); i++) {
+        rvf_slot *slot = rvf_slot_of(&match->ids, it->entities[i]);
+        if (slot) {
+            make_keepsake(match, slot);
+            rvf_list_add(&match->lives.lost, slot->id);
+            rvf_ids_hold_soon(&match->ids, it->world, slot->id);
+        }
+    }
+}
+
+void rvf_lives_init(rv_flecs *match) {
+    ecs_observer(match->world, {.entity = ecs_new_w_pair(match->world, EcsChildOf, match->root),
+                                .query.terms = {{.id = match->module.networked}},
+                                .query.flags = EcsQueryMatchPrefab | EcsQueryMatchDisabled,
+                                .events = {EcsOnRemove},
+                                .callback = on_lost,
+                                .ctx = match});
+}
+
+void rvf_mark_stale(rv_flecs *match, ecs_entity_t id) {
+    for (size_t i = 0; i < match->kinds.component_count; i++) {
+        rvf_list_add(&match->kinds.all[i]->stale, id);
+    }
+}
+
+/* flecs disables no children by itself. One that the game has disabled stays so. */
+static void set_vanished(rv_flecs *match, ecs_entity_t entity, bool is_vanished) {
+    ecs_world_t *world = match->world;
+    bool must_change = is_vanished ? !ecs_owns_id(world, entity, EcsDisabled)
+                                   : ecs_owns_id(world, entity, match->module.vanished);
+    rvf_list children = rvf_list_owners(world, ecs_childof(entity));
+    if (must_change) {
+        void (*change)(ecs_world_t *, ecs_entity_t, ecs_id_t) =
+            is_vanished ? ecs_add_id : ecs_remove_id;
+        /* Both happen while the entity is enabled, where ordinary observers see them. */
+        change(world, entity, is_vanished ? match->module.vanished : EcsDisabled);
+        if (ecs_is_alive(world, entity)) {
+            change(world, entity, is_vanished ? EcsDisabled : match->module.vanished);
+        }
+    }
+    for (size_t i = 0; i < children.count; i++) {
+        ecs_entity_t child = children.ids[i];
+        if (ecs_is_alive(world, child) && !rvf_slot_of(&match->ids, child)) {
+            set_vanished(match, child, is_vanished);
+        }
+    }
+    rvf_list_free(&children);
+}
+
+void rvf_vanish(rv_flecs *match, rvf_slot *slot) {
+    slot->life = RVF_VANISHED;
+    slot->is_simulated = false;
+    if (ecs_is_alive(match->world, slot->id)) {
+        set_vanished(match, slot->id, true);
+    }
+    if (ecs_is_alive(match->world, slot->id)) {
+        ecs_remove_id(match->world, slot->id, match->module.simulated);
+        /* The server may give the name to another. */
+        if (match->kinds.name) {
+            rvf_drop_name(match, slot->id);
+        }
+    }
+}
+
+/* Removes the sent pairs that name an entity, whatever their relationship does on its deletion. */
+static void remove_pairs_to(rv_flecs *match, ecs_entity_t target) {
+    for (size_t i = 0; i < match->kinds.component_count; i++) {
+        const rvf_kind *kind = match->kinds.all[i];
+        if (kind->storage == &rvf_pair_storage) {
+            ecs_remove_all(match->world, ecs_pair(kind->entity, target));
+        }
+    }
+}
+
+/* Makes sure that the index of a deleted entity holds a placeholder that nothing refers to. */
+static void vacate(rv_flecs *match, rvf_slot *slot) {
+    slot->life = RVF_VACANT;
+    slot->is_simulated = false;
+    /* A pair has no version, so one that was queued for the dead entity names its placeholder. */
+    if (slot->placeholder && ecs_id_in_use(match->world, ecs_pair(EcsWildcard, slot->id))) {
+        ecs_delete(match->world, slot->placeholder);
+    }
+    rvf_ids_hold(&match->ids, slot->id);
+    ecs_entity_t squatter = rvf_ids_squatter(&match->ids, slot->id);
+    if (squatter) {
+        rvf_evict(match, squatter);
+    }
+}
+
+void rvf_release(rv_flecs *match, rvf_slot *slot) {
+    if (slot->life != RVF_VACANT && ecs_is_alive(match->world, slot->id)) {
+        if (match->authority) {
+            make_keepsake(match, slot);
+        }
+        /* Revenant decides which other entities of the match die with it. */
+        rvf_detach_children(match, slot->id);
+        remove_pairs_to(match, slot->id);
+        slot->life = RVF_VACANT;
+        ecs_delete(match->world, slot->id);
+    }
+    vacate(match, slot);
+    if (match->owner) {
+        drop_keepsake(match, slot);
+    }
+}
+
+/* Empties the index of `id` of any other entity. */
+static bool clear_index(rv_flecs *match, ecs_entity_t id) {
+    rvf_slot *slot = rvf_slot_at(&match->ids, id);
+    if (slot && slot->id && slot->id != id) {
+        rvf_release(match, slot);
+        drop_keepsake(match, slot);
+    }
+    ecs_entity_t squatter = rvf_ids_squatter(&match->ids, id);
+    if (squatter) {
+        rvf_evict(match, squatter);
+    }
+    return !rvf_ids_squatter(&match->ids, id);
+}
+
+rvf_slot *rvf_arrive(rv_flecs *match, ecs_entity_t id, bool is_simulated) {
+    if (!rvf_is_match_id(id)) {
+        rvf_note(&match->error, rvf_fail(RV_ERROR_REFUSED, "the index %u is outside the range that "
+                                         "flecs keeps for the match", (unsigned)id));
+        return NULL;
+    }
+    rvf_slot *slot = rvf_slot_of(&match->ids, id);
+    if (slot && !ecs_is_alive(match->world, id)) {
+        vacate(match, slot);
+        slot = NULL;
+    }
+    if (!slot) {
+        if (!clear_index(match, id)) {
+            rvf_note(&match->error, rvf_fail(RV_ERROR_REFUSED, "a local entity has the index %u; "
+                                             "import the module first", (unsigned)id));
+            return NULL;
+        }
+        slot = rvf_ids_occupy(&match->ids, id);
+        restore_keepsake(match, slot);
+    } else if (slot->life == RVF_VANISHED) {
+        slot->life = RVF_LIVING;
+        set_vanished(match, id, false);
+    }
+    slot->is_simulated = is_simulated;
+    rvf_mark_stale(match, id);
+    rvf_list_add(&match->lives.arrived, id);
+    return slot;
+}
+
+void rvf_tag_arrivals(rv_flecs *match) {
+    ecs_world_t *world = match->world;
+    rvf_list arrived = rvf_list_take(&match->lives.arrived);
+    for (size_t i = 0; i < arrived.count; i++) {
+        ecs_entity_t id = arrived.ids[i];
+        const rvf_slot *slot = rvf_slot_of(&match->ids, id);
+        if (slot && ecs_is_alive(world, id)) {
+            (slot->is_simulated ? ecs_add_id : ecs_remove_id)(world, id, match->module.simulated);
+        }
+        if (slot && ecs_is_alive(world, id)) {
+            ecs_add_id(world, id, match->module.networked);
+        } else if (slot) {
+            rvf_list_add(&match->lives.lost, id);
+        }
+    }
+    rvf_list_free(&arrived);
+}
+
+/* Gives a new entity for `id`, or the vanished one that an earlier run of the frame spawned. */
+static rvf_slot *begin_life(rv_flecs *match, ecs_world_t *stage, ecs_entity_t id) {
+    rvf_slot *slot = rvf_slot_at(&match->ids, id);
+    if (slot && slot->id == id && slot->life == RVF_VANISHED && ecs_is_alive(stage, id)) {
+        slot->life = RVF_LIVING;
+        if (ecs_owns_id(stage, id, match->module.vanished)) {
+            ecs_remove_id(stage, id, EcsDisabled);
+        }
+        return slot;
+    }
+    /* Nothing can be deleted or moved here, since systems may be iterating. */
+    if (!rvf_is_match_id(id) || (slot && slot->life != RVF_VACANT) ||
+        rvf_ids_squatter(&match->ids, id)) {
+        return NULL;
+    }
+    /* A replay on the server may give an id to a different birth. */
+    if (slot && (slot->id != id || match->authority)) {
+        drop_keepsake(match, slot);
+    }
+    return rvf_ids_occupy(&match->ids, id);
+}
+
+static rv_result draw_id(rv_flecs *match, rv_owner_id owner, uint16_t kind, rv_entity *id) {
+    if (match->step) {
+        return rvf_library(rv_step_spawn_empty(match->step, owner, kind, id));
+    }
+    return match->owner ? RV_ABSENT : rvf_library(rv_world_spawn(match->history, NULL, 0, id));
+}
+
+static uint16_t spawn_kind_of(const rv_flecs *match, const ecs_id_t *ids, size_t count) {
+    uint16_t sum = 0;
+    for (size_t i = 0; i < count; i++) {
+        const rvf_kind *kind = rvf_component_kind(&match->kinds, ids[i]);
+        for (size_t earlier = 0; kind && earlier < i; earlier++) {
+            if (rvf_component_kind(&match->kinds, ids[earlier]) == kind) {
+                kind = NULL;
+            }
+        }
+        sum = (uint16_t)(sum + (kind ? kind->type.spawn_kind : 0));
+    }
+    return sum;
+}
+
+rv_result rv_flecs_spawn(rv_flecs *match, ecs_world_t *stage, rv_owner_id owner,
+                         const ecs_id_t *ids, size_t count, ecs_entity_t *made) {
+    if (!match || !stage || !made || (count > 0 && !ids)) {
+        return rvf_fail(RV_ERROR_NULL, "a spawn needs a match, a world and room for its id");
+    }
+    *made = 0;
+    if (ecs_world_get_flags(match->world) & EcsWorldMultiThreaded) {
+        return rvf_fail(RV_ERROR_REFUSED, "a multi-threaded system cannot spawn");
+    }
+    rvf_slot *slot = NULL;
+    while (!slot) {
+        rv_entity id = 0;
+        rv_result result = draw_id(match, owner, spawn_kind_of(match, ids, count), &id);
+        if (result != RV_OK) {
+            return rvf_note(&match->error, result);
+        }
+        slot = begin_life(match, stage, id);
+        if (!slot) {
+            /* The server passes over an index that is taken. A player must keep to its ids. */
+            rv_world_despawn(match->history, id);
+            if (match->owner) {
+                return RV_ABSENT;
+            }
+        }
+    }
+    slot->is_simulated = true;
+    *made = slot->id;
+    rvf_list_add(&match->lives.born, slot->id);
+    ecs_add_id(stage, slot->id, match->module.simulated);
+    ecs_add_id(stage, slot->id, match->module.networked);
+    return RV_OK;
+}
+
+rv_result rv_flecs_despawn(rv_flecs *match, ecs_world_t *stage, ecs_entity_t entity) {
+    if (!match || !stage) {
+        return rvf_fail(RV_ERROR_NULL, "a despawn needs a match and a world");
+    }
+    if (!rvf_is_living(&match->ids, entity) ||
+        !rvf_may_write(match, rvf_slot_of(&match->ids, entity))) {
+        return RV_ABSENT;
+    }
+    if (match->authority) {
+        ecs_delete(stage, entity);
+    } else {
+        /* Later systems of the frame must not see it, as on the server. */
+        rvf_list_add(&match->lives.lost, entity);
+        ecs_add_id(stage, entity, match->module.vanished);
+        ecs_add_id(stage, entity, EcsDisabled);
+    }
+    return RV_OK;
+}
+
+static void settle_birth(rv_flecs *match, rvf_slot *slot) {
+    if (!ecs_is_alive(match->world, slot->id)) {
+        /* It was deleted before it had the tag that the observer waits for. */
+        rvf_list_add(&match->lives.lost, slot->id);
+    } else if (match->owner) {
+        set_vanished(match, slot->id, false);
+        restore_keepsake(match, slot);
+    }
+}
+
+/* Gives whether Revenant must despawn the entity. */
+static bool settle_loss(rv_flecs *match, rvf_slot *slot) {
+    bool is_despawn = slot->life == RVF_LIVING && rvf_may_write(match, slot);
+    if (match->owner) {
+        rvf_list_add(&match->lives.unsure, slot->id);
+    }
+    if (!ecs_is_alive(match->world, slot->id)) {
+        vacate(match, slot);
+    } else if (match->authority) {
+        slot->life = RVF_VACANT;
+        ecs_delete(match->world, slot->id);
+        vacate(match, slot);
+    } else {
+        if (is_despawn) {
+            remove_pairs_to(match, slot->id);
+        }
+        rvf_vanish(match, slot);
+        restore_keepsake(match, slot);
+    }
+    return is_despawn;
+}
+
+void rvf_settle(rv_flecs *match) {
+    rvf_list born = rvf_list_take(&match->lives.born);
+    for (size_t i = 0; i < born.count; i++) {
+        rvf_slot *slot = rvf_slot_of(&match->ids, born.ids[i]);
+        if (slot) {
+            settle_birth(match, slot);
+        }
+    }
+    rvf_list_free(&born);
+
+    /* One deletion can cause others. */
+    while (match->lives.lost.count > 0) {
+        rvf_list lost = rvf_list_take(&match->lives.lost);
+        for (size_t i = 0; i < lost.count; i++) {
+            rvf_slot *slot = rvf_slot_of(&match->ids, lost.ids[i]);
+            if (slot && settle_loss(match, slot)) {
+                rvf_list_add(&match->lives.despawned, lost.ids[i]);
+            }
+        }
+        rvf_list_free(&lost);
+    }
+}
+
+void rvf_forget_buried(rv_flecs *match) {
+    rv_authority_info info = {.size = sizeof info};
+    if (match->lives.buried.count == 0 || rv_authority_get_info(match->authority, &info) != RV_OK) {
+        return;
+    }
+    rvf_list buried = rvf_list_take(&match->lives.buried);
+    for (size_t i = 0; i < buried.count; i++) {
+        rvf_slot *slot = rvf_slot_at(&match->ids, buried.ids[i]);
+        if (slot->kept_until == 0) {
+            slot->kept_until = info.present;
+        }
+        if (info.horizon > slot->kept_until) {
+            drop_keepsake(match, slot);
+        } else if (slot->keepsake) {
+            rvf_list_add(&match->lives.buried, buried.ids[i]);
+        }
+    }
+    rvf_list_free(&buried);
+}
+
+void rvf_lives_free(rv_flecs *match) {
+    rvf_list used = {0};
+    ecs_map_iter_t slots = ecs_map_iter(&match->ids.slots);
+    while (ecs_map_next(&slots)) {
+        const rvf_slot *slot = ecs_map_ptr(&slots);
+        if (slot->id) {
+            rvf_list_add(&used, slot->id);
+        }
+    }
+    for (size_t i = 0; i < used.count; i++) {
+        rvf_release(match, rvf_slot_at(&match->ids, used.ids[i]));
+    }
+    for (size_t i = 0; i < used.count; i++) {
+        drop_keepsake(match, rvf_slot_at(&match->ids, used.ids[i]));
+    }
+    rvf_list_free(&used);
+    rvf_list_free(&match->lives.born);
+    rvf_list_free(&match->lives.lost);
+    rvf_list_free(&match->lives.despawned);
+    rvf_list_free(&match->lives.arrived);
+    rvf_list_free(&match->lives.unsure);
+    rvf_list_free(&match->lives.buried);
+}

@@ -1,0 +1,153 @@
+// What systems can know and do in the step, and what goes on around it.
+#include "harness.hpp"
+
+#include <cmath>
+
+CLAIM(an_event_is_predicted_and_then_confirmed_or_cancelled) {
+    Table table([](flecs::world &world) {
+        add_rule(world, [](flecs::entity avatar, revenant::Step &step, int32_t act) {
+            if (act == 1 || (act == 2 && !step.is_authority())) {
+                step.emit(avatar, Ping{act});
+            }
+        });
+    });
+    Seat &seat = table.join();
+    table.give_avatar(seat);
+    std::map<int32_t, std::vector<rv_event_status>> reports;
+    auto listen = [&] {
+        seat.client.each_event<Ping>([&](const rv_event &report, Ping ping) {
+            reports[ping.number].push_back(report.status);
+        });
+    };
+    table.press(seat, 1, listen);
+    table.press(seat, 2, listen);
+    table.run(40, listen);
+
+    CHECK(reports[1] == std::vector{RV_EVENT_PREDICTED, RV_EVENT_CONFIRMED});
+    CHECK(reports[2] == std::vector{RV_EVENT_PREDICTED, RV_EVENT_CANCELLED});
+}
+
+CLAIM(systems_get_the_commands_of_players_and_of_the_server) {
+    Table table([](flecs::world &world) {
+        add_rule(world, [](flecs::entity avatar, revenant::Step &step, int32_t) {
+            float &x = avatar.get_mut<Place>().x;
+            step.each_command<Ping>([&](rv_owner_id, Ping ping) { x += float(ping.number); });
+            step.each_authority_command<Ping>([&](Ping ping) { x *= float(ping.number); });
+        });
+    });
+    Seat &seat = table.join();
+    flecs::entity avatar = table.give_avatar(seat);
+    CHECK(seat.client.command(Ping{3}) == RV_OK);
+    table.run(30);
+    CHECK(avatar.get<Place>().x == 3 && seat.client.info().corrections == 0);
+
+    CHECK(table.server.command(Ping{2}) == RV_OK);
+    table.run(60);
+    CHECK(seat[avatar].get<Place>().x == 6);
+    CHECK(seat.client.command(Health{1}) == RV_ERROR_UNREGISTERED);
+}
+
+CLAIM(messages_go_both_ways) {
+    Table table;
+    Seat &seat = table.join();
+    int32_t answer = 0;
+    CHECK(seat.client.send(Ping{20}) == RV_OK);
+    table.run(30, [&] {
+        table.server.each_message<Ping>([&](rv_owner_id sender, Ping ping) {
+            table.server.send_to(sender, Ping{ping.number + 1});
+        });
+        seat.client.each_message<Ping>([&](rv_owner_id, Ping ping) { answer = ping.number; });
+    });
+    CHECK(answer == 21);
+}
+
+CLAIM(an_edit_between_updates_and_an_unsent_component_outlast_rollbacks) {
+    struct Total { int32_t acts; };
+    Table table([](flecs::world &world) {
+        world.component<Total>("Total").member("acts", &Total::acts).add<revenant::RolledBack>();
+        add_rule(world, [](flecs::entity avatar, revenant::Step &, int32_t act) {
+            avatar.set(Total{act + (avatar.has<Total>() ? avatar.get<Total>().acts : 0)});
+        });
+    });
+    Seat &seat = table.join(link_of(0.1), late_inputs());
+    flecs::entity avatar = table.give_avatar(seat);
+    table.run(200);
+    std::vector<flecs::entity> made;
+    rv_authority *authority = table.server.authority();
+    int rollbacks = 0;
+    for (int32_t act = 1; act <= 20; act++) {
+        table.press(seat, act, [&] {
+            rv_notice notice{};
+            notice.size = sizeof notice;
+            for (size_t i = 0; rv_authority_notice(authority, i, &notice) == RV_OK; i++) {
+                rollbacks += notice.kind == RV_NOTICE_ROLLED_BACK;
+            }
+        });
+        made.push_back(table.server.spawn(Health{act}).set(Sprite{"crate.png"}));
+    }
+    table.run(60);
+
+    CHECK(rollbacks > 5 && avatar.get<Total>().acts == seat[avatar].get<Total>().acts);
+    CHECK(avatar.get<Total>().acts >= 210);
+    for (size_t i = 0; i < made.size(); i++) {
+        CHECK(made[i].has<Sprite>() && seat[made[i]].get<Health>().points == int32_t(i) + 1);
+    }
+}
+
+CLAIM(a_shooter_and_the_server_agree_on_what_was_seen) {
+    std::map<bool, float> seen;
+    flecs::entity_t target = 0;
+    Table table([&](flecs::world &world) {
+        add_rule(world, [&](flecs::entity avatar, revenant::Step &step, int32_t act) {
+            if (act) {
+                rv_owner_id shooter = avatar.get<revenant::ControlledBy>().owner;
+                seen[step.is_authority()] = step.seen<Place>(shooter, target).value().x;
+                CHECK(step.input<Keys>(shooter).act == act);
+            }
+        });
+    });
+    Seat &seat = table.join();
+    table.give_avatar(seat);
+    flecs::entity runner = table.server.spawn(Place{0});
+    target = runner;
+    auto move = [&] { runner.get_mut<Place>().x += 1; };
+    table.run(60, move);
+    table.press(seat, 1, move);
+    float present = runner.get<Place>().x;
+    table.run(30, move);
+    CHECK(seen.size() == 2 && std::abs(seen[true] - seen[false]) < 0.3f);
+    CHECK(seen[true] < present - 2);
+}
+
+CLAIM(a_chosen_pipeline_is_the_step_also_on_worker_threads) {
+    flecs::world world;
+    set_up(world, {}).set_threads(2);
+    flecs::entity physics = world.entity();
+    world.system<Health>().kind(physics).multi_threaded().each([](Health &h) { h.points++; });
+    world.system().kind(physics).run([](flecs::iter &it) { revenant::Step(it).spawn(Health{0}); });
+    world.system<Health>().kind<revenant::OnStep>().each([](Health &h) { h.points = -1000; });
+    rv_flecs_desc desc{};
+    desc.pipeline = world.pipeline().with(flecs::System).with(physics).build();
+    revenant::Network network(1);
+    revenant::Transport listener = network.listen();
+    revenant::Server server(world, {}, desc);
+    flecs::entity counter = server.spawn(Health{0});
+
+    for (int i = 0; i < 30; i++) {
+        CHECK(server.update(i / 60.0, listener) == RV_OK);
+    }
+    int32_t stored = 0;
+    rv_world_get(server.history(), counter, server.type<Health>(), &stored, sizeof stored);
+    CHECK(stored >= 29 && stored == counter.get<Health>().points);
+    CHECK(world.count<Health>() == stored + 1);
+}
+
+CLAIM(an_update_inside_a_system_is_refused) {
+    Table table;
+    rv_result result = RV_OK;
+    table.world.system().run([&](flecs::iter &) {
+        result = table.server.update(0, table.listener);
+    });
+    table.world.progress();
+    CHECK(result == RV_ERROR_BUSY);
+}
