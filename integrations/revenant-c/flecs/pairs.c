@@ -8,6 +8,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Each pair is a column of a table, of which flecs can have only so many. */
+enum { PAIRS_MAX = 256 };
+
 /* One element of a packed list, which it points into. */
 typedef struct entry {
     const uint8_t *start;
@@ -132,6 +135,9 @@ static rv_result pack_pairs(rv_flecs *match, const rvf_kind *kind, ecs_entity_t 
     if (match->owner && held && !is_replaced) {
         count += pack_waiting(match, kind, held->data, &unsorted);
     }
+    if (result == RV_OK && count > PAIRS_MAX) {
+        result = rvf_fail(RV_ERROR_VALUE, "an entity has over %d pairs of it", PAIRS_MAX);
+    }
     if (result == RV_OK && count > 0) {
         pack_sorted(kind, unsorted.data, count, out);
     }
@@ -205,6 +211,9 @@ static bool load_pairs(rv_flecs *match, const rvf_kind *kind, ecs_entity_t entit
                        const rvf_bytes *value) {
     const uint8_t *first = value ? value->data : NULL;
     uint32_t count = first ? rvf_unpack_count(&first) : 0;
+    if (count > PAIRS_MAX) {
+        count = PAIRS_MAX;
+    }
     rvf_list wanted = {0};
     const uint8_t *packed = first;
     for (uint32_t i = 0; i < count; i++) {

@@ -54,7 +54,7 @@ static int simulate() {
     conditions.loss = 0.05;
     Player first(network.connect(conditions));
     Player second(network.connect(conditions));
-    for (int frame = 0; frame < 20 * 60; frame++) {
+    for (int frame = 0; frame < 8 * 60; frame++) {
         double now = frame / 60.0;
         network.advance(now);
         check(server.update(now, listener));

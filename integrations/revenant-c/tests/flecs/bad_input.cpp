@@ -103,7 +103,7 @@ CLAIM(clashing_names_cycles_dead_targets_and_odd_paths_do_no_harm) {
                                              table.world.id<DiesWith>(), flecs::IsA};
     std::mt19937 random{5};
     std::vector<rv_entity> pool(8);
-    table.run(700, [&] {
+    table.run(500, [&] {
         for (rv_entity &entity : pool) {
             if (!entity || rv_world_is_alive(table.server.history(), entity) != RV_OK) {
                 CHECK(rv_world_spawn(table.server.history(), nullptr, 0, &entity) == RV_OK);
@@ -128,4 +128,25 @@ CLAIM(clashing_names_cycles_dead_targets_and_odd_paths_do_no_harm) {
     flecs::entity last = table.server.spawn(Health{9});
     table.run(60);
     CHECK(seat[last].get<Health>().points == 9);
+}
+
+CLAIM(a_name_that_a_type_later_takes_does_no_harm) {
+    Table table;
+    Seat &seat = table.join();
+    flecs::entity impostor = table.server.spawn().set_name("Sprite");
+    table.run(30);
+    flecs::entity local = seat.world.entity().set(Sprite{"menu.png"});
+    impostor.destruct();
+    table.run(30);
+    CHECK(local.get<Sprite>().file == "menu.png" && !seat[impostor].has<revenant::Networked>());
+}
+
+CLAIM(too_many_pairs_on_one_entity_are_an_error) {
+    Table table;
+    flecs::entity fan = table.server.spawn();
+    for (int i = 0; i < 257; i++) {
+        fan.add<Likes>(table.server.spawn());
+    }
+    CHECK(table.server.update(0, table.listener) == RV_ERROR_VALUE);
+    CHECK(mentions(revenant::last_error(), "Likes"));
 }

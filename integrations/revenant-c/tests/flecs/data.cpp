@@ -236,3 +236,36 @@ CLAIM(a_saved_match_resumes_in_a_new_world_with_its_ids) {
     Seat &seat = second.join();
     CHECK(seat[parent].get<Place>().x == 2 && seat.world.get<Round>().number == 7);
 }
+
+struct Celsius { double kelvin; };
+struct Gauge { float heading; uint8_t level; Celsius heat; revenant::OwnerId reader; };
+
+CLAIM(member_attributes_opaque_numbers_and_replace_hooks_are_heeded) {
+    static int replacements = 0;
+    Table table([](flecs::world &world) {
+        world.component<Celsius>().opaque(flecs::F32)
+            .serialize([](const flecs::serializer *serializer, const Celsius *heat) {
+                float degrees = float(heat->kelvin - 273);
+                return serializer->value(flecs::F32, &degrees);
+            })
+            .assign_float([](Celsius *heat, double degrees) { heat->kelvin = degrees + 273; });
+        flecs::entity gauge = world.component<Gauge>()
+            .on_replace([](Gauge &, Gauge &) { replacements++; })
+            .member("heading", &Gauge::heading).member("level", &Gauge::level)
+            .member("heat", &Gauge::heat).member("reader", &Gauge::reader)
+            .add<revenant::Replicated>();
+        gauge.lookup("heading").add<revenant::Angle>().set(revenant::Bits{2});
+        gauge.lookup("heat").set(revenant::Precision{10});
+        world.component<revenant::MovesEvery>().add<revenant::Replicated>();
+    });
+    Seat &seat = table.join();
+    flecs::entity dial =
+        table.server.spawn(Gauge{1.5f, 7, {295}, {seat.id()}}, revenant::MovesEvery{2});
+    int on_the_server = replacements;
+    table.run(30);
+
+    Gauge got = seat[dial].get<Gauge>();
+    CHECK(std::abs(got.heading - 1.5708f) < 0.001f && got.level == 7 && got.heat.kelvin == 293);
+    CHECK(got.reader.id == seat.id() && seat[dial].get<revenant::MovesEvery>().frames == 2);
+    CHECK(replacements > on_the_server);
+}

@@ -151,3 +151,54 @@ CLAIM(an_update_inside_a_system_is_refused) {
     table.world.progress();
     CHECK(result == RV_ERROR_BUSY);
 }
+
+CLAIM(a_system_of_the_servers_own_loop_can_spawn_and_destruct) {
+    Table table;
+    Seat &seat = table.join();
+    table.server.spawn(Health{0});
+    table.world.system<const Health>().each([&](flecs::entity entity, const Health &health) {
+        table.server.spawn(Health{health.points + 1});
+        entity.destruct();
+    });
+    table.run(200, [&] { table.world.progress(); });
+    table.run(30);
+    CHECK(seat.world.count<Health>() == 1);
+    seat.world.each([](const Health &health) { CHECK(health.points == 200); });
+}
+
+CLAIM(a_grid_and_an_admission_rule_are_set_in_the_description) {
+    struct Spot { float x, y; };
+    auto setup = [](flecs::world &world) {
+        world.component<Spot>("Spot").member("x", &Spot::x).member("y", &Spot::y)
+            .add<revenant::Replicated>();
+    };
+    flecs::world world;
+    rv_flecs_desc desc{};
+    desc.grid_position = set_up(world, setup).id<Spot>();
+    desc.admit = [](rv_owner_id, const uint8_t *, size_t size, void *) { return size > 0; };
+    rv_authority_settings settings{};
+    settings.grid_radius = 10;
+    revenant::Server server(world, settings, desc);
+    revenant::Network network(1);
+    revenant::Transport listener = network.listen();
+    const uint8_t token = 1;
+    rv_owner_settings invited{};
+    invited.token = &token;
+    invited.token_size = 1;
+    Seat guest(setup, network.connect(), invited);
+    Seat stranger(setup, network.connect(), {});
+
+    flecs::entity close = server.spawn(Spot{5, 0});
+    flecs::entity distant = server.spawn(Spot{500, 0});
+    for (int i = 0; i < 90; i++) {
+        if (i == 30) {
+            server.spawn(Spot{0, 0}, revenant::ControlledBy{guest.id()});
+        }
+        network.advance(i / 60.0);
+        CHECK(server.update(i / 60.0, listener) == RV_OK);
+        CHECK(guest.client.update(i / 60.0, guest.link) == RV_OK);
+        stranger.client.update(i / 60.0, stranger.link);
+    }
+    CHECK(is_shown(guest[close]) && !is_shown(guest[distant]));
+    CHECK(stranger.client.info().cause == RV_CAUSE_NOT_ADMITTED);
+}
