@@ -4,7 +4,7 @@ use flecs_ecs::prelude::*;
 
 use crate::{
     Error,
-    ids::Guard,
+    ids::{Guard, Versions},
     kind::{self, Kind},
     tags::Replicated,
 };
@@ -21,7 +21,7 @@ impl Bridge {
     pub(crate) fn new(
         world: &World,
         net: &mut revenant::World,
-        placeholder_version_step: u16,
+        versions: Versions,
     ) -> Result<Self, Error> {
         check_immediate(world, "new")?;
         let mut kinds = Vec::new();
@@ -32,7 +32,7 @@ impl Bridge {
             }
             kinds.push((component, kind));
         }
-        let guard = Guard::new(world, placeholder_version_step)?;
+        let guard = Guard::new(world, versions)?;
         Ok(Self { kinds, late: Vec::new(), guard, world: world.clone() })
     }
 

@@ -8,6 +8,7 @@ mod ids;
 mod kind;
 mod mirror;
 mod publisher;
+mod raw;
 mod tags;
 
 pub use error::Error;

@@ -10,13 +10,10 @@ use crate::{
     bridge::{Bridge, check_immediate},
     error::FirstError,
     hierarchy::{attach, children, detach, networked_parent},
-    ids::{Holder, LOCAL_IDS_FIRST, from_flecs, networked, occupy},
+    ids::{Holder, LOCAL_IDS_FIRST, Versions, from_flecs, networked},
     kind::Follow,
     tags::{Borrowed, Networked},
 };
-
-/// A placeholder's version is as far as can be from any that a reference might hold.
-const PLACEHOLDER_VERSION_STEP: u16 = 1 << 15;
 
 /// Mirrors what an [`Owner`] shows into a flecs world, under the same ids.
 ///
@@ -39,7 +36,7 @@ impl Mirror {
     /// Bridges `world`, whose own new entities get indexes from [`LOCAL_IDS_FIRST`] up. The Owner
     /// may be playing already.
     pub fn new<G: Game>(world: &World, owner: &mut Owner<G>) -> Result<Self, Error> {
-        let bridge = Bridge::new(world, owner.world_mut(), PLACEHOLDER_VERSION_STEP)?;
+        let bridge = Bridge::new(world, owner.world_mut(), Versions::Distant)?;
         Ok(Self {
             blocked: BTreeSet::new(),
             orphans: BTreeSet::new(),
@@ -121,7 +118,7 @@ impl Mirror {
 
     /// An entity that the game has only cleared is still the mirrored one.
     fn reclaim(&self, id: Id) {
-        if let Holder::Local(entity) = Holder::at(&self.bridge.world, id.index())
+        if let Holder::Local(entity) = self.bridge.guard.holder(id.index())
             && from_flecs(entity) == id
         {
             entity.add(Networked::id()).remove(Borrowed::id());
@@ -132,14 +129,14 @@ impl Mirror {
         if id.index() >= LOCAL_IDS_FIRST {
             return Err(Error::IdTooLarge(id));
         }
-        if let Holder::Networked(stale) = Holder::at(&self.bridge.world, id.index())
+        if let Holder::Networked(stale) = self.bridge.guard.holder(id.index())
             && from_flecs(stale) != id
         {
             self.delete(from_flecs(stale));
         }
         let world = &self.bridge.world;
-        match Holder::at(world, id.index()) {
-            Holder::Nothing | Holder::Placeholder(_) => _ = occupy(world, id),
+        match self.bridge.guard.holder(id.index()) {
+            Holder::Nothing | Holder::Placeholder(_) => _ = self.bridge.guard.occupy(id),
             Holder::Networked(entity) => _ = entity.enable_self(),
             Holder::Local(entity) => {
                 let local = from_flecs(entity.add(Borrowed::id()));

@@ -10,7 +10,7 @@ use crate::{
     bridge::{Bridge, check_immediate, is_immediate},
     error::FirstError,
     hierarchy::networked_parent,
-    ids::{Holder, LOCAL_IDS_FIRST, from_flecs, networked, occupy, to_flecs, watch},
+    ids::{Holder, LOCAL_IDS_FIRST, Versions, from_flecs, networked, to_flecs, watch},
     kind::{Kind, Scan},
     tags::{Borrowed, Networked},
 };
@@ -33,9 +33,7 @@ pub struct Publisher {
 impl Publisher {
     /// Bridges `world`, whose own new entities get indexes from [`LOCAL_IDS_FIRST`] up.
     pub fn new<G: Game>(world: &World, authority: &mut Authority<G>) -> Result<Self, Error> {
-        // A placeholder has the version that the allocator hands out next, so that `spawn` can
-        // take it over inside a system, where versions cannot change.
-        let bridge = Bridge::new(world, authority.world_mut(), 1)?;
+        let bridge = Bridge::new(world, authority.world_mut(), Versions::Next)?;
         let root = bridge.guard.root();
         let (mut scans, mut touched) = (Vec::new(), Vec::new());
         for &(component, kind) in &bridge.kinds {
@@ -67,7 +65,7 @@ impl Publisher {
                 net.despawn(id);
                 return Err(Error::IdTooLarge(id));
             }
-            let is_free = match Holder::at(world, id.index()) {
+            let is_free = match self.bridge.guard.holder(id.index()) {
                 Holder::Nothing => true,
                 Holder::Placeholder(placeholder) => {
                     let version = from_flecs(placeholder).version();
@@ -76,7 +74,7 @@ impl Publisher {
                 Holder::Networked(_) | Holder::Local(_) => false,
             };
             if is_free {
-                return Ok(occupy(world, id));
+                return Ok(self.bridge.guard.occupy(id));
             }
             // The index now rests, so the loop ends with a free one or a full range.
             net.despawn(id);
@@ -136,7 +134,7 @@ impl Publisher {
     fn advance_placeholders(&self) {
         for id in self.skipped.take() {
             let next = Id::new(id.index(), id.version().wrapping_add(1));
-            if let Holder::Placeholder(placeholder) = Holder::at(&self.bridge.world, id.index())
+            if let Holder::Placeholder(placeholder) = self.bridge.guard.holder(id.index())
                 && from_flecs(placeholder) < next
             {
                 self.bridge.world.set_version(to_flecs(next));

@@ -12,7 +12,7 @@ use crate::harness::*;
 /// The lowest that a layout allows, so that a world without a bridge would soon reach it.
 const IDS_FIRST: u32 = 1024;
 
-fn low_ids() -> Settings {
+pub(crate) fn low_ids() -> Settings {
     let layout = Layout::default().outside(IDS_FIRST..=9999).authority(10_000..=19_999);
     FlecsGame::settings().layout(layout)
 }

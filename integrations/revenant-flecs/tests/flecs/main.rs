@@ -4,5 +4,6 @@ mod harness;
 mod hierarchy;
 mod ids;
 mod predicted;
+mod prefabs;
 mod refusals;
 mod values;
