@@ -34,10 +34,11 @@ pub enum Error {
          keep the ranges of the Authority's `Layout` below that"
     )]
     IdTooLarge(Entity),
-    /// The named component has the tag, but the bridge does not know its Rust type.
+    /// The named component has the tag, but was tagged too late, or has neither reflection nor a
+    /// Rust type that the bridge knows.
     #[error(
-        "{0} is tagged Replicated but is not registered with the bridge; call \
-         `world.component::<{0}>().replicate()` before the Publisher or Mirror is made"
+        "{0} is tagged Replicated but is not registered with the bridge; give it flecs reflection, \
+         or call `world.component::<{0}>().replicate()`, before the game and the bridge are made"
     )]
     Unregistered(String),
     /// The named component is replicated in flecs, but the match does not send it.
@@ -71,6 +72,40 @@ pub enum Error {
     /// The flecs world has a bridge already.
     #[error("this flecs world has a Publisher or Mirror already; drop that one first")]
     AlreadyBridged,
+    /// A component's reflection or its hints describe nothing that can be sent.
+    #[error("{component} cannot be replicated: {problem}")]
+    Reflection {
+        /// Its name in flecs.
+        component: String,
+        /// What is wrong, and with which part.
+        problem: String,
+    },
+    /// The entity is left without the pair, until flecs can take it.
+    #[error("{entity} cannot have the pair {pair} in flecs: {problem}")]
+    Pair {
+        /// Whose pair it is.
+        entity: Entity,
+        /// The relationship's name, and the target's id or path.
+        pair: String,
+        /// Why not.
+        problem: &'static str,
+    },
+    /// The entity is left without a name, until flecs can take this one.
+    #[error("{entity} cannot be named {name:?} in flecs: {problem}")]
+    Name {
+        /// Whose name it is.
+        entity: Entity,
+        /// The name that the Authority gave it.
+        name: String,
+        /// Why not.
+        problem: &'static str,
+    },
+    /// The named entity was given as a pipeline of the [`Rules`](crate::Rules), and is none.
+    #[error("{0} is not a pipeline; make one with `world.pipeline()`")]
+    NotAPipeline(String),
+    /// The update of the Authority or the Owner returned this.
+    #[error(transparent)]
+    Update(#[from] revenant::Error),
 }
 
 /// The first error of a pass that goes on past its errors.

@@ -12,14 +12,18 @@ use revenant::{Frame, Game, Net, OwnerId, Settings, Step, World, WorldError};
 use crate::{
     Error,
     kind::{self, Kind},
+    singletons::{holder_tag, is_singleton},
 };
 
 type Registration = fn(&mut World) -> Result<(), WorldError>;
 
 /// A [`Game`] with no rules of its own, which sends what a flecs world has tagged. `I` is what a
 /// player sends each frame.
+///
+/// Under a [`Simulator`](crate::Simulator) and a [`Predictor`](crate::Predictor), a flecs pipeline is its step.
 pub struct FlecsGame<I = ()> {
     kinds: Vec<Kind>,
+    has_singletons: bool,
     registrations: Vec<Registration>,
     inputs: Mutex<Inputs<I>>,
 }
@@ -32,7 +36,8 @@ struct Inputs<I> {
 }
 
 impl FlecsGame {
-    /// The Authority's settings for such a game. flecs does not roll back, so the window is zero.
+    /// The Authority's settings under a [`Publisher`](crate::Publisher). That does not roll back, so
+    /// the window is zero.
     pub fn settings() -> Settings {
         Settings::default().window(Duration::ZERO)
     }
@@ -41,9 +46,9 @@ impl FlecsGame {
 impl<I: Net + Default + Clone> FlecsGame<I> {
     /// A game that sends the components that are tagged in `world` now.
     pub fn new(world: &flecs_ecs::core::World) -> Result<Self, Error> {
-        let kinds = kind::tagged(world).into_iter().map(|(_, kind)| kind);
-        let kinds = kinds.collect::<Result<_, _>>()?;
-        Ok(Self { kinds, registrations: Vec::new(), inputs: Mutex::default() })
+        let kinds = kind::all(world)?;
+        let has_singletons = kinds.iter().any(|kind| is_singleton(world, kind));
+        Ok(Self { kinds, has_singletons, registrations: Vec::new(), inputs: Mutex::default() })
     }
 
     /// Registers more, as [`Game::register`] would: messages, or a component as `ControllerOnly`.
@@ -77,7 +82,10 @@ impl<I: Net + Default + Clone> Game for FlecsGame<I> {
 
     fn register_more(&self, world: &mut World) -> Result<(), WorldError> {
         self.registrations.iter().try_for_each(|register| register(world))?;
-        self.kinds.iter().try_for_each(|kind| kind.0.register(world))
+        if self.has_singletons {
+            holder_tag().register(world)?;
+        }
+        self.kinds.iter().try_for_each(|kind| kind.copier.register(world))
     }
 
     fn step(&self, _: &mut World, _: &Step<'_, Self>) {}
@@ -103,7 +111,7 @@ impl<I: Net + Default + Clone> Game for FlecsGame<I> {
 impl<I: Default> Clone for FlecsGame<I> {
     fn clone(&self) -> Self {
         let (kinds, registrations) = (self.kinds.clone(), self.registrations.clone());
-        Self { kinds, registrations, inputs: Mutex::default() }
+        Self { kinds, has_singletons: self.has_singletons, registrations, inputs: Mutex::default() }
     }
 }
 

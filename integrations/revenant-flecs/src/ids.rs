@@ -58,8 +58,23 @@ impl<'w> Holder<'w> {
     }
 }
 
+/// Whether the Authority can have given out this index.
+pub(crate) fn is_replicated_index(index: u32) -> bool {
+    REPLICATED_IDS.contains(&index)
+}
+
+/// Whether `entity` is alive, and is neither networked nor a placeholder.
+pub(crate) fn is_local(world: &World, entity: Entity) -> bool {
+    let id = from_flecs(entity);
+    !id.is_none()
+        && matches!(Holder::at(world, id.index()), Holder::Local(local) if local.id() == entity)
+}
+
 /// The published or mirrored entity with exactly this id.
 pub(crate) fn networked(world: &World, id: Id) -> Option<EntityView<'_>> {
+    if id.index() == 0 {
+        return None;
+    }
     let entity = world.try_get_alive(u64::from(id.index()))?;
     (entity.id() == to_flecs(id) && entity.has(Networked::id())).then_some(entity)
 }
@@ -235,6 +250,11 @@ impl Guard {
     /// The entities that have been deleted, or have lost [`Networked`], since the last call.
     pub(crate) fn take_lost(&self) -> Vec<Id> {
         self.lost.take()
+    }
+
+    /// The same for only those that are `wanted`. The others are left for a later call.
+    pub(crate) fn take_lost_among(&self, wanted: impl Fn(Id) -> bool) -> Vec<Id> {
+        self.lost.borrow_mut().extract_if(.., |id| wanted(*id)).collect()
     }
 
     /// Deletes a networked entity.

@@ -5,6 +5,9 @@
 
 #![allow(unsafe_code)]
 
+mod layout;
+mod value;
 mod world;
 
-pub(crate) use world::alive_entities;
+pub(crate) use layout::{Layout, Node, Number};
+pub(crate) use world::{alive_entities, child_named, copy_component, data_type, type_of};

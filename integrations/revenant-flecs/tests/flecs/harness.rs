@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, time::Duration};
 
 use flecs_ecs::prelude::*;
-use revenant::{Button, Entity as Id, Net, Settings};
+use revenant::{Button, Entity as Id, Net, RuntimeType, Settings, schema::Shape};
 use revenant_flecs::{Error, FlecsGame, Mirror, Networked, Publisher, Replicate, from_flecs};
 use revenant_sim::{Conditions, Match, Player};
 
@@ -89,6 +89,16 @@ impl Pair {
         Self::of(new_world(), new_world(), FlecsGame::settings(), seed)
     }
 
+    /// Both worlds are also given what `register` adds.
+    pub(crate) fn with(register: impl Fn(&World), seed: u64) -> Self {
+        let [server, client] = [new_world(), new_world()];
+        // So that no local entity has the same id in both.
+        (0..7).for_each(|_| _ = client.entity());
+        register(&server);
+        register(&client);
+        Self::of(server, client, FlecsGame::settings(), seed)
+    }
+
     pub(crate) fn of(server: World, client: World, settings: Settings, seed: u64) -> Self {
         let mut game = Match::new(FlecsGame::new(&server).unwrap(), settings, seed);
         let publisher = Publisher::new(&server, game.authority_mut()).unwrap();
@@ -132,4 +142,15 @@ impl Pair {
         assert_eq!(self.settle(), []);
         assert_eq!(rows(&self.client), rows(&self.server));
     }
+}
+
+/// Sets a value in the Authority's world, as a server that does not run flecs might.
+pub(crate) fn send_packed(pair: &mut Pair, shape: Shape, entity: Entity, packed: &[u8]) {
+    let described = RuntimeType::new(shape).unwrap();
+    let mut column = pair.game.authority_mut().world_mut().packed_mut(&described).unwrap();
+    column.insert(from_flecs(entity), packed).unwrap();
+}
+
+pub(crate) fn packed_text(text: &str) -> Vec<u8> {
+    [&(text.len() as u32).to_le_bytes(), text.as_bytes()].concat()
 }
