@@ -2,35 +2,33 @@
 
 mod link;
 mod poses;
+mod types;
 
-use std::{marker::PhantomData, time::Duration};
+use std::time::Duration;
 
 use link::{Link, Packet};
 use meter::replication::Peer;
 pub use poses::{Narrow, Pose, Wide};
 use revenant::{
-    Authority, Component, Entity, Game, Grid, Owner, OwnerId, OwnerSettings, PredictedByAll,
-    Replicated, Settings, Step, Viewpoint, World, WorldError,
+    Authority, Entity, Game, Owner, OwnerId, OwnerSettings, PredictedByAll, Settings, Step,
+    Viewpoint, World, WorldError,
 };
-use workload::{FPS, Replica, Sim, Spec, View, quantise3};
-
-#[derive(Component, Clone, Copy)]
-struct Health(u16);
-
-#[derive(Component, Clone)]
-struct Label(String);
+pub use types::{Derived, Described, Types};
+use workload::{FPS, Replica, Sim, Spec, View};
 
 /// The workload moves the world from outside, as it does for every peer.
-struct Workload<P>(PhantomData<P>);
+#[derive(Default)]
+struct Workload<T>(T);
 
-impl<P: Pose> Game for Workload<P> {
+impl<T: Types> Game for Workload<T> {
     type Input = u8;
 
-    fn register(world: &mut World) -> Result<(), WorldError> {
-        world.component::<P>().add::<Replicated>()?;
-        world.component::<Health>().add::<Replicated>()?;
-        world.component::<Label>().add::<Replicated>()?;
+    fn register(_: &mut World) -> Result<(), WorldError> {
         Ok(())
+    }
+
+    fn register_more(&self, world: &mut World) -> Result<(), WorldError> {
+        self.0.register(world)
     }
 
     fn step(&self, _: &mut World, _: &Step<'_, Self>) {}
@@ -38,9 +36,10 @@ impl<P: Pose> Game for Workload<P> {
 
 /// With `GRID`, the library's own grid decides who sees what, inside the timing. Without it, the
 /// workload's answer is passed on, as it is to the peers.
-pub struct Revenant<const GRID: bool, P: Pose = Narrow> {
-    authority: Authority<Workload<P>>,
-    owners: Vec<Owner<Workload<P>>>,
+pub struct Revenant<const GRID: bool, T: Types = Derived<Narrow>> {
+    types: T,
+    authority: Authority<Workload<T>>,
+    owners: Vec<Owner<Workload<T>>>,
     ids: Vec<OwnerId>,
     entities: Vec<Entity>,
     now: Duration,
@@ -48,21 +47,20 @@ pub struct Revenant<const GRID: bool, P: Pose = Narrow> {
     spare: Vec<Vec<u8>>,
 }
 
-impl<const GRID: bool, P: Pose> Peer for Revenant<GRID, P> {
+impl<const GRID: bool, T: Types> Peer for Revenant<GRID, T> {
     type Message = Packet;
 
     fn new(spec: &Spec) -> Self {
+        let types = T::default();
         let settings = match spec.sight {
-            Some(radius) if GRID => {
-                let plane = |pose: &P| [pose.position()[0], pose.position()[1]];
-                Settings::default().grid(Grid::new(radius, plane).hysteresis(0.0))
-            }
+            Some(radius) if GRID => Settings::default().grid(types.grid(radius).hysteresis(0.0)),
             sight => Settings::default().visible_by_default(sight.is_none()),
         };
         let seats = revenant::Layout::default().seats(spec.clients.max(1024) as u16);
-        let owner = |_| Owner::new(Workload(PhantomData), OwnerSettings::default()).unwrap();
+        let owner = |_| Owner::new(Workload::default(), OwnerSettings::default()).unwrap();
         let mut this = Self {
-            authority: Authority::new(Workload(PhantomData), settings.layout(seats)).unwrap(),
+            types,
+            authority: Authority::new(Workload::default(), settings.layout(seats)).unwrap(),
             owners: (0..spec.clients).map(owner).collect(),
             ids: Vec::new(),
             entities: Vec::new(),
@@ -98,15 +96,13 @@ impl<const GRID: bool, P: Pose> Peer for Revenant<GRID, P> {
         for id in sim.despawned.clone() {
             world.despawn(self.entities[id as usize]);
         }
-        let moved =
-            sim.moved().iter().map(|&id| (self.entities[id as usize], P::of(sim.state(id))));
-        world.insert_batch(moved).unwrap();
+        let moved = sim.moved().iter().map(|&id| (self.entities[id as usize], sim.state(id)));
+        self.types.set_poses(world, moved);
         for &id in &sim.health_changed {
-            world.get_mut::<Health>(self.entities[id as usize]).unwrap().0 = sim.state(id).health;
+            self.types.set_health(world, self.entities[id as usize], sim.state(id).health);
         }
         for state in sim.spawned.clone().map(|id| sim.state(id)) {
-            let bundle = (P::of(state), Health(state.health), Label(state.label.clone()));
-            self.entities.push(world.spawn(bundle).unwrap());
+            self.entities.push(self.types.spawn(world, state));
         }
         for id in sim.spawned.clone().take_while(|&id| id < sim.spec.predicted) {
             world.insert(self.entities[id as usize], PredictedByAll).unwrap();
@@ -149,13 +145,6 @@ impl<const GRID: bool, P: Pose> Peer for Revenant<GRID, P> {
     }
 
     fn replicas(&mut self, client: usize) -> Vec<Replica> {
-        let entities = self.owners[client].world().read::<(&P, &Health, &Label)>();
-        let replicas = entities.map(|(_, (pose, health, label))| Replica {
-            label: label.0.clone(),
-            position: quantise3(pose.position()),
-            heading: pose.heading(),
-            health: health.0,
-        });
-        replicas.collect()
+        self.types.replicas(self.owners[client].world())
     }
 }

@@ -331,8 +331,15 @@ fn a_module_imports_only_those_above_it() {
 
 #[test]
 fn a_part_of_the_world_imports_only_those_above_it() {
-    let folders =
-        ["world", "world/types", "world/storage", "world/query", "world/entities", "world/history"];
+    let folders = [
+        "world",
+        "world/types",
+        "world/storage",
+        "world/query",
+        "world/entities",
+        "world/history",
+        "world/packed",
+    ];
     assert_in_order("revenant", &folders);
 }
 

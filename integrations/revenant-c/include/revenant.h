@@ -13,7 +13,8 @@
 //           filled. Every value comes with its `sizeof` too.
 // Values.   The strings and lists in a value that the library has filled in are yours: pass the
 //           value to `rv_value_free`. The value is not touched unless the result is `RV_OK`.
-// Threads.  Any thread may use a handle, one at a time. A second gets `RV_ERROR_BUSY`.
+// Threads.  Any thread may use a handle, one at a time. A second gets `RV_ERROR_BUSY`. But those
+//           that a callback is lent work only on its own thread.
 
 #ifndef REVENANT_H
 #define REVENANT_H
@@ -76,7 +77,8 @@ typedef enum rv_result {
     RV_ERROR_UNREGISTERED = -9,
     // The call is not allowed now, or a limit has been reached.
     RV_ERROR_REFUSED = -10,
-    // The Owner's connection has ended. Updating it with a new transport connects again.
+    // The Owner's connection has ended, which only one update says. Updating it with a new transport
+    // takes its seat again. Once it has left, or its `cause` is `RV_CAUSE_SEAT_LOST`, make a new Owner.
     RV_ERROR_DISCONNECTED = -11,
     // Too many commands or messages are waiting. Try again after an update.
     RV_ERROR_BACKLOG = -12,
@@ -253,15 +255,18 @@ typedef struct rv_type_info {
 // What a field holds: `RV_BOOL` and those after it.
 typedef uint32_t rv_kind;
 
-// One member of a struct. Leave at zero what does not apply. `RV_FIELD` fills in the first three.
+// One member of a struct. Leave at zero what does not apply. `RV_FIELD` fills in the first four.
 typedef struct rv_field {
     // The `sizeof` of this struct.
     size_t size;
     // Its name, which is "0", "1" and so on in a Rust tuple struct. If it is null and the only field, the
-    // type is that of the field itself, as for an input that is one `bool`.
+    // type is that of the field itself, as for an input that is one `bool`. It then goes by that
+    // type's Rust name, which it must be given to be added to a game.
     const char *name;
     // Its `offsetof`.
     size_t offset;
+    // Its `sizeof`, which is checked against the rest unless it is zero.
+    size_t member_size;
     // What it holds.
     rv_kind kind;
     // The type, for `RV_NESTED`.
@@ -292,7 +297,8 @@ typedef struct rv_type_desc {
     const char *name;
     // The `sizeof` of a value. A tag has zero, and no fields.
     size_t value_size;
-    // The members that are sent, in the order in which they are.
+    // The members, in the order in which they are sent. The library keeps no other member, and leaves
+    // it as it is in a value that it fills in.
     const struct rv_field *fields;
     // How many there are.
     size_t field_count;
@@ -320,7 +326,8 @@ typedef struct rv_enum_desc {
     const char *name;
     // The `sizeof` of a value: 1, 2, 4 or 8.
     size_t value_size;
-    // Its constants, in the order of a Rust enum's variants.
+    // Its constants, in the order of a Rust enum's variants. In a silent player's input it is the one that
+    // is zero, or else the first.
     const struct rv_constant *constants;
     // How many there are.
     size_t constant_count;
@@ -334,7 +341,7 @@ typedef uint32_t rv_built_in;
 typedef uint32_t rv_owner_id;
 
 // The rules of a game. Any callback may be null. They run inside an update, on its thread, and
-// must not throw or jump out. The handles that they get are good until they return.
+// must not throw or jump out. The handles that they get are good until they return, on that thread alone.
 typedef struct rv_game_desc {
     // The `sizeof` of this struct.
     size_t size;
@@ -387,7 +394,8 @@ typedef struct rv_conditions {
     uint64_t bytes_per_second;
 } rv_conditions;
 
-// A server's settings. Zero gives the default. Times are in seconds, and one below zero means none at all.
+// A server's settings. Zero gives the default. Times are in seconds, and one below zero means no time at
+// all, which a `timeout` cannot be.
 typedef struct rv_authority_settings {
     // The `sizeof` of this struct.
     size_t size;
@@ -452,7 +460,7 @@ typedef struct rv_notice {
     rv_entity former;
     // A frame, or zero.
     uint64_t frame;
-    // All of it in words, for a log. The library owns this, until the next update.
+    // All that is known of it, for a log. The library owns this, until the next update.
     const char *text;
 } rv_notice;
 
@@ -473,7 +481,8 @@ typedef struct rv_event {
 // How a message travels.
 typedef uint32_t rv_delivery;
 
-// A player's settings. Zero gives the default. Times are in seconds, and one below zero means none at all.
+// A player's settings. Zero gives the default. Times are in seconds, and one below zero means no time at
+// all, which a `timeout` cannot be.
 typedef struct rv_owner_settings {
     // The `sizeof` of this struct.
     size_t size;
@@ -635,7 +644,7 @@ typedef struct rv_visible_to {
 // A rotation as four `float`s: x, y, z, w.
 #define RV_QUAT 15
 
-// A `char *` to UTF-8 text. Null stands for "".
+// A `char *` to UTF-8 text. Null stands for "". A zero byte that another language has sent reads as `?`.
 #define RV_STRING 16
 
 // `rv_entity`. A player who may not see that entity gets zero.
@@ -649,6 +658,10 @@ typedef struct rv_visible_to {
 
 // A struct or an enum of the type that `nested` names.
 #define RV_NESTED 20
+
+// A `char` array that holds UTF-8 text and a zero. It is sent as a string whose `max` is one less than
+// the array's size, unless you give a lower one.
+#define RV_CHARS 21
 
 // An `rv_owner_id`: the player whose input drives the entity, and who predicts it.
 #define RV_CONTROLLED_BY 1
@@ -695,7 +708,7 @@ typedef struct rv_visible_to {
 // The value of a Construct: replicated state that belongs to no entity, such as the score.
 #define RV_CONSTRUCT 5
 
-// What one player does in one frame. All zeroes stands in for a silent player.
+// What one player does in one frame, in at most 256 bytes. All zeroes stands in for a silent player.
 #define RV_INPUT 6
 
 // Something that a step reports, for a sound or an effect.
@@ -1220,11 +1233,13 @@ enum rv_result rv_step_seen(const struct rv_step *step,
 #endif  /* REVENANT_H */
 
 #ifndef RV_FIELD
+// These two are for C. In C++, zero the struct and then set its members.
+
 // The `rv_field` for a member of a C struct. Its kind comes first, and then any attributes:
 // `RV_FIELD(Position, x, RV_F32, .precision = 0.01, .flags = RV_LERP)`.
 #define RV_FIELD(Struct, member, ...) \
     {.size = sizeof(rv_field), .name = #member, .offset = offsetof(Struct, member), \
-     .kind = __VA_ARGS__}
+     .member_size = sizeof(((Struct *)0)->member), .kind = __VA_ARGS__}
 
 // The `rv_type_desc` for a C struct and an array of its fields, and then any attributes:
 // `RV_TYPE(Position, fields, .flags = RV_FREQUENT)`.

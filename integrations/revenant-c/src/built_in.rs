@@ -86,7 +86,7 @@ pub unsafe extern "C" fn rv_type_new_built_in(
         let made = Out::new(made, "made")?;
         let unknown = || Failure::argument(format!("{which} is no `rv_built_in`"));
         let BuiltIn { described, native, .. } = BuiltIn::numbered(which).ok_or_else(unknown)?;
-        Ok(made.put(Type::new_handle(described, native)))
+        Ok(made.put(Type::new(described, native).into_handle()))
     })
 }
 
@@ -112,7 +112,7 @@ fn visible_to(restricted: &RuntimeType) -> Outcome<*mut rv_type> {
         (offset_of!(rv_visible_to, rooms), list_of_u32()),
         (offset_of!(rv_visible_to, owners), list_of_u32()),
     ];
-    Ok(Type::new_handle(described, Native::of_struct(fields, size_of::<rv_visible_to>())))
+    Ok(Type::new(described, Native::of_struct(fields, size_of::<rv_visible_to>())).into_handle())
 }
 
 /// Gives the component that says who sees `restricted`. Its value is an `rv_visible_to`.

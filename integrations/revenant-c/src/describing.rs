@@ -48,7 +48,7 @@ pub const RV_VEC3: rv_kind = 13;
 pub const RV_VEC4: rv_kind = 14;
 /// A rotation as four `float`s: x, y, z, w.
 pub const RV_QUAT: rv_kind = 15;
-/// A `char *` to UTF-8 text. Null stands for "".
+/// A `char *` to UTF-8 text. Null stands for "". A zero byte that another language has sent reads as `?`.
 pub const RV_STRING: rv_kind = 16;
 /// `rv_entity`. A player who may not see that entity gets zero.
 pub const RV_ENTITY: rv_kind = 17;
@@ -58,6 +58,9 @@ pub const RV_OWNER_ID: rv_kind = 18;
 pub const RV_BUTTON: rv_kind = 19;
 /// A struct or an enum of the type that `nested` names.
 pub const RV_NESTED: rv_kind = 20;
+/// A `char` array that holds UTF-8 text and a zero. It is sent as a string whose `max` is one less than
+/// the array's size, unless you give a lower one.
+pub const RV_CHARS: rv_kind = 21;
 
 /// A flag of a field: the view glides from one value to the next.
 pub const RV_LERP: u32 = 1;
@@ -77,16 +80,19 @@ pub const RV_FREQUENT: u32 = 16;
 /// `uint32_t`. A value with strings or lists is passed as an `rv_slice` of its bytes.
 pub const RV_PACKED: u32 = 32;
 
-/// One member of a struct. Leave at zero what does not apply. `RV_FIELD` fills in the first three.
+/// One member of a struct. Leave at zero what does not apply. `RV_FIELD` fills in the first four.
 #[repr(C)]
 pub struct rv_field {
     /// The `sizeof` of this struct.
     pub size: usize,
     /// Its name, which is "0", "1" and so on in a Rust tuple struct. If it is null and the only field, the
-    /// type is that of the field itself, as for an input that is one `bool`.
+    /// type is that of the field itself, as for an input that is one `bool`. It then goes by that
+    /// type's Rust name, which it must be given to be added to a game.
     pub name: *const c_char,
     /// Its `offsetof`.
     pub offset: usize,
+    /// Its `sizeof`, which is checked against the rest unless it is zero.
+    pub member_size: usize,
     /// What it holds.
     pub kind: rv_kind,
     /// The type, for `RV_NESTED`.
@@ -118,7 +124,8 @@ pub struct rv_type_desc {
     pub name: *const c_char,
     /// The `sizeof` of a value. A tag has zero, and no fields.
     pub value_size: usize,
-    /// The members that are sent, in the order in which they are.
+    /// The members, in the order in which they are sent. The library keeps no other member, and leaves
+    /// it as it is in a value that it fills in.
     pub fields: *const rv_field,
     /// How many there are.
     pub field_count: usize,
@@ -190,6 +197,16 @@ impl rv_field {
             RV_ENTITY => plain::<Entity>(hints, 8),
             RV_BUTTON => plain::<Button>(hints, 2),
             RV_STRING => (String::shape(hints), Native::String),
+            RV_CHARS => {
+                let room = self.member_size.saturating_sub(1);
+                if room == 0 || self.max > room || self.count > 0 || self.has(RV_LIST) {
+                    return Err(Failure::argument(
+                        "`RV_CHARS` is one array, whose `member_size` is above its `max`",
+                    ));
+                }
+                let max = if self.max == 0 { room } else { self.max };
+                (String::shape(hints.max(max)), Native::Chars(self.member_size))
+            }
             RV_OWNER_ID | RV_NESTED if hints != Hints::NONE => {
                 return Err(Failure::argument(
                     "put attributes on the fields of the type that it holds",
@@ -212,8 +229,21 @@ impl rv_field {
             native = Native::array(native, self.count);
         }
         if self.has(RV_LIST) {
+            // Otherwise a few bytes from the network could ask for much memory.
+            if native.size() > native.described_size().saturating_mul(8).saturating_add(256) {
+                return Err(Failure::argument(
+                    "a list's elements must be mostly described members; use a smaller struct",
+                ));
+            }
             shape = Shape::list(shape, Some(self.max).filter(|&max| max > 0));
             native = Native::List(Box::new(native));
+        }
+        if ![0, native.size()].contains(&self.member_size) {
+            let (given, described) = (self.member_size, native.size());
+            let hint = if self.kind == RV_STRING { "; a `char` array is `RV_CHARS`" } else { "" };
+            return Err(Failure::argument(format!(
+                "it has {given} bytes, and is described as {described}{hint}"
+            )));
         }
         if self.has(RV_SUM) {
             shape = shape.summed();
@@ -242,7 +272,7 @@ impl rv_type_desc {
             ));
         }
         let end = offset.saturating_add(native.size());
-        if end > self.value_size {
+        if end > self.value_size.min(isize::MAX as usize) {
             let size = self.value_size;
             return Err(Failure::argument(format!(
                 "it ends at byte {end}, and `value_size` is {size}"
@@ -311,7 +341,9 @@ pub unsafe extern "C" fn rv_type_new(
         let desc = read_sized(desc, "desc")?;
         let name = text(desc.name, "rv_type_desc.name")?;
         let (described, native) = desc.describe(name).map_err(|failure| failure.within(name))?;
-        Ok(made.put(Type::new_handle(described, native)))
+        let mut ty = Type::new(described, native);
+        ty.is_misnamed = ty.described.name() != name;
+        Ok(made.put(ty.into_handle()))
     })
 }
 
@@ -333,7 +365,8 @@ pub struct rv_enum_desc {
     pub name: *const c_char,
     /// The `sizeof` of a value: 1, 2, 4 or 8.
     pub value_size: usize,
-    /// Its constants, in the order of a Rust enum's variants.
+    /// Its constants, in the order of a Rust enum's variants. In a silent player's input it is the one that
+    /// is zero, or else the first.
     pub constants: *const rv_constant,
     /// How many there are.
     pub constant_count: usize,
@@ -355,8 +388,16 @@ pub unsafe extern "C" fn rv_type_new_enum(
         let constants = read_array(desc.constants, desc.constant_count, "constants")?;
         let names = constants.iter().map(|constant| text(constant.name, "rv_constant.name"));
         let shape = Shape::enumeration(name, names.collect::<Outcome<Vec<&str>>>()?);
-        let values = constants.iter().map(|constant| constant.value).collect();
-        let native = Native::Enum { size: desc.value_size, values };
-        Ok(made.put(Type::new_handle(RuntimeType::new(shape)?, native)))
+        let values: Vec<i64> = constants.iter().map(|constant| constant.value).collect();
+        let bits = 8 * desc.value_size;
+        let fitting = -(1_i128 << (bits - 1))..1 << bits;
+        if let Some(value) = values.iter().find(|&&value| !fitting.contains(&value.into())) {
+            return Err(Failure::argument(format!("{name}: {value} does not fit in {bits} bits")));
+        }
+        let zero = values.iter().position(|&value| value == 0).unwrap_or(0);
+        let described = RuntimeType::new(shape.with_default_variant(zero as u32))?;
+        Ok(made.put(
+            Type::new(described, Native::Enum { size: desc.value_size, values }).into_handle(),
+        ))
     })
 }

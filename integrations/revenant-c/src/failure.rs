@@ -43,7 +43,8 @@ pub enum rv_result {
     RV_ERROR_UNREGISTERED = -9,
     /// The call is not allowed now, or a limit has been reached.
     RV_ERROR_REFUSED = -10,
-    /// The Owner's connection has ended. Updating it with a new transport connects again.
+    /// The Owner's connection has ended, which only one update says. Updating it with a new transport
+    /// takes its seat again. Once it has left, or its `cause` is `RV_CAUSE_SEAT_LOST`, make a new Owner.
     RV_ERROR_DISCONNECTED = -11,
     /// Too many commands or messages are waiting. Try again after an update.
     RV_ERROR_BACKLOG = -12,

@@ -50,7 +50,7 @@ pub(crate) struct Frame<'a> {
 }
 
 /// The rules of a game. Any callback may be null. They run inside an update, on its thread, and
-/// must not throw or jump out. The handles that they get are good until they return.
+/// must not throw or jump out. The handles that they get are good until they return, on that thread alone.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct rv_game_desc {
@@ -95,7 +95,7 @@ pub const RV_CONTROLLER_ONLY: rv_role = 3;
 pub const RV_RESTRICTED: rv_role = 4;
 /// The value of a Construct: replicated state that belongs to no entity, such as the score.
 pub const RV_CONSTRUCT: rv_role = 5;
-/// What one player does in one frame. All zeroes stands in for a silent player.
+/// What one player does in one frame, in at most 256 bytes. All zeroes stands in for a silent player.
 pub const RV_INPUT: rv_role = 6;
 /// Something that a step reports, for a sound or an effect.
 pub const RV_EVENT: rv_role = 7;
@@ -225,6 +225,13 @@ pub extern "C" fn rv_game_add(game: *mut rv_game, of: *const rv_type, role: rv_r
                 .ok_or_else(|| Failure::argument(format!("{role} is no `rv_role`")))?;
             if role == RV_INPUT && game.input.is_some() {
                 return Err(Failure::argument("the game has an input already"));
+            }
+            // Two such types would be one, whatever they were named.
+            if ty.is_misnamed && role != RV_INPUT {
+                let name = ty.described.name();
+                return Err(Failure::argument(format!(
+                    "its one field has no name, so this type is `{name}`; name the field, or give the type that name"
+                )));
             }
             register(trial, &ty.described)?;
             game.types.push((ty.described.clone(), register));

@@ -37,7 +37,7 @@ pub(crate) fn fresh<H>() -> *mut H {
 pub(crate) fn stale<H>() -> Failure {
     let name = name_of::<H>();
     let message = format!(
-        "this is no `{name}`: it has been freed, its callback has returned, or it never was one"
+        "this is no `{name}`: it has been freed, it was lent to a callback that has returned or runs on another thread, or it never was one"
     );
     Failure::new(RV_ERROR_HANDLE, message)
 }

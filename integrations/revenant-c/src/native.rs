@@ -40,6 +40,8 @@ pub(crate) enum Native {
         values: Vec<i64>,
     },
     String,
+    /// A `char` array of this size, which the text's `max` leaves room for a zero in.
+    Chars(usize),
     Array {
         element: Box<Self>,
         length: usize,
@@ -60,6 +62,13 @@ fn take<'a>(packed: &mut &'a [u8], count: usize) -> &'a [u8] {
 
 fn take_count(packed: &mut &[u8]) -> usize {
     u32::from_le_bytes(take(packed, 4).try_into().expect("it took four bytes")) as usize
+}
+
+/// A string with a zero at its end. One inside it would cut it short, so that becomes a `?`.
+fn take_text(packed: &mut &[u8]) -> Vec<u8> {
+    let length = take_count(packed);
+    let text = take(packed, length).iter().map(|&byte| if byte == 0 { b'?' } else { byte });
+    text.chain([0]).collect()
 }
 
 fn put_count(count: usize, packed: &mut Vec<u8>) -> Outcome<()> {
@@ -98,10 +107,26 @@ impl Native {
 
     pub(crate) fn size(&self) -> usize {
         match self {
-            Self::Bytes(size) | Self::Enum { size, .. } | Self::Struct { size, .. } => *size,
+            Self::Bytes(size)
+            | Self::Chars(size)
+            | Self::Enum { size, .. }
+            | Self::Struct { size, .. } => *size,
             Self::String => size_of::<*const c_char>(),
             Self::Array { element, length } => element.size().saturating_mul(*length),
             Self::List(_) | Self::PackedSlice => size_of::<rv_slice>(),
+        }
+    }
+
+    /// How many of its bytes belong to a field.
+    pub(crate) fn described_size(&self) -> usize {
+        match self {
+            Self::Array { element, length } => element.described_size().saturating_mul(*length),
+            Self::Struct { fields, .. } => {
+                fields.iter().map(|(_, field)| field.described_size()).sum()
+            }
+            // An empty text takes one byte on the wire, however large its array.
+            Self::Chars(size) => size_of::<usize>().min(*size),
+            other => other.size(),
         }
     }
 
@@ -120,15 +145,20 @@ impl Native {
                 let given = bytes(value, *size, "value")?;
                 let position =
                     values.iter().position(|known| known.to_le_bytes()[..*size] == *given);
-                let unknown =
-                    || Failure::new(RV_ERROR_VALUE, "an enum holds none of its constants");
-                put_count(position.ok_or_else(unknown)?, packed)?;
+                // No enum has this variant, so the value is refused later, with the path of its field.
+                packed.extend(position.map_or(u32::MAX, |position| position as u32).to_le_bytes());
             }
             Self::String => {
                 let first = value.cast::<*const c_char>().read_unaligned();
                 let text = if first.is_null() { c"" } else { CStr::from_ptr(first) };
                 put_count(text.count_bytes(), packed)?;
                 packed.extend(text.to_bytes());
+            }
+            Self::Chars(size) => {
+                let all = bytes(value, *size, "value")?;
+                let text = all.split(|&byte| byte == 0).next().unwrap_or_default();
+                put_count(text.len(), packed)?;
+                packed.extend(text);
             }
             Self::Array { element, length } => element.pack_each(value, *length, packed)?,
             Self::List(element) => {
@@ -170,10 +200,15 @@ impl Native {
                 copy(&values[take_count(packed)].to_le_bytes()[..*size], value)
             }
             Self::String => {
-                let length = take_count(packed);
-                let text = allocate(length + 1, 1);
-                copy(take(packed, length), text);
-                value.cast::<*mut u8>().write_unaligned(text);
+                let text = take_text(packed);
+                let kept = allocate(text.len(), 1);
+                copy(&text, kept);
+                value.cast::<*mut u8>().write_unaligned(kept);
+            }
+            Self::Chars(size) => {
+                let mut text = take_text(packed);
+                text.resize(*size, 0);
+                copy(&text, value);
             }
             Self::Array { element, length } => element.unpack_each(packed, value, *length),
             Self::List(element) => {
@@ -205,7 +240,7 @@ impl Native {
     /// Frees what [`Native::unpack`] has allocated, and leaves nulls in its place.
     pub(crate) unsafe fn free(&self, value: *mut u8) {
         match self {
-            Self::Bytes(_) | Self::Enum { .. } => {}
+            Self::Bytes(_) | Self::Chars(_) | Self::Enum { .. } => {}
             Self::String => {
                 libc::free(value.cast::<*mut c_void>().read_unaligned());
                 value.write_bytes(0, self.size());

@@ -69,7 +69,7 @@ pub struct rv_notice {
     pub former: rv_entity,
     /// A frame, or zero.
     pub frame: u64,
-    /// All of it in words, for a log. The library owns this, until the next update.
+    /// All that is known of it, for a log. The library owns this, until the next update.
     pub text: *const c_char,
 }
 

@@ -31,7 +31,8 @@ pub(crate) fn delivery_of(delivery: rv_delivery) -> Outcome<Delivery> {
     }
 }
 
-/// A server's settings. Zero gives the default. Times are in seconds, and one below zero means none at all.
+/// A server's settings. Zero gives the default. Times are in seconds, and one below zero means no time at
+/// all, which a `timeout` cannot be.
 #[repr(C)]
 pub struct rv_authority_settings {
     /// The `sizeof` of this struct.
@@ -75,7 +76,7 @@ pub struct rv_authority_settings {
 fn with_time<S>(settings: S, time: f64, name: &str, set: fn(S, Duration) -> S) -> Outcome<S> {
     Ok(match time {
         0.0 => settings,
-        ..0.0 => set(settings, Duration::ZERO),
+        ..0.0 if name != "timeout" => set(settings, Duration::ZERO),
         _ => set(settings, seconds(time, name)?),
     })
 }
@@ -133,7 +134,8 @@ pub(crate) unsafe fn read_authority_settings(
     Ok(settings.grid(if given.grid_3d { grid::<3>(&given)? } else { grid::<2>(&given)? }))
 }
 
-/// A player's settings. Zero gives the default. Times are in seconds, and one below zero means none at all.
+/// A player's settings. Zero gives the default. Times are in seconds, and one below zero means no time at
+/// all, which a `timeout` cannot be.
 #[repr(C)]
 pub struct rv_owner_settings {
     /// The `sizeof` of this struct.

@@ -27,7 +27,10 @@ pub unsafe extern "C" fn rv_world_entity_at(
 ) -> rv_result {
     guard(|| {
         let entity = Out::new(entity, "entity")?;
-        read_world(world, |world| Ok(entity.put_some(world.entity_at(index).map(Entity::to_bits))))
+        read_world(world, |world| {
+            let is_no_type = |found: &Entity| world.component_name(*found).is_none();
+            Ok(entity.put_some(world.entity_at(index).filter(is_no_type).map(Entity::to_bits)))
+        })
     })
 }
 

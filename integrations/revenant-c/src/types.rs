@@ -27,11 +27,17 @@ pub(crate) struct Type {
     pub(crate) described: RuntimeType,
     pub(crate) native: Native,
     name: CString,
+    /// Whether it has one unnamed field, and was given another name than that field's type has.
+    pub(crate) is_misnamed: bool,
 }
 
 impl Type {
-    pub(crate) fn new_handle(described: RuntimeType, native: Native) -> *mut rv_type {
-        handles::insert(Arc::new(Self { name: c_text(described.name()), described, native }))
+    pub(crate) fn new(described: RuntimeType, native: Native) -> Self {
+        Self { name: c_text(described.name()), described, native, is_misnamed: false }
+    }
+
+    pub(crate) fn into_handle(self) -> *mut rv_type {
+        handles::insert(Arc::new(self))
     }
 
     fn check(&self, value: *const c_void, size: usize) -> Outcome<()> {

@@ -64,6 +64,13 @@ impl Shape {
         self
     }
 
+    /// Says which variant an enum has in the input of an Owner who is silent. Default: the first.
+    #[must_use]
+    pub fn with_default_variant(mut self, position: u32) -> Self {
+        self.built_notes.default_variant = position;
+        self
+    }
+
     /// Does to a field what `#[net(was = ..)]` does.
     #[must_use]
     pub fn field_was(mut self, former_name: &str) -> Self {

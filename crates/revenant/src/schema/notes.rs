@@ -31,6 +31,8 @@ pub(super) struct BuiltNotes {
     pub(super) is_summed: bool,
     /// The field's default, packed.
     pub(super) default: Option<Box<[u8]>>,
+    /// The position of an enum's `#[default]` variant.
+    pub(super) default_variant: u32,
     pub(super) field_was: Vec<&'static str>,
     pub(super) type_was: Vec<&'static str>,
 }

@@ -4,8 +4,6 @@
 //! judged by the aim and the picture at its press. So if an earlier input has a press and the newest
 //! has none, the frame gets that earlier one, and the newest waits for the next frame.
 
-use std::any::type_name;
-
 use crate::{
     error::Error,
     schema::{InputType, Net},
@@ -54,7 +52,7 @@ impl<I: Net + Default> Latched<I> {
             input.latch(&self.newest);
         }
         let bytes = encode_input(&input, &mut self.scratch).map_err(WorldError::from)?;
-        Error::check_size(type_name::<I>(), bytes.len(), INPUT_BYTES_MAX)?;
+        Error::check_size(self.input_type.name::<I>(), bytes.len(), INPUT_BYTES_MAX)?;
 
         let mut before = std::mem::replace(&mut self.newest, input);
         self.on_screen = on_screen;

@@ -51,10 +51,10 @@ impl Layout {
                 }
                 with_leaf!(leaf, T => T::read(bytes).encode(*hints, out))
             }
-            Node::Enum { variants } => {
+            Node::Enum { variants, .. } => {
                 let variant = take_count(packed)?;
                 if variant >= *variants as usize {
-                    return Err(mispacked("the enum has no variant of that number"));
+                    return Err(mispacked("the enum holds none of its variants"));
                 }
                 derived::encode_variant(variant, out);
                 Ok(())
@@ -95,7 +95,7 @@ impl Layout {
             Node::Leaf { leaf, hints, .. } => {
                 with_leaf!(leaf, T => append(&T::decode(*hints, input)?, packed));
             }
-            Node::Enum { variants } => {
+            Node::Enum { variants, .. } => {
                 append(&(derived::decode_variant(*variants as usize, input)? as u32), packed);
             }
             Node::String { hints } => {

@@ -1,6 +1,6 @@
 //! The input of a game whose types are described at run time.
 
-use std::any::Any;
+use std::any::{Any, type_name};
 
 use super::{Packed, RuntimeType, coding::mispacked};
 use crate::{
@@ -13,7 +13,7 @@ use crate::{
 /// The [`Game::Input`](crate::Game::Input) of a game that describes its input with
 /// [`World::runtime_input`](crate::World::runtime_input). It holds a [packed](RuntimeType) value.
 ///
-/// The default stands for the value that is all zeroes.
+/// The default stands for the value of zeroes, empty lists and each enum's default variant.
 #[derive(Clone, Debug, Default)]
 pub struct RuntimeInput {
     packed: Packed,
@@ -93,6 +93,10 @@ impl InputType {
         (input as &mut dyn Any).downcast_mut().zip(self.0.as_ref())
     }
 
+    pub(crate) fn name<I: Net>(&self) -> &'static str {
+        self.0.as_ref().map_or(type_name::<I>(), RuntimeType::name)
+    }
+
     pub(crate) fn shape<I: Net>(&self) -> Shape {
         self.0.as_ref().map_or_else(|| I::shape(Hints::NONE), |described| described.shape().clone())
     }
@@ -102,7 +106,7 @@ impl InputType {
     pub(crate) fn idle<I: Net + Default>(&self) -> I {
         let mut input = I::default();
         if let Some((input, described)) = self.described(&mut input) {
-            *input = RuntimeInput { packed: described.zero(), described: Some(described.clone()) };
+            *input = RuntimeInput { packed: described.idle(), described: Some(described.clone()) };
         }
         input
     }
@@ -112,7 +116,7 @@ impl InputType {
     pub(crate) fn adopt<I: Net>(&self, input: &mut I) -> Result<(), ValueError> {
         let Some((input, described)) = self.described(input) else { return Ok(()) };
         if input.packed.is_empty() {
-            input.packed = described.zero();
+            input.packed = described.idle();
         }
         described.check(&input.packed)?;
         input.described = Some(described.clone());

@@ -2,7 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::leaf::{Leaf, Plain, with_leaf};
+use super::{
+    Packed,
+    leaf::{Leaf, Plain, with_leaf},
+};
 use crate::schema::{
     Hints, Net, Precision, Shape, ShapeError, VALUE_BYTES_MAX,
     codec::{DEPTH_MAX, encode_with},
@@ -18,7 +21,7 @@ const PARTS_MAX: usize = 1 << 14;
 #[derive(Debug)]
 pub(super) enum Node {
     Leaf { leaf: Leaf, hints: Hints, is_summed: bool },
-    Enum { variants: u32 },
+    Enum { variants: u32, default: u32 },
     String { hints: Hints },
     Array { element: Box<Layout>, length: usize },
     List { element: Box<Layout>, hints: Hints },
@@ -136,7 +139,13 @@ impl Builder {
                 if variants.is_empty() || variants.iter().any(|(_, fields)| !fields.is_empty()) {
                     return Err(place.refuse("an enum needs variants, none of which has fields"));
                 }
-                Node::Enum { variants: variants.len() as u32 }
+                let default = shape.built_notes.default_variant;
+                if default as usize >= variants.len() {
+                    return Err(
+                        place.refuse(format!("it has no variant {default} to be its default"))
+                    );
+                }
+                Node::Enum { variants: variants.len() as u32, default }
             }
             _ => return Err(place.refuse(format!("`{}` has no packed form", shape.name()))),
         })
@@ -155,6 +164,18 @@ impl Layout {
     pub(in crate::schema) fn of(shape: &Shape) -> Result<Self, ShapeError> {
         let place = Place { path: shape.name(), depth: 0, is_summed: false };
         Builder { parts_left: PARTS_MAX }.layout(shape, place)
+    }
+
+    /// Appends the value of zeroes, `false`s, default variants and empty lists.
+    pub(super) fn append_idle(&self, packed: &mut Packed) {
+        match &self.node {
+            Node::Enum { default, .. } => packed.extend(default.to_le_bytes()),
+            Node::Array { element, length } => {
+                (0..*length).for_each(|_| element.append_idle(packed))
+            }
+            Node::Record(fields) => fields.iter().for_each(|(_, field)| field.append_idle(packed)),
+            _ => packed.resize(packed.len() + self.size_min, 0),
+        }
     }
 
     /// How many bytes at the start of each value are those of `f32`s.

@@ -209,9 +209,11 @@ impl RuntimeType {
         self.0.every
     }
 
-    /// The value of zeroes, `false`s, first variants and empty lists.
-    pub(crate) fn zero(&self) -> Packed {
-        Packed::from_elem(0, self.0.layout.size_min)
+    /// The value of zeroes, `false`s, default variants and empty lists.
+    pub(crate) fn idle(&self) -> Packed {
+        let mut packed = Packed::new();
+        self.0.layout.append_idle(&mut packed);
+        packed
     }
 
     /// See [`encode_into`](super::encode_into).
@@ -261,7 +263,7 @@ impl RuntimeType {
     }
 
     /// Fills a value of the type's size from its lanes.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn dequantise(&self, lanes: &[i32], packed: &mut [u8]) -> Option<()> {
         self.0.lanes.as_ref()?.dequantise(lanes, packed)
     }

@@ -93,6 +93,9 @@ impl PackedColumnMut<'_> {
     /// In `step`, writing the value that is there already counts as no change. So an engine may
     /// copy back whatever its systems might have written.
     pub fn insert(&mut self, entity: Entity, packed: &[u8]) -> Result<(), WorldError> {
+        if self.world.registry.info(self.column).construct && !is_construct(entity.index()) {
+            return Err(WorldError::Undescribed { name: self.described.name(), role: "component" });
+        }
         if !self.takes(entity) {
             return Err(WorldError::NoSuchEntity(entity));
         }
@@ -121,8 +124,7 @@ impl PackedColumnMut<'_> {
         let one_by_one = !info.is_packed()
             || info.construct
             || self.world.position.in_step()
-            || !self.described.takes_any_bytes()
-            || entities.iter().any(|entity| is_construct(entity.index()));
+            || !self.described.takes_any_bytes();
         if one_by_one {
             let value = |position: usize| &values[position * size..][..size];
             return (0..)
@@ -131,7 +133,7 @@ impl PackedColumnMut<'_> {
         }
         let column = self.world.components.any_mut(self.column);
         column
-            .put_packed(&self.world.lives, entities, values, size)
+            .put_packed_batch(&self.world.lives, entities, values, size)
             .map_err(WorldError::NoSuchEntity)
     }
 
@@ -229,9 +231,8 @@ impl World {
     ) -> Result<(), WorldError> {
         let stored = self.components.any_mut(column);
         if self.registry.info(column).is_packed() {
-            return stored
-                .put_packed(&self.lives, &[entity], packed, packed.len())
-                .map_err(WorldError::NoSuchEntity);
+            stored.put_packed(entity.index(), packed);
+            return Ok(());
         }
         let exact = Encoded::of_packed(described, packed, Precision::Exact)?;
         stored.put_bytes(entity.index(), &exact.bytes, Precision::Exact).map_err(|error| {

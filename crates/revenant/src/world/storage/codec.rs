@@ -70,9 +70,9 @@ pub(crate) trait Codec: Clone + Send + Sync + 'static {
         None
     }
 
-    /// The reverse, for bytes that have been checked.
+    /// The reverse, for bytes that have been checked. If the type has a size, more bytes may follow.
     #[inline(always)]
-    fn pack(&self, _packed: &[u8]) -> Option<Self::Value> {
+    fn pack(&self, _bytes: &[u8]) -> Option<Self::Value> {
         None
     }
 }

@@ -13,18 +13,22 @@ use crate::{
     world::types::{Encoded, quads_of},
 };
 
-/// Holds one packed value, and perhaps zeroes after it.
+/// Holds one packed value, and perhaps bytes that mean nothing after it.
 pub(crate) trait Cell: Stored + AsRef<[u8]> {
     fn zeroed(size: usize) -> Self;
 
     fn bytes_mut(&mut self) -> &mut [u8];
 
-    #[inline(always)]
-    fn holding(packed: &[u8]) -> Self {
-        let mut cell = Self::zeroed(packed.len());
-        cell.bytes_mut()[..packed.len()].copy_from_slice(packed);
-        cell
+    /// A cell with the first `size` of these bytes.
+    fn holding(bytes: &[u8], size: usize) -> Self {
+        copy_exactly(&bytes[..size])
     }
+}
+
+fn copy_exactly<C: Cell>(packed: &[u8]) -> C {
+    let mut cell = C::zeroed(packed.len());
+    cell.bytes_mut()[..packed.len()].copy_from_slice(packed);
+    cell
 }
 
 impl<const N: usize> Stored for [u8; N] {
@@ -51,18 +55,9 @@ impl<const N: usize> Cell for [u8; N] {
     }
 
     #[inline(always)]
-    fn holding(packed: &[u8]) -> Self {
-        // Two copies of a known size, which may overlap, are cheaper than a call of `memcpy`.
-        let mut cell = [0; N];
-        let half = N / 2;
-        match packed.len().checked_sub(half) {
-            Some(second) if second <= half => {
-                cell[..half].copy_from_slice(&packed[..half]);
-                cell[second..][..half].copy_from_slice(&packed[second..][..half]);
-            }
-            _ => cell[..packed.len()].copy_from_slice(packed),
-        }
-        cell
+    fn holding(bytes: &[u8], size: usize) -> Self {
+        // A copy of a known size is far cheaper, and in a batch there is nearly always enough to copy.
+        bytes.first_chunk().copied().unwrap_or_else(|| copy_exactly(&bytes[..size]))
     }
 }
 
@@ -166,11 +161,19 @@ impl<C: Cell> Codec for Described<C> {
     #[inline(always)]
     fn quantise_page(&self, values: &[Option<C>; PAGE], mask: u64, quads: &mut [Quad]) {
         quads.fill([0; 4]);
+        let lanes = quads.as_flattened_mut();
+        if mask == !0 {
+            return self.described.quantise(
+                values.iter().flatten().map(C::as_ref),
+                lanes,
+                4 * self.quads,
+            );
+        }
         let present = indexes(0, mask).filter_map(|index| values[offset_of(index)].as_ref());
-        self.described.quantise(present.map(C::as_ref), quads.as_flattened_mut(), 4 * self.quads);
+        self.described.quantise(present.map(C::as_ref), lanes, 4 * self.quads);
     }
 
-    #[inline]
+    #[inline(always)]
     fn dequantise(&self, quads: &[Quad]) -> Option<C> {
         let mut cell = C::zeroed(self.size?);
         self.described.dequantise(quads.as_flattened(), cell.bytes_mut())?;
@@ -182,7 +185,7 @@ impl<C: Cell> Codec for Described<C> {
     }
 
     fn decode(&self, bytes: &[u8], precision: Precision) -> Result<C, DecodeError> {
-        Ok(C::holding(&self.described.decode(bytes, precision)?))
+        Ok(copy_exactly(&self.described.decode(bytes, precision)?))
     }
 
     fn nudge(&self, value: &mut C, from: &C, to: &C, amount: f32) {
@@ -199,7 +202,7 @@ impl<C: Cell> Codec for Described<C> {
     }
 
     #[inline(always)]
-    fn pack(&self, packed: &[u8]) -> Option<C> {
-        Some(C::holding(packed))
+    fn pack(&self, bytes: &[u8]) -> Option<C> {
+        Some(C::holding(bytes, self.size.unwrap_or(bytes.len())))
     }
 }

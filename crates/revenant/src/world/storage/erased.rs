@@ -96,9 +96,10 @@ pub(crate) trait AnyColumn: Any + Send + Sync {
 
     /// A value, if the column keeps its values packed and has one.
     fn packed(&self, index: u32, at: Option<Epoch>) -> Option<&[u8]>;
-    /// Stores checked values of `size` bytes each in such a column. It stops at the first entity that
-    /// is not alive, and returns it.
-    fn put_packed(
+    /// Stores a checked value in such a column.
+    fn put_packed(&mut self, index: u32, packed: &[u8]);
+    /// The same for values of `size` bytes each. It stops at the first id that is no living entity, and returns it.
+    fn put_packed_batch(
         &mut self,
         lives: &Lives,
         entities: &[Entity],
@@ -382,11 +383,18 @@ impl<C: Codec> AnyColumn for Coded<C> {
         self.codec.as_packed(self.column.get_maybe_at(index, at)?)
     }
 
-    fn put_packed(
+    fn put_packed(&mut self, index: u32, packed: &[u8]) {
+        debug_assert!(C::IS_PACKED);
+        if let Some(value) = self.codec.pack(packed) {
+            self.column.put(index, value);
+        }
+    }
+
+    fn put_packed_batch(
         &mut self,
         lives: &Lives,
         entities: &[Entity],
-        mut values: &[u8],
+        values: &[u8],
         size: usize,
     ) -> Result<(), Entity> {
         debug_assert!(C::IS_PACKED && values.len() == entities.len() * size);
@@ -395,21 +403,20 @@ impl<C: Codec> AnyColumn for Coded<C> {
             return Ok(());
         }
         let Self { column, codec } = self;
-        let is_same_page = |a: &Entity, b: &Entity| page_of(a.index()) == page_of(b.index());
-        for run in entities.chunk_by(is_same_page) {
-            let page = page_of(run[0].index());
+        let mut position: usize = 0;
+        while let Some(&first) = entities.get(position) {
+            let page = page_of(first.index());
             let alive = lives.page(page);
-            // A writer needs at least one write.
-            if !alive.has(run[0]) {
-                return Err(run[0]);
+            if is_construct(first.index()) || !alive.has(first) {
+                return Err(first);
             }
             let mut writer = column.page_writer(page);
-            for &entity in run {
-                let packed = values.split_off(..size).filter(|_| alive.has(entity));
-                writer.put(
-                    entity.index(),
-                    packed.and_then(|packed| codec.pack(packed)).ok_or(entity)?,
-                );
+            while let Some(&entity) = entities.get(position)
+                && page_of(entity.index()) == page
+                && alive.has(entity)
+            {
+                writer.put(entity.index(), codec.pack(&values[position * size..]).ok_or(entity)?);
+                position += 1;
             }
         }
         Ok(())
