@@ -38,8 +38,8 @@ function dueTo(name, world) {
 const asFloats = (world) =>
   JSON.parse(JSON.stringify(world), (_, v) => (typeof v === "number" ? Math.fround(v) : v));
 
-test("an Owner on wasm and a native bot play on one Authority, and agree with it", async (t) => {
-  const referee = start(t, "examples/referee");
+async function playAndAgree(t, ...options) {
+  const referee = start(t, "examples/referee", ...options);
   const { page, errors } = await open(t, await servePage(t, "arena-web"));
   await page.getByLabel("Join URL").fill(await referee.printed(/https:\S+/));
   await page.getByLabel("Your name").fill("<b>Wasm</b>");
@@ -60,9 +60,20 @@ test("an Owner on wasm and a native bot play on one Authority, and agree with it
   await until("agreement", async () => isDeepStrictEqual(await held(), expected)).catch(() => {});
   assert.deepEqual(await held(), expected);
   assert.ok(bot_frames > 100 && Object.keys(world).length > 15);
-  assert.deepEqual(errors, []);
+  // The browser reports the attempt that was given up.
+  const isOfUdp = (error) => options.length > 0 && /WebTransport|https:\/\/127/.test(error);
+  assert.deepEqual(
+    errors.filter((error) => !isOfUdp(error)),
+    [],
+  );
   t.diagnostic(`${Object.keys(world).length} entities and Constructs agree`);
-});
+}
+
+test("an Owner on wasm and a native bot play on one Authority, and agree with it", (t) =>
+  playAndAgree(t));
+
+test("where UDP goes unanswered, both fall back on WebSocket and agree", (t) =>
+  playAndAgree(t, "--no-udp"));
 
 test("a wrong join URL is explained on the page", async (t) => {
   const { page } = await open(t, await servePage(t, "arena-web"));

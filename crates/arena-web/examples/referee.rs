@@ -2,11 +2,12 @@
 //!
 //! It prints the join URL. The first line on standard input ends the round. Once that has committed
 //! and the bot agrees with the Authority, it prints the Authority's world as JSON. It stops when
-//! standard input closes.
+//! standard input closes. With `--no-udp`, that URL leads to a UDP port that never answers, and to a WebSocket.
 
 use std::{
     error::Error,
     io,
+    net::UdpSocket,
     sync::mpsc::{self, TryRecvError},
     thread,
     time::{Duration, Instant},
@@ -14,14 +15,20 @@ use std::{
 
 use arena::{Arena, Bot, Round};
 use revenant::{Authority, Owner, OwnerSettings, Settings, Status, disagreement};
-use revenant_quic::{Client, Server};
+use revenant_quic::{Client, Server, WebSocketSettings};
 use serde_json::{Value, json};
 
 /// A browser on a busy machine can stall for a long time.
 const TIMEOUT: Duration = Duration::from_secs(120);
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let mut server = Server::bind("127.0.0.1:0")?;
+    let black_hole = UdpSocket::bind("127.0.0.1:0")?;
+    let mut builder = Server::builder();
+    if std::env::args().any(|argument| argument == "--no-udp") {
+        let websocket = WebSocketSettings::new("127.0.0.1:0").allow_plain();
+        builder = builder.websocket(websocket).public_port(black_hole.local_addr()?.port());
+    }
+    let mut server = builder.bind("127.0.0.1:0")?;
     let mut authority = Authority::new(Arena::default(), Settings::default().timeout(TIMEOUT))?;
     let mut owner = Owner::new(Arena::default(), OwnerSettings::default().timeout(TIMEOUT))?;
     let (mut client, mut bot) = (Client::connect(&server.url())?, Bot::new(1));

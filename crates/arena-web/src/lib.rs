@@ -1,4 +1,4 @@
-//! The arena's Owner in a browser: the same game and the same core, on wasm32 over WebTransport.
+//! The arena's Owner in a browser: the same game and the same core, on wasm32 over WebTransport or WebSocket.
 //!
 //! `page/main.js` owns the loop, the keys and the canvas. `build.sh` builds both into a folder.
 #![cfg(target_family = "wasm")]

@@ -46,7 +46,7 @@ enum Command {
     /// Simulate a recording again, and check its checksums
     Replay(replay::Args),
     /// Run a dedicated Authority
-    Serve(serve::Args),
+    Serve(Box<serve::Args>),
     /// Run seeded fault simulations against the checkers
     Sim(sim::Args),
     /// Join a server with bots
@@ -61,7 +61,7 @@ fn run(command: Option<Command>) -> anyhow::Result<Report> {
         Command::Demo(args) => demo::run(args),
         Command::Play(args) => play::run(args),
         Command::Replay(args) => replay::run(args),
-        Command::Serve(args) => serve::run(args),
+        Command::Serve(args) => serve::run(*args),
         Command::Sim(args) => sim::run(args),
         Command::Bot(args) => bot::run(args),
         Command::Trace(args) => trace::run(args),

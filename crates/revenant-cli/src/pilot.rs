@@ -65,6 +65,10 @@ impl<G: Sample, T: Transport> Pilot<G, T> {
 }
 
 impl<G: Sample, T: Transport> Pilot<G, Rejoin<T>> {
+    pub(crate) fn link(&self) -> &T {
+        self.transport.transport()
+    }
+
     /// Like [`update`](Self::update), but a server that is gone is no failure until the bot leaves.
     pub(crate) fn update_rejoining(&mut self, now: Duration) {
         self.transport.follow(now, &self.owner);

@@ -50,12 +50,29 @@ pub enum Error {
     /// The bytes given as a server's identity are not what a server gave.
     #[error("the server's saved identity cannot be read: {0}")]
     Identity(String),
+    /// The text is no URL that players can reach a WebSocket at.
+    #[error("{url:?} is not a WebSocket URL: {problem}")]
+    #[non_exhaustive]
+    WebSocketUrl {
+        /// The text given.
+        url: String,
+        /// What is wrong with it.
+        problem: &'static str,
+    },
 }
 
 impl Error {
     #[cfg(not(target_family = "wasm"))]
     pub(crate) fn identity(cause: impl ToString) -> Self {
         Self::Identity(cause.to_string())
+    }
+
+    #[cfg(not(target_family = "wasm"))]
+    pub(crate) fn bind(address: SocketAddr, cause: io::Error) -> Self {
+        match cause.kind() {
+            io::ErrorKind::AddrInUse => Self::PortInUse(address),
+            _ => Self::Bind { address, cause },
+        }
     }
 
     pub(crate) fn system(cause: impl ToString) -> Self {

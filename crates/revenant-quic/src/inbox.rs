@@ -69,6 +69,12 @@ impl Inbox {
         !self.opened && self.datagrams.is_empty() && self.stream.is_empty() && self.closed.is_none()
     }
 
+    /// Whether `Closed` is the next to be taken.
+    #[cfg(all(feature = "websocket", not(target_family = "wasm")))]
+    pub(crate) fn has_only_its_close(&self) -> bool {
+        !self.opened && self.datagrams.is_empty() && self.stream.is_empty() && self.closed.is_some()
+    }
+
     /// Whether `Opened` is waiting to be taken.
     #[cfg(not(target_family = "wasm"))]
     pub(crate) fn has_opened(&self) -> bool {

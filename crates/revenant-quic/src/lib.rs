@@ -4,6 +4,9 @@
 //! URL accepts no other. One UDP port serves native clients and browsers; on wasm32 this crate is
 //! only [`Client`], over the browser's WebTransport.
 //!
+//! With the `websocket` feature, a server can also listen on TCP, and a client whom UDP does not reach
+//! falls back on that by itself.
+//!
 //! ```
 //! use revenant::transport::{Incoming, Transport};
 //! use revenant_quic::{Client, Server};
@@ -33,12 +36,17 @@ mod join_url;
 #[cfg(not(target_family = "wasm"))]
 mod native;
 mod protocol;
+mod race;
 #[cfg(not(target_family = "wasm"))]
 mod relay;
+#[cfg(feature = "websocket")]
+mod websocket;
 
 #[cfg(target_family = "wasm")]
 pub use browser::Client;
 pub use error::Error;
+#[cfg(all(feature = "websocket", not(target_family = "wasm")))]
+pub use native::WebSocketSettings;
 #[cfg(not(target_family = "wasm"))]
 pub use native::{Client, ClientBuilder, Server, ServerBuilder};
 #[cfg(not(target_family = "wasm"))]

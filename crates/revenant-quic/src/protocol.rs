@@ -13,6 +13,10 @@ pub(crate) const UNSENT_STREAM_BYTES_MAX: usize = 128 << 10;
 pub(crate) const TIMEOUT_SECONDS: u32 = 5;
 /// The reason that a dropped client gives.
 pub(crate) const CLIENT_LEFT: &str = "the client has left";
+#[cfg(not(target_family = "wasm"))]
+pub(crate) const SERVER_FULL: &str = "the server is full";
+#[cfg(not(target_family = "wasm"))]
+pub(crate) const SERVER_SHUT_DOWN: &str = "the server has shut down";
 /// Fits one packet, and WebTransport's limit of 1,024.
 const REASON_BYTES_MAX: usize = 1000;
 

@@ -164,6 +164,11 @@ impl<T: Transport> Rejoin<T> {
         })
     }
 
+    /// The transport that it is using now.
+    pub fn transport(&self) -> &T {
+        &self.transport
+    }
+
     /// The address of the Authority that it is connected to, or last was.
     pub fn address(&self) -> &str {
         &self.address

@@ -38,6 +38,9 @@ pub(crate) struct Args {
     /// Come back after a restart of the server, and follow the match to its standby
     #[arg(long)]
     rejoin: bool,
+    /// Join as if UDP were blocked, over the server's WebSocket
+    #[arg(long)]
+    no_udp: bool,
 }
 
 struct Bot<G: Sample> {
@@ -64,8 +67,10 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Report> {
 }
 
 fn join_and_play<G: Sample>(args: Args) -> anyhow::Result<Report> {
+    let builder = if args.no_udp { Client::builder().without_udp() } else { Client::builder() };
+    let dial = move |url: &str| builder.clone().connect(url);
     let join = |number: usize| {
-        let pilot = Pilot::<G, _>::new(number, Rejoin::new(&args.url, Client::connect)?)?;
+        let pilot = Pilot::<G, _>::new(number, Rejoin::new(&args.url, dial.clone())?)?;
         anyhow::Ok(Bot { pilot, journey: args.rejoin.then(Journey::default) })
     };
     let mut bots = (0..args.count).map(join).collect::<Result<Vec<_>, _>>()?;
@@ -81,9 +86,12 @@ fn join_and_play<G: Sample>(args: Args) -> anyhow::Result<Report> {
         bail!("{reason}");
     }
     let dropped = pilots.iter().filter(|pilot| pilot.has_played && pilot.failure.is_some()).count();
+    let over_websocket =
+        pilots.iter().filter(|pilot| pilot.has_played && pilot.link().is_over_websocket());
     let stats = || pilots.iter().map(|pilot| pilot.owner.stats());
     let mut report = Report::default()
         .row("connected", "Bots connected", connected)
+        .row("over_websocket", "Bots over WebSocket", over_websocket.count())
         .row("dropped", "Bots dropped", dropped)
         .row("frames", "Frames played", stats().map(|stats| stats.frames).max())
         .row("corrections", "Corrections", stats().map(|stats| stats.corrections).sum::<u64>());

@@ -9,7 +9,7 @@ use std::time::Duration;
 use arena::Arena;
 use outpost::Outpost;
 use revenant::{Authority, Frame, Settings};
-use revenant_quic::Server;
+use revenant_quic::{Server, WebSocketSettings};
 
 use self::{
     saving::Resumed,
@@ -34,6 +34,12 @@ pub(crate) struct Args {
     /// The UDP address to listen on; port 0 picks a free one
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:4433")]
     listen: String,
+    /// Also serve WebSocket on this TCP address, for players whom UDP does not reach
+    #[arg(long, value_name = "ADDR")]
+    websocket: Option<String>,
+    /// The URL of a reverse proxy in front of that address, such as wss://play.example.com/match
+    #[arg(long, value_name = "URL", requires = "websocket")]
+    websocket_url: Option<String>,
     /// The name or IP address to put in the join URL [default: the one listened on]
     #[arg(long, value_name = "HOST")]
     public_host: Option<String>,
@@ -129,6 +135,13 @@ fn bind(args: &Args, resumed: Option<&Resumed>) -> anyhow::Result<Server> {
     let mut builder = Server::builder();
     if let Some(host) = &args.public_host {
         builder = builder.public_host(host);
+    }
+    if let Some(address) = &args.websocket {
+        builder = builder.websocket(match &args.websocket_url {
+            Some(url) => WebSocketSettings::behind_proxy(address, url),
+            // A browser cannot check the server's own certificate.
+            None => WebSocketSettings::new(address).allow_plain(),
+        });
     }
     if let Some(identity) = resumed.and_then(Resumed::identity) {
         builder = builder.identity(identity);

@@ -58,6 +58,8 @@ impl Load {
 pub(super) struct Serving<G: Sample> {
     authority: Authority<G>,
     server: Server,
+    /// The join URL that was printed last.
+    url: String,
     own_code: G::Server,
     witness: Witness,
     autosave: Option<Autosave>,
@@ -77,6 +79,7 @@ impl<G: Sample> Serving<G> {
     ) -> Self {
         Self {
             authority,
+            url: server.url(),
             server,
             own_code: G::Server::default(),
             witness,
@@ -106,6 +109,12 @@ impl<G: Sample> Serving<G> {
         let connected = authority.owners().filter(|&owner| authority.owner_stats(owner).is_some());
         self.load.note(authority.present().since(before), clock.now() - now, connected.count());
 
+        let url = self.server.url();
+        if url != self.url {
+            self.progress
+                .say(format!("the certificate is being renewed, and the join URL is now {url}"));
+            self.url = url;
+        }
         for notice in authority.notices() {
             if let Some(line) = describe(&notice) {
                 self.progress.say(line);

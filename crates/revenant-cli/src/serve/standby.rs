@@ -77,11 +77,20 @@ impl Args {
         is_time_up: impl Fn() -> bool,
     ) -> anyhow::Result<Option<Authority<G>>> {
         let (mut standby, mut link) = self.connect::<G>(settings, server)?;
-        say(server.url());
+        let mut url = server.url();
+        say(&url);
         let clock = Clock::start();
         let mut has_been_ready = false;
         let mut is_replaced = false;
         while !is_time_up() {
+            // Owners learn the URL that the standby joined with, which stops working some days after it changes.
+            if standby.status() == StandbyStatus::Ready && server.url() != url {
+                url = server.url();
+                say(format_args!(
+                    "the certificate is being renewed, and the join URL is now {url}"
+                ));
+                (standby, link) = self.connect(settings, server)?;
+            }
             let before = standby.status();
             match standby.update(clock.now(), &mut link, server) {
                 Ok(StandbyStatus::Chosen) => return Ok(Some(standby.take_over()?)),

@@ -3,10 +3,10 @@
 use std::{
     fs,
     thread::sleep,
-    time::{Duration, Instant},
+    time::{Duration, Instant, UNIX_EPOCH},
 };
 
-use revenant::Save;
+use revenant::{Save, schema::to_bytes};
 use revenant_sim::Rng;
 
 use crate::harness::{Process, file_in, number, rejoining_bots, run, serve, start};
@@ -131,4 +131,23 @@ fn a_new_match_does_not_save_over_another() {
 
     assert!(ended.stderr.contains("is now in"), "{ended:?}");
     assert_eq!(fs::read(format!("{file}.1")).unwrap(), first);
+}
+
+#[test]
+fn a_server_prints_its_join_url_again_when_that_changes() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = file_in(&folder, "match.save");
+    run(&["serve", "--listen", "127.0.0.1:0", "--seconds", "0.1", "--save", &file, "--json"])
+        .json(0);
+    // An identity starts with the time that its certificate has served since. The next one is made after six days.
+    let mut save = Save::read_file(&file).unwrap();
+    let since = to_bytes(&(UNIX_EPOCH.elapsed().unwrap().as_secs() + 8 - 6 * 24 * 3600)).unwrap();
+    let rest = &save.attachment("identity").unwrap()[since.len()..];
+    save.attach("identity", [&since, rest].concat());
+    save.write_file(&file).unwrap();
+
+    let (mut server, first) = serve(&["--resume", &file]);
+    let renewed = server.line_with("the join URL is now");
+
+    assert!(renewed.contains(&format!("{first},")), "{renewed}");
 }

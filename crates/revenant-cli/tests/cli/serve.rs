@@ -31,6 +31,25 @@ fn an_outpost_server_lets_its_own_bots_log_in_and_tells_the_arenas_why_not() {
 }
 
 #[test]
+fn bots_with_and_without_udp_play_in_one_match() {
+    let (_server, url) = serve(&["--websocket", "127.0.0.1:0"]);
+
+    let blocked = start(&["bot", &url, "--no-udp", "--count", "2", "--seconds", "2", "--json"]);
+    let free = run(&["bot", url.split('&').next().unwrap(), "--seconds", "1", "--json"]).json(0);
+    let blocked = blocked.wait().json(0);
+
+    assert_eq!((number(&blocked, "connected"), number(&blocked, "over_websocket")), (2.0, 2.0));
+    assert_eq!((number(&free, "connected"), number(&free, "over_websocket")), (1.0, 0.0));
+}
+
+#[test]
+fn a_bot_without_udp_is_told_that_the_server_has_no_websocket() {
+    let (_server, url) = serve(&[]);
+
+    run(&["bot", &url, "--no-udp"]).assert_refused("names no WebSocket");
+}
+
+#[test]
 fn a_server_stops_when_its_time_is_up() {
     let served = run(&["serve", "--listen", "127.0.0.1:0", "--seconds", "0.5", "--json"]).json(0);
 

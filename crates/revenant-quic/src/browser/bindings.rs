@@ -2,6 +2,8 @@
 //!
 //! `web-sys` has them too, but only behind a compiler flag that every user would have to pass.
 
+use std::time::Duration;
+
 use js_sys::{Object, Promise, Uint8Array};
 use wasm_bindgen::prelude::*;
 
@@ -47,8 +49,16 @@ extern "C" {
     #[wasm_bindgen(method)]
     pub(super) fn write(this: &Writer, chunk: &Uint8Array) -> Promise;
 
+    #[wasm_bindgen(js_namespace = performance, js_name = now)]
+    fn milliseconds_now() -> f64;
+
     #[wasm_bindgen(js_name = setTimeout)]
     pub(super) fn set_timeout(callback: &JsValue, milliseconds: u32);
+}
+
+/// The time since the page was loaded.
+pub(super) fn now() -> Duration {
+    Duration::from_secs_f64(milliseconds_now() / 1000.0)
 }
 
 /// A plain object with these properties.

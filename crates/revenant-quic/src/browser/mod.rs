@@ -1,125 +1,70 @@
-//! The client in a browser, over its WebTransport.
+//! The client in a browser, over its WebTransport or else its WebSocket.
 
 mod bindings;
 mod session;
+#[cfg(feature = "websocket")]
+mod websocket;
+mod webtransport;
 
 use std::fmt;
-use std::rc::Rc;
 
-use js_sys::{Array, Promise, Uint8Array};
 use revenant::transport::{Cause, Incoming, LinkId, Transport};
-use wasm_bindgen_futures::{JsFuture, spawn_local};
 
 use crate::Error;
 use crate::ending::Ending;
-use crate::inbox::Lent;
 use crate::join_url::JoinUrl;
-use crate::protocol::{CLIENT_LEFT, DATAGRAM_BYTES_MAX, UNSENT_STREAM_BYTES_MAX};
-use bindings::WebTransport;
-use session::{OUTGOING_DATAGRAMS_MAX, Session, State};
+use crate::race::{Race, Way, delegate_to_race};
 
-const LINK: LinkId = LinkId::new(0);
-
-/// An Owner's transport: one link to a server, over the browser's WebTransport.
+/// An Owner's transport: one link to a server, over the browser's WebTransport. With the `websocket`
+/// feature it falls back on the WebSocket that the join URL names.
 ///
 /// Data moves only while the page's event loop runs, so drive it from a timer or an animation
 /// frame. Dropping a client tells the server.
 pub struct Client {
-    session: Rc<Session>,
-    lent: Lent,
+    race: Race<Box<dyn Transport>>,
 }
 
 impl Client {
     /// Starts connecting to a server's join URL, and returns at once.
     ///
-    /// `receive` then reports `Opened`, or `Closed` with the cause: within five seconds if no
-    /// server answers. The server's certificate must match the URL's hash, or, if the URL has
+    /// `receive` then reports `Opened`, or `Closed` with the cause: within five seconds of the last try if
+    /// no server answers. The server's certificate must match the URL's hash, or, if the URL has
     /// none, be one that the browser trusts.
     pub fn connect(url: &str) -> Result<Self, Error> {
         let url = JoinUrl::parse(url)?;
-        let options = bindings::object([("congestionControl", "low-latency".into())]);
-        if !url.hashes.is_empty() {
-            let hashes = url.hashes.iter().map(|hash| {
-                let value = Uint8Array::from(&hash[..]);
-                bindings::object([("algorithm", "sha-256".into()), ("value", value.into())])
-            });
-            bindings::set(&options, "serverCertificateHashes", &hashes.collect::<Array>());
+        let mut race: Race<Box<dyn Transport>> = Race::new();
+        #[cfg(feature = "websocket")]
+        let fallback = websocket::url_in(&url);
+        #[cfg(not(feature = "websocket"))]
+        let fallback: Option<String> = None;
+        match webtransport::Link::connect(&url) {
+            Ok(link) => race.add_started(Way::Quic, Box::new(link), bindings::now()),
+            Err(error) if fallback.is_none() => return Err(error),
+            Err(error) => {
+                race.add(Way::Quic, move || Err(Ending::new(Cause::Unreachable, error.to_string())))
+            }
         }
-        let server = url.authority();
-        let transport =
-            WebTransport::new(&format!("https://{server}/"), &options).map_err(|error| {
-                Error::system(format!(
-                    "it needs a browser with WebTransport and a page on https or loopback ({})",
-                    bindings::message(&error)
-                ))
-            })?;
-        Ok(Self { session: Session::start(transport, server), lent: Lent::default() })
+        #[cfg(feature = "websocket")]
+        if let Some(url) = fallback {
+            race.add(Way::WebSocket, || Ok(Box::new(websocket::Link::connect(url)?)));
+        }
+        race.start_due(bindings::now());
+        Ok(Self { race })
     }
 
-    /// Gives back the room that a write held, once the browser has taken it.
-    fn when_taken(&self, write: Promise, release: impl FnOnce(&mut State) + 'static) {
-        let session = Rc::clone(&self.session);
-        spawn_local(async move {
-            _ = JsFuture::from(write).await;
-            session.deliver(release);
-        });
+    /// Whether the link has opened over WebSocket, and not over WebTransport.
+    #[cfg(feature = "websocket")]
+    pub fn is_over_websocket(&self) -> bool {
+        self.race.winner() == Some(Way::WebSocket)
     }
 }
 
 impl Transport for Client {
     fn receive(&mut self) -> Option<(LinkId, Incoming<'_>)> {
-        Some((LINK, self.session.state.borrow_mut().inbox.pop(&mut self.lent)?))
+        self.race.receive(bindings::now)
     }
 
-    fn send_datagram(&mut self, link: LinkId, bytes: &[u8]) {
-        let fits = bytes.len() <= DATAGRAM_BYTES_MAX && self.datagram_room(link) > 0;
-        let state = &mut *self.session.state.borrow_mut();
-        if let Some(writers) = state.writers.as_ref().filter(|_| fits) {
-            state.unsent_datagrams += 1;
-            let write = writers.datagrams.write(&bytes.into());
-            self.when_taken(write, |state| state.unsent_datagrams -= 1);
-        }
-    }
-
-    fn send_stream(&mut self, link: LinkId, bytes: &[u8]) -> usize {
-        let state = &mut *self.session.state.borrow_mut();
-        let taken = bytes.len().min(UNSENT_STREAM_BYTES_MAX - state.unsent_stream_bytes);
-        let Some(writers) = state.writers.as_ref().filter(|_| link == LINK && taken > 0) else {
-            return 0;
-        };
-        state.unsent_stream_bytes += taken;
-        let write = writers.stream.write(&bytes[..taken].into());
-        self.when_taken(write, move |state| state.unsent_stream_bytes -= taken);
-        taken
-    }
-
-    fn close(&mut self, link: LinkId, reason: &str) {
-        if link == LINK {
-            self.session.close(&Ending::by_user(reason));
-        }
-    }
-
-    fn datagram_bytes_max(&self, _: LinkId) -> usize {
-        DATAGRAM_BYTES_MAX
-    }
-
-    fn datagram_room(&self, link: LinkId) -> usize {
-        let state = self.session.state.borrow();
-        if link != LINK || state.writers.is_none() {
-            return 0;
-        }
-        (OUTGOING_DATAGRAMS_MAX - state.unsent_datagrams) * DATAGRAM_BYTES_MAX
-    }
-
-    fn close_cause(&self, link: LinkId) -> Option<Cause> {
-        self.lent.close_cause().filter(|_| link == LINK)
-    }
-}
-
-impl Drop for Client {
-    fn drop(&mut self) {
-        self.session.close(&Ending::new(Cause::Closed, CLIENT_LEFT));
-    }
+    delegate_to_race!();
 }
 
 impl fmt::Debug for Client {

@@ -2,6 +2,7 @@
 
 use std::net::SocketAddr;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use quinn_proto::ConnectionHandle;
 use revenant::transport::LinkId;
@@ -21,6 +22,24 @@ impl Limits {
     pub(super) const ONE_LINK: Self = Self { connections: 1, handshakes: 1 };
 }
 
+/// The links that a server has room for, over QUIC and WebSocket together.
+pub(super) struct Places(AtomicUsize);
+
+impl Places {
+    /// Takes one, if one is free.
+    pub(super) fn take(&self) -> bool {
+        self.0.fetch_update(Relaxed, Relaxed, |free| free.checked_sub(1)).is_ok()
+    }
+
+    pub(super) fn give_back(&self) {
+        self.0.fetch_add(1, Relaxed);
+    }
+
+    fn are_all_taken(&self) -> bool {
+        self.0.load(Relaxed) == 0
+    }
+}
+
 /// What to do with a connection's first packet.
 #[derive(Debug, PartialEq, Eq)]
 pub(super) enum Verdict {
@@ -35,13 +54,21 @@ pub(super) enum Verdict {
 pub(crate) struct Admission {
     ready: Arc<ReadyLinks>,
     limits: Limits,
+    places: Arc<Places>,
+    /// How many of them this endpoint has taken.
     open: usize,
     links_made: u64,
 }
 
 impl Admission {
     pub(super) fn new(ready: Arc<ReadyLinks>, limits: Limits) -> Self {
-        Self { ready, limits, open: 0, links_made: 0 }
+        let places = Arc::new(Places(AtomicUsize::new(limits.connections)));
+        Self { ready, limits, places, open: 0, links_made: 0 }
+    }
+
+    #[cfg(feature = "websocket")]
+    pub(super) fn places(&self) -> Arc<Places> {
+        Arc::clone(&self.places)
     }
 
     pub(super) fn ready(&self) -> &ReadyLinks {
@@ -70,7 +97,7 @@ impl Admission {
         peer: SocketAddr,
         prefix: &'static [u8],
     ) -> Option<Arc<LinkQueues>> {
-        if self.is_full() {
+        if self.is_full() || !self.places.take() {
             return None;
         }
         // A socket for both families gives an IPv4 peer a mapped address, which a ban list would not match.
@@ -86,13 +113,14 @@ impl Admission {
     pub(super) fn leave(&mut self, queues: &Arc<LinkQueues>, ending: Ending) {
         debug_assert!(self.open > 0, "only an admitted link leaves, and only once");
         self.open -= 1;
+        self.places.give_back();
         self.ready.deliver(queues, |inbox| inbox.close(ending));
     }
 
     fn is_full(&self) -> bool {
         // Links that came and went still hold their queues until the user's loop looks.
         let unread = self.ready.count();
-        self.open >= self.limits.connections || unread / 2 > self.limits.connections
+        self.places.are_all_taken() || unread / 2 > self.limits.connections
     }
 }
 

@@ -23,6 +23,12 @@ mod network;
 
 mod transport;
 
+#[cfg(feature = "websocket")]
+mod websocket;
+
+#[cfg(feature = "websocket")]
+mod listeners;
+
 mod client;
 
 mod server;
@@ -32,3 +38,5 @@ pub use client::{Client, ClientBuilder};
 pub(crate) use link::read_pieces;
 pub use server::{Server, ServerBuilder};
 pub(crate) use sync::lock;
+#[cfg(feature = "websocket")]
+pub use websocket::WebSocketSettings;

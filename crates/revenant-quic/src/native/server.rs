@@ -1,9 +1,9 @@
 //! The Authority's end: setting up a listening socket.
 
+use std::fmt;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs};
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::{fmt, io};
 
 use revenant::transport::{Cause, Incoming, LinkId, Transport};
 
@@ -12,18 +12,27 @@ use super::network::{Endpoint, NetworkThread};
 use super::socket::{Socket, resolve};
 use super::tls::{Certificates, Identity};
 use super::transport::{QueuedTransport, delegate_transport};
+#[cfg(feature = "websocket")]
+use super::{
+    listeners::Listeners,
+    websocket::{Listener, WebSocketSettings},
+};
 use crate::Error;
 use crate::join_url::{JoinUrl, is_host};
 
-/// An Authority's transport: one UDP port for native clients and browsers.
+#[cfg(not(feature = "websocket"))]
+type Listeners = QueuedTransport;
+
+/// An Authority's transport: one UDP port for native clients and browsers, and with the `websocket`
+/// feature perhaps a TCP one.
 ///
 /// A thread of its own keeps the links alive. Dropping the server tells every client, and frees
 /// the port before it returns.
 pub struct Server {
-    transport: QueuedTransport,
+    transport: Listeners,
     address: SocketAddr,
-    host: String,
-    public_port: u16,
+    /// Without its hashes, which change.
+    url: JoinUrl,
     certificates: Arc<Certificates>,
 }
 
@@ -40,6 +49,8 @@ impl Server {
             identity: None,
             public_host: None,
             public_port: None,
+            #[cfg(feature = "websocket")]
+            websocket: None,
             limits: Limits { connections: 1024, handshakes: 256 },
         }
     }
@@ -49,8 +60,7 @@ impl Server {
     /// With the server's own certificate it carries the hash, and works for at least six days. Ask
     /// again rather than keep it. It lasts through a restart only with the [identity](Self::identity).
     pub fn url(&self) -> String {
-        let hashes = self.certificates.hashes();
-        JoinUrl { host: self.host.clone(), port: self.public_port, hashes }.to_string()
+        JoinUrl { hashes: self.certificates.hashes(), ..self.url.clone() }.to_string()
     }
 
     /// The server's own certificate and its private key, for [`ServerBuilder::identity`]. A server with
@@ -64,6 +74,18 @@ impl Server {
     /// The address that the server listens on.
     pub fn local_addr(&self) -> SocketAddr {
         self.address
+    }
+
+    /// The address that the server listens for WebSocket on, if it does.
+    #[cfg(feature = "websocket")]
+    pub fn websocket_addr(&self) -> Option<SocketAddr> {
+        self.transport.websocket_address()
+    }
+
+    /// Reads the [files](ServerBuilder::certificate_pem_files) of a real certificate again now, as the
+    /// server does by itself once a minute. Open links go on. After an error the old certificate stays.
+    pub fn reload_certificate(&self) -> Result<(), Error> {
+        self.certificates.reload()
     }
 }
 
@@ -83,12 +105,14 @@ pub struct ServerBuilder {
     identity: Option<Identity>,
     public_host: Option<String>,
     public_port: Option<u16>,
+    #[cfg(feature = "websocket")]
+    websocket: Option<WebSocketSettings>,
     limits: Limits,
 }
 
 impl ServerBuilder {
     /// Uses a real certificate: its chain, leaf first, and its private key. The URL then carries no
-    /// hash, and clients verify its host against their roots.
+    /// hash, and clients verify its host against their roots. To renew it, replace the files.
     pub fn certificate_pem_files(self, chain: impl Into<PathBuf>, key: impl Into<PathBuf>) -> Self {
         Self { pem_files: Some((chain.into(), key.into())), ..self }
     }
@@ -108,6 +132,12 @@ impl ServerBuilder {
     /// The port in the URL, where a router or container maps it to the one listened on.
     pub fn public_port(self, port: u16) -> Self {
         Self { public_port: Some(port), ..self }
+    }
+
+    /// Also listens for WebSocket, for players whom UDP does not reach. The join URL says so.
+    #[cfg(feature = "websocket")]
+    pub fn websocket(self, settings: WebSocketSettings) -> Self {
+        Self { websocket: Some(settings), ..self }
     }
 
     /// How many links may be open. Further clients are told that the server is full. The default
@@ -137,21 +167,33 @@ impl ServerBuilder {
         let config = Arc::clone(&certificates).into_server_config()?;
 
         let address = resolve(address).map_err(Error::Address)?;
-        let socket = Socket::bind(address).map_err(|cause| match cause.kind() {
-            io::ErrorKind::AddrInUse => Error::PortInUse(address),
-            _ => Error::Bind { address, cause },
-        })?;
+        let socket = Socket::bind(address).map_err(|cause| Error::bind(address, cause))?;
         let address = socket.local_addr().map_err(Error::system)?;
+        let host = self.public_host.unwrap_or_else(|| reachable(address.ip()).to_string());
+        let url = JoinUrl::new(&host, self.public_port.unwrap_or(address.port()));
 
         let thread = NetworkThread::spawn("revenant-server").map_err(Error::system)?;
         let transport = QueuedTransport::new(thread);
-        let starter = transport.starter();
-        let admission = Admission::new(starter.ready(), self.limits);
-        starter.start(Endpoint::server(socket, config, admission));
+        let admission = Admission::new(transport.ready(), self.limits);
+        #[cfg(feature = "websocket")]
+        let places = admission.places();
+        transport.start(Endpoint::server(socket, config, admission));
 
-        let host = self.public_host.unwrap_or_else(|| reachable(address.ip()).to_string());
-        let public_port = self.public_port.unwrap_or(address.port());
-        Ok(Server { transport, address, host, public_port, certificates })
+        #[cfg(feature = "websocket")]
+        let (transport, url) = {
+            let mut url = url;
+            let listen = |settings: WebSocketSettings| {
+                Listener::bind(
+                    &settings,
+                    Arc::clone(&certificates),
+                    places,
+                    self.limits.handshakes,
+                    &mut url,
+                )
+            };
+            (Listeners::new(transport, self.websocket.map(listen).transpose()?), url)
+        };
+        Ok(Server { transport, address, url, certificates })
     }
 }
 

@@ -1,12 +1,13 @@
 //! A non-blocking UDP socket that reads and writes in batches where the system can.
 
 use std::io::{self, IoSliceMut};
-use std::net::{SocketAddr, ToSocketAddrs};
+use std::net::{Ipv6Addr, SocketAddr, ToSocketAddrs};
 
 use mio::net::UdpSocket;
 use mio::{Interest, Registry, Token};
 use quinn_proto::Transmit;
 use quinn_udp::{RecvMeta, UdpSocketState};
+use socket2::{Domain, Type};
 use tracing::debug;
 
 const BATCH: usize = if quinn_udp::BATCH_SIZE < 16 { quinn_udp::BATCH_SIZE } else { 16 };
@@ -17,10 +18,52 @@ const PACKET_BYTES_MAX: usize = 1500;
 /// Every client's packets arrive together once a frame. The system may grant less.
 const SYSTEM_BUFFER_BYTES: usize = 4 << 20;
 
-/// One address for a name. IPv4 comes first, so that both ends mean the same by `localhost`.
+/// How many addresses of one name are tried.
+const ADDRESSES_MAX: usize = 8;
+
+/// The addresses of a name, of which there is at least one. The two families take turns. IPv4 comes
+/// first, so that both ends mean the same by `localhost`.
+pub(super) fn resolve_all(name: impl ToSocketAddrs) -> io::Result<Vec<SocketAddr>> {
+    let mut found: Vec<SocketAddr> = Vec::new();
+    for address in name.to_socket_addrs()? {
+        if !found.contains(&address) {
+            found.push(address);
+        }
+    }
+    let (v6, v4): (Vec<_>, Vec<_>) = found.into_iter().partition(SocketAddr::is_ipv6);
+    let turns = (0..ADDRESSES_MAX).flat_map(|turn| [v4.get(turn), v6.get(turn)]);
+    let addresses: Vec<SocketAddr> = turns.flatten().copied().take(ADDRESSES_MAX).collect();
+    if addresses.is_empty() {
+        return Err(io::Error::other("the name has no address"));
+    }
+    Ok(addresses)
+}
+
+/// The one address of a name to listen on.
 pub(super) fn resolve(name: impl ToSocketAddrs) -> io::Result<SocketAddr> {
-    let best = name.to_socket_addrs()?.min_by_key(SocketAddr::is_ipv6);
-    best.ok_or_else(|| io::Error::other("the name has no address"))
+    Ok(resolve_all(name)?[0])
+}
+
+/// A socket that does not block. On `[::]` it takes IPv4 too, whatever the system's default.
+fn open(address: SocketAddr, kind: Type) -> io::Result<socket2::Socket> {
+    let socket = socket2::Socket::new(Domain::for_address(address), kind, None)?;
+    socket.set_nonblocking(true)?;
+    if address.ip() == Ipv6Addr::UNSPECIFIED
+        && let Err(error) = socket.set_only_v6(false)
+    {
+        debug!(%error, "the socket takes only IPv6");
+    }
+    Ok(socket)
+}
+
+#[cfg(feature = "websocket")]
+pub(super) fn listen_tcp(address: SocketAddr) -> io::Result<std::net::TcpListener> {
+    let socket = open(address, Type::STREAM)?;
+    // A restarted server gets its port at once. On Windows it does anyway, and this would let others take it.
+    socket.set_reuse_address(!cfg!(windows))?;
+    socket.bind(&address.into())?;
+    socket.listen(1024)?;
+    Ok(socket.into())
 }
 
 /// Space for one batch of reads, which all the sockets of a thread share.
@@ -39,7 +82,9 @@ pub(crate) struct Socket {
 
 impl Socket {
     pub(super) fn bind(address: SocketAddr) -> io::Result<Self> {
-        let udp = UdpSocket::bind(address)?;
+        let socket = open(address, Type::DGRAM)?;
+        socket.bind(&address.into())?;
+        let udp = UdpSocket::from_std(socket.into());
         let state = UdpSocketState::new((&udp).into())?;
         if let Err(error) = state.set_recv_buffer_size((&udp).into(), SYSTEM_BUFFER_BYTES) {
             debug!(%error, "the socket keeps the system's default receive buffer");

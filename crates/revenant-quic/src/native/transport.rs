@@ -15,7 +15,6 @@ use tracing::warn;
 
 use super::network::{Command, Endpoint, NetworkThread};
 use super::queues::{LinkQueues, ReadyLinks};
-use crate::ending::Ending;
 use crate::inbox::{Inbox, Lent};
 use crate::protocol::{DATAGRAM_BYTES_MAX, tidy_reason};
 
@@ -42,28 +41,6 @@ pub(super) struct QueuedTransport {
     unflushed: Vec<ConnectionHandle>,
 }
 
-/// Gives a transport its endpoint, which a client makes on another thread if that may block.
-pub(super) struct Starter {
-    thread: Arc<NetworkThread>,
-    token: Token,
-    ready: Arc<ReadyLinks>,
-}
-
-impl Starter {
-    /// Where the endpoint lists the links that have something for the user.
-    pub(super) fn ready(&self) -> Arc<ReadyLinks> {
-        Arc::clone(&self.ready)
-    }
-
-    pub(super) fn start(self, endpoint: Box<Endpoint>) {
-        self.thread.send([Command::Add(self.token, endpoint)]);
-    }
-
-    pub(super) fn fail(self, ending: Ending) {
-        self.ready.report_failure(ending);
-    }
-}
-
 impl QueuedTransport {
     pub(super) fn new(thread: Arc<NetworkThread>) -> Self {
         Self {
@@ -81,12 +58,13 @@ impl QueuedTransport {
         }
     }
 
-    pub(super) fn starter(&self) -> Starter {
-        Starter {
-            thread: Arc::clone(&self.thread),
-            token: self.token,
-            ready: Arc::clone(&self.ready),
-        }
+    /// Where the endpoint lists the links that have something for the user.
+    pub(super) fn ready(&self) -> Arc<ReadyLinks> {
+        Arc::clone(&self.ready)
+    }
+
+    pub(super) fn start(&self, endpoint: Box<Endpoint>) {
+        self.thread.send([Command::Add(self.token, endpoint)]);
     }
 
     /// Swaps the emptied inbox for a link's.
@@ -175,7 +153,6 @@ impl Drop for QueuedTransport {
     /// Waits for the closes to be sent, because the process may be about to exit.
     fn drop(&mut self) {
         let (gone, wait) = mpsc::channel();
-        self.ready.abandon();
         self.thread.send([Command::Remove(self.token, gone)]);
         // Nothing is ever sent: the thread drops `gone` when it is done.
         if wait.recv_timeout(CLOSE_WAIT) == Err(mpsc::RecvTimeoutError::Timeout) {

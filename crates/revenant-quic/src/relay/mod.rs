@@ -70,7 +70,8 @@ impl Relay {
         seed: u64,
     ) -> io::Result<Self> {
         let front = UdpSocket::bind((server.ip(), 0).into())?;
-        let url = JoinUrl { port: front.local_addr()?.port(), ..url };
+        let url =
+            JoinUrl { hashes: url.hashes, ..JoinUrl::new(&url.host, front.local_addr()?.port()) };
         let poll = Poll::new()?;
         let waker = Waker::new(poll.registry(), forwarder::WAKER)?;
         let controls = Arc::new(Mutex::new(Controls { impairment, ..Controls::default() }));

@@ -3,10 +3,11 @@
 use std::fs;
 use std::path::PathBuf;
 
+use revenant::transport::Transport;
 use revenant_quic::{Client, Server};
 use tempfile::TempDir;
 
-use crate::harness::{LOOPBACK, assert_says, outcome};
+use crate::harness::{LOOPBACK, assert_says, closed, outcome};
 
 /// A self-signed certificate for `localhost`, in files.
 struct Pem {
@@ -61,6 +62,26 @@ fn a_real_certificate_is_verified_against_the_given_roots_and_the_host() {
     outcome(&mut pem.client(&server)).unwrap();
     assert_says(outcome(&mut Pem::new().client(&server)).unwrap_err(), "is not trusted");
     assert_says(outcome(&mut pem.client(&misnamed)).unwrap_err(), "not valid for name");
+}
+
+#[test]
+fn a_real_certificate_is_renewed_while_links_stay_open() {
+    let (pem, renewed, old) = (Pem::new(), Pem::new(), Pem::new());
+    fs::copy(&pem.chain, &old.chain).unwrap();
+    let mut server = pem.serve_as("localhost");
+    let mut early = pem.client(&server);
+    let (link, _) = (outcome(&mut server).unwrap(), outcome(&mut early).unwrap());
+
+    fs::copy(&renewed.chain, &pem.chain).unwrap();
+    assert_says(server.reload_certificate().unwrap_err(), "does not go with");
+    outcome(&mut old.client(&server)).unwrap();
+    fs::copy(&renewed.key, &pem.key).unwrap();
+    server.reload_certificate().unwrap();
+
+    outcome(&mut renewed.client(&server)).unwrap();
+    assert_says(outcome(&mut old.client(&server)).unwrap_err(), "is not trusted");
+    server.close(link, "still here");
+    assert_eq!(closed(&mut early), "still here");
 }
 
 #[test]

@@ -10,4 +10,6 @@ mod harness;
 mod joining;
 mod large_state;
 mod limits;
+#[cfg(feature = "websocket")]
+mod websocket;
 mod webtransport;

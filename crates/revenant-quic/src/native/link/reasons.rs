@@ -6,7 +6,9 @@ use rustls::AlertDescription;
 
 use crate::ending::Ending;
 use crate::join_url::JoinUrl;
-use crate::protocol::{CLIENT_LEFT, TIMEOUT_SECONDS, no_answer, tidy_reason};
+use crate::protocol::{
+    CLIENT_LEFT, SERVER_FULL, SERVER_SHUT_DOWN, TIMEOUT_SECONDS, no_answer, tidy_reason,
+};
 
 /// A client's attempt to connect, while its link has yet to open.
 #[derive(Clone, Copy)]
@@ -37,11 +39,11 @@ impl Answer {
 }
 
 pub(super) fn full() -> Ending {
-    Ending::new(Cause::Full, "the server is full")
+    Ending::new(Cause::Full, SERVER_FULL)
 }
 
 pub(super) fn shut_down(side: Side) -> Ending {
-    let reason = if side.is_server() { "the server has shut down" } else { CLIENT_LEFT };
+    let reason = if side.is_server() { SERVER_SHUT_DOWN } else { CLIENT_LEFT };
     Ending::new(Cause::Closed, reason)
 }
 
@@ -130,7 +132,7 @@ fn untrusted(url: &JoinUrl, detail: &str) -> String {
     } else {
         format!(
             "the certificate of {server} does not match the hash in the join URL: ask for the \
-             current URL, which changes when the server restarts"
+             current URL, which changes every twelve days, and when the server restarts"
         )
     }
 }

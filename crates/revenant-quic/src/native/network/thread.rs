@@ -185,10 +185,6 @@ impl Worker {
     }
 
     fn add(&mut self, token: Token, mut endpoint: Box<Endpoint>) {
-        // A client may be dropped while its server's name is still being looked up.
-        if endpoint.ready().is_abandoned() {
-            return;
-        }
         match endpoint.register(self.poll.registry(), token) {
             Ok(()) => {
                 self.due.extend(endpoint.handles().map(|handle| (token, handle, Occasion::Send)));

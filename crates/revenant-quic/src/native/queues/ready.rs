@@ -2,8 +2,6 @@
 
 use std::collections::VecDeque;
 use std::mem;
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
@@ -21,8 +19,6 @@ use crate::native::sync::lock;
 pub(crate) struct ReadyLinks {
     links: Mutex<VecDeque<Arc<LinkQueues>>>,
     rhythm: Mutex<Rhythm>,
-    /// The user has dropped the server or client.
-    abandoned: AtomicBool,
 }
 
 impl ReadyLinks {
@@ -54,14 +50,6 @@ impl ReadyLinks {
 
     pub(crate) fn count(&self) -> usize {
         lock(&self.links).len()
-    }
-
-    pub(crate) fn abandon(&self) {
-        self.abandoned.store(true, SeqCst);
-    }
-
-    pub(crate) fn is_abandoned(&self) -> bool {
-        self.abandoned.load(SeqCst)
     }
 }
 

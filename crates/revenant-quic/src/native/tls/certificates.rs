@@ -7,18 +7,18 @@
 use std::fmt;
 use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard};
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
 use quinn_proto::ServerConfig;
 use quinn_proto::crypto::rustls::QuicServerConfig;
 use rcgen::{CertificateParams, KeyPair, PKCS_ECDSA_P256_SHA256};
 use revenant::schema::{Net, from_bytes, to_bytes};
-use rustls::pki_types::pem::{self, PemObject};
-use rustls::pki_types::{CertificateDer, PrivateKeyDer};
+use rustls::pki_types::PrivateKeyDer;
 use rustls::server::{ClientHello, ResolvesServerCert};
 use rustls::sign::CertifiedKey;
 use tracing::warn;
 
+use super::pem_files::PemFiles;
 use super::settings::{self, ALPN_BROWSER, ALPN_NATIVE};
 use crate::Error;
 use crate::join_url::Hash;
@@ -38,7 +38,7 @@ pub(super) fn hash(certificate: &[u8]) -> Hash {
 #[derive(Debug)]
 pub(crate) enum Certificates {
     Own(Mutex<Rotation>),
-    Given(Arc<CertifiedKey>),
+    Given(PemFiles),
 }
 
 impl Certificates {
@@ -71,14 +71,15 @@ impl Certificates {
     }
 
     pub(crate) fn from_pem_files(chain_path: &Path, key_path: &Path) -> Result<Self, Error> {
-        let chain = read_certificates(chain_path)?;
-        let key = PrivateKeyDer::from_pem_file(key_path)
-            .map_err(|error| pem_error(key_path, error, "private key"))?;
-        let certified = CertifiedKey::from_der(chain, key, &settings::crypto());
-        certified.map(|certified| Self::Given(Arc::new(certified))).map_err(|error| Error::Pem {
-            path: key_path.into(),
-            problem: format!("it does not go with {} ({error})", chain_path.display()),
-        })
+        PemFiles::read(chain_path, key_path).map(Self::Given)
+    }
+
+    /// Reads a real certificate's files again. The server's own renews itself.
+    pub(crate) fn reload(&self) -> Result<(), Error> {
+        match self {
+            Self::Own(_) => Ok(()),
+            Self::Given(files) => files.reload(),
+        }
     }
 
     /// The hashes for the join URL. A real certificate needs none.
@@ -91,16 +92,24 @@ impl Certificates {
 
     /// The settings of a server that presents these certificates.
     pub(crate) fn into_server_config(self: Arc<Self>) -> Result<ServerConfig, Error> {
+        let tls = QuicServerConfig::try_from(self.into_tls(&[ALPN_NATIVE, ALPN_BROWSER])?)
+            .map_err(Error::system)?;
+        Ok(ServerConfig::with_crypto(Arc::new(tls)))
+    }
+
+    pub(crate) fn into_tls(
+        self: Arc<Self>,
+        protocols: &[&[u8]],
+    ) -> Result<rustls::ServerConfig, Error> {
         let mut tls = rustls::ServerConfig::builder_with_provider(settings::crypto())
             .with_protocol_versions(&[&rustls::version::TLS13])
             .map_err(Error::system)?
             .with_no_client_auth()
             .with_cert_resolver(self);
-        tls.alpn_protocols = vec![ALPN_NATIVE.into(), ALPN_BROWSER.into()];
+        tls.alpn_protocols = protocols.iter().map(|&protocol| protocol.into()).collect();
         // No session is resumed, so every connection checks the certificate.
         tls.send_tls13_tickets = 0;
-        let tls = QuicServerConfig::try_from(tls).map_err(Error::system)?;
-        Ok(ServerConfig::with_crypto(Arc::new(tls)))
+        Ok(tls)
     }
 }
 
@@ -108,7 +117,7 @@ impl ResolvesServerCert for Certificates {
     fn resolve(&self, _: ClientHello<'_>) -> Option<Arc<CertifiedKey>> {
         Some(match self {
             Self::Own(rotation) => Arc::clone(&up_to_date(rotation).current.certified),
-            Self::Given(certified) => Arc::clone(certified),
+            Self::Given(files) => files.current(Instant::now()),
         })
     }
 }
@@ -215,22 +224,6 @@ fn generate(since: SystemTime) -> Result<OwnCertificate, Error> {
     let key = KeyPair::generate_for(&PKCS_ECDSA_P256_SHA256).map_err(Error::system)?;
     let certificate = params.self_signed(&key).map_err(Error::system)?.der().to_vec();
     OwnCertificate::new(Der { certificate, key: key.serialize_der() }).map_err(Error::system)
-}
-
-/// Every certificate in a PEM file, of which there is at least one.
-pub(super) fn read_certificates(path: &Path) -> Result<Vec<CertificateDer<'static>>, Error> {
-    CertificateDer::pem_file_iter(path)
-        .and_then(Iterator::collect::<Result<Vec<_>, _>>)
-        .and_then(|all| if all.is_empty() { Err(pem::Error::NoItemsFound) } else { Ok(all) })
-        .map_err(|error| pem_error(path, error, "certificate"))
-}
-
-fn pem_error(path: &Path, error: pem::Error, wanted: &str) -> Error {
-    let problem = match error {
-        pem::Error::Io(error) => error.to_string(),
-        _ => format!("it holds no readable {wanted} in PEM form"),
-    };
-    Error::Pem { path: path.into(), problem }
 }
 
 #[cfg(test)]

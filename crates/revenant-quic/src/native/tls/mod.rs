@@ -2,6 +2,8 @@
 
 mod settings;
 
+mod pem_files;
+
 mod certificates;
 
 mod trust;

@@ -13,7 +13,7 @@ use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use rustls::{CertificateError, DigitallySignedStruct, RootCertStore, SignatureScheme};
 use tracing::warn;
 
-use super::{certificates, settings};
+use super::{certificates, pem_files, settings};
 use crate::Error;
 use crate::join_url::Hash;
 
@@ -31,6 +31,7 @@ static PLATFORM_ROOTS: LazyLock<Arc<RootCertStore>> = LazyLock::new(|| {
     Arc::new(roots)
 });
 
+#[derive(Clone)]
 pub(crate) enum Trust {
     Hashes(Vec<Hash>),
     Roots(Arc<RootCertStore>),
@@ -40,7 +41,7 @@ pub(crate) enum Trust {
 impl Trust {
     pub(crate) fn from_pem_file(path: &Path) -> Result<Self, Error> {
         let mut roots = RootCertStore::empty();
-        for certificate in certificates::read_certificates(path)? {
+        for certificate in pem_files::read_certificates(path)? {
             let refused =
                 |error: rustls::Error| Error::Pem { path: path.into(), problem: error.to_string() };
             roots.add(certificate).map_err(refused)?;
@@ -48,8 +49,14 @@ impl Trust {
         Ok(Self::Roots(Arc::new(roots)))
     }
 
+    pub(crate) fn into_quic_tls(self) -> Result<Arc<QuicClientConfig>, Error> {
+        QuicClientConfig::try_from(self.into_tls(settings::ALPN_NATIVE)?)
+            .map(Arc::new)
+            .map_err(Error::system)
+    }
+
     /// This may read the platform's roots from disk.
-    pub(crate) fn into_tls(self) -> Result<Arc<QuicClientConfig>, Error> {
+    pub(crate) fn into_tls(self, protocol: &[u8]) -> Result<rustls::ClientConfig, Error> {
         let crypto = settings::crypto();
         let algorithms = crypto.signature_verification_algorithms;
         let builder = rustls::ClientConfig::builder_with_provider(crypto)
@@ -63,9 +70,9 @@ impl Trust {
             Self::Platform => builder.with_root_certificates(Arc::clone(&PLATFORM_ROOTS)),
         }
         .with_no_client_auth();
-        tls.alpn_protocols = vec![settings::ALPN_NATIVE.into()];
+        tls.alpn_protocols = vec![protocol.into()];
         tls.resumption = Resumption::disabled();
-        QuicClientConfig::try_from(tls).map(Arc::new).map_err(Error::system)
+        Ok(tls)
     }
 }
 
