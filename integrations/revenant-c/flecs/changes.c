@@ -44,6 +44,39 @@ static ecs_observer_desc_t observer_of(rv_flecs *match, rvf_kind *kind, ecs_id_t
                                  .ctx = kind};
 }
 
+void rvf_watch_additions(rv_flecs *match, ecs_id_t id, ecs_iter_action_t callback) {
+    ecs_observer_desc_t desc = observer_of(match, NULL, id);
+    desc.callback = callback;
+    desc.ctx = match;
+    ecs_observer_init(match->world, &desc);
+}
+
+static void on_late_tag(ecs_iter_t *it) {
+    rv_flecs *match = it->ctx;
+    const char *tag = ecs_get_name(match->world, ecs_field_id(it, 0));
+    for (int32_t i = 0; i < it->count; i++) {
+        const char *name = ecs_get_name(match->world, it->entities[i]);
+        rv_result result =
+            name ? rvf_fail(RV_ERROR_UNREGISTERED, "give `%s` its `%s` before the match is made",
+                            name, tag)
+                 : rvf_fail(RV_ERROR_UNREGISTERED, "`%s` is for types; make an entity with `spawn`",
+                            tag);
+        rvf_note(&match->error, result);
+    }
+}
+
+void rvf_changes_watch_tags(rv_flecs *match) {
+    const rv_flecs_ids *module = &match->module;
+    const ecs_entity_t tags[] = {
+        module->replicated, module->controller_only, module->restricted, module->rolled_back,
+        module->polled, module->input, module->event, module->command, module->authority_command,
+        module->message, module->frequent, module->every, module->precision, module->lerp,
+        module->teleport, module->angle, module->bits, module->max, module->sum};
+    for (size_t i = 0; i < sizeof tags / sizeof *tags; i++) {
+        rvf_watch_additions(match, tags[i], on_late_tag);
+    }
+}
+
 static void make_query(rv_flecs *match, rvf_kind *kind) {
     ecs_world_t *world = match->world;
     kind->query_detects_changes = kind->storage == &rvf_component_storage &&

@@ -71,18 +71,25 @@ static bool is_name_taken(const ecs_world_t *world, ecs_entity_t parent, const c
     return holder && holder != asker;
 }
 
-void rvf_make_room_for_prefab(rv_flecs *match, ecs_entity_t instance, ecs_entity_t prefab) {
-    rvf_list children = rvf_list_owners(match->world, ecs_childof(prefab));
-    for (size_t i = 0; i < children.count; i++) {
-        const char *name = ecs_get_name(match->world, children.ids[i]);
-        ecs_entity_t holder = name ? ecs_lookup_child(match->world, instance, name) : 0;
-        if (holder && rvf_slot_of(&match->ids, holder)) {
-            rvf_drop_name(match, holder);
-        } else if (holder) {
-            ecs_delete(match->world, holder);
-        }
+void rvf_put_name_aside(rv_flecs *match, ecs_world_t *stage, rvf_slot *slot) {
+    const char *name = ecs_get_name(stage, slot->id);
+    if (name && !match->kinds.name) {
+        ecs_os_strset(&slot->name, name);
     }
-    rvf_list_free(&children);
+    if (name) {
+        ecs_remove_pair(stage, slot->id, ecs_id(EcsIdentifier), EcsName);
+    }
+}
+
+void rvf_restore_name(rv_flecs *match, rvf_slot *slot) {
+    ecs_world_t *world = match->world;
+    char *name = slot->name;
+    slot->name = NULL;
+    if (name && ecs_is_alive(world, slot->id) && !ecs_get_name(world, slot->id) &&
+        !is_name_taken(world, ecs_get_parent(world, slot->id), name, slot->id)) {
+        ecs_set_name(world, slot->id, name);
+    }
+    ecs_os_free(name);
 }
 
 /* With zero, the child gets no parent. */
@@ -105,6 +112,24 @@ void rvf_detach_children(rv_flecs *match, ecs_entity_t parent) {
         }
     }
     rvf_list_free(&children);
+}
+
+void rvf_delete_local(rv_flecs *match, ecs_entity_t entity) {
+    rvf_detach_children(match, entity);
+    rvf_list children = rvf_list_owners(match->world, ecs_childof(entity));
+    for (size_t i = 0; i < children.count; i++) {
+        if (ecs_is_alive(match->world, children.ids[i])) {
+            rvf_delete_local(match, children.ids[i]);
+        }
+    }
+    rvf_list_free(&children);
+    ecs_delete(match->world, entity);
+}
+
+void rvf_move_child(rv_flecs *match, ecs_entity_t child, ecs_entity_t parent) {
+    if (!is_name_taken(match->world, parent, ecs_get_name(match->world, child), child)) {
+        ecs_add_pair(match->world, child, EcsChildOf, parent);
+    }
 }
 
 static ecs_entity_t networked_parent(const rv_flecs *match, ecs_entity_t child) {

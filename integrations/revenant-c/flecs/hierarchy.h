@@ -12,8 +12,16 @@ bool rvf_may_link(const ecs_world_t *world, ecs_entity_t relationship, ecs_entit
 /* Takes the name off a networked entity. One that is sent returns when it is next loaded. */
 void rvf_drop_name(rv_flecs *match, ecs_entity_t entity);
 
-/* Frees the names that a prefab's children will have under an instance. */
-void rvf_make_room_for_prefab(rv_flecs *match, ecs_entity_t instance, ecs_entity_t prefab);
+/* Takes the name off a player's entity that vanishes, since the server may give it to another. */
+void rvf_put_name_aside(rv_flecs *match, ecs_world_t *stage, rvf_slot *slot);
+/* Gives back a name that is not sent, unless the entity has a new one or another has taken it. */
+void rvf_restore_name(rv_flecs *match, rvf_slot *slot);
+
+/* Deletes a local entity with its local descendants. The networked ones outlive it. */
+void rvf_delete_local(rv_flecs *match, ecs_entity_t entity);
+
+/* Gives a local entity another parent, unless its name is taken there. */
+void rvf_move_child(rv_flecs *match, ecs_entity_t child, ecs_entity_t parent);
 
 /* Takes the networked children from a parent, so that they outlive it. */
 void rvf_detach_children(rv_flecs *match, ecs_entity_t parent);

@@ -122,7 +122,12 @@ rvf_slot *rvf_ids_occupy(rvf_ids *ids, ecs_entity_t id) {
         }
     }
     slot->is_reported = slot->is_reported && slot->id == id;
+    if (slot->id != id) {
+        ecs_os_free(slot->name);
+        slot->name = NULL;
+    }
     slot->id = id;
+    slot->is_newborn = false;
     slot->placeholder = 0;
     slot->life = RVF_LIVING;
     return slot;
@@ -212,7 +217,9 @@ void rvf_ids_init(rvf_ids *ids, ecs_world_t *world, ecs_entity_t root) {
 void rvf_ids_free(rvf_ids *ids) {
     ecs_map_iter_t slots = ecs_map_iter(&ids->slots);
     while (ecs_map_next(&slots)) {
-        ecs_os_free(ecs_map_ptr(&slots));
+        rvf_slot *slot = ecs_map_ptr(&slots);
+        ecs_os_free(slot->name);
+        ecs_os_free(slot);
     }
     ecs_map_fini(&ids->slots);
     rvf_list_free(&ids->prefab_offsets);

@@ -21,11 +21,17 @@ typedef struct rvf_slot {
     ecs_entity_t placeholder;
     rvf_life life;
     bool is_simulated;
+    /* Whether the game has spawned `id` since the last push. */
+    bool is_newborn;
     /* Whether the view has reported `id`, and so will also report its release. */
     bool is_reported;
     /* The local components of `id`, while it is deleted and may be revived. */
     rvf_keepsake *keepsake;
-    /* On the server, the frame after whose commit it cannot be. */
+    /* On the server, the parent of its local children meanwhile, or zero. */
+    ecs_entity_t shelter;
+    /* The name of `id` while it is vanished, if names are not sent. */
+    char *name;
+    /* On the server, the frame after whose commit `id` cannot be revived. */
     uint64_t kept_until;
 } rvf_slot;
 

@@ -3,6 +3,7 @@
 #include "keepsake.h"
 
 #include "hierarchy.h"
+#include "prefabs.h"
 
 struct rvf_keepsake {
     rvf_keepsake *next;

@@ -5,16 +5,62 @@
  * observer here hears only of the game's own deletions. */
 #include "lives.h"
 
+#include "changes.h"
 #include "hierarchy.h"
 #include "keepsake.h"
+#include "prefabs.h"
 
-static void drop_keepsake(rv_flecs *match, rvf_slot *slot) {
+static void set_vanished(rv_flecs *match, ecs_entity_t entity, bool is_vanished);
+
+/* Moves the local children of an entity that the server is about to delete out of its way. Those
+ * that a prefab has made are left, since it makes them again. */
+static void shelter_children(rv_flecs *match, rvf_slot *slot) {
+    rvf_list children = rvf_list_owners(match->world, ecs_childof(slot->id));
+    for (size_t i = 0; i < children.count; i++) {
+        ecs_entity_t child = children.ids[i];
+        if (!ecs_is_alive(match->world, child) || rvf_is_part(match, child)) {
+            continue;
+        }
+        if (!slot->shelter) {
+            slot->shelter = rvf_ids_new_local(&match->ids);
+            rvf_list_add(&match->lives.buried, slot->id);
+        }
+        rvf_move_child(match, child, slot->shelter);
+    }
+    rvf_list_free(&children);
+    if (slot->shelter && ecs_is_alive(match->world, slot->shelter)) {
+        set_vanished(match, slot->shelter, true);
+    }
+}
+
+static void return_children(rv_flecs *match, rvf_slot *slot) {
+    if (!slot->shelter || !ecs_is_alive(match->world, slot->shelter)) {
+        return;
+    }
+    rvf_list children = rvf_list_owners(match->world, ecs_childof(slot->shelter));
+    for (size_t i = 0; i < children.count && ecs_is_alive(match->world, slot->id); i++) {
+        if (ecs_is_alive(match->world, children.ids[i])) {
+            rvf_move_child(match, children.ids[i], slot->id);
+        }
+    }
+    rvf_list_free(&children);
+    if (ecs_is_alive(match->world, slot->id)) {
+        set_vanished(match, slot->id, false);
+    }
+}
+
+void rvf_drop_keepsake(rv_flecs *match, rvf_slot *slot) {
+    ecs_entity_t shelter = slot->shelter;
+    slot->shelter = 0;
+    if (shelter) {
+        ecs_delete(match->world, shelter);
+    }
     rvf_keepsake_free(match, slot->keepsake);
     slot->keepsake = NULL;
 }
 
 static void make_keepsake(rv_flecs *match, rvf_slot *slot) {
-    drop_keepsake(match, slot);
+    rvf_drop_keepsake(match, slot);
     slot->keepsake = rvf_keepsake_take(match, slot->id);
     slot->kept_until = 0;
     if (match->authority && slot->keepsake) {
@@ -26,6 +72,8 @@ static void restore_keepsake(rv_flecs *match, rvf_slot *slot) {
     rvf_keepsake *keepsake = slot->keepsake;
     slot->keepsake = NULL;
     rvf_keepsake_restore(match, keepsake, slot->id);
+    return_children(match, slot);
+    rvf_drop_keepsake(match, slot);
 }
 
 static void on_lost(ecs_iter_t *it) {
@@ -40,7 +88,26 @@ static void on_lost(ecs_iter_t *it) {
     }
 }
 
+/* Only a spawn makes an entity networked. A clone, or one that the game has tagged, is local. */
+static void on_tagged(ecs_iter_t *it) {
+    rv_flecs *match = it->ctx;
+    for (int32_t i = 0; i < it->count; i++) {
+        ecs_entity_t entity = it->entities[i];
+        if (rvf_slot_of(&match->ids, entity)) {
+            continue;
+        }
+        ecs_remove_id(it->world, entity, match->module.networked);
+        ecs_remove_id(it->world, entity, match->module.simulated);
+        if (match->authority) {
+            rvf_note(&match->error,
+                     rvf_fail(RV_ERROR_REFUSED, "an entity that was cloned or tagged `Networked` "
+                                                "stays local; make it with `spawn`"));
+        }
+    }
+}
+
 void rvf_lives_init(rv_flecs *match) {
+    rvf_watch_additions(match, match->module.networked, on_tagged);
     ecs_observer(match->world, {.entity = ecs_new_w_pair(match->world, EcsChildOf, match->root),
                                 .query.terms = {{.id = match->module.networked}},
                                 .query.flags = EcsQueryMatchPrefab | EcsQueryMatchDisabled,
@@ -87,10 +154,9 @@ void rvf_vanish(rv_flecs *match, rvf_slot *slot) {
     }
     if (ecs_is_alive(match->world, slot->id)) {
         ecs_remove_id(match->world, slot->id, match->module.simulated);
-        /* The server may give the name to another. */
-        if (match->kinds.name) {
-            rvf_drop_name(match, slot->id);
-        }
+    }
+    if (ecs_is_alive(match->world, slot->id)) {
+        rvf_put_name_aside(match, match->world, slot);
     }
 }
 
@@ -126,6 +192,9 @@ void rvf_release(rv_flecs *match, rvf_slot *slot) {
         }
         /* Revenant decides which other entities of the match die with it. */
         rvf_detach_children(match, slot->id);
+        if (match->authority && !match->is_ending) {
+            shelter_children(match, slot);
+        }
         remove_pairs_to(match, slot->id);
         slot->life = RVF_VACANT;
         /* flecs makes an entity a component if a type with its name is registered later. */
@@ -137,7 +206,7 @@ void rvf_release(rv_flecs *match, rvf_slot *slot) {
     }
     vacate(match, slot);
     if (match->owner) {
-        drop_keepsake(match, slot);
+        rvf_drop_keepsake(match, slot);
     }
 }
 
@@ -146,7 +215,7 @@ static bool clear_index(rv_flecs *match, ecs_entity_t id) {
     rvf_slot *slot = rvf_slot_at(&match->ids, id);
     if (slot && slot->id && slot->id != id) {
         rvf_release(match, slot);
-        drop_keepsake(match, slot);
+        rvf_drop_keepsake(match, slot);
     }
     ecs_entity_t squatter = rvf_ids_squatter(&match->ids, id);
     if (squatter) {
@@ -177,6 +246,7 @@ rvf_slot *rvf_arrive(rv_flecs *match, ecs_entity_t id, bool is_simulated) {
     } else if (slot->life == RVF_VANISHED) {
         slot->life = RVF_LIVING;
         set_vanished(match, id, false);
+        rvf_prefabs_revive(match, id);
     }
     slot->is_simulated = is_simulated;
     rvf_mark_stale(match, id);
@@ -189,7 +259,11 @@ void rvf_tag_arrivals(rv_flecs *match) {
     rvf_list arrived = rvf_list_take(&match->lives.arrived);
     for (size_t i = 0; i < arrived.count; i++) {
         ecs_entity_t id = arrived.ids[i];
-        const rvf_slot *slot = rvf_slot_of(&match->ids, id);
+        rvf_slot *slot = rvf_slot_of(&match->ids, id);
+        /* Only now have all that vanish in its place given up their names. */
+        if (slot && slot->life == RVF_LIVING) {
+            rvf_restore_name(match, slot);
+        }
         if (slot && ecs_is_alive(world, id)) {
             (slot->is_simulated ? ecs_add_id : ecs_remove_id)(world, id, match->module.simulated);
         }
@@ -203,12 +277,15 @@ void rvf_tag_arrivals(rv_flecs *match) {
 }
 
 static void settle_birth(rv_flecs *match, rvf_slot *slot) {
+    slot->is_newborn = false;
     if (!ecs_is_alive(match->world, slot->id)) {
         /* It was deleted before it had the tag that the observer waits for. */
         rvf_list_add(&match->lives.lost, slot->id);
     } else if (match->owner) {
         set_vanished(match, slot->id, false);
         restore_keepsake(match, slot);
+        rvf_prefabs_revive(match, slot->id);
+        rvf_restore_name(match, slot);
     }
 }
 
@@ -269,8 +346,8 @@ void rvf_forget_buried(rv_flecs *match) {
             slot->kept_until = info.present;
         }
         if (info.horizon > slot->kept_until) {
-            drop_keepsake(match, slot);
-        } else if (slot->keepsake) {
+            rvf_drop_keepsake(match, slot);
+        } else if (slot->keepsake || slot->shelter) {
             rvf_list_add(&match->lives.buried, buried.ids[i]);
         }
     }
@@ -290,7 +367,7 @@ void rvf_lives_free(rv_flecs *match) {
         rvf_release(match, rvf_slot_at(&match->ids, used.ids[i]));
     }
     for (size_t i = 0; i < used.count; i++) {
-        drop_keepsake(match, rvf_slot_at(&match->ids, used.ids[i]));
+        rvf_drop_keepsake(match, rvf_slot_at(&match->ids, used.ids[i]));
     }
     rvf_list_free(&used);
     rvf_list_free(&match->lives.born);

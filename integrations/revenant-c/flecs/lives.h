@@ -26,6 +26,9 @@ void rvf_release(rv_flecs *match, rvf_slot *slot);
  * despawn are then in `lives.despawned`. */
 void rvf_settle(rv_flecs *match);
 
+/* Frees what was kept for the revival of a deleted entity. */
+void rvf_drop_keepsake(rv_flecs *match, rvf_slot *slot);
+
 /* Frees the keepsakes of those whose death has committed on the server. */
 void rvf_forget_buried(rv_flecs *match);
 

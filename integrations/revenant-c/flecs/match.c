@@ -3,12 +3,19 @@
 
 #include "changes.h"
 #include "lives.h"
+#include "prefabs.h"
 #include "step.h"
 #include "sync.h"
 #include "view.h"
 
+static void on_ending(ecs_iter_t *it);
+
+static bool is_idle(const ecs_world_t *world) {
+    return !ecs_is_deferred(world) && !ecs_stage_is_readonly(world);
+}
+
 static rv_result check_idle(const ecs_world_t *world) {
-    if (ecs_is_deferred(world) || ecs_stage_is_readonly(world)) {
+    if (!is_idle(world)) {
         return rvf_fail(RV_ERROR_BUSY, "call this outside any system, observer or `defer`");
     }
     return RV_OK;
@@ -24,6 +31,19 @@ static rv_result check_pipeline(const ecs_world_t *world, ecs_entity_t pipeline)
 static bool admit(rv_owner_id owner, const uint8_t *token, size_t token_size, void *user) {
     const rv_flecs *match = user;
     return match->desc.admit(owner, token, token_size, match->desc.user);
+}
+
+/* A component that ends the match to which it is set. It outlives the match, as its hook must. */
+static ecs_entity_t ending_component(ecs_world_t *world) {
+    ecs_entity_t entity = ecs_entity(world, {.name = "revenant.Ending"});
+    if (!ecs_has(world, entity, EcsComponent)) {
+        ecs_component(world, {.entity = entity,
+                              .type = {.size = sizeof(rv_flecs *),
+                                       .alignment = _Alignof(rv_flecs *)}});
+        ecs_set_hooks_id(world, entity, &(ecs_type_hooks_t){.on_set = on_ending});
+        ecs_add_id(world, entity, entity);
+    }
+    return entity;
 }
 
 /* Makes a match that has neither side yet. */
@@ -45,6 +65,7 @@ static rv_result begin(ecs_world_t *world, const rv_flecs_desc *desc, rv_flecs *
     *match = (rv_flecs){.world = world, .module = module, .desc = chosen, .root = ecs_new(world)};
     ecs_entity_t scope = ecs_set_scope(world, 0);
     rvf_ids_init(&match->ids, world, match->root);
+    match->ending = ending_component(world);
     ecs_set_scope(world, scope);
     rvf_set_frame(match, (rv_flecs_frame){.match = match});
     *made = match;
@@ -67,7 +88,9 @@ static rv_result make_game(rv_flecs *match, rv_game **game) {
 
 static void watch_world(rv_flecs *match) {
     rvf_lives_init(match);
+    rvf_prefabs_init(match);
     rvf_step_init(match);
+    rvf_changes_watch_tags(match);
     for (size_t i = 0; i < match->kinds.component_count; i++) {
         rvf_changes_watch(match, match->kinds.all[i]);
     }
@@ -147,10 +170,7 @@ rv_result rv_flecs_new_owner(ecs_world_t *world, const rv_flecs_desc *desc,
     return end_start(result, game, made);
 }
 
-void rv_flecs_free(rv_flecs *match) {
-    if (!match) {
-        return;
-    }
+static void end(rv_flecs *match) {
     rvf_lives_free(match);
     ecs_delete(match->world, match->root);
     rvf_set_frame(match, (rv_flecs_frame){0});
@@ -161,8 +181,33 @@ void rv_flecs_free(rv_flecs *match) {
         rv_owner_free(match->owner);
     }
     rvf_kinds_free(&match->kinds);
+    rvf_prefabs_free(match);
     rvf_ids_free(&match->ids);
     ecs_os_free(match);
+}
+
+/* Runs when flecs merges the commands of whoever has freed the match. */
+static void on_ending(ecs_iter_t *it) {
+    rv_flecs *match = *(rv_flecs **)ecs_field_w_size(it, sizeof match, 0);
+    ecs_suspend_readonly_state_t state;
+    ecs_world_t *world = flecs_suspend_readonly(it->world, &state);
+    end(match);
+    flecs_resume_readonly(world, &state);
+}
+
+void rv_flecs_free(rv_flecs *match) {
+    if (!match || match->is_ending) {
+        return;
+    }
+    match->is_ending = true;
+    if (match->is_updating) {
+        return;
+    }
+    if (is_idle(match->world)) {
+        end(match);
+    } else {
+        ecs_set_id(match->world, match->ending, match->ending, sizeof match, &match);
+    }
 }
 
 /* Singletons are for everyone, whatever the rules of interest are. */
@@ -190,13 +235,23 @@ static void update_authority(rv_flecs *match, double now, rv_transport *transpor
 
 /* Packs the input. If there is none, or it is no value of its type, a new value stands in. */
 static void pack_input(rv_flecs *match, const rvf_shape *shape, const void *input, rvf_bytes *out) {
-    if (shape->size == 0 ||
-        (input && rvf_note(&match->error, rvf_pack(&match->ids, shape, input, out)) == RV_OK)) {
+    if (shape->size == 0) {
         return;
+    }
+    if (input) {
+        rv_result result = rvf_pack(&match->ids, shape, input, out);
+        const char *name = ecs_get_name(match->world, shape->type);
+        if (rvf_note(&match->error, rvf_within(result, "type", name)) == RV_OK) {
+            return;
+        }
     }
     out->size = 0;
     void *idle = ecs_value_new(match->world, shape->type);
-    rvf_note(&match->error, rvf_pack(&match->ids, shape, idle, out));
+    /* A new value is none either if it has an enum with no constant for zero. */
+    if (rvf_pack(&match->ids, shape, idle, out) != RV_OK) {
+        out->size = 0;
+        rvf_pack_zero(shape, out);
+    }
     ecs_value_free(match->world, shape->type, idle);
 }
 
@@ -216,6 +271,11 @@ static void update_owner(rv_flecs *match, double now, rv_transport *transport, c
     rv_result result = rv_owner_update(match->owner, now, transport, packed, size);
     rvf_note(&match->error, rvf_library(result));
     rvf_bytes_free(&parcel.bytes);
+    /* A match that was resumed from a save has gone back, and its next frames are new ones. */
+    rv_owner_info info = {.size = sizeof info};
+    if (rv_owner_get_info(match->owner, &info) == RV_OK && info.present < match->next_new_frame) {
+        match->next_new_frame = info.present;
+    }
     rvf_view_draw(match);
 }
 
@@ -236,7 +296,11 @@ rv_result rv_flecs_update(rv_flecs *match, double now, rv_transport *transport, 
     match->is_updating = false;
     match->is_history_lent = false;
     match->has_replayed = false;
-    return rvf_take_error(&match->error);
+    rv_result result = rvf_take_error(&match->error);
+    if (match->is_ending) {
+        end(match);
+    }
+    return result;
 }
 
 rv_authority *rv_flecs_authority(const rv_flecs *match) {

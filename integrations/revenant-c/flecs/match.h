@@ -24,12 +24,24 @@ typedef struct rvf_lives {
     rvf_list buried;
 } rvf_lives;
 
+typedef struct rvf_prefabs {
+    /* The relationship from a prefab's child, and from each copy of it, to the prefab. */
+    ecs_entity_t part_of;
+    /* The frame that began last. */
+    uint64_t frame;
+    /* What the step has added lately, and what a rollback has taken off an unborn entity. */
+    rvf_bytes added;
+    rvf_bytes undone;
+} rvf_prefabs;
+
 struct rv_flecs {
     ecs_world_t *world;
     rv_flecs_ids module;
     rv_flecs_desc desc;
     /* The parent of the module's observers, queries and pipelines. */
     ecs_entity_t root;
+    /* The component through which the match ends at flecs' next merge. */
+    ecs_entity_t ending;
 
     /* One of the two is null. */
     rv_authority *authority;
@@ -43,10 +55,14 @@ struct rv_flecs {
     bool has_replayed;
     bool hides_by_default;
     bool is_updating;
+    bool is_running_systems;
+    /* Whether the game has freed the match at a time when it could not be. */
+    bool is_ending;
 
     rvf_ids ids;
     rvf_kinds kinds;
     rvf_lives lives;
+    rvf_prefabs prefabs;
     /* The entity of Revenant's that holds the singletons. flecs has none for it. */
     ecs_entity_t holder;
     ecs_query_t *controlled;

@@ -137,6 +137,24 @@ rv_result rvf_pack(const rvf_ids *ids, const rvf_shape *shape, const void *value
     return RV_OK;
 }
 
+void rvf_pack_zero(const rvf_shape *shape, rvf_bytes *out) {
+    switch (shape->form) {
+    case RVF_BYTES:
+    case RVF_BOOL:
+    case RVF_ENTITY: memset(rvf_bytes_grow(out, shape->size), 0, shape->size); break;
+    case RVF_STRING:
+    case RVF_LIST: pack_count(0, out); break;
+    case RVF_ENUM: pack_count(shape->zero_constant, out); break;
+    case RVF_STRUCT:
+    case RVF_ARRAY:
+        for (size_t i = 0; i < shape->count; i++) {
+            rvf_pack_zero(&shape->parts[shape->form == RVF_STRUCT ? i : 0], out);
+        }
+        break;
+    case RVF_OPAQUE: rvf_pack_zero(shape->parts, out); break;
+    }
+}
+
 static void take(const uint8_t **packed, void *value, size_t size) {
     memcpy(value, *packed, size);
     *packed += size;

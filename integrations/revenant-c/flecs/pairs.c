@@ -3,6 +3,7 @@
  * A networked target goes by id, and any other by path. A pair whose target has neither is local,
  * and is left alone. A pair that flecs cannot take now waits until it can. */
 #include "hierarchy.h"
+#include "prefabs.h"
 #include "values.h"
 
 #include <stdlib.h>
@@ -177,8 +178,13 @@ static void remove_others(rv_flecs *match, const rvf_kind *kind, ecs_entity_t en
     rvf_bytes ignored = {0};
     for (size_t i = 0; i < present.count && ecs_is_alive(match->world, entity); i++) {
         ecs_entity_t target = present.ids[i];
-        if (!rvf_list_has(wanted, target) && ecs_is_alive(match->world, target) &&
-            pack_target(match, kind, target, &ignored)) {
+        if (rvf_list_has(wanted, target) || !ecs_is_alive(match->world, target) ||
+            !pack_target(match, kind, target, &ignored)) {
+            continue;
+        }
+        if (kind->entity == EcsIsA) {
+            rvf_remove_prefab(match, entity, target);
+        } else {
             ecs_remove_pair(match->world, entity, kind->entity, target);
         }
     }

@@ -66,6 +66,7 @@ static rv_result pack(passage *way, const void *value, const void **packed) {
     *packed = rvf_parcel_value(&way->parcel, way->type);
     if (result < 0) {
         rvf_bytes_free(&way->parcel.bytes);
+        return rvf_within(result, "type", ecs_get_name(way->match->world, way->type->shape.type));
     }
     return result;
 }

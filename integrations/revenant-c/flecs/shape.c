@@ -80,6 +80,12 @@ static rv_result read_enum(reader from, rvf_shape *shape) {
     }
     qsort(shape->constants, shape->count, sizeof *shape->constants,
           is_unsigned ? compare_unsigned : compare_signed);
+    for (size_t i = 0; i < shape->count; i++) {
+        if (shape->constants[i].value == 0) {
+            shape->zero_constant = i;
+            break;
+        }
+    }
     return RV_OK;
 }
 

@@ -36,6 +36,8 @@ typedef struct rvf_shape {
     size_t count;
     /* An enum's, ordered by value. */
     rv_constant *constants;
+    /* The position of the one that is zero, or else of the first. */
+    size_t zero_constant;
     EcsOpaque opaque;
 } rvf_shape;
 
@@ -46,6 +48,8 @@ void rvf_shape_free(rvf_shape *shape);
 
 /* Appends the packed form of a value. */
 rv_result rvf_pack(const rvf_ids *ids, const rvf_shape *shape, const void *value, rvf_bytes *out);
+/* Appends the value that is all zeroes, as far as its enums have a constant for that. */
+void rvf_pack_zero(const rvf_shape *shape, rvf_bytes *out);
 void rvf_pack_text(const char *text, size_t length, rvf_bytes *out);
 
 /* These move `*packed` past what they read. It comes from the library, which has checked it. */

@@ -1,6 +1,7 @@
 /* The game's own spawns and despawns. Systems may be iterating, so each changes flecs only through
  * the caller's stage, and leaves the rest to the next rvf_settle. */
-#include "keepsake.h"
+#include "hierarchy.h"
+#include "lives.h"
 
 /* Gives a new entity for `id`, or the vanished one that an earlier run of the frame spawned. */
 static rvf_slot *begin_life(rv_flecs *match, ecs_world_t *stage, ecs_entity_t id) {
@@ -19,8 +20,7 @@ static rvf_slot *begin_life(rv_flecs *match, ecs_world_t *stage, ecs_entity_t id
     }
     /* A replay on the server may give an id to a different birth. */
     if (slot && (slot->id != id || match->authority)) {
-        rvf_keepsake_free(match, slot->keepsake);
-        slot->keepsake = NULL;
+        rvf_drop_keepsake(match, slot);
     }
     return rvf_ids_occupy(&match->ids, id);
 }
@@ -72,6 +72,7 @@ rv_result rv_flecs_spawn(rv_flecs *match, ecs_world_t *stage, rv_owner_id owner,
         }
     }
     slot->is_simulated = true;
+    slot->is_newborn = true;
     *made = slot->id;
     rvf_list_add(&match->lives.born, slot->id);
     ecs_add_id(stage, slot->id, match->module.simulated);
@@ -92,6 +93,7 @@ rv_result rv_flecs_despawn(rv_flecs *match, ecs_world_t *stage, ecs_entity_t ent
     } else {
         /* Later systems of the frame must not see it, as on the server. */
         rvf_list_add(&match->lives.lost, entity);
+        rvf_put_name_aside(match, stage, rvf_slot_of(&match->ids, entity));
         ecs_add_id(stage, entity, match->module.vanished);
         ecs_add_id(stage, entity, EcsDisabled);
     }

@@ -1,6 +1,7 @@
 /* Runs a flecs pipeline as one frame. The lent world and step are in the match only meanwhile. */
 #include "step.h"
 
+#include "prefabs.h"
 #include "sync.h"
 #include "values.h"
 
@@ -89,6 +90,7 @@ static void begin_frame(rv_flecs *match, const rv_step_info *info) {
                                           .is_authority = info->is_authority,
                                           .is_replay = is_replay});
     rvf_pull(match);
+    rvf_prefabs_begin_frame(match, info->frame);
     if (match->kinds.input) {
         hand_out_inputs(match, match->kinds.input);
     }
@@ -127,7 +129,9 @@ static void run(rv_flecs *match, rv_world *world, rv_step *step, bool is_authori
     ecs_entity_t pipeline =
         is_authority_step ? match->desc.authority_pipeline : match->desc.pipeline;
     activate_systems(match, pipeline);
+    match->is_running_systems = true;
     ecs_run_pipeline(match->world, pipeline, (ecs_ftime_t)info.seconds);
+    match->is_running_systems = false;
     rvf_push(match);
     match->step = NULL;
     match->history = outside;

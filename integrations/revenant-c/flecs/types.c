@@ -31,30 +31,79 @@ static uint32_t flag_if(const describer *with, ecs_entity_t holder, ecs_entity_t
     return ecs_has_id(with->world, holder, tag) ? flag : 0;
 }
 
-/* Adds the attributes that pass from a struct to the floats within. */
+/* Adds the attributes that pass from a struct to the floats within, or for `Sum` the numbers. */
 static rv_field with_float_attributes(const describer *with, ecs_entity_t holder, rv_field field) {
     read_attribute(with, holder, with->module->precision, &field.precision, sizeof(double));
     read_attribute(with, holder, with->module->teleport, &field.teleport, sizeof(double));
     field.flags |= flag_if(with, holder, with->module->lerp, RV_LERP);
     field.flags |= flag_if(with, holder, with->module->angle, RV_ANGLE);
+    field.flags |= flag_if(with, holder, with->module->sum, RV_SUM);
     return field;
 }
 
 static rv_field float_attributes_of(rv_field field) {
     return (rv_field){.precision = field.precision,
                       .teleport = field.teleport,
-                      .flags = field.flags & (RV_LERP | RV_ANGLE)};
+                      .flags = field.flags & (RV_LERP | RV_ANGLE | RV_SUM)};
 }
 
 static const rvf_shape *unwrapped(const rvf_shape *shape) {
     return shape->form == RVF_OPAQUE ? shape->parts : shape;
 }
 
-static bool may_hold_floats(const rvf_shape *shape) {
-    if (shape->form == RVF_OPAQUE || shape->form == RVF_ARRAY || shape->form == RVF_LIST) {
-        return may_hold_floats(shape->parts);
+/* The shape within any arrays, lists and opaque types. */
+static const rvf_shape *innermost(const rvf_shape *shape) {
+    bool wraps = shape->form == RVF_OPAQUE || shape->form == RVF_ARRAY || shape->form == RVF_LIST;
+    return wraps ? innermost(shape->parts) : shape;
+}
+
+/* Those of a struct's attributes that apply to one of its members. */
+static rv_field inherited_by(const rvf_shape *member, rv_field inherited) {
+    const rvf_shape *shape = innermost(member);
+    if (shape->form == RVF_STRUCT || shape->kind == RV_F32 || shape->kind == RV_F64) {
+        return inherited;
     }
-    return shape->form == RVF_STRUCT || shape->kind == RV_F32 || shape->kind == RV_F64;
+    bool is_integer = shape->kind >= RV_U8 && shape->kind <= RV_I64;
+    return (rv_field){.flags = is_integer ? inherited.flags & RV_SUM : 0};
+}
+
+/* Refuses an attribute in a place where it would have no effect. */
+static rv_result refuse(const describer *with, ecs_entity_t holder, ecs_entity_t attribute,
+                        const char *place) {
+    if (!ecs_has_id(with->world, holder, attribute)) {
+        return RV_OK;
+    }
+    return rvf_fail(RV_ERROR_ARGUMENT, "`%s` goes on %s", ecs_get_name(with->world, attribute),
+                    place);
+}
+
+static rv_result refuse_fast_path(const describer *with, ecs_entity_t holder) {
+    const char *place = "a whole component, and not on a member or a relationship";
+    RVF_TRY(refuse(with, holder, with->module->frequent, place));
+    return refuse(with, holder, with->module->every, place);
+}
+
+/* Checks the attributes of a member, or of a type. */
+static rv_result check_attributes(const describer *with, const rvf_shape *shape,
+                                  ecs_entity_t holder) {
+    const rv_flecs_ids *module = with->module;
+    rvf_form form = innermost(shape)->form;
+    if (holder != shape->type) {
+        RVF_TRY(refuse_fast_path(with, holder));
+    }
+    if (form != RVF_STRUCT && form != RVF_ENUM) {
+        return RV_OK;
+    }
+    RVF_TRY(refuse(with, holder, module->bits, "a member that is an unsigned integer or an angle"));
+    if (unwrapped(shape)->form == form) {
+        RVF_TRY(refuse(with, holder, module->max, "a member that is a string or a vector"));
+    }
+    const ecs_entity_t for_numbers[] = {module->precision, module->lerp, module->teleport,
+                                        module->angle, module->sum};
+    for (size_t i = 0; form == RVF_ENUM && i < sizeof for_numbers / sizeof *for_numbers; i++) {
+        RVF_TRY(refuse(with, holder, for_numbers[i], "numbers, and not on an enum"));
+    }
+    return RV_OK;
 }
 
 static rv_result new_type(rv_type_desc desc, const rv_field *fields, size_t count, rv_type **made) {
@@ -71,10 +120,11 @@ static const char *name_of(const describer *with, ecs_entity_t type) {
 }
 
 static rv_result describe_enum(const describer *with, const rvf_shape *shape, rv_type **made) {
-    /* With positions as its values, the enum's own layout is the packed one. */
+    /* A packed enum is a position, so these values only say which one a silent player has. */
     rv_constant *constants = ecs_os_calloc_n(rv_constant, (ecs_size_t)shape->count);
     for (size_t i = 0; i < shape->count; i++) {
-        constants[i] = (rv_constant){shape->constants[i].name, (int64_t)i};
+        int64_t value = (int64_t)i - (int64_t)shape->zero_constant;
+        constants[i] = (rv_constant){shape->constants[i].name, value};
     }
     rv_enum_desc desc = {sizeof desc, name_of(with, shape->type), sizeof(uint32_t), constants,
                          shape->count};
@@ -128,18 +178,18 @@ static rv_result describe_field(describer *with, const rvf_shape *outer, rv_fiel
 /* `holder` is the member, or the type itself if that is no struct. */
 static rv_result describe_member(describer *with, const rvf_shape *shape, ecs_entity_t holder,
                                  rv_field inherited, rv_field *field) {
-    *field = with_float_attributes(with, holder, may_hold_floats(shape) ? inherited : *field);
+    RVF_TRY(check_attributes(with, shape, holder));
+    *field = with_float_attributes(with, holder, inherited_by(shape, inherited));
     uint32_t max = 0;
     read_attribute(with, holder, with->module->max, &max, sizeof max);
     read_attribute(with, holder, with->module->bits, &field->bits, sizeof field->bits);
     field->max = max;
-    RVF_TRY(describe_field(with, shape, field));
-    field->flags |= flag_if(with, holder, with->module->sum, RV_SUM);
-    return RV_OK;
+    return describe_field(with, shape, field);
 }
 
 static rv_result describe_struct(describer *with, const rvf_shape *shape, rv_field inherited,
                                  rv_type_desc desc, rv_type **made) {
+    RVF_TRY(check_attributes(with, shape, shape->type));
     inherited = with_float_attributes(with, shape->type, inherited);
     rv_field *fields = ecs_os_calloc_n(rv_field, (ecs_size_t)shape->count + 1);
     rv_result result = RV_OK;
@@ -171,6 +221,7 @@ static rv_result describe_whole(describer *with, const rvf_shape *shape, rv_type
 }
 
 static rv_result describe_pairs(describer *with, ecs_entity_t relationship, rvf_type *type) {
+    RVF_TRY(refuse_fast_path(with, relationship));
     rv_field fields[] = {{.size = sizeof(rv_field), .name = "target", .kind = RV_ENTITY},
                          {.size = sizeof(rv_field), .name = "path", .kind = RV_STRING},
                          {0}};

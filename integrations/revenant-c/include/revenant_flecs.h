@@ -53,7 +53,8 @@ typedef struct rv_flecs_ids {
     ecs_entity_t frequent; /* A tag. */
     ecs_entity_t every;    /* uint32_t */
 
-    /* For a member, as in rv_field. On a struct, the first four apply to each float within. */
+    /* For a member, as in rv_field. On a struct, the first four apply to each float within,
+     * and `sum` to each number. */
     ecs_entity_t precision; /* double */
     ecs_entity_t lerp;      /* A tag. */
     ecs_entity_t teleport;  /* double */
@@ -120,7 +121,8 @@ rv_result rv_flecs_new_authority(ecs_world_t *world, const rv_flecs_desc *desc,
 rv_result rv_flecs_new_owner(ecs_world_t *world, const rv_flecs_desc *desc,
                              const rv_owner_settings *settings, rv_flecs **made);
 
-/* Ends the match and deletes its entities. Call it before ecs_fini, and outside any system. */
+/* Ends the match and deletes its entities. Call it before ecs_fini. Inside a system, an observer or
+ * `defer`, the match ends when flecs merges, and inside an update when that returns. */
 void rv_flecs_free(rv_flecs *match);
 
 /* Receives, runs the step for each frame that is due or replayed, and sends. On a player it then
@@ -141,7 +143,8 @@ const rv_type *rv_flecs_type(const rv_flecs *match, ecs_id_t id);
 
 /* Makes a networked entity, in the step or between the server's updates. `stage` is the world that
  * the caller may change, such as `it->world`. `ids` are the components that you are about to set:
- * they tell two births apart, and are not added.
+ * they tell two births apart, and are not added. Defer the spawn together with those sets, so that
+ * an observer of `networked` finds them.
  *
  * In the step, `owner` predicts the entity under the same id. With RV_NO_OWNER only the server
  * spawns it. A side that does not spawn it gets zero and RV_ABSENT. */

@@ -1,8 +1,9 @@
 // Revenant for flecs' C++ API: names and types over revenant_flecs.h, which has the details.
 // docs/cpp-flecs.md is the manual.
 //
-// Making a match or a transport throws revenant::Error. Everything else gives an rv_result, with
-// the message in revenant::last_error(). No exception may leave a system of the step.
+// Making a match or a transport throws revenant::Error, and so does an input of the wrong type.
+// Everything else gives an rv_result, with the message in revenant::last_error(). No exception may
+// leave a system of the step.
 #ifndef REVENANT_FLECS_HPP
 #define REVENANT_FLECS_HPP
 
@@ -37,7 +38,7 @@ struct Message {};
 struct Frequent {};
 struct Every { uint32_t snapshots; };
 
-// For a member. On a struct, the first four apply to each float within.
+// For a member. On a struct, the first four apply to each float within, and `Sum` to each number.
 struct Precision { double step; };
 struct Lerp {};
 struct Teleport { double distance; };
@@ -164,10 +165,24 @@ template <typename T> void attach(flecs::entity entity, T &&component) {
     }
 }
 
+// Defers a world's changes for as long as it lives.
+class Batch {
+public:
+    explicit Batch(ecs_world_t *stage) : stage_(stage) { ecs_defer_begin(stage_); }
+    Batch(const Batch &) = delete;
+    Batch &operator=(const Batch &) = delete;
+    ~Batch() { ecs_defer_end(stage_); }
+
+private:
+    ecs_world_t *stage_;
+};
+
 template <typename... Components>
 flecs::entity spawn(rv_flecs *match, const flecs::world &stage, rv_owner_id owner,
                     Components &&...components) {
     const ecs_id_t ids[] = {stage.id<std::decay_t<Components>>().raw_id()..., 0};
+    // An observer of `Networked` must find the components there.
+    Batch batch(stage);
     ecs_entity_t made = 0;
     rv_flecs_spawn(match, stage, owner, ids, sizeof...(components), &made);
     flecs::entity entity(stage, made);

@@ -35,7 +35,8 @@ target_link_libraries(plain_c PRIVATE module)
 add_test(NAME a_c_program_replicates_strings_vectors_and_bitmasks COMMAND plain_c)
 
 # flecs' C++ header is slow to compile, so the claims are one translation unit.
-set(claim_files game.cpp data.cpp ids.cpp lives.cpp step.cpp bad_input.cpp)
+set(claim_files game.cpp data.cpp ids.cpp lives.cpp prefabs.cpp step.cpp mistakes.cpp
+    bad_input.cpp)
 add_executable(claims main.cpp ${claim_files})
 set_target_properties(claims PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_include_directories(claims PRIVATE "${game_folder}")

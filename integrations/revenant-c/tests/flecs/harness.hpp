@@ -57,6 +57,8 @@ struct Likes {};
 struct Round { int32_t number; };
 // Local.
 struct Sprite { std::string file; };
+// For a set-up to add to its world.
+struct NamesAreLocal {};
 
 using Setup = std::function<void(flecs::world &)>;
 
@@ -72,9 +74,11 @@ inline flecs::world &set_up(flecs::world &world, const Setup &more) {
     world.component<Likes>().add(flecs::Relationship).add<Replicated>();
     world.component<Round>().member("number", &Round::number)
         .add(flecs::Singleton).add<Replicated>();
-    world.entity(flecs::Name).add<Replicated>();
     if (more) {
         more(world);
+    }
+    if (!world.has<NamesAreLocal>()) {
+        world.entity(flecs::Name).add<Replicated>();
     }
     return world;
 }

@@ -224,3 +224,55 @@ CLAIM(a_player_who_reconnects_has_the_world_as_it_is_by_then) {
     CHECK(describe(seat.world) == describe(table.world) && !seat[doomed].is_alive());
     CHECK(seat[avatar].has<revenant::Simulated>() && seat.world.get<Round>().number == 2);
 }
+
+CLAIM(an_observer_of_networked_finds_the_components_of_a_spawn_between_updates) {
+    Table table;
+    int32_t seen = 0;
+    table.world.observer().with<revenant::Networked>().event(flecs::OnAdd).each(
+        [&](flecs::entity entity) {
+            seen = entity.has<Health>() ? entity.get<Health>().points : 0;
+        });
+    table.server.spawn(Health{7});
+    CHECK(seen == 7);
+}
+
+CLAIM(a_despawned_entity_gives_up_its_name_at_once_and_has_it_again_when_revived) {
+    for (bool sends_names : {true, false}) {
+        Table table([=](flecs::world &world) {
+            if (!sends_names) {
+                world.add<NamesAreLocal>();
+            }
+            add_rule(world, [](flecs::entity avatar, revenant::Step &step, int32_t act) {
+                if (act && !step.is_authority()) {
+                    step.despawn(avatar);
+                    step.spawn_for(avatar.get<revenant::ControlledBy>().owner).set_name("Hero");
+                }
+            });
+        });
+        Seat &seat = table.join();
+        flecs::entity avatar = seat[table.give_avatar(seat).set_name("Hero")];
+        table.run(30);
+        avatar.set_name("Hero");
+
+        table.press(seat, 1);
+        CHECK(is_shown(seat.world.lookup("Hero")) && !is_shown(avatar));
+        table.run(40);
+        CHECK(is_shown(avatar) && seat.world.lookup("Hero") == avatar);
+    }
+}
+
+CLAIM(local_children_on_the_server_outlast_a_rollback_to_before_their_parents_spawn) {
+    Table table;
+    Seat &seat = table.join(link_of(0.1), late_inputs());
+    table.run(120, [&] { seat.keys.act++; });
+    flecs::entity parent = table.server.spawn(Health{1});
+    flecs::entity sensor = table.world.entity().child_of(parent).set_name("Sensor");
+    table.run(30, [&] {
+        seat.keys.act++;
+        CHECK(sensor.is_alive() && sensor.enabled() && sensor.parent() == parent);
+    });
+
+    CHECK(rv_world_despawn(table.server.history(), parent) == RV_OK);
+    table.run(30);
+    CHECK(!sensor.is_alive());
+}

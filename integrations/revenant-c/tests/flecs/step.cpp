@@ -202,3 +202,81 @@ CLAIM(a_grid_and_an_admission_rule_are_set_in_the_description) {
     CHECK(is_shown(guest[close]) && !is_shown(guest[distant]));
     CHECK(stranger.client.info().cause == RV_CAUSE_NOT_ADMITTED);
 }
+
+enum class Turn : int8_t { Left = -1, Straight = 0, Right = 1 };
+enum class Weapon { Sword = 1, Bow = 2 };
+struct Motion { float x; int32_t notches; };
+struct Pad { Turn turn; Weapon weapon; Motion mouse; };
+
+// A server and a player whose input is a `Pad`.
+struct PadMatch {
+    static flecs::world &describe(flecs::world &world) {
+        world.import<revenant::Module>();
+        world.component<Turn>().constant("Left", Turn::Left);
+        world.component<Motion>().member("x", &Motion::x).member("notches", &Motion::notches);
+        world.component<Pad>().member("turn", &Pad::turn).member("weapon", &Pad::weapon)
+            .member("mouse", &Pad::mouse).add<revenant::Input>()
+            .lookup("mouse").add<revenant::Sum>();
+        return world;
+    }
+
+    // The player draws four pictures in each frame.
+    void run(int frames, const Pad *pad) {
+        for (int i = 0; i < 4 * frames; i++) {
+            now += 1.0 / 240;
+            network.advance(now);
+            CHECK(server.update(now, listener) == RV_OK);
+            CHECK(rv_flecs_update(client.handle(), now, link.get(), pad) == RV_OK);
+        }
+    }
+
+    revenant::Network network{1};
+    revenant::Transport listener = network.listen();
+    revenant::Transport link = network.connect(link_of(0.05));
+    flecs::world server_world, player_world;
+    revenant::Server server{describe(server_world)};
+    revenant::Client client{describe(player_world)};
+    double now = 0;
+};
+
+CLAIM(a_sum_on_a_struct_adds_up_each_number_within) {
+    PadMatch match;
+    match.run(60, nullptr);
+    flecs::entity avatar = match.server.spawn(revenant::ControlledBy{match.client.info().id});
+    Motion total{};
+    match.server_world.system<const Pad>().kind<revenant::OnStep>().each([&](const Pad &pad) {
+        total.x += pad.mouse.x;
+        total.notches += pad.mouse.notches;
+    });
+    Pad pad{Turn::Right, Weapon::Bow, {0.5f, 1}};
+    match.run(10, &pad);
+    match.run(30, nullptr);
+    CHECK(total.x == 20 && total.notches == 40);
+    CHECK(avatar.get<Pad>().turn == Turn::Straight && avatar.get<Pad>().weapon == Weapon::Sword);
+}
+
+CLAIM(an_enum_in_an_absent_players_input_is_zero_or_else_its_first_constant) {
+    PadMatch match;
+    flecs::entity avatar = match.server.spawn(revenant::ControlledBy{7});
+    match.run(3, nullptr);
+    CHECK(avatar.get<Pad>().turn == Turn::Straight && avatar.get<Pad>().weapon == Weapon::Sword);
+}
+
+CLAIM(the_frames_after_a_resumed_save_are_no_replays_on_a_player) {
+    Table first;
+    Seat &seat = first.join();
+    rv_flecs_desc desc{};
+    rv_save *save = nullptr;
+    CHECK(rv_authority_save(first.server.authority(), &save) == RV_OK);
+    desc.save = save;
+    first.run(120);
+    Table second({}, {}, 1, desc);
+    rv_save_free(save);
+
+    int new_frames = 0;
+    seat.world.system().kind<revenant::OnStep>().run(
+        [&](flecs::iter &it) { new_frames += !revenant::Step(it).is_replay(); });
+    seat.link = second.network.connect(link_of(0.1));
+    second.run(60, [&] { seat.client.update(first.now + second.now, seat.link); });
+    CHECK(new_frames > 30);
+}
