@@ -382,6 +382,8 @@ fn a_part_of_the_native_transport_imports_only_those_above_it() {
     let folders = [
         "native",
         "native/tls",
+        "native/websocket",
+        "websocket",
         "native/congestion",
         "native/queues",
         "native/link",
