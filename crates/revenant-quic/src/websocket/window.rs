@@ -9,6 +9,8 @@ use std::time::Duration;
 /// It also covers the wait for the other end's next frame, in which that reads and answers.
 const QUEUE_DELAY: Duration = Duration::from_millis(100);
 const BYTES_MIN: u64 = 3000;
+/// A sender of whole datagrams leaves up to this much of its window unused.
+const SLACK_BYTES: u64 = 1100;
 const BYTES_AT_FIRST: u64 = 8 << 10;
 pub(super) const BYTES_MAX: u64 = 1 << 20;
 
@@ -26,6 +28,8 @@ struct Flush {
     sent: Totals,
     /// Its own bytes, and those that were ahead of it.
     in_flight: u64,
+    /// Whether it was as large as a flush may be.
+    was_full: bool,
 }
 
 #[derive(Debug)]
@@ -52,13 +56,32 @@ impl Window {
         self.sent.all - self.acknowledged.all
     }
 
-    pub(super) fn datagram_room(&self) -> usize {
-        self.bytes.saturating_sub(self.in_flight()) as usize
+    fn stream_in_flight(&self) -> u64 {
+        self.sent.stream - self.acknowledged.stream
     }
 
-    /// The stream has half of the window whatever datagrams do, so neither starves the other.
+    fn flushed(&self) -> u64 {
+        self.flushes.back().map_or(self.acknowledged.all, |flush| flush.sent.all)
+    }
+
+    /// A flush is acknowledged as a whole. If it took all of the window, the link would idle until then.
+    fn flush_room(&self) -> u64 {
+        (self.bytes / 8).max(BYTES_MIN).saturating_sub(self.sent.all - self.flushed())
+    }
+
+    /// Either kind may use all of the window. It can count on half, so neither starves the other.
+    fn room(&self, own_in_flight: u64) -> usize {
+        let free = self.bytes.saturating_sub(self.in_flight());
+        let room = free.max((self.bytes / 2).saturating_sub(own_in_flight));
+        room.min(self.flush_room()) as usize
+    }
+
+    pub(super) fn datagram_room(&self) -> usize {
+        self.room(self.in_flight() - self.stream_in_flight())
+    }
+
     pub(super) fn stream_room(&self) -> usize {
-        (self.bytes / 2).saturating_sub(self.sent.stream - self.acknowledged.stream) as usize
+        self.room(self.stream_in_flight())
     }
 
     pub(super) fn note_datagram(&mut self, bytes: usize) {
@@ -71,9 +94,14 @@ impl Window {
     }
 
     pub(super) fn note_flush(&mut self, now: Duration) {
-        let flushed = self.flushes.back().map_or(self.acknowledged.all, |flush| flush.sent.all);
-        if self.sent.all > flushed {
-            self.flushes.push_back(Flush { at: now, sent: self.sent, in_flight: self.in_flight() });
+        if self.sent.all > self.flushed() {
+            let was_full = self.flush_room() < SLACK_BYTES;
+            self.flushes.push_back(Flush {
+                at: now,
+                sent: self.sent,
+                in_flight: self.in_flight(),
+                was_full,
+            });
         }
     }
 
@@ -87,16 +115,17 @@ impl Window {
         self.round_trip_min = self.round_trip_min.min(round_trip);
 
         let allowed = self.round_trip_min + QUEUE_DELAY;
-        let ratio = allowed.div_duration_f64(round_trip).min(4.0);
-        let fitting = (flush.in_flight as f64 * ratio) as u64;
-        if round_trip <= allowed {
-            self.bytes = self.bytes.max(fitting).min(BYTES_MAX);
-            return;
-        }
-        self.bytes = fitting.clamp(BYTES_MIN, self.bytes);
-        // A delay that stays although so little is sent is the path's own.
-        if self.bytes == BYTES_MIN {
-            self.round_trip_min += (round_trip - self.round_trip_min) / 16;
+        let ratio = allowed.div_duration_f64(round_trip).min(16.0);
+        let fitting = (flush.in_flight as f64 * ratio) as u64 + SLACK_BYTES;
+        self.bytes = if round_trip <= allowed {
+            let growth = if flush.was_full { SLACK_BYTES } else { 0 };
+            (self.bytes + growth).max(fitting).min(BYTES_MAX)
+        } else {
+            fitting.clamp(BYTES_MIN, self.bytes)
+        };
+        // A delay with so little ahead is the path's own. If it passes, the next answer undoes this.
+        if round_trip > allowed && flush.in_flight < 2 * BYTES_MIN {
+            self.round_trip_min = round_trip;
         }
     }
 }
@@ -145,6 +174,20 @@ mod tests {
                 "{age_max:?} at {bytes_per_second}"
             );
         }
+    }
+
+    #[test]
+    fn the_stream_alone_opens_the_window_on_a_long_path() {
+        let mut window = Window::new();
+        let mut sent: Vec<u64> = vec![0; 18];
+        for frame in 0..900 {
+            window.acknowledge(sent[frame as usize], FRAME * frame);
+            window.note_stream(window.stream_room());
+            window.note_flush(FRAME * frame);
+            sent.push(window.sent.all);
+        }
+
+        assert_eq!(window.bytes, BYTES_MAX);
     }
 
     #[test]
