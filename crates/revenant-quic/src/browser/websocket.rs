@@ -38,12 +38,14 @@ pub(super) fn url_in(url: &JoinUrl) -> Option<String> {
     own.or_else(|| url.websocket.clone()).map(|url| url.to_string())
 }
 
+type Handler = Closure<dyn FnMut(JsValue)>;
+
 pub(super) struct Link {
     url: String,
     socket: WebSocket,
     session: Rc<RefCell<Session>>,
     /// What the socket calls, by the name of its property.
-    handlers: [(&'static str, Closure<dyn FnMut(JsValue)>); 2],
+    handlers: [(&'static str, Handler); 2],
     give_up_at: Duration,
     lent: Lent,
 }
