@@ -11,6 +11,7 @@ const QUEUE_DELAY: Duration = Duration::from_millis(100);
 const BYTES_MIN: u64 = 3000;
 /// A sender of whole datagrams leaves up to this much of its window unused.
 const SLACK_BYTES: u64 = 1100;
+const UNEXPLAINED_DELAYS_MAX: u8 = 4;
 const BYTES_AT_FIRST: u64 = 8 << 10;
 pub(super) const BYTES_MAX: u64 = 1 << 20;
 
@@ -39,6 +40,8 @@ pub(super) struct Window {
     acknowledged: Totals,
     flushes: VecDeque<Flush>,
     round_trip_min: Duration,
+    /// How many answers in a row were late although little was ahead of their flush.
+    unexplained_delays: u8,
 }
 
 impl Window {
@@ -49,6 +52,7 @@ impl Window {
             acknowledged: Totals::default(),
             flushes: VecDeque::new(),
             round_trip_min: Duration::MAX,
+            unexplained_delays: 0,
         }
     }
 
@@ -116,15 +120,19 @@ impl Window {
 
         let allowed = self.round_trip_min + QUEUE_DELAY;
         let ratio = allowed.div_duration_f64(round_trip).min(16.0);
-        let fitting = (flush.in_flight as f64 * ratio) as u64 + SLACK_BYTES;
+        let fitting = (flush.in_flight as f64 * ratio) as u64;
         self.bytes = if round_trip <= allowed {
             let growth = if flush.was_full { SLACK_BYTES } else { 0 };
-            (self.bytes + growth).max(fitting).min(BYTES_MAX)
+            (self.bytes + growth).max(fitting + SLACK_BYTES).min(BYTES_MAX)
         } else {
             fitting.clamp(BYTES_MIN, self.bytes)
         };
-        // A delay with so little ahead is the path's own. If it passes, the next answer undoes this.
-        if round_trip > allowed && flush.in_flight < 2 * BYTES_MIN {
+        // A delay that lasts with so little ahead is the path's own. One such answer may only have
+        // waited behind what was sent after it.
+        let is_unexplained = round_trip > allowed && flush.in_flight <= BYTES_MIN + SLACK_BYTES;
+        self.unexplained_delays = if is_unexplained { self.unexplained_delays + 1 } else { 0 };
+        if self.unexplained_delays == UNEXPLAINED_DELAYS_MAX {
+            self.unexplained_delays = 0;
             self.round_trip_min = round_trip;
         }
     }
