@@ -10,13 +10,17 @@ use revenant::{
 };
 
 use crate::{
-    built_in::BuiltIn,
-    failure::{Failure, Outcome, RV_OK, guard, rv_result},
-    handles::{self, Handle},
-    ids::rv_owner_id,
-    lent::{Lendable, Lent},
-    pointers::{Out, read_sized},
-    types::{ByType, Type, rv_type},
+    boundary::{
+        failure::{Failure, Outcome, RV_OK, guard, rv_result},
+        handles::{self, Handle},
+        ids::rv_owner_id,
+        lent::{Lendable, Lent},
+        pointers::{Out, read_sized},
+    },
+    values::{
+        built_in::BuiltIn,
+        types::{ByType, Type, rv_type},
+    },
 };
 
 /// The types and the rules of a game. The server and its players must add the same types.

@@ -6,8 +6,8 @@
 //! # Safety
 //!
 //! Every `unsafe` function here has the one obligation that the header gives: a pointer that is not
-//! null, and is no handle, points to as much memory as its type or its size says. Only `pointers`,
-//! `native` and `lent` dereference anything.
+//! null, and is no handle, points to as much memory as its type or its size says. The reads and writes are in
+//! `pointers`, `native` and `lent`.
 
 #![allow(unsafe_code, reason = "this is the foreign interface")]
 #![allow(unsafe_op_in_unsafe_fn, clippy::missing_safety_doc, reason = "stated once, above")]
@@ -18,23 +18,9 @@
 compile_error!("numbers are packed by copying them, so they must be little-endian");
 
 // Each module imports only those above it. The header lists their functions in this order.
-mod failure;
+mod boundary;
 
-mod pointers;
-
-mod handles;
-
-mod ids;
-
-mod native;
-
-mod types;
-
-mod describing;
-
-mod built_in;
-
-mod lent;
+mod values;
 
 mod game;
 
@@ -42,29 +28,11 @@ mod worlds;
 
 mod save;
 
-mod transport;
+mod links;
 
-mod network;
+mod ends;
 
-mod settings;
+mod frame;
 
-mod notices;
-
-mod authority;
-
-mod interest;
-
-mod saving;
-
-mod owner;
-
-mod view;
-
-mod world;
-
-mod stale;
-
-mod step;
-
-pub use native::rv_button;
-pub use transport::{rv_transport, transport_handle};
+pub use links::transport::{rv_transport, transport_handle};
+pub use values::native::rv_button;

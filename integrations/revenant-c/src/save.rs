@@ -7,7 +7,7 @@ use std::{
 
 use revenant::Save;
 
-use crate::{
+use crate::boundary::{
     failure::{RV_OK, guard, rv_result},
     handles::{self, Handle},
     pointers::{Out, text},

@@ -5,10 +5,12 @@ use std::sync::{Arc, Mutex, Weak};
 use revenant::World;
 
 use crate::{
-    failure::Outcome,
+    boundary::{
+        failure::Outcome,
+        handles::{self, Handle},
+        lent,
+    },
     game::rv_world,
-    handles::{self, Handle},
-    lent,
 };
 
 impl Handle for rv_world {

@@ -5,14 +5,16 @@ use std::ffi::c_void;
 use revenant::OwnerId;
 
 use crate::{
-    failure::{Failure, Outcome, RV_ERROR_UNREGISTERED, RV_OK, guard, rv_result},
+    boundary::{
+        failure::{Failure, Outcome, RV_ERROR_UNREGISTERED, RV_OK, guard, rv_result},
+        handles,
+        ids::{RV_NO_OWNER, entity_of, id_of, owner_of, rv_entity, rv_owner_id},
+        lent,
+        pointers::{Out, elements},
+    },
+    frame::world::put_spawned,
     game::{Frame, rv_step},
-    handles,
-    ids::{RV_NO_OWNER, entity_of, id_of, owner_of, rv_entity, rv_owner_id},
-    lent,
-    pointers::{Out, elements},
-    types::{Bundle, rv_type, rv_value},
-    world::put_spawned,
+    values::types::{Bundle, rv_type, rv_value},
     worlds::{change_world, read_world},
 };
 

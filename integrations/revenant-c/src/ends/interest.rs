@@ -3,10 +3,12 @@
 use revenant::{Room, Viewpoint};
 
 use crate::{
-    authority::{change_authority, rv_authority},
-    failure::{guard, rv_result, yes_or_no},
-    handles,
-    ids::{entity_of, owner_of, rv_entity, rv_owner_id},
+    boundary::{
+        failure::{guard, rv_result, yes_or_no},
+        handles,
+        ids::{entity_of, owner_of, rv_entity, rv_owner_id},
+    },
+    ends::authority::{change_authority, rv_authority},
 };
 
 /// Shows an entity to one player, whatever the other rules say.

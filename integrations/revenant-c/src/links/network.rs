@@ -6,10 +6,12 @@ use revenant::transport::LinkId;
 use revenant_sim::{Conditions, Direction, Network};
 
 use crate::{
-    failure::{Failure, Outcome, RV_OK, guard, rv_result},
-    handles::{self, Handle},
-    pointers::{Out, read_sized, seconds},
-    transport::{End, rv_transport, transport_handle},
+    boundary::{
+        failure::{Failure, Outcome, RV_OK, guard, rv_result},
+        handles::{self, Handle},
+        pointers::{Out, read_sized, seconds},
+    },
+    links::transport::{End, rv_transport, transport_handle},
 };
 
 /// A network in memory, with its own clock. The same seed gives the same delays and losses.

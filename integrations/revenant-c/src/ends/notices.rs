@@ -4,7 +4,7 @@ use std::ffi::{CString, c_char};
 
 use revenant::{Cause, Entity, Frame, Notice, OwnerId, OwnerNotice};
 
-use crate::{
+use crate::boundary::{
     failure::c_text,
     ids::{RV_NO_OWNER, id_of, rv_entity, rv_owner_id},
 };

@@ -8,11 +8,15 @@ use revenant::{
 };
 
 use crate::{
-    failure::{Failure, Outcome, guard, rv_result},
-    handles,
-    native::{Native, rv_slice},
-    pointers::Out,
-    types::{Type, rv_type},
+    boundary::{
+        failure::{Failure, Outcome, guard, rv_result},
+        handles,
+        pointers::Out,
+    },
+    values::{
+        native::{Native, rv_slice},
+        types::{Type, rv_type},
+    },
 };
 
 /// A component of the library's own. Every game has the first five. One that uses a later one adds

@@ -8,15 +8,19 @@ use std::{
 use revenant::{Authority, Entity, Frame, OwnerId, World};
 
 use crate::{
-    failure::{Outcome, RV_OK, guard, rv_result},
+    boundary::{
+        failure::{Outcome, RV_OK, guard, rv_result},
+        handles::{self, Handle},
+        ids::{id_of, owner_of, rv_owner_id},
+        pointers::{Out, read_array, seconds, text},
+    },
+    ends::{
+        notices::{Told, rv_event, rv_event_status, rv_notice},
+        settings::{delivery_of, read_authority_settings, rv_authority_settings, rv_delivery},
+    },
     game::{CGame, rv_game, rv_world},
-    handles::{self, Handle},
-    ids::{id_of, owner_of, rv_owner_id},
-    notices::{Told, rv_event, rv_event_status, rv_notice},
-    pointers::{Out, read_array, seconds, text},
-    settings::{delivery_of, read_authority_settings, rv_authority_settings, rv_delivery},
-    transport::rv_transport,
-    types::{ByType, rv_type},
+    links::transport::rv_transport,
+    values::types::{ByType, rv_type},
     worlds::{HasWorld, WorldHandle},
 };
 

@@ -6,12 +6,14 @@ use revenant::{Change, Redraw, Why};
 
 use self::rv_change_kind::*;
 use crate::{
-    failure::{guard, rv_result, yes_or_no},
-    handles,
-    ids::{entity_of, rv_entities, rv_entity},
-    owner::{Player, rv_owner},
-    pointers::Out,
-    types::rv_type,
+    boundary::{
+        failure::{guard, rv_result, yes_or_no},
+        handles,
+        ids::{entity_of, rv_entities, rv_entity},
+        pointers::Out,
+    },
+    ends::owner::{Player, rv_owner},
+    values::types::rv_type,
 };
 
 /// What became of an entity or a Construct.

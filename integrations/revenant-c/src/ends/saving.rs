@@ -3,13 +3,17 @@
 use revenant::Authority;
 
 use crate::{
-    authority::{Server, change_authority, rv_authority},
-    failure::{RV_OK, guard, rv_result},
+    boundary::{
+        failure::{RV_OK, guard, rv_result},
+        handles,
+        pointers::Out,
+    },
+    ends::{
+        authority::{Server, change_authority, rv_authority},
+        settings::{read_authority_settings, rv_authority_settings},
+    },
     game::{CGame, rv_game},
-    handles,
-    pointers::Out,
     save::{new_handle, rv_save},
-    settings::{read_authority_settings, rv_authority_settings},
 };
 
 /// Saves the newest committed frame, all in this call.

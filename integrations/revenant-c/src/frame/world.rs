@@ -5,12 +5,14 @@ use std::ffi::c_void;
 use revenant::Entity;
 
 use crate::{
-    failure::{RV_ABSENT, RV_OK, guard, rv_result, yes_or_no},
+    boundary::{
+        failure::{RV_ABSENT, RV_OK, guard, rv_result, yes_or_no},
+        handles,
+        ids::{entity_of, rv_entity},
+        pointers::{Out, read_array},
+    },
     game::rv_world,
-    handles,
-    ids::{entity_of, rv_entity},
-    pointers::{Out, read_array},
-    types::{Bundle, rv_type, rv_value},
+    values::types::{Bundle, rv_type, rv_value},
     worlds::{change_world, read_world},
 };
 

@@ -2,7 +2,7 @@
 
 use std::{cell::RefCell, marker::PhantomData, ptr::NonNull};
 
-use crate::handles;
+use super::handles;
 
 thread_local! {
     /// Each handle that is lent now, the name of its type and its object, innermost last.

@@ -9,11 +9,15 @@ use revenant::{
 };
 
 use crate::{
-    failure::{Failure, Outcome, guard, rv_result},
-    handles,
-    native::Native,
-    pointers::{Out, elements, optional_text, read_array, read_sized, text},
-    types::{Type, rv_type},
+    boundary::{
+        failure::{Failure, Outcome, guard, rv_result},
+        handles,
+        pointers::{Out, elements, optional_text, read_array, read_sized, text},
+    },
+    values::{
+        native::Native,
+        types::{Type, rv_type},
+    },
 };
 
 /// What a field holds: `RV_BOOL` and those after it.

@@ -10,20 +10,24 @@ use revenant::{
 };
 
 use crate::{
-    authority::rv_authority,
-    failure::{
-        Failure, Outcome, RV_ABSENT, RV_ERROR_DIFFERENCE, RV_OK, guard, rv_result, yes_or_no,
+    boundary::{
+        failure::{
+            Failure, Outcome, RV_ABSENT, RV_ERROR_DIFFERENCE, RV_OK, guard, rv_result, yes_or_no,
+        },
+        handles::{self, Handle},
+        ids::{RV_NO_OWNER, entity_of, id_of, rv_entity, rv_owner_id},
+        pointers::{Out, bytes_mut, check_size, seconds},
+    },
+    ends::{
+        authority::rv_authority,
+        notices::{Told, rv_cause, rv_event, rv_event_status, rv_notice},
+        settings::{
+            RV_SEAT_KEY_SIZE, delivery_of, read_owner_settings, rv_delivery, rv_owner_settings,
+        },
     },
     game::{CGame, rv_game, rv_world},
-    handles::{self, Handle},
-    ids::{RV_NO_OWNER, entity_of, id_of, rv_entity, rv_owner_id},
-    notices::{Told, rv_cause, rv_event, rv_event_status, rv_notice},
-    pointers::{Out, bytes_mut, check_size, seconds},
-    settings::{
-        RV_SEAT_KEY_SIZE, delivery_of, read_owner_settings, rv_delivery, rv_owner_settings,
-    },
-    transport::rv_transport,
-    types::{ByType, rv_type},
+    links::transport::rv_transport,
+    values::types::{ByType, rv_type},
     worlds::{HasWorld, WorldHandle},
 };
 

@@ -6,7 +6,7 @@ use std::{
     time::Duration,
 };
 
-use crate::failure::{Failure, Outcome, RV_ABSENT, RV_ERROR_NULL, RV_ERROR_SIZE, RV_OK, rv_result};
+use super::failure::{Failure, Outcome, RV_ABSENT, RV_ERROR_NULL, RV_ERROR_SIZE, RV_OK, rv_result};
 
 pub(crate) fn null(name: &str) -> Failure {
     Failure::new(RV_ERROR_NULL, format!("`{name}` is null"))

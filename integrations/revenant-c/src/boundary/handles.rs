@@ -12,7 +12,7 @@ use std::{
     },
 };
 
-use crate::{
+use crate::boundary::{
     failure::{Failure, Outcome, RV_ERROR_BUSY, RV_ERROR_HANDLE, RV_ERROR_PANIC, RV_OK},
     pointers::null,
 };

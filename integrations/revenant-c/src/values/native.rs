@@ -2,7 +2,7 @@
 
 use std::ffi::{CStr, c_char, c_void};
 
-use crate::{
+use crate::boundary::{
     failure::{Failure, Outcome, RV_ERROR_VALUE},
     pointers::{bytes, non_null},
 };

@@ -9,10 +9,12 @@ use std::{
 use revenant::RuntimeType;
 
 use crate::{
-    failure::{Outcome, RV_ABSENT, RV_OK, c_text, guard, rv_result},
-    handles::{self, Handle},
-    native::Native,
-    pointers::{Out, bytes, check_size, elements, read_array},
+    boundary::{
+        failure::{Outcome, RV_ABSENT, RV_OK, c_text, guard, rv_result},
+        handles::{self, Handle},
+        pointers::{Out, bytes, check_size, elements, read_array},
+    },
+    values::native::Native,
 };
 
 /// A component, an input, an event, a command or a message, or a part of one. Two that are

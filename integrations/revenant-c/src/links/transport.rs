@@ -10,9 +10,11 @@ use revenant_quic::{Client, Server};
 use revenant_sim::{Endpoint, Network};
 
 use crate::{
-    failure::{Failure, Outcome, RV_OK, c_text, guard, rv_result},
-    handles::{self, Handle},
-    pointers::{Out, optional_text, read_sized, text},
+    boundary::{
+        failure::{Failure, Outcome, RV_OK, c_text, guard, rv_result},
+        handles::{self, Handle},
+        pointers::{Out, optional_text, read_sized, text},
+    },
     save::rv_save,
 };
 

@@ -3,12 +3,14 @@
 use revenant::Entity;
 
 use crate::{
-    failure::{RV_OK, guard, rv_result, yes_or_no},
+    boundary::{
+        failure::{RV_OK, guard, rv_result, yes_or_no},
+        handles,
+        ids::{entity_of, rv_entities, rv_entity},
+        pointers::Out,
+    },
     game::rv_world,
-    handles,
-    ids::{entity_of, rv_entities, rv_entity},
-    pointers::Out,
-    types::rv_type,
+    values::types::rv_type,
     worlds::{change_world, read_world},
 };
 

@@ -2,7 +2,7 @@
 
 use revenant::{Entity, OwnerId};
 
-use crate::{
+use crate::boundary::{
     failure::{Failure, Outcome, RV_ERROR_NO_ENTITY, RV_OK, guard, rv_result},
     pointers::Out,
 };

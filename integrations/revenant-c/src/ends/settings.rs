@@ -5,10 +5,12 @@ use std::time::Duration;
 use revenant::{Delivery, Grid, Layout, OwnerSettings, SeatKey, Settings};
 
 use crate::{
-    failure::{Failure, Outcome},
-    handles,
-    pointers::{bytes, read_sized, seconds},
-    types::rv_type,
+    boundary::{
+        failure::{Failure, Outcome},
+        handles,
+        pointers::{bytes, read_sized, seconds},
+    },
+    values::types::rv_type,
 };
 
 /// The size of the key to a seat.
