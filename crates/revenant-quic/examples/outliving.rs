@@ -151,7 +151,7 @@ impl Serving {
     }
 
     fn is_followed(&self) -> bool {
-        self.authority.standby().is_some_and(|standby| standby.is_ready)
+        self.authority.standby_stats().is_some_and(|standby| standby.is_ready)
     }
 
     fn save_and_load(&mut self) -> Outcome<()> {
@@ -191,7 +191,7 @@ impl Serving {
             let followed = self.round_with_standby()?;
             println!("a frame: {alone:.0} µs alone, {followed:.0} µs with a standby");
             ratios.push(followed / alone);
-            while self.authority.standby().is_some() {
+            while self.authority.standby_stats().is_some() {
                 self.frame()?;
             }
             self.save_and_load()?;

@@ -136,6 +136,10 @@ mod agreement;
 
 pub mod prelude;
 
+#[cfg(feature = "fuzzing")]
+#[doc(hidden)]
+pub mod fuzzing;
+
 /// What the output of `#[derive(NetBundle)]` calls. None of it is a stable interface.
 #[doc(hidden)]
 pub mod derived_bundle {

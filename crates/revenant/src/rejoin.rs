@@ -26,7 +26,7 @@ type Dial<T> = Box<dyn FnMut(&str) -> Option<T> + Send + Sync>;
 
 /// An Owner's transport that comes back after a lost link or a restart, and follows the match to its standby.
 ///
-/// While the Authority is silent or gone, it tries that address and the [successor](Owner::successor)'s. It gives
+/// While the Authority is silent or gone, it tries that address and the [standby's](Owner::standby_address). It gives
 /// up the link that it has only for one on which an Authority has answered. It never stops trying, unless the Owner was
 /// refused or sent away.
 ///
@@ -184,7 +184,7 @@ impl<T: Transport> Rejoin<T> {
         }
         let is_eager = now - *self.searching_since.get_or_insert(now) < EAGER_FOR;
         let wait = if is_eager { RETRY_AFTER } else { RETRY_AFTER * 10 };
-        for address in owner.successor().into_iter().chain([&*self.address]) {
+        for address in owner.standby_address().into_iter().chain([&*self.address]) {
             if self.searches.iter().all(|search| search.address != address) {
                 self.searches.push(Search {
                     address: address.to_owned(),

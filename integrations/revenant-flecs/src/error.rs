@@ -74,6 +74,7 @@ pub enum Error {
     AlreadyBridged,
     /// A component's reflection or its hints describe nothing that can be sent.
     #[error("{component} cannot be replicated: {problem}")]
+    #[non_exhaustive]
     Reflection {
         /// Its name in flecs.
         component: String,
@@ -82,6 +83,7 @@ pub enum Error {
     },
     /// The entity is left without the pair, until flecs can take it.
     #[error("{entity} cannot have the pair {pair} in flecs: {problem}")]
+    #[non_exhaustive]
     Pair {
         /// Whose pair it is.
         entity: Entity,
@@ -92,6 +94,7 @@ pub enum Error {
     },
     /// The entity is left without a name, until flecs can take this one.
     #[error("{entity} cannot be named {name:?} in flecs: {problem}")]
+    #[non_exhaustive]
     Name {
         /// Whose name it is.
         entity: Entity,

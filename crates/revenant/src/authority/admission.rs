@@ -10,6 +10,15 @@ impl<G: Game> Authority<G> {
     /// Has `hook` decide on each Owner who is about to get a seat. Its error is the reason for the refusal.
     ///
     /// It must answer at once. To ask a backend, use [`applications`](Self::applications).
+    ///
+    /// ```
+    /// # use {doc_game::*, revenant::*};
+    /// # let (mut authority, mut owner, mut link) = playing();
+    /// authority.admit(|applicant| match applicant.token() {
+    ///     b"open sesame" => Ok(()),
+    ///     _ => Err("the password is wrong".to_owned()),
+    /// });
+    /// ```
     pub fn admit(
         &mut self,
         hook: impl FnMut(&Applicant<'_>) -> Result<(), String> + Send + Sync + 'static,

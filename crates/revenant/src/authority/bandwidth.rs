@@ -32,6 +32,16 @@ impl<G: Game> Authority<G> {
     /// Favoured entities are spawned first, and share up to three quarters of the bytes for
     /// changes, so that each is sent at a rate in proportion to its weight. The rest goes to all
     /// entities in turn, so that none starves. A weight is at most a million, and zero ends it.
+    ///
+    /// ```
+    /// # use {doc_game::*, revenant::*};
+    /// # let (mut authority, mut owner, mut link) = playing();
+    /// # let (player, ship) = pilot(&owner);
+    /// # let boss = authority.world_mut().spawn(Position(Vec2::X))?;
+    /// authority.set_budget(player, Some(20_000))?;
+    /// authority.set_priority(player, boss, 4.0)?;
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn set_priority(
         &mut self,
         owner: OwnerId,

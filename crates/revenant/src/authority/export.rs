@@ -23,6 +23,10 @@ impl<G: Game> Authority<G> {
             counter!("revenant_component_bytes_total", "component" => name.to_owned())
                 .absolute(bytes);
         }
+        for (name, bytes) in self.predicted_component_bytes() {
+            counter!("revenant_predicted_component_bytes_total", "component" => name.to_owned())
+                .absolute(bytes);
+        }
         // A recorder keeps a gauge's last value, so a seat with no connection is set to zero.
         for seat in (0..=u16::MAX).map(Seat).take(self.parts.channels.seat_count()) {
             export_seat(seat, self.parts.owner_stats(seat));

@@ -17,6 +17,15 @@ use crate::{
 
 impl<G: Game> Authority<G> {
     /// The messages of one type that arrived in the last update.
+    ///
+    /// ```
+    /// # use {doc_game::*, revenant::*};
+    /// # let (mut authority, mut owner, mut link) = playing();
+    /// for (sender, Chat(text)) in authority.messages() {
+    ///     authority.broadcast(&Chat(format!("{sender}: {text}")), Delivery::Reliable)?;
+    /// }
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn messages<M: Net>(&self) -> impl Iterator<Item = (OwnerId, M)> + use<G, M> {
         let kind = self.world().registry.payload_to_read::<M>(PayloadClass::Message);
         let messages = self.parts.sessions.messages().iter();
@@ -32,6 +41,14 @@ impl<G: Game> Authority<G> {
     /// Up to 16 MiB of reliable messages wait for each Owner. If this one does not fit, it is sent
     /// to no one, and the call fails with [`Error::OwnerBacklog`]. An Owner whose link is silent or
     /// stalled cannot hold up the others that way: it is disconnected as too slow.
+    ///
+    /// ```
+    /// # use {doc_game::*, revenant::*};
+    /// # let (mut authority, mut owner, mut link) = playing();
+    /// # let (player, ship) = pilot(&owner);
+    /// authority.send([player], &Chat("Welcome".into()), Delivery::Reliable)?;
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn send<M: Net>(
         &mut self,
         to: impl IntoIterator<Item = OwnerId>,

@@ -191,6 +191,16 @@ impl<G: Game> Authority<G> {
     /// The world, for changes from outside `step`. They belong to the next frame, and a replay
     /// makes them again at that point: the same spawns and despawns, and the same values.
     /// For a change that builds on the present value, give a [`command`](Self::command).
+    ///
+    /// ```
+    /// # use {doc_game::*, revenant::*};
+    /// # let (mut authority, mut owner, mut link) = playing();
+    /// let rock = authority.world_mut().spawn((Position(Vec2::X), Health(9)))?;
+    /// # link.run(&mut authority, &mut owner, 10);
+    /// // A few updates later, every Owner has it under the same id.
+    /// assert_eq!(owner.world().get(rock), Some(&Health(9)));
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn world_mut(&mut self) -> &mut World {
         self.parts.simulation.edit_world()
     }
@@ -206,6 +216,18 @@ impl<G: Game> Authority<G> {
     }
 
     /// What happened in the last update.
+    ///
+    /// ```
+    /// # use {doc_game::*, revenant::*};
+    /// # let (mut authority, mut owner, mut link) = playing();
+    /// for notice in authority.notices() {
+    ///     match notice {
+    ///         Notice::Joined { owner, .. } => println!("{owner} has joined"),
+    ///         Notice::Left(owner) => println!("{owner} has left"),
+    ///         _ => {}
+    ///     }
+    /// }
+    /// ```
     pub fn notices(&self) -> impl Iterator<Item = Notice> + use<G> {
         Vec::from(self.parts.notices.reported()).into_iter()
     }
@@ -222,6 +244,14 @@ impl<G: Game> Authority<G> {
     }
 
     /// The events of one type that committed in the last update, each with its frame and source.
+    ///
+    /// ```
+    /// # use {doc_game::*, revenant::*};
+    /// # let (mut authority, mut owner, mut link) = playing();
+    /// for (frame, ship, Shot) in authority.events() {
+    ///     println!("{ship} fired in frame {frame}, and no rollback can undo that");
+    /// }
+    /// ```
     pub fn events<E: Net>(&self) -> impl Iterator<Item = (Frame, Entity, E)> + use<G, E> {
         let kind = self.world().registry.payload_to_read::<E>(PayloadClass::Event);
         self.read_events(|event| event.decode(kind)).into_iter()
@@ -249,6 +279,15 @@ impl<G: Game> Authority<G> {
     }
 
     /// Takes an Owner's seat away. The next update closes its link with this reason.
+    ///
+    /// ```
+    /// # use {doc_game::*, revenant::*};
+    /// # let (mut authority, mut owner, mut link) = playing();
+    /// # let (player, ship) = pilot(&owner);
+    /// authority.kick(player, "you were idle for ten minutes")?;
+    /// assert_eq!(authority.owners().count(), 0);
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn kick(&mut self, owner: OwnerId, reason: &str) -> Result<(), Error> {
         self.check_member(owner)?;
         let (sessions, mut others) = self.parts.sessions_and_others();
@@ -276,11 +315,21 @@ impl<G: Game> Authority<G> {
     }
 
     /// For each replicated component, the bytes that its changes have taken over all Owners.
-    /// Spawns, Predicted entities and large values count only in [`OwnerStats::bytes_sent`].
+    /// Predicted entities count in [`predicted_component_bytes`](Self::predicted_component_bytes), and
+    /// spawns and large values only in [`OwnerStats::bytes_sent`].
     pub fn component_bytes(&self) -> impl Iterator<Item = (&str, u64)> {
         self.parts.values.tables().iter().map(|table| {
             let name = self.world().registry.info(table.info().column).name.as_str();
             (name, self.parts.sender.bytes_of(table))
+        })
+    }
+
+    /// For each sent component, the bytes that its exact values have taken on their way to the Owners
+    /// who predict them. Parts of a large value that are sent again after a loss count once.
+    pub fn predicted_component_bytes(&self) -> impl Iterator<Item = (&str, u64)> {
+        self.parts.catalog.tables.iter().map(|table| {
+            let name = self.world().registry.info(table.column).name.as_str();
+            (name, self.parts.sender.predicted_bytes_of(table.id))
         })
     }
 
@@ -306,6 +355,16 @@ impl<G: Game> Authority<G> {
     ///
     /// Each update that commits frames writes them to `out` in one piece and flushes it. If that
     /// fails, the recording stops with a [`Notice::RecordingStopped`].
+    ///
+    /// ```
+    /// # use {doc_game::*, revenant::*};
+    /// # let file = std::io::sink();
+    /// let mut authority = Authority::new(Shooter, Settings::default())?;
+    /// authority.record(file)?;
+    /// // Play the match, and then:
+    /// authority.finish_recording()?;
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn record(
         &mut self,
         out: impl Write + Send + Sync + 'static,

@@ -30,6 +30,14 @@ const STANDBY_WAIT_MAX: Duration = Duration::from_millis(500);
 const UNCOMMITTED_MAX: Duration = Duration::from_millis(750);
 
 /// The settings of an [`Authority`](crate::Authority). Owners are told those that they need.
+///
+/// ```
+/// # use {doc_game::*, revenant::*};
+/// # use std::time::Duration;
+/// let settings = Settings::default().frame_rate(60).send_rate(20).window(Duration::from_millis(150));
+/// let authority = Authority::new(Shooter, settings)?;
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Settings {

@@ -56,8 +56,8 @@ impl<G: Game> Authority<G> {
         self.parts.succession.hand_over()
     }
 
-    /// The standby, while there is one.
-    pub fn standby(&self) -> Option<StandbyStats> {
+    /// Figures for the standby, while there is one.
+    pub fn standby_stats(&self) -> Option<StandbyStats> {
         self.parts.succession.stats(self.parts.simulation.timeline())
     }
 

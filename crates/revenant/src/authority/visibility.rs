@@ -23,6 +23,18 @@ impl<G: Game> Authority<G> {
     ///
     /// If a replay makes it doubtful which birth was meant, each that might be it is hidden, with a
     /// [`Notice::HiddenInDoubt`](crate::Notice::HiddenInDoubt).
+    ///
+    /// ```
+    /// # use {doc_game::*, revenant::*};
+    /// # let (mut authority, mut owner, mut link) = playing();
+    /// # let (player, ship) = pilot(&owner);
+    /// let trap = authority.world_mut().spawn(Position(Vec2::X))?;
+    /// authority.hide(player, trap)?;
+    /// # link.run(&mut authority, &mut owner, 10);
+    /// // However many updates follow:
+    /// assert!(!owner.world().is_alive(trap));
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn hide(&mut self, owner: OwnerId, entity: Entity) -> Result<(), Error> {
         self.choose(owner, entity, Some(false))
     }
@@ -51,6 +63,19 @@ impl<G: Game> Authority<G> {
     }
 
     /// Lets an Owner see the entities that are [in](crate::InRooms) a room.
+    ///
+    /// ```
+    /// # use {doc_game::*, revenant::*};
+    /// # let (mut authority, mut owner, mut link) = playing();
+    /// # let (player, ship) = pilot(&owner);
+    /// const RED_TEAM: Room = Room(1);
+    /// let flag = authority.world_mut().spawn((Position(Vec2::X), InRooms(vec![RED_TEAM])))?;
+    /// authority.enter_room(player, RED_TEAM)?;
+    /// # link.run(&mut authority, &mut owner, 10);
+    /// // A few updates later:
+    /// assert!(owner.world().is_alive(flag));
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn enter_room(&mut self, owner: OwnerId, room: Room) -> Result<(), Error> {
         self.check_member(owner)?;
         self.parts.interest.set_room(Seat::of(owner), room, true);
@@ -65,6 +90,14 @@ impl<G: Game> Authority<G> {
     }
 
     /// Says where an Owner looks from, for the [`Grid`](crate::Grid).
+    ///
+    /// ```
+    /// # use {doc_game::*, revenant::*};
+    /// # let (mut authority, mut owner, mut link) = playing();
+    /// # let (player, ship) = pilot(&owner);
+    /// authority.set_viewpoint(player, Viewpoint::Point([120.0, 40.0]))?;
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn set_viewpoint(&mut self, owner: OwnerId, viewpoint: Viewpoint) -> Result<(), Error> {
         self.set_viewpoints(owner, &[viewpoint])
     }
@@ -100,6 +133,33 @@ impl<G: Game> Authority<G> {
     pub fn is_component_visible<T: Component>(&self, owner: OwnerId, entity: Entity) -> bool {
         let column = self.world().column_to_read::<T>();
         column.is_some_and(|column| self.is_column_visible(owner, entity, column))
+    }
+
+    /// The names of an entity's components that an Owner could see at the last send.
+    ///
+    /// ```
+    /// # use {doc_game::*, revenant::*};
+    /// # let (mut authority, mut owner, mut link) = playing();
+    /// # let (player, ship) = pilot(&owner);
+    /// let names: Vec<&str> = authority.visible_components(player, ship).collect();
+    /// assert!(names.contains(&"Ammo") && !names.contains(&"Bullet"));
+    /// ```
+    pub fn visible_components(&self, owner: OwnerId, entity: Entity) -> impl Iterator<Item = &str> {
+        let world = self.world();
+        let columns = self.parts.catalog.tables.iter().map(|table| table.column);
+        columns
+            .filter(move |&column| world.any_column(column).has(entity.index(), None))
+            .filter(move |&column| self.is_column_visible(owner, entity, column))
+            .map(move |column| world.registry.info(column).name.as_str())
+    }
+
+    /// Whether an Owner was to predict an entity at the last send. It must see the entity for that.
+    pub fn is_predicted_by(&self, owner: OwnerId, entity: Entity) -> bool {
+        let predictors = self.parts.interest.predictors();
+        let slot = self.parts.lifecycle.slots().of(entity);
+        self.is_visible(owner, entity)
+            && self.parts.simulation.timeline().seat(owner).is_some()
+            && slot.is_some_and(|slot| predictors.of(slot).includes(Seat::of(owner)))
     }
 
     pub(crate) fn is_column_visible(

@@ -161,6 +161,15 @@ impl<'a, G: Game> Step<'a, G> {
     /// An Owner's input. It is the default for an Owner who is absent, and on any other Owner that it
     /// is not [relayed](crate::RelayedInputs) to.
     /// A reference in it is to a living entity, or is none.
+    ///
+    /// ```
+    /// # use {doc_game::*, revenant::*};
+    /// # fn rules(world: &mut World, step: &Step<'_, Shooter>) -> Result<(), WorldError> {
+    /// for (_, (mut position, pilot)) in world.query::<(&mut Position, &ControlledBy)>() {
+    ///     position.0 += step.input(pilot).heading.normalize_or_zero() * step.seconds();
+    /// }
+    /// # Ok(()) }
+    /// ```
     pub fn input(&self, owner: impl Into<OwnerId>) -> &G::Input {
         self.player(owner.into()).map_or(&self.idle, |player| &player.input)
     }
@@ -172,17 +181,48 @@ impl<'a, G: Game> Step<'a, G> {
     }
 
     /// The Owners whose first frame this is. Only the Authority knows of them.
+    ///
+    /// ```
+    /// # use {doc_game::*, revenant::*};
+    /// # fn rules(world: &mut World, step: &Step<'_, Shooter>) -> Result<(), WorldError> {
+    /// for owner in step.joined() {
+    ///     step.spawn((Position(Vec2::ZERO), ControlledBy(owner)))?;
+    /// }
+    /// # Ok(()) }
+    /// ```
     pub fn joined(&self) -> impl Iterator<Item = OwnerId> {
         self.context.joined.iter().copied()
     }
 
     /// The Owners who are gone from this frame on. Their entities stay until you despawn them.
+    ///
+    /// ```
+    /// # use {doc_game::*, revenant::*};
+    /// # fn rules(world: &mut World, step: &Step<'_, Shooter>) -> Result<(), WorldError> {
+    /// for owner in step.left() {
+    ///     for ship in world.controlled_by(owner) {
+    ///         step.despawn(ship);
+    ///     }
+    /// }
+    /// # Ok(()) }
+    /// ```
     pub fn left(&self) -> impl Iterator<Item = OwnerId> {
         self.context.left.iter().copied()
     }
 
     /// This frame's commands of one type, by seat and then in the order they were given.
     /// A reference in one is to a living entity, or is none.
+    ///
+    /// ```
+    /// # use {doc_game::*, revenant::*};
+    /// # fn rules(world: &mut World, step: &Step<'_, Shooter>) -> Result<(), WorldError> {
+    /// for (sender, Reload) in step.commands() {
+    ///     for ship in world.controlled_by(sender) {
+    ///         step.insert(ship, Ammo(10))?;
+    ///     }
+    /// }
+    /// # Ok(()) }
+    /// ```
     pub fn commands<C: Net>(&self) -> impl Iterator<Item = (OwnerId, C)> {
         let kind = self.registry.payload_to_read::<C>(PayloadClass::Command);
         let commands = self.context.commands.iter();
@@ -198,6 +238,15 @@ impl<'a, G: Game> Step<'a, G> {
     }
 
     /// Random numbers for an entity in this frame. A second call starts the same stream again.
+    ///
+    /// ```
+    /// # use {doc_game::*, revenant::*};
+    /// # fn rules(world: &mut World, step: &Step<'_, Shooter>) -> Result<(), WorldError> {
+    /// for (entity, mut position) in world.query::<&mut Position>() {
+    ///     position.0.x += step.random(entity).between(-1.0..1.0);
+    /// }
+    /// # Ok(()) }
+    /// ```
     pub fn random(&self, entity: Entity) -> Random {
         Random::new(self.context.seed, self.context.frame, entity)
     }
@@ -214,6 +263,19 @@ impl<'a, G: Game> Step<'a, G> {
     ///
     /// The Authority reads its own corrected history, for a view time no further back than
     /// [`Settings::lag_compensation`](crate::Settings::lag_compensation).
+    ///
+    /// ```
+    /// # use {doc_game::*, revenant::*};
+    /// # fn rules(world: &mut World, step: &Step<'_, Shooter>) -> Result<(), WorldError> {
+    /// # let (shooter, aim) = (OwnerId::default(), Vec2::X);
+    /// for (target, health) in world.read::<&Health>() {
+    ///     let seen = step.seen::<Position>(world, shooter, target);
+    ///     if seen.is_some_and(|position| position.0.distance(aim) < 0.5) {
+    ///         step.insert(target, Health(health.0.saturating_sub(1)))?;
+    ///     }
+    /// }
+    /// # Ok(()) }
+    /// ```
     pub fn seen<T: Component>(
         &self,
         world: &World,
@@ -259,6 +321,18 @@ impl<'a, G: Game> Step<'a, G> {
 
     /// Spawns an entity from an Owner's range, because of its input. That Owner predicts the
     /// spawn under the same id. Any other Owner gets [`Entity::NONE`].
+    ///
+    /// ```
+    /// # use {doc_game::*, revenant::*};
+    /// # fn rules(world: &mut World, step: &Step<'_, Shooter>) -> Result<(), WorldError> {
+    /// for (_, (position, pilot)) in world.read::<(&Position, &ControlledBy)>() {
+    ///     if step.input(pilot).fire.pressed() {
+    ///         let bullet = step.spawn_for(pilot, (Bullet, *position))?;
+    ///         step.emit(bullet, Shot)?;
+    ///     }
+    /// }
+    /// # Ok(()) }
+    /// ```
     #[track_caller]
     pub fn spawn_for(
         &self,
@@ -321,6 +395,9 @@ impl<'a, G: Game> Step<'a, G> {
     }
 
     /// Despawns an entity and its descendants. An Owner despawns only what it predicts.
+    ///
+    /// The entity lives until the step function returns, so two players who take it in one frame would both
+    /// get it. Use [`World::despawn`] for that: it acts at once, and tells whether it did.
     pub fn despawn(&self, entity: Entity) {
         self.deferred.borrow_mut().changes.push(QueuedChange::Despawn(entity));
     }
@@ -400,6 +477,17 @@ impl<'a, G: Game> Step<'a, G> {
 
     /// Reports something that happened, for a sound or an effect. It reaches the Owners that see
     /// `source`, or all of them if that is [`Entity::NONE`], once however often it is replayed.
+    ///
+    /// ```
+    /// # use {doc_game::*, revenant::*};
+    /// # fn rules(world: &mut World, step: &Step<'_, Shooter>) -> Result<(), WorldError> {
+    /// for (ship, pilot) in world.read::<&ControlledBy>() {
+    ///     if step.input(pilot).fire.pressed() {
+    ///         step.emit(ship, Shot)?;
+    ///     }
+    /// }
+    /// # Ok(()) }
+    /// ```
     pub fn emit<E: Net>(&self, source: Entity, event: E) -> Result<(), WorldError> {
         let payload = self.registry.encode_payload(PayloadClass::Event, &event)?;
         self.deferred.borrow_mut().events.push(self.context.frame, source, payload);

@@ -8,6 +8,13 @@ use super::COMPONENTS;
 ///
 /// An index is reused with a higher version, so an id that is kept past its entity's death never
 /// names another entity. Ids sort by index, which is the order that queries run in.
+///
+/// ```
+/// # use revenant::Entity;
+/// let ship = Entity::new(5000, 1);
+/// assert_eq!(ship.to_string(), "#5000v1");
+/// assert_eq!(Entity::from_bits(ship.to_bits()), Some(ship));
+/// ```
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Entity(u64);
 

@@ -5,6 +5,13 @@ use std::{fmt, ops};
 /// One fixed step of the simulation, counted from the start of the match.
 ///
 /// Arithmetic saturates, so a frame from the network cannot overflow.
+///
+/// ```
+/// # use revenant::Frame;
+/// let fired = Frame::new(100);
+/// let expires = fired + 60;
+/// assert_eq!(expires.since(fired), 60);
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Frame(u64);
 

@@ -32,6 +32,13 @@ pub enum Spawner {
 ///
 /// The Authority has two. A replay may change how many ids `step` takes, while an id that was
 /// handed to code outside `step` must never change, so the two cannot share a counter.
+///
+/// ```
+/// # use {doc_game::*, revenant::*};
+/// let eight_players = Layout::default().seats(8);
+/// let authority = Authority::new(Shooter, Settings::default().layout(eight_players))?;
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Layout {
     pub(crate) authority: RangeInclusive<u32>,

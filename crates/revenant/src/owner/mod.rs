@@ -184,13 +184,24 @@ impl<G: Game> Owner<G> {
     }
 
     /// The key to this Owner's seat, for [`OwnerSettings::seat_key`].
+    ///
+    /// ```
+    /// # use {doc_game::*, revenant::*};
+    /// # let (mut authority, mut owner, mut link) = playing();
+    /// let stored: [u8; 20] = owner.seat_key().expect("it has a seat").to_bytes();
+    ///
+    /// // In a new process:
+    /// let settings = OwnerSettings::default().seat_key(SeatKey::from_bytes(stored));
+    /// let owner = Owner::new(Shooter, settings)?;
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn seat_key(&self) -> Option<SeatKey> {
         self.core.connection().seat_key()
     }
 
     /// The address of the standby that would take the match over, if the Authority has one. It is kept when the link
     /// ends. [`Rejoin`](crate::Rejoin) goes there by itself.
-    pub fn successor(&self) -> Option<&str> {
+    pub fn standby_address(&self) -> Option<&str> {
         self.core.connection().successor().address.as_deref()
     }
 
@@ -264,6 +275,20 @@ impl<G: Game> Owner<G> {
     }
 
     /// What became of entities in the last update, in id order.
+    ///
+    /// ```
+    /// # use {doc_game::*, revenant::*};
+    /// # let (mut authority, mut owner, mut link) = playing();
+    /// for change in owner.changes() {
+    ///     match change {
+    ///         Change::Appeared(entity) => owner.world_mut().insert(entity, Sprite("ship.png"))?,
+    ///         Change::Vanished(entity, _) => println!("hide {entity}"),
+    ///         Change::Revived(entity) => println!("show {entity} again"),
+    ///         Change::Released(entity) => println!("free the sprite of {entity}"),
+    ///     }
+    /// }
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn changes(&self) -> impl Iterator<Item = Change> + use<G> {
         self.changes_of(false)
     }
@@ -279,12 +304,32 @@ impl<G: Game> Owner<G> {
     }
 
     /// What else happened in the last update.
+    ///
+    /// ```
+    /// # use {doc_game::*, revenant::*};
+    /// # let (mut authority, mut owner, mut link) = playing();
+    /// for notice in owner.notices() {
+    ///     if let OwnerNotice::Corrected(correction) = notice {
+    ///         println!("{correction}");
+    ///     }
+    /// }
+    /// ```
     pub fn notices(&self) -> impl Iterator<Item = OwnerNotice> + use<G> {
         self.core.notices().to_vec().into_iter()
     }
 
     /// The events of one type whose status changed in the last update. One that was not predicted
     /// is reported when the view has its source's values of that frame.
+    ///
+    /// ```
+    /// # use {doc_game::*, revenant::*};
+    /// # let (mut authority, mut owner, mut link) = playing();
+    /// # link.controls.fire = Button::tap();
+    /// # link.run(&mut authority, &mut owner, 1);
+    /// for report in owner.events::<Shot>().filter(|report| report.first) {
+    ///     println!("play a bang at {}", report.source);
+    /// }
+    /// ```
     pub fn events<E: Net>(&self) -> impl Iterator<Item = EventReport<E>> + use<G, E> {
         let kind = self.world().registry.payload_to_read::<E>(PayloadClass::Event);
         self.core.event_reports(|event| event.decode(kind)).into_iter()
@@ -299,6 +344,17 @@ impl<G: Game> Owner<G> {
 
     /// Gives a command of up to 64 KiB, which [`Step::commands`](crate::Step::commands) has in this
     /// Owner's next frame on both sides. It is reliable, and waits until the Owner is playing.
+    ///
+    /// ```
+    /// # use {doc_game::*, revenant::*};
+    /// # let (mut authority, mut owner, mut link) = playing();
+    /// # let (player, ship) = pilot(&owner);
+    /// owner.command(&Reload)?;
+    /// # link.run(&mut authority, &mut owner, 2);
+    /// // The next frame predicts its effect.
+    /// assert_eq!(owner.world().get(ship), Some(&Ammo(10)));
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn command<C: Net>(&mut self, command: &C) -> Result<(), Error> {
         let payload = self.world().registry.encode_payload(PayloadClass::Command, command)?;
         Error::check_size(type_name::<C>(), payload.value.bytes.len(), UPSTREAM_BYTES_MAX)?;
@@ -336,6 +392,13 @@ impl<G: Game> Owner<G> {
     }
 
     /// Sends the Authority a message, of up to 64 KiB if it is reliable. It waits for a connection.
+    ///
+    /// ```
+    /// # use {doc_game::*, revenant::*};
+    /// # let (mut authority, mut owner, mut link) = playing();
+    /// owner.send(&Chat("Hello".into()), Delivery::Reliable)?;
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn send<M: Net>(&mut self, message: &M, delivery: Delivery) -> Result<(), Error> {
         let payload = self.world().registry.encode_payload(PayloadClass::Message, message)?;
         delivery.check(type_name::<M>(), &payload, UPSTREAM_BYTES_MAX)?;

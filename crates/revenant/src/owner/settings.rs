@@ -8,6 +8,13 @@ use crate::{
 };
 
 /// The settings of an [`Owner`](crate::Owner). The rules of the match come from the Authority.
+///
+/// ```
+/// # use {doc_game::*, revenant::*};
+/// let settings = OwnerSettings::default().token("open sesame").input_delay(2);
+/// let owner = Owner::new(Shooter, settings)?;
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct OwnerSettings {

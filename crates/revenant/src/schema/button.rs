@@ -7,6 +7,13 @@ use super::{DecodeError, Decoder, Encoder, Hints, Net, Shape, ValueError};
 ///
 /// Being held is a state, which is repeated when an input is missing. A press is an event: it is
 /// kept until one frame consumes it, and never repeats.
+///
+/// ```
+/// # use revenant::Button;
+/// let (was_down, is_down) = (false, true);
+/// let fire = Button::new(is_down, is_down && !was_down);
+/// assert!(fire.held() && fire.pressed());
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Button {
     held: bool,

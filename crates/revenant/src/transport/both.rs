@@ -11,6 +11,12 @@ use super::{Cause, Incoming, LinkId, Transport};
 ///
 /// Link `n` of the first is link `2n` here, and link `n` of the second is `2n + 1`, so both must
 /// number their links below 2<sup>63</sup>.
+///
+/// ```
+/// # use revenant::transport::{Both, Memory};
+/// # let (quic, steam) = (Memory::new(), Memory::new());
+/// let listener = Both::new(quic, steam);
+/// ```
 #[derive(Debug)]
 pub struct Both<A, B> {
     first: A,

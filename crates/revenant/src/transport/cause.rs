@@ -46,7 +46,7 @@ pub enum Cause {
     Unreachable,
     /// The server's certificate was not accepted.
     Untrusted,
-    /// Another Authority has taken the match over. [`Owner::successor`](crate::Owner::successor) says where.
+    /// Another Authority has taken the match over. [`Owner::standby_address`](crate::Owner::standby_address) says where.
     Superseded,
     /// The transport ended the link for another reason, as when the other program exits. A cause
     /// that only a later version knows is reported as this too.

@@ -48,6 +48,21 @@ pub enum Incoming<'a> {
 
 /// A network, driven from a plain loop. No method may block, and a call that names a closed or
 /// unknown link does nothing.
+///
+/// ```
+/// use revenant::transport::{Incoming, Transport};
+///
+/// /// Sends everything back to where it came from.
+/// fn echo(transport: &mut impl Transport) {
+///     while let Some((link, incoming)) = transport.receive() {
+///         if let Incoming::Datagram(bytes) = incoming {
+///             let bytes = bytes.to_vec();
+///             transport.send_datagram(link, &bytes);
+///         }
+///     }
+///     transport.flush();
+/// }
+/// ```
 pub trait Transport {
     /// Takes the next thing that has happened, if there is one.
     fn receive(&mut self) -> Option<(LinkId, Incoming<'_>)>;

@@ -23,6 +23,15 @@ impl World {
     }
 
     /// Calls `observer` at each flush, once for each living entity whose `T` was set or written.
+    ///
+    /// ```
+    /// # use {doc_game::*, revenant::*};
+    /// # let mut world = world();
+    /// world.observe::<Health>(|entity, health| println!("{entity} has {} left", health.0))?;
+    /// world.spawn(Health(3))?;
+    /// world.flush();
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn observe<T: Component>(
         &mut self,
         observer: impl FnMut(Entity, &T) + Send + Sync + 'static,

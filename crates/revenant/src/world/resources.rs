@@ -4,6 +4,16 @@ use super::World;
 
 impl World {
     /// Sets the resource of this type, and returns the one it replaces.
+    ///
+    /// ```
+    /// # use {doc_game::*, revenant::*};
+    /// # let mut world = world();
+    /// #[derive(Clone)]
+    /// struct Gravity(f32);
+    ///
+    /// world.insert_resource(Gravity(9.8));
+    /// assert_eq!(world.resource::<Gravity>().map(|gravity| gravity.0), Some(9.8));
+    /// ```
     pub fn insert_resource<T: Clone + Send + Sync + 'static>(&mut self, value: T) -> Option<T> {
         self.resource_cell().replace(value)
     }

@@ -1,5 +1,7 @@
 //! What each feature costs in bytes. `--show-output` prints the figures of docs/recipes.md.
 
+use std::collections::BTreeMap;
+
 use revenant::{ControlledBy, Entity, OwnedBy, PredictedBy, RelayedInputs, VisibleTo};
 use revenant_sim::{Direction, Player};
 
@@ -84,4 +86,29 @@ fn a_write_in_every_frame_costs_tens_of_bytes_upstream() {
 
     println!("resting {resting:.0}, writing {writing:.0}");
     assert!(resting < writing && writing < resting + 60.0);
+}
+
+#[test]
+fn predicted_bytes_are_counted_under_their_component_for_each_who_shares_them() {
+    let [alone, shared] = [1, 2].map(|predictors| {
+        let mut play = start();
+        let players = [(); 2].map(|()| play.join(link(100)));
+        let owners = players.map(|player| play.id(player))[..predictors].to_vec();
+        spawn(&mut play, (Position([0.0; 3]), Drift(0.1), Door(false), PredictedBy(owners)));
+        let counted = |play: &Play| {
+            let bytes = BTreeMap::from_iter(play.authority().predicted_component_bytes());
+            [bytes["Position"], bytes["Door"]]
+        };
+        play.run(60);
+        let before = counted(&play);
+
+        play.run(FRAMES);
+
+        let [position, door] = counted(&play);
+        assert_eq!(door, before[1], "a value at rest takes no bytes");
+        position - before[0]
+    });
+
+    assert!((FRAMES * 6..FRAMES * 16).contains(&alone), "{alone}");
+    assert!(shared.abs_diff(2 * alone) < alone / 20, "{shared} and {alone}");
 }

@@ -1,8 +1,8 @@
 //! The game says who predicts an entity, and changes its mind.
 
 use revenant::{
-    Button, Change, ControlledBy, Entity, Grid, Hidden, Layout, PredictedBy, Settings, Viewpoint,
-    Why,
+    Button, Change, ControlledBy, Entity, Grid, Hidden, Layout, OwnerSettings, PredictedBy,
+    PredictedByAll, Settings, Viewpoint, Why,
 };
 use revenant_sim::{Match, Player};
 
@@ -181,4 +181,26 @@ fn a_thousand_resting_things_that_a_player_predicts_add_no_bytes() {
     });
 
     assert_eq!(many, none);
+}
+
+#[test]
+fn the_authority_says_who_predicts_an_entity_and_what_each_sees_of_it() {
+    let mut play = start();
+    let [driver, bystander] = [(); 2].map(|()| play.join(link(40))).map(|player| play.id(player));
+    let spectator = play.join_with(OwnerSettings::default().spectator(true), link(40));
+    let spectator = play.id(spectator);
+    let cart = spawn(&mut play, (Door(false), Fuel(3), ControlledBy(driver)));
+    let ball = spawn(&mut play, (Door(false), PredictedByAll));
+    play.authority_mut().hide(bystander, ball).unwrap();
+
+    play.run(30);
+
+    let authority = play.authority();
+    let owners = [driver, bystander, spectator];
+    assert_eq!(owners.map(|owner| authority.is_predicted_by(owner, cart)), [true, false, false]);
+    assert_eq!(owners.map(|owner| authority.is_predicted_by(owner, ball)), [true, false, false]);
+    let seen = |owner, entity| Vec::from_iter(authority.visible_components(owner, entity));
+    assert_eq!(seen(driver, cart), ["ControlledBy", "Door", "Fuel"]);
+    assert_eq!(seen(bystander, cart), ["ControlledBy", "Door"]);
+    assert!(seen(bystander, ball).is_empty());
 }

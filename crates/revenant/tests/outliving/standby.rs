@@ -231,7 +231,7 @@ fn an_invited_players_key_is_withdrawn_when_it_is_kicked() {
 
     let error = (0..100).find_map(|tick| {
         if tick == 60 {
-            assert!(game.authority().standby().unwrap().is_ready);
+            assert!(game.authority().standby_stats().unwrap().is_ready);
             game.authority_mut().kick(id, "cheating").unwrap();
         }
         game.tick();
@@ -266,7 +266,7 @@ fn refusal(key: Option<[u8; 16]>) -> StandbyError {
     let error = (1..30).map(|tick| Duration::from_millis(16 * tick)).find_map(|now| {
         network.advance_to(now);
         authority.update(now, &mut listener).unwrap();
-        assert!(authority.standby().is_none() && standby.world().is_none());
+        assert!(authority.standby_stats().is_none() && standby.world().is_none());
         standby.update(now, &mut link, &mut Offline).err()
     });
     assert!(matches!(authority.hand_over(), Err(Error::NoStandby)));

@@ -234,6 +234,18 @@ fn a_stored_schema_is_accepted_as_an_editor_may_have_saved_it() {
 }
 
 #[test]
+fn a_schema_that_a_release_has_stored_is_accepted() {
+    assert_schema_accepts(&NEW, include_str!("old-v1.schema.json"));
+}
+
+#[test]
+#[ignore = "it made the sample, which a later format needs one of too"]
+fn write_a_sample() {
+    let stored = Schema::of(&OLD).unwrap().to_string();
+    std::fs::write(concat!(env!("CARGO_TARGET_TMPDIR"), "/old.schema.json"), stored).unwrap();
+}
+
+#[test]
 #[should_panic(expected = "`Bag.items[].count`")]
 fn the_test_of_a_stored_schema_names_the_field_that_breaks_it() {
     assert_schema_accepts(

@@ -165,7 +165,7 @@ impl Voyage {
                 let conditions = self.standby_link();
                 let upgrade = self.cluster.add_upgrade(Harbour::Newer, conditions);
                 let has_joined = |this: &Self| {
-                    this.cluster.authority(leader).and_then(Authority::standby).is_some()
+                    this.cluster.authority(leader).and_then(Authority::standby_stats).is_some()
                 };
                 self.play_until("an upgrade joins", has_joined)?;
                 self.leader()?.1.hand_over().map_err(failed)?;

@@ -55,6 +55,11 @@ impl GroupWriter {
     pub(super) fn begin_snapshot(&mut self) {
         self.records.shared.clear();
         self.records.shared_bytes.clear();
+        self.records.shared_sizes.clear();
+    }
+
+    pub(super) fn bytes_of(&self, table: TableId) -> u64 {
+        self.records.table_bytes.get(table.place()).copied().unwrap_or(0)
     }
 
     /// Puts the Owner's group at the front of its datagrams.
@@ -176,7 +181,7 @@ impl GroupWriter {
         let visibility = snapshot.visibility(peer.seat());
         relays.update(snapshot.number, entities.relaying(), source.relays, visibility);
         relays.write(base.snapshot, &mut self.start.relayed);
-        self.records.begin();
+        self.records.begin(source.tables.len());
         self.start.write(peer.first_frame, &mut self.records.bytes);
 
         entities.for_each_listed(|grouped| {
@@ -237,9 +242,24 @@ fn lack_of(
 #[derive(Clone, Debug)]
 struct SharedValues {
     bytes: Range<usize>,
+    /// Its part of `shared_sizes`.
+    sizes: Range<usize>,
     whole_bytes: usize,
     /// The size of the whole entity.
     size_bytes: usize,
+}
+
+/// What one value took in a record.
+#[derive(Clone, Copy, Debug)]
+struct ValueSize {
+    table: TableId,
+    bytes: usize,
+}
+
+fn count(sizes: &[ValueSize], table_bytes: &mut [u64]) {
+    for size in sizes {
+        table_bytes[size.table.place()] += size.bytes as u64;
+    }
 }
 
 #[derive(Debug, Default)]
@@ -253,10 +273,16 @@ struct RecordWriter {
     /// What has been written in this snapshot, by slot and base.
     shared: FxHashMap<(Slot, SnapshotNumber), SharedValues>,
     shared_bytes: Vec<u8>,
+    shared_sizes: Vec<ValueSize>,
+    /// Those of the record that is being written.
+    sizes: Vec<ValueSize>,
+    /// All that has been written of each table.
+    table_bytes: Vec<u64>,
 }
 
 impl RecordWriter {
-    fn begin(&mut self) {
+    fn begin(&mut self, tables: usize) {
+        self.table_bytes.resize(tables, 0);
         self.bytes.clear();
         self.records = Records::default();
         self.whole_bytes = 0;
@@ -284,6 +310,7 @@ impl RecordWriter {
             self.records.write_head(head, &mut self.bytes);
             self.bytes.extend_from_slice(&self.shared_bytes[shared.bytes.clone()]);
             self.whole_bytes += shared.whole_bytes;
+            count(&self.shared_sizes[shared.sizes.clone()], &mut self.table_bytes);
             return Some(shared.size_bytes);
         }
 
@@ -305,13 +332,20 @@ impl RecordWriter {
         self.whole_bytes += if is_joining { self.bytes.len() - start } else { 0 };
         let mut size_bytes = group::RECORD_OVERHEAD_BYTES;
         let (values_start, whole_before) = (self.bytes.len(), self.whole_bytes);
+        self.sizes.clear();
         for value in values.clone() {
+            let start = self.bytes.len();
             self.write_value(value, lack_of(value), base..source.snapshot.number, visibility);
+            if self.bytes.len() > start {
+                self.sizes
+                    .push(ValueSize { table: value.table(), bytes: self.bytes.len() - start });
+            }
             let seen =
                 value.get().filter(|_| visibility.sees_component(table_of(value), grouped.slot));
             size_bytes += seen.map_or(0, |value| group::VALUE_OVERHEAD_BYTES + value.bytes.len());
         }
         group::write_record_end(&mut self.bytes);
+        count(&self.sizes, &mut self.table_bytes);
 
         // None of those who share is the controller.
         let is_same_for_all =
@@ -322,8 +356,11 @@ impl RecordWriter {
         {
             let start = self.shared_bytes.len();
             self.shared_bytes.extend_from_slice(&self.bytes[values_start..]);
+            let first_size = self.shared_sizes.len();
+            self.shared_sizes.extend_from_slice(&self.sizes);
             let shared = SharedValues {
                 bytes: start..self.shared_bytes.len(),
+                sizes: first_size..self.shared_sizes.len(),
                 whole_bytes: self.whole_bytes - whole_before,
                 size_bytes,
             };

@@ -43,7 +43,7 @@ use super::{
 use crate::{
     id::Frame,
     transport::Transport,
-    wire::{BASELINE_AGE_MAX, Catalog, RING, SnapshotNumber, versions::Protocol},
+    wire::{BASELINE_AGE_MAX, Catalog, RING, SnapshotNumber, TableId, versions::Protocol},
     world::Cadence,
 };
 
@@ -181,6 +181,11 @@ impl Sender {
     /// The bytes that one table's changes have taken over all Owners.
     pub(crate) fn bytes_of(&self, table: &Table) -> u64 {
         self.workers.iter().map(|worker| worker.bytes_of(table.info().id)).sum()
+    }
+
+    /// The bytes that one table's values have taken in groups.
+    pub(crate) fn predicted_bytes_of(&self, table: TableId) -> u64 {
+        self.workers.iter().map(|worker| worker.predicted_bytes_of(table)).sum()
     }
 }
 

@@ -117,4 +117,9 @@ impl Worker {
     pub(super) fn bytes_of(&self, table: TableId) -> u64 {
         self.sweeps.bytes_of(table)
     }
+
+    /// The bytes that this worker has written of one table's values in groups.
+    pub(super) fn predicted_bytes_of(&self, table: TableId) -> u64 {
+        self.groups.bytes_of(table)
+    }
 }

@@ -35,6 +35,17 @@ impl World {
     /// A component to change. It counts as changed whether or not it is then written.
     ///
     /// In an Owner's `step` this is `None` for an entity that is not Predicted.
+    ///
+    /// ```
+    /// # use {doc_game::*, revenant::*};
+    /// # let mut world = world();
+    /// let ship = world.spawn(Health(3))?;
+    /// if let Some(health) = world.get_mut::<Health>(ship) {
+    ///     health.0 -= 1;
+    /// }
+    /// assert_eq!(world.get(ship), Some(&Health(2)));
+    /// # Ok::<(), Error>(())
+    /// ```
     #[inline(always)]
     pub fn get_mut<T: Component>(&mut self, entity: Entity) -> Option<&mut T> {
         const { assert!(T::MUTABLE, "this component is only changed by inserting a new value") };
@@ -62,6 +73,15 @@ impl World {
     /// Predicted.
     ///
     /// [`Local`]: crate::Local
+    ///
+    /// ```
+    /// # use {doc_game::*, revenant::*};
+    /// # let mut world = world();
+    /// let ship = world.spawn(Health(3))?;
+    /// world.insert(ship, (Health(5), Ammo(10)))?;
+    /// assert_eq!(world.remove::<Health>(ship), Some(Health(5)));
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn insert(&mut self, entity: Entity, bundle: impl Bundle) -> Result<(), WorldError> {
         let takes_it = self.is_alive(entity) || (bundle.is_local(self) && self.has_remains(entity));
         if !takes_it {

@@ -7,6 +7,18 @@ use crate::{
 
 impl World {
     /// Makes `child` a child of `parent`, in place of any parent it had. Refuses a cycle.
+    ///
+    /// ```
+    /// # use {doc_game::*, revenant::*};
+    /// # let mut world = world();
+    /// let ship = world.spawn(Health(3))?;
+    /// let turret = world.spawn(Ammo(10))?;
+    /// world.set_parent(turret, ship)?;
+    ///
+    /// world.despawn(ship);
+    /// assert!(!world.is_alive(turret));
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn set_parent(&mut self, child: Entity, parent: Entity) -> Result<(), WorldError> {
         if !self.is_alive(parent) {
             return Err(WorldError::NoSuchEntity(parent));

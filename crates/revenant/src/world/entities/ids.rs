@@ -97,6 +97,18 @@ impl World {
 
     /// Makes a range with a recycle list of its own, such as `5000..=99_999`, or `5000..` for one
     /// with no upper bound. A range cannot be deleted.
+    ///
+    /// It fails with [`RangeError::Overlap`](crate::RangeError::Overlap) if another range has one of the
+    /// indexes, or if the default range has ever handed one out.
+    ///
+    /// ```
+    /// # use {doc_game::*, revenant::*};
+    /// # let mut world = world();
+    /// let ships = world.new_range(5000..=99_999)?;
+    /// world.set_range(ships)?;
+    /// assert_eq!(world.spawn(Health(3))?.index(), 5000);
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn new_range(&mut self, ids: impl RangeBounds<u32>) -> Result<RangeId, WorldError> {
         if self.position.in_step() {
             return Err(WorldError::Managed("new_range"));

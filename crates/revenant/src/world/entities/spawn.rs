@@ -20,6 +20,14 @@ impl World {
     ///
     /// In an Owner's `step` it creates nothing and returns [`Entity::NONE`], since only the
     /// Authority knows the id. [`Step::spawn_for`](crate::Step::spawn_for) is the predicted spawn.
+    ///
+    /// ```
+    /// # use {doc_game::*, revenant::*};
+    /// # let mut world = world();
+    /// let ship = world.spawn((Position(Vec2::ZERO), Health(3)))?;
+    /// assert_eq!(world.get(ship), Some(&Health(3)));
+    /// # Ok::<(), Error>(())
+    /// ```
     #[track_caller]
     pub fn spawn<B: Bundle>(&mut self, bundle: B) -> Result<Entity, WorldError> {
         bundle.check(&mut self.checker(Target::Entity))?;
@@ -103,6 +111,15 @@ impl World {
     /// Ends the life of an entity and of all its descendants. Returns whether it did.
     ///
     /// An Owner despawns only Predicted entities in `step`, and only local ones outside it.
+    ///
+    /// ```
+    /// # use {doc_game::*, revenant::*};
+    /// # let mut world = world();
+    /// let coin = world.spawn(Position(Vec2::ZERO))?;
+    /// assert!(world.despawn(coin), "the first taker gets it");
+    /// assert!(!world.despawn(coin), "and the second does not");
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn despawn(&mut self, entity: Entity) -> bool {
         !is_construct(entity.index()) && self.end(entity)
     }

@@ -142,6 +142,17 @@ impl World {
     ///
     /// # Panics
     /// If `Q` writes a component and names it a second time.
+    ///
+    /// ```
+    /// # use {doc_game::*, revenant::*};
+    /// # let mut world = world();
+    /// let ship = world.spawn((Position(Vec2::ZERO), Health(3)))?;
+    /// for (_, (mut position, ())) in world.query::<(&mut Position, Without<Bullet>)>() {
+    ///     position.0.x += 1.0;
+    /// }
+    /// assert_eq!(world.get(ship), Some(&Position(Vec2::X)));
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn query<Q: Query>(&mut self) -> QueryIter<'_, Q> {
         let mut accesses = Accesses::new();
         Q::each_access(&self.registry, &mut |access| accesses.push(access));
@@ -152,6 +163,18 @@ impl World {
     }
 
     /// Like [`World::query`] for a query that only reads, so that loops can nest.
+    ///
+    /// ```
+    /// # use {doc_game::*, revenant::*};
+    /// # let mut world = world();
+    /// for (ship, (position, _)) in world.read::<(&Position, &Health)>() {
+    ///     for (bullet, (at, _)) in world.read::<(&Position, &Bullet)>() {
+    ///         if at.0.distance(position.0) < 0.5 {
+    ///             println!("{bullet} hits {ship}");
+    ///         }
+    ///     }
+    /// }
+    /// ```
     pub fn read<Q: ReadQuery>(&self) -> QueryIter<'_, Q> {
         let mut borrows = Borrows::new(&self.registry, self.position.in_step());
         Q::each_access(&self.registry, &mut |Access { column, .. }| {

@@ -11,6 +11,16 @@ use crate::{
 /// The Authority's world as its horizon begins, from [`Authority::committed`](crate::Authority::committed).
 ///
 /// Read it for whatever must not be taken back, such as a score that goes to a database.
+///
+/// ```
+/// # use {doc_game::*, revenant::*};
+/// # let (mut authority, mut owner, mut link) = playing();
+/// # let (player, ship) = pilot(&owner);
+/// let committed = authority.committed();
+/// for (ship, health) in committed.iter::<Health>() {
+///     println!("as of frame {}, {ship} has {} for certain", committed.frame(), health.0);
+/// }
+/// ```
 #[derive(Clone, Copy)]
 pub struct CommittedWorld<'a> {
     world: &'a World,

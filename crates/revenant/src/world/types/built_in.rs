@@ -11,6 +11,17 @@ use crate::{
 };
 
 /// The Owner whose input drives this entity, and who predicts it. Change it to pass control.
+///
+/// ```
+/// # use {doc_game::*, revenant::*};
+/// # let (mut authority, mut owner, mut link) = playing();
+/// # let (player, ship) = pilot(&owner);
+/// let car = authority.world_mut().spawn((Position(Vec2::X), ControlledBy(player)))?;
+/// # link.run(&mut authority, &mut owner, 10);
+/// // A few updates later:
+/// assert!(owner.is_predicted(car));
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ControlledBy(pub OwnerId);
 

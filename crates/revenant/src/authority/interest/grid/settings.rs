@@ -110,6 +110,13 @@ impl<F: Fn(&[u8]) -> [f32; N] + Send + Sync, const N: usize> Locator for ByPacke
 }
 
 /// Shows each entity that has a position only to the Owners whose [`Viewpoint`] is near it.
+///
+/// ```
+/// # use {doc_game::*, revenant::*};
+/// let grid = Grid::new(80.0, |position: &Position| position.0.into());
+/// let authority = Authority::new(Shooter, Settings::default().grid(grid))?;
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Grid {
     /// There is at least one. The first that finds a position decides.

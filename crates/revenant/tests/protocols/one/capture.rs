@@ -5,10 +5,8 @@ use std::time::Duration;
 use revenant::{Button, Delivery, EventStatus, Owner, OwnerSettings, disagreement};
 use revenant_sim::{Conditions, Network};
 
-use crate::{
-    game::{self, Bang, Chat, Controls, Map, Range, Rename, TICKS},
-    traffic::{Kind, Logged, to_file},
-};
+use super::game::{self, Bang, Chat, Controls, Map, Range, Rename, TICKS};
+use crate::traffic::{Kind, Logged, to_file};
 
 const LEAVE_TICK: u16 = 270;
 
@@ -63,9 +61,9 @@ fn the_owners_accept_all_that_is_captured() {
         assert_eq!(owner.world().read::<&Map>().count(), 1);
     }
     let entries = listener.into_entries();
-    let sent = entries.iter().filter(|entry| entry.kind == Kind::StreamUp && entry.link == 0);
+    let sent = entries.iter().filter(|entry| entry.kind == Kind::StreamIn && entry.link == 0);
     let hello: Vec<u8> = sent.flat_map(|entry| entry.bytes.clone()).take(10).collect();
     assert!(hello.windows(5).any(|bytes| bytes == b"RVNT\x01"), "this is not protocol 1");
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/protocol_1/match.capture");
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/protocols/one/match.capture");
     std::fs::write(path, to_file(&entries)).unwrap();
 }

@@ -1,45 +1,17 @@
 //! Today's Authority, given what the captured Owners sent.
 
 use std::{
-    collections::{BTreeMap, VecDeque},
+    collections::BTreeMap,
     sync::{Arc, Mutex},
 };
 
-use revenant::{
-    Authority, Game, Notice, Replay, Settings, Step, World, WorldError,
-    transport::{Incoming, LinkId, Transport},
-};
+use revenant::{Authority, Game, Notice, Replay, Settings, Step, World, WorldError};
 
-use crate::{
-    game::{self, Ammo, Bang, Chat, Name, Position, Range, TICKS},
-    traffic::{Entry, Kind, Logged, from_file},
-};
+use super::game::{self, Ammo, Bang, Chat, Name, Position, Range, TICKS};
+use crate::traffic::{Entry, Kind, Logged, Playback, from_file};
 
 fn captured() -> Vec<Entry> {
     from_file(include_bytes!("match.capture"))
-}
-
-/// Delivers what the Owners sent, each in its tick, and takes whatever it is given.
-struct Playback {
-    tick: u16,
-    waiting: VecDeque<Entry>,
-    delivered: Option<Entry>,
-}
-
-impl Transport for Playback {
-    fn receive(&mut self) -> Option<(LinkId, Incoming<'_>)> {
-        let entry = self.waiting.pop_front_if(|entry| entry.tick <= self.tick)?;
-        let entry = self.delivered.insert(entry);
-        Some((LinkId::new(entry.link.into()), entry.incoming()?))
-    }
-
-    fn send_datagram(&mut self, _: LinkId, _: &[u8]) {}
-
-    fn send_stream(&mut self, _: LinkId, bytes: &[u8]) -> usize {
-        bytes.len()
-    }
-
-    fn close(&mut self, _: LinkId, _: &str) {}
 }
 
 struct Served {
@@ -58,8 +30,7 @@ fn serve_the_capture() -> Served {
 /// `edit` runs before each tick.
 fn serve_the_capture_with(mut edit: impl FnMut(&mut Authority<Range>, u16)) -> Served {
     let mut authority = game::authority();
-    let waiting = captured().into_iter().filter(|entry| entry.incoming().is_some()).collect();
-    let mut transport = Logged::new(Playback { tick: 0, waiting, delivered: None });
+    let mut transport = Logged::new(Playback::new(captured()));
     let (mut notices, mut chats, mut bangs) = (Vec::new(), Vec::new(), 0);
     for tick in 0..TICKS {
         transport.begin(tick).tick = tick;
@@ -81,7 +52,7 @@ fn the_spectator_and_the_player_are_let_in_and_neither_is_dropped() {
         _ => None,
     });
     assert_eq!(Vec::from_iter(joins), [true, false]);
-    assert_eq!(served.traffic.iter().find(|entry| entry.kind == Kind::ClosedByAuthority), None);
+    assert_eq!(served.traffic.iter().find(|entry| entry.kind == Kind::ClosedHere), None);
 }
 
 #[test]
@@ -109,7 +80,7 @@ fn the_command_runs_and_the_messages_arrive() {
 fn a_leave_frees_the_seat_at_once() {
     let served = serve_the_capture();
 
-    let closed = served.traffic.iter().find(|entry| entry.kind == Kind::ClosedByOwner).unwrap();
+    let closed = served.traffic.iter().find(|entry| entry.kind == Kind::ClosedThere).unwrap();
     let left = served.notices.iter().find(|(_, notice)| matches!(notice, Notice::Left(_)));
     assert_eq!(left.map(|(tick, _)| *tick), Some(closed.tick));
     assert_eq!(served.authority.owners().count(), 1);
@@ -126,8 +97,8 @@ fn sent(traffic: &[Entry], tick: u16, link: u8) -> Sent {
     let mut sent = Sent::default();
     for entry in traffic.iter().filter(|entry| entry.tick == tick && entry.link == link) {
         match entry.kind {
-            Kind::DatagramDown => sent.datagrams.push(entry.bytes.clone()),
-            Kind::StreamDown => sent.stream.extend(&entry.bytes),
+            Kind::DatagramOut => sent.datagrams.push(entry.bytes.clone()),
+            Kind::StreamOut => sent.stream.extend(&entry.bytes),
             _ => {}
         }
     }
@@ -138,7 +109,7 @@ fn sent(traffic: &[Entry], tick: u16, link: u8) -> Sent {
 fn the_owners_are_sent_the_bytes_that_they_accepted() {
     let (today, accepted) = (serve_the_capture().traffic, captured());
 
-    assert!(accepted.iter().filter(|entry| entry.kind == Kind::DatagramDown).count() > 500);
+    assert!(accepted.iter().filter(|entry| entry.kind == Kind::DatagramOut).count() > 500);
     for tick in 0..TICKS {
         for (link, name) in [(0, "player"), (1, "spectator")] {
             let expected = sent(&accepted, tick, link);
@@ -167,8 +138,7 @@ fn a_group_that_fits_no_send_goes_once_on_the_stream() {
 #[test]
 fn a_game_that_needs_protocol_2_tells_them_so_in_plain_words() {
     let mut authority = Authority::new(Range, Settings::default().oldest_protocol(2)).unwrap();
-    let waiting = captured().into_iter().filter(|entry| entry.incoming().is_some()).collect();
-    let mut transport = Logged::new(Playback { tick: 0, waiting, delivered: None });
+    let mut transport = Logged::new(Playback::new(captured()));
     let mut causes = Vec::new();
 
     for tick in 0..TICKS {
@@ -179,7 +149,7 @@ fn a_game_that_needs_protocol_2_tells_them_so_in_plain_words() {
 
     assert_eq!(causes, [revenant::Cause::WrongVersion; 2]);
     let traffic = transport.into_entries();
-    let closed = traffic.iter().find(|entry| entry.kind == Kind::ClosedByAuthority).unwrap();
+    let closed = traffic.iter().find(|entry| entry.kind == Kind::ClosedHere).unwrap();
     let reason = String::from_utf8_lossy(&closed.bytes);
     assert!(reason.starts_with("the ") && reason.contains('1') && reason.contains('2'), "{reason}");
 }
@@ -208,8 +178,7 @@ fn a_player_is_taken_to_see_a_removal_at_once_as_it_draws_it_and_so_in_a_recordi
     let path = std::env::temp_dir().join(format!("revenant-watched-{}.rvnt", std::process::id()));
     let mut authority = Authority::new(Watched::default(), game::settings()).unwrap();
     authority.record(std::fs::File::create(&path).unwrap()).unwrap();
-    let waiting = captured().into_iter().filter(|entry| entry.incoming().is_some()).collect();
-    let mut transport = Playback { tick: 0, waiting, delivered: None };
+    let mut transport = Playback::new(captured());
     let cart = authority.world_mut().spawn((game::Cart, Name("cart".into()))).unwrap();
     let mut removed_in = 0;
 

@@ -1,9 +1,9 @@
-//! What crosses an Authority's transport, and the file that holds it.
+//! What crosses one end's transport, and the file that holds it.
 //!
 //! An entry in the file is a tick (`u16`), a link (`u8`), a kind (`u8`), a length (`u16`) and that
 //! many bytes. Numbers are little-endian.
 
-use std::ops::Range;
+use std::{collections::VecDeque, ops::Range};
 
 use revenant::transport::{Incoming, LinkId, Transport};
 
@@ -14,22 +14,22 @@ const SECRET: Range<usize> = 6..22;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
     Opened,
-    DatagramUp,
-    StreamUp,
-    ClosedByOwner,
-    DatagramDown,
-    StreamDown,
-    ClosedByAuthority,
+    DatagramIn,
+    StreamIn,
+    ClosedThere,
+    DatagramOut,
+    StreamOut,
+    ClosedHere,
 }
 
 const KINDS: [Kind; 7] = [
     Kind::Opened,
-    Kind::DatagramUp,
-    Kind::StreamUp,
-    Kind::ClosedByOwner,
-    Kind::DatagramDown,
-    Kind::StreamDown,
-    Kind::ClosedByAuthority,
+    Kind::DatagramIn,
+    Kind::StreamIn,
+    Kind::ClosedThere,
+    Kind::DatagramOut,
+    Kind::StreamOut,
+    Kind::ClosedHere,
 ];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -41,14 +41,14 @@ pub(crate) struct Entry {
 }
 
 impl Entry {
-    /// What the Authority receives, unless this is something that it sent.
+    /// What the end receives, unless this is something that it sent.
     pub(crate) fn incoming(&self) -> Option<Incoming<'_>> {
         match self.kind {
             Kind::Opened => Some(Incoming::Opened),
-            Kind::DatagramUp => Some(Incoming::Datagram(&self.bytes)),
-            Kind::StreamUp => Some(Incoming::Stream(&self.bytes)),
-            Kind::ClosedByOwner => Some(Incoming::Closed(str::from_utf8(&self.bytes).unwrap())),
-            Kind::DatagramDown | Kind::StreamDown | Kind::ClosedByAuthority => None,
+            Kind::DatagramIn => Some(Incoming::Datagram(&self.bytes)),
+            Kind::StreamIn => Some(Incoming::Stream(&self.bytes)),
+            Kind::ClosedThere => Some(Incoming::Closed(str::from_utf8(&self.bytes).unwrap())),
+            Kind::DatagramOut | Kind::StreamOut | Kind::ClosedHere => None,
         }
     }
 }
@@ -79,7 +79,7 @@ pub(crate) fn from_file(mut file: &[u8]) -> Vec<Entry> {
     entries
 }
 
-/// An Authority's transport, with a log of all that crosses it.
+/// A transport, with a log of all that crosses it.
 pub(crate) struct Logged<T> {
     inner: T,
     log: Log,
@@ -113,7 +113,7 @@ impl<T> Logged<T> {
     pub(crate) fn into_entries(self) -> Vec<Entry> {
         let mut entries = self.log.entries;
         let mut stream_lengths = [0; 256];
-        for entry in entries.iter_mut().filter(|entry| entry.kind == Kind::StreamDown) {
+        for entry in entries.iter_mut().filter(|entry| entry.kind == Kind::StreamOut) {
             let length = &mut stream_lengths[usize::from(entry.link)];
             for byte in &mut entry.bytes {
                 if SECRET.contains(length) {
@@ -131,28 +131,58 @@ impl<T: Transport> Transport for Logged<T> {
         let (link, incoming) = self.inner.receive()?;
         match incoming {
             Incoming::Opened => self.log.add(link, Kind::Opened, &[]),
-            Incoming::Datagram(bytes) => self.log.add(link, Kind::DatagramUp, bytes),
-            Incoming::Stream(bytes) => self.log.add(link, Kind::StreamUp, bytes),
-            Incoming::Closed(reason) => self.log.add(link, Kind::ClosedByOwner, reason.as_bytes()),
+            Incoming::Datagram(bytes) => self.log.add(link, Kind::DatagramIn, bytes),
+            Incoming::Stream(bytes) => self.log.add(link, Kind::StreamIn, bytes),
+            Incoming::Closed(reason) => self.log.add(link, Kind::ClosedThere, reason.as_bytes()),
         }
         Some((link, incoming))
     }
 
     fn send_datagram(&mut self, link: LinkId, bytes: &[u8]) {
-        self.log.add(link, Kind::DatagramDown, bytes);
+        self.log.add(link, Kind::DatagramOut, bytes);
         self.inner.send_datagram(link, bytes);
     }
 
     fn send_stream(&mut self, link: LinkId, bytes: &[u8]) -> usize {
         let taken = self.inner.send_stream(link, bytes);
         if taken > 0 {
-            self.log.add(link, Kind::StreamDown, &bytes[..taken]);
+            self.log.add(link, Kind::StreamOut, &bytes[..taken]);
         }
         taken
     }
 
     fn close(&mut self, link: LinkId, reason: &str) {
-        self.log.add(link, Kind::ClosedByAuthority, reason.as_bytes());
+        self.log.add(link, Kind::ClosedHere, reason.as_bytes());
         self.inner.close(link, reason);
     }
+}
+
+/// Delivers what was received, each in its tick, and takes whatever it is given.
+pub(crate) struct Playback {
+    pub(crate) tick: u16,
+    waiting: VecDeque<Entry>,
+    delivered: Option<Entry>,
+}
+
+impl Playback {
+    pub(crate) fn new(entries: Vec<Entry>) -> Self {
+        let waiting = entries.into_iter().filter(|entry| entry.incoming().is_some()).collect();
+        Self { tick: 0, waiting, delivered: None }
+    }
+}
+
+impl Transport for Playback {
+    fn receive(&mut self) -> Option<(LinkId, Incoming<'_>)> {
+        let entry = self.waiting.pop_front_if(|entry| entry.tick <= self.tick)?;
+        let entry = self.delivered.insert(entry);
+        Some((LinkId::new(entry.link.into()), entry.incoming()?))
+    }
+
+    fn send_datagram(&mut self, _: LinkId, _: &[u8]) {}
+
+    fn send_stream(&mut self, _: LinkId, bytes: &[u8]) -> usize {
+        bytes.len()
+    }
+
+    fn close(&mut self, _: LinkId, _: &str) {}
 }

@@ -6,10 +6,10 @@
 //! today's Authority, and compare its answers with the second.
 //!
 //! `capture.rs` made the file, and checked that both Owners accepted what they were sent. To make
-//! it again, copy this folder into a checkout of that commit and run:
+//! it again, copy these tests into a checkout of that commit, leave `two` out, and run:
 //!
 //! ```sh
-//! cargo test -p revenant --test protocol_1 -- --ignored
+//! cargo test -p revenant --test protocols -- --ignored one::
 //! ```
 //!
 //! The Owners' bytes answer the Authority's, so any change to `game.rs` needs a new capture.
@@ -17,4 +17,3 @@
 mod capture;
 mod game;
 mod serving;
-mod traffic;
