@@ -1,0 +1,114 @@
+//! The three programs that `.ci/nat` puts behind routers: a relay, a player who hosts, and one who joins.
+//!
+//! ```sh
+//! nat relay ADDRESS CERTIFICATE_FILE
+//! nat host RELAY_URL CERTIFICATE_FILE
+//! nat join RELAY_URL CERTIFICATE_FILE TICKET
+//! ```
+//!
+//! Each player flies and fires for a few seconds, rests, and prints its world.
+
+use std::{
+    error::Error,
+    fs,
+    net::IpAddr,
+    thread::sleep,
+    time::{Duration, Instant},
+};
+
+use doc_game::{Controls, Position, Shooter, Vec2};
+use iroh_relay::server::{CertConfig, QuicConfig, RelayConfig, Server, ServerConfig, TlsConfig};
+use revenant::{Button, Host, Owner, OwnerSettings, Settings, Status, World};
+use revenant_iroh::Node;
+use rustls::pki_types::PrivatePkcs8KeyDer;
+
+type Outcome = Result<(), Box<dyn Error>>;
+
+const FRAME: Duration = Duration::from_micros(16_667);
+const FLYING_FRAMES: u32 = 420;
+const FRAMES: u32 = 540;
+/// Where a node asks a relay for its own public address.
+const QUIC_PORT: u16 = 7842;
+
+fn main() -> Outcome {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    let node = |relay: &str, certificate: &str| -> Result<Node, Box<dyn Error>> {
+        Ok(Node::builder().relay(relay).relay_root(fs::read(certificate)?).start()?)
+    };
+    match Vec::from_iter(arguments.iter().map(String::as_str))[..] {
+        ["relay", address, certificate] => relay(address.parse()?, certificate),
+        ["host", relay, certificate] => host(&node(relay, certificate)?),
+        ["join", relay, certificate, ticket] => join(&node(relay, certificate)?, ticket),
+        _ => Err("usage: nat relay | host | join, as the top of its source says".into()),
+    }
+}
+
+#[tokio::main]
+async fn relay(address: IpAddr, certificate_file: &str) -> Outcome {
+    let own = rcgen::generate_simple_self_signed([address.to_string()])?;
+    let key = PrivatePkcs8KeyDer::from(own.signing_key.serialize_der());
+    let provider = iroh::tls::default_provider();
+    let server_config = rustls::ServerConfig::builder_with_provider(provider)
+        .with_safe_default_protocol_versions()?
+        .with_no_client_auth()
+        .with_single_cert(vec![own.cert.der().clone()], key.into())?;
+
+    let mut relay = RelayConfig::new((address, 80));
+    relay.tls = Some(TlsConfig::new((address, 443), CertConfig::Manual { server_config }));
+    let mut config = ServerConfig::default();
+    config.relay = Some(relay);
+    config.quic = Some(QuicConfig::new((address, QUIC_PORT)));
+    let _server = Server::spawn(config).await?;
+    fs::write(certificate_file, own.cert.der())?;
+    std::future::pending().await
+}
+
+fn controls(frame: u32, heading: Vec2) -> Controls {
+    let flying = Controls { heading, fire: Button::new(false, frame % 60 == 59) };
+    if frame < FLYING_FRAMES { flying } else { Controls::default() }
+}
+
+fn show(world: &World) {
+    for (entity, position) in world.read::<&Position>() {
+        println!("{entity} at {}", (position.0.as_dvec2() / 0.01).round());
+    }
+}
+
+fn host(node: &Node) -> Outcome {
+    let (mut server, start) = (node.listen()?, Instant::now());
+    let mut host = Host::new(Shooter, Settings::default(), OwnerSettings::default())?;
+    while node.ticket().is_none() {
+        sleep(FRAME);
+    }
+    eprintln!("ticket {}", node.ticket().ok_or("the relay has gone")?);
+    let mut frame: u32 = 0;
+    // It begins when the guest has come, and ends when that has left.
+    while frame == 0 || host.authority().owners().count() == 2 {
+        host.update(start.elapsed(), &mut server, controls(frame.wrapping_sub(1), Vec2::X))?;
+        frame += u32::from(host.authority().owners().count() == 2);
+        sleep(FRAME);
+    }
+    show(host.authority().world());
+    Ok(())
+}
+
+fn join(node: &Node, ticket: &str) -> Outcome {
+    let (mut client, start) = (node.connect(ticket)?, Instant::now());
+    let mut owner = Owner::new(Shooter, OwnerSettings::default())?;
+    while owner.status() != Status::Playing {
+        owner.update(start.elapsed(), &mut client, Controls::default())?;
+        sleep(FRAME);
+    }
+    eprintln!("playing after {:.2?}", start.elapsed());
+    let mut direct_frames: u32 = 0;
+    for frame in 0..FRAMES {
+        owner.update(start.elapsed(), &mut client, controls(frame, Vec2::Y))?;
+        direct_frames += u32::from(client.is_direct());
+        sleep(FRAME);
+    }
+    let health = owner.health().ok_or("the link has ended")?;
+    eprintln!("direct in {direct_frames} of {FRAMES} frames, with {health:?}");
+    show(owner.world());
+    owner.leave(&mut client);
+    Ok(())
+}
