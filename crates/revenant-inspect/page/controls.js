@@ -3,6 +3,9 @@
 /** @import { Control } from "./protocol.js" */
 import { byId, make } from "./dom.js";
 
+/** Keeps a question within its size, however long the last one took. */
+const PRESSES_MAX = 64;
+
 /** @type {Record<string, string>} */
 const KEY_CAPS = { ArrowUp: "↑", ArrowDown: "↓", ArrowLeft: "←", ArrowRight: "→" };
 
@@ -12,8 +15,8 @@ const keyCap = (code) => KEY_CAPS[code] ?? code.replace(/^(Key|Digit)|(Left|Righ
 export class Controls {
   /** @type {Record<string, number>} */
   #set = {};
-  /** @type {Set<string>} */
-  #pressed = new Set();
+  /** @type {string[]} A label is here once for each press. */
+  #pressed = [];
   /** @type {Map<string, string>} The label of each key or pointer that is down. */
   #down = new Map();
   #wasHolding = false;
@@ -42,7 +45,7 @@ export class Controls {
    */
   #hold(source, label) {
     this.#down.set(source, label);
-    this.#pressed.add(label);
+    this.#pressed.push(label);
   }
 
   /** What has been done since the last question. */
@@ -50,11 +53,11 @@ export class Controls {
     const held = [...this.#down.values()];
     const done = {
       set: this.#set,
-      pressed: [...this.#pressed],
+      pressed: this.#pressed.slice(0, PRESSES_MAX),
       held: held.length > 0 || this.#wasHolding ? held : null,
     };
     this.#set = {};
-    this.#pressed.clear();
+    this.#pressed = [];
     this.#wasHolding = held.length > 0;
     return done;
   }
@@ -94,11 +97,12 @@ export class Controls {
       return () => light([...this.#down.values()].includes(label));
     }
     if (control.kind === "button") {
-      button.onclick = () => this.#pressed.add(label);
+      button.onclick = () => this.#pressed.push(label);
       return () => {};
     }
     button.onclick = () => {
       this.#set[label] = Number(button.ariaPressed !== "true");
+      light(this.#set[label] === 1);
     };
     return (value) => light(value === 1);
   }

@@ -51,17 +51,20 @@ export function fill(parent, children) {
 }
 
 /**
- * A row of a list, which selects an entity if it has one.
- * @param {string?} entity
- * @param {string} tint
- * @param {...(Node | string)} children
+ * Sets an element's text only if it differs, so that a screen reader says it once.
+ * @param {string} id
+ * @param {string} text
  */
-export function row(entity, tint, ...children) {
-  const body = entity
-    ? make("button", { type: "button", "data-entity": entity }, ...children)
-    : make("div", {}, ...children);
-  return make("li", { class: tint }, body);
+export function setText(id, text) {
+  if (byId(id).textContent !== text) byId(id).textContent = text;
 }
+
+/**
+ * The children of a `<dl>`. A term without a value is left out.
+ * @param {[string, string | null | undefined][]} terms
+ */
+export const pairs = (terms) =>
+  terms.flatMap(([term, value]) => (value ? [make("dt", {}, term), make("dd", {}, value)] : []));
 
 const style = getComputedStyle(document.documentElement);
 /** @type {Map<string, string>} */

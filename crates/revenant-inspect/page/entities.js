@@ -1,12 +1,14 @@
 // The entity list. The game searches a little for each question, and this gathers the parts.
 
 /** @import { Listing, Row } from "./protocol.js" */
-import { byId, fill, find, make, row } from "./dom.js";
+import { byId, find, make } from "./dom.js";
+import { Rows, row } from "./rows.js";
 
 const PAGE_ROWS = 50;
 const REFRESH_MS = 400;
 
 export class EntityList {
+  #list = new Rows("entities");
   #search = find("search", HTMLInputElement);
   #previous = find("previous", HTMLButtonElement);
   #next = find("next", HTMLButtonElement);
@@ -71,6 +73,7 @@ export class EntityList {
       const name = construct ? "Construct" : label;
       const item = row(
         id,
+        id,
         role,
         make("span", { class: "dot" }),
         make("code", {}, id),
@@ -79,6 +82,6 @@ export class EntityList {
       if (id === selected) item.firstElementChild?.setAttribute("aria-current", "true");
       return item;
     });
-    fill(byId("entities"), rows);
+    this.#list.show(rows);
   }
 }

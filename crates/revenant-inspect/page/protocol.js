@@ -1,7 +1,9 @@
 // The types of what the page asks and is told. `src/question.rs` and `src/answer/` have the same.
 // This is not served.
 
-/** @typedef {[number, number]} Point */
+/** @typedef {number[]} Point Two coordinates or three. */
+/** @typedef {"x" | "y" | "z"} Axis */
+/** @typedef {Record<string, string>} Names What each Owner is called, by its id. */
 /** @typedef {"predicted" | "echo" | "unseen" | "tentative" | "alive"} Role */
 /** @typedef {Record<string, unknown>} Fields */
 
@@ -36,7 +38,8 @@
  * @property {number} frame
  * @property {number} from
  * @property {string?} entity
- * @property {string} reason
+ * @property {(string | {owner: string})[]} parts
+ * @property {string} reason The parts, with the names that the Owners had in this answer.
  */
 
 /**
@@ -63,18 +66,51 @@
  * @property {Fields?} authority
  * @property {Fields?} owner
  * @property {Death?} death
+ * @property {string?} successor
+ * @property {string?} controlled_by
+ * @property {string?} owned_by
+ * @property {string[]} predicted_by
+ * @property {{owners: string[], components: string[]?}[]} audiences
  */
 
-/** @typedef {{id: string, name: string, round_trip_ms: number, loss: number, inputs_late: number, bytes_sent: number}} Link */
-/** @typedef {{components: [string, number][], owners: Link[]}} Traffic */
+/** @typedef {{is_unstable: boolean, trouble: string?, inputs_counted: number, silence_ms: number}} Health */
+
+/**
+ * @typedef {object} Link
+ * @property {string} id
+ * @property {string} name
+ * @property {number} round_trip_ms
+ * @property {number} loss
+ * @property {Health} health
+ * @property {Health?} own_health
+ * @property {number} inputs_missed
+ * @property {number} inputs_late
+ * @property {number} inputs_refused
+ * @property {number} bytes_sent
+ */
+
+/**
+ * @typedef {object} Traffic
+ * @property {[string, number][]} components
+ * @property {[string, number][]} predicted_components
+ * @property {Link[]} owners
+ * @property {string[]} away
+ */
+
+/** @typedef {{address: string, is_ready: boolean, is_upgrade: boolean, frames_behind: number?, bytes_sent: number}} Standby */
+/** @typedef {{standing: string, term: number, standby: Standby?, owner_standby_address: string?}} Succession */
 
 /**
  * @typedef {object} Answer
  * @property {string} title
+ * @property {string} run
  * @property {Control[]} controls
+ * @property {string} announcement
  * @property {number} present
+ * @property {number?} seeking
  * @property {[string, string][]} figures
  * @property {[Point, Point]?} bounds
+ * @property {Axis} up
  * @property {Scene} authority
  * @property {Scene?} owner
  * @property {Listing?} listing
@@ -84,6 +120,8 @@
  * @property {Entry[]} log
  * @property {Death[]} deaths
  * @property {Traffic?} traffic
+ * @property {Succession?} succession
+ * @property {Names} names
  */
 
 export {};

@@ -1,13 +1,11 @@
-// The recent past: a chart of the clocks, and the log of reasons.
+// A chart of the clocks over the recent past, with its rollbacks, revivals and corrections.
 
 /** @import { Answer, Entry, Sample } from "./protocol.js" */
-import { begin, byId, colour, fill, find, make, row } from "./dom.js";
+import { begin, colour, find } from "./dom.js";
 import { HALO_FRAMES } from "./world.js";
 
 const FRAMES_SHOWN = 480;
 const ENTRIES_MAX = 300;
-/** Of each kind, so that a run of rollbacks does not push a revival out of the list. */
-const ROWS_PER_KIND_MAX = 15;
 
 export class Timeline {
   #canvas = find("timeline", HTMLCanvasElement);
@@ -15,8 +13,6 @@ export class Timeline {
   #samples = [];
   /** @type {Entry[]} */
   #entries = [];
-  /** @type {Entry[]} Newest first. */
-  #listed = [];
   #present = 0;
 
   /** @param {Answer} answer */
@@ -27,9 +23,6 @@ export class Timeline {
     this.#samples = [...this.#samples, ...samples].filter((sample) => shown(sample.present));
     this.#entries = [...this.#entries, ...log].filter(({ frame }) => shown(frame));
     this.#entries = this.#entries.slice(-ENTRIES_MAX);
-    const counts = { rollback: 0, revival: 0, correction: 0, notice: 0 };
-    const all = [...log.toReversed(), ...this.#listed];
-    this.#listed = all.filter(({ kind }) => ++counts[kind] <= ROWS_PER_KIND_MAX);
   }
 
   /** The revivals that are still marked in the Authority's picture. */
@@ -38,19 +31,6 @@ export class Timeline {
       const age = this.#present - frame;
       return kind === "revival" && entity && age < HALO_FRAMES ? [{ entity, age }] : [];
     });
-  }
-
-  list() {
-    const rows = this.#listed.map(({ kind, entity, frame, reason }) =>
-      row(
-        entity,
-        kind,
-        make("span", { class: "tag" }, kind),
-        make("span", { class: "reason" }, reason),
-        make("span", { class: "frame" }, `${frame}`),
-      ),
-    );
-    fill(byId("log"), rows);
   }
 
   draw() {

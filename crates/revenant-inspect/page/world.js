@@ -1,9 +1,11 @@
 // One picture of a world.
 
+/** @import { Projection } from "./axes.js" */
 /** @import { Mark, Point, Scene } from "./protocol.js" */
 import { begin, colour } from "./dom.js";
 
 const MARGIN = 10;
+const STRETCH_MAX = 10;
 const RADIUS_MIN = 1.6;
 const PICK_DISTANCE_MAX = 24;
 /** The highest baseline at which a label is whole. */
@@ -82,10 +84,11 @@ export class Picture {
   /**
    * @param {Scene} scene
    * @param {[Point, Point]?} bounds
+   * @param {Projection} projection
    * @param {string?} selected
    * @param {Halo[]} halos
    */
-  draw(scene, bounds, selected, halos) {
+  draw(scene, bounds, projection, selected, halos) {
     const { pen, width, height } = begin(this.#canvas);
     pen.textAlign = "center";
     if (!bounds) {
@@ -93,15 +96,22 @@ export class Picture {
       pen.fillText("No entity has a position to draw.", width / 2, height / 2);
       return;
     }
-    const [[left, bottom], [right, top]] = bounds;
+    const [[left, bottom], [right, top]] = bounds.map(projection.flatten);
     const [across, up] = [right - left || 1, top - bottom || 1];
     const scale = Math.min((width - 2 * MARGIN) / across, (height - 2 * MARGIN) / up);
-    /** @type {(point: Point) => Point} */
-    const place = ([x, y]) => [
-      width / 2 + (x - (left + right) / 2) * scale,
-      height / 2 - (y - (bottom + top) / 2) * scale,
-    ];
-    drawFloor(pen, place([left, top]), across * scale, up * scale);
+    // Seen from the side, a wide and low world would be a thin strip.
+    const room = Math.floor((height - 2 * MARGIN) / (up * scale));
+    const stretch = projection.isFromSide ? Math.min(Math.max(room, 1), STRETCH_MAX) : 1;
+    /** @type {(point: Point) => [number, number]} */
+    const place = (point) => {
+      const [x, y] = projection.flatten(point);
+      return [
+        width / 2 + (x - (left + right) / 2) * scale,
+        height / 2 - (y - (bottom + top) / 2) * scale * stretch,
+      ];
+    };
+    const floor = [across * scale, up * scale * stretch];
+    drawFloor(pen, [(width - floor[0]) / 2, (height - floor[1]) / 2], floor[0], floor[1]);
 
     pen.lineCap = pen.lineJoin = "round";
     pen.lineWidth = 1.5;
@@ -116,8 +126,9 @@ export class Picture {
     this.#drawn = scene.marks.map(({ id, at }) => ({ id, at: place(at) }));
     scene.marks.forEach((mark, position) => {
       const { at } = this.#drawn[position];
-      const radius = Math.max(RADIUS_MIN, mark.radius * scale);
-      drawMark(pen, mark, at, radius, scene.marks.length <= LABELLED_MARKS_MAX);
+      const flat = flattenMark(mark, projection);
+      const radius = Math.max(RADIUS_MIN, flat.radius * scale);
+      drawMark(pen, flat, at, radius, scene.marks.length <= LABELLED_MARKS_MAX);
       if (mark.id === selected) circle(pen, at, radius * 1.3 + 5, "#ffffffc0", "");
     });
     for (const { entity, age } of halos) {
@@ -125,7 +136,27 @@ export class Picture {
       pen.globalAlpha = Math.min(1, 2 - (2 * age) / HALO_FRAMES);
       if (mark) circle(pen, mark.at, 22 + age / 4, colour("revival"), "revived");
     }
+    if (projection.caption) {
+      pen.globalAlpha = 1;
+      pen.textAlign = "left";
+      pen.fillStyle = colour("text");
+      const stretched = stretch > 1 ? `, heights ×${stretch}` : "";
+      pen.fillText(projection.caption + stretched, 4, height - 4);
+    }
   }
+}
+
+/**
+ * A mark with its direction in the picture's plane. A line that points into the picture is shorter.
+ * @param {Mark} mark
+ * @param {Projection} projection
+ * @returns {Mark}
+ */
+function flattenMark(mark, projection) {
+  if (mark.facing?.length !== 3) return mark;
+  const facing = projection.flatten(mark.facing);
+  const share = Math.hypot(...facing) / (Math.hypot(...mark.facing) || 1);
+  return { ...mark, facing, radius: mark.radius * (mark.shape === "line" ? share : 1) };
 }
 
 /**
@@ -189,8 +220,8 @@ export function widen(bounds, marks) {
   return marks.reduce((area, { at }) => {
     const [low, high] = area ?? [at, at];
     return /** @type {[Point, Point]} */ ([
-      [Math.min(low[0], at[0]), Math.min(low[1], at[1])],
-      [Math.max(high[0], at[0]), Math.max(high[1], at[1])],
+      low.map((least, axis) => Math.min(least, at[axis] ?? least)),
+      high.map((most, axis) => Math.max(most, at[axis] ?? most)),
     ]);
   }, bounds);
 }

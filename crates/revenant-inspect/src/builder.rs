@@ -6,7 +6,7 @@ use revenant::{Authority, Component, Game, OwnerId, Replay, World};
 
 use crate::{
     controls::{Control, Controls},
-    drawing::{Mark, Subject},
+    drawing::{Axis, Mark, Point, Subject},
     error::Error,
     hints::Hints,
     inspector::Inspector,
@@ -54,6 +54,18 @@ impl Builder {
         self.draw(move |subject| Some(Mark::at(at(&subject.get()?))))
     }
 
+    /// The same for a three-dimensional game, which the page can look at along any axis.
+    pub fn position_3d<T: Component>(self, at: impl Fn(&T) -> [f32; 3] + Send + 'static) -> Self {
+        self.draw(move |subject| Some(Mark::at_3d(at(&subject.get()?))))
+    }
+
+    /// Which axis of a three-dimensional game points up. The page starts by looking along it.
+    /// Default: [`Axis::Y`].
+    pub fn up(mut self, axis: Axis) -> Self {
+        self.hints.set_up(axis);
+        self
+    }
+
     /// Draws each entity as `draw` says, in place of [`Builder::position`].
     pub fn draw(mut self, draw: impl Fn(Subject<'_>) -> Option<Mark> + Send + 'static) -> Self {
         self.hints.set_draw(Box::new(draw));
@@ -62,7 +74,16 @@ impl Builder {
 
     /// The least and the greatest corner of the area to show. Default: all that has been drawn.
     pub fn bounds(mut self, of: impl Fn(&World) -> Option<[[f32; 2]; 2]> + Send + 'static) -> Self {
-        self.hints.set_bounds(Box::new(of));
+        self.hints.set_bounds(Box::new(move |world| Some(of(world)?.map(Point::Flat))));
+        self
+    }
+
+    /// The same for a three-dimensional game.
+    pub fn bounds_3d(
+        mut self,
+        of: impl Fn(&World) -> Option<[[f32; 3]; 2]> + Send + 'static,
+    ) -> Self {
+        self.hints.set_bounds(Box::new(move |world| Some(of(world)?.map(Point::Solid))));
         self
     }
 

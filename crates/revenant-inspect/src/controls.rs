@@ -29,14 +29,14 @@ pub struct Control {
     kind: Kind,
     value: u64,
     #[serde(skip)]
-    pressed: bool,
+    presses: u32,
     #[serde(skip)]
     held_since: Option<Instant>,
 }
 
 impl Control {
     fn new(label: &'static str, kind: Kind) -> Self {
-        Self { label, kind, value: 0, pressed: false, held_since: None }
+        Self { label, kind, value: 0, presses: 0, held_since: None }
     }
 
     /// A whole number within `range`, which starts at `value`.
@@ -107,16 +107,17 @@ impl Controls {
         since.is_some_and(|since| since.elapsed() < HOLD_MAX)
     }
 
-    pub(crate) fn take_press(&mut self, label: &str) -> bool {
-        self.find_mut(label).is_some_and(|control| std::mem::take(&mut control.pressed))
+    pub(crate) fn take_presses(&mut self, label: &str) -> u32 {
+        self.find_mut(label).map_or(0, |control| std::mem::take(&mut control.presses))
     }
 
     pub(crate) fn operate(&mut self, question: &Question) {
         for control in &mut self.0 {
-            let named = |labels: &[String]| labels.iter().any(|label| label == control.label);
-            control.pressed |= named(&question.pressed);
+            let count =
+                |labels: &[String]| labels.iter().filter(|label| *label == control.label).count();
+            control.presses = control.presses.saturating_add(count(&question.pressed) as u32);
             if let Some(held) = &question.held {
-                control.held_since = named(held).then(Instant::now);
+                control.held_since = (count(held) > 0).then(Instant::now);
             }
             if let Some(&value) = question.set.get(control.label) {
                 control.set(value);
@@ -147,13 +148,14 @@ mod tests {
     }
 
     #[test]
-    fn a_press_outlasts_later_questions_and_is_taken_once() {
+    fn presses_add_up_over_questions_and_are_taken_once() {
         let mut controls = Controls(vec![Control::button("Step")]);
 
         operate(&mut controls, json!({ "pressed": ["Step"] }));
         operate(&mut controls, json!({}));
+        operate(&mut controls, json!({ "pressed": ["Step", "Step"] }));
 
-        assert!(controls.take_press("Step"));
-        assert!(!controls.take_press("Step"));
+        assert_eq!(controls.take_presses("Step"), 3);
+        assert_eq!(controls.take_presses("Step"), 0);
     }
 }

@@ -22,15 +22,36 @@ pub enum Shape {
     Plume,
 }
 
-/// One entity on the page, in the game's own units. The y axis points up.
+/// One of a three-dimensional game's axes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Axis {
+    /// The first coordinate.
+    X,
+    /// The second.
+    Y,
+    /// The third.
+    Z,
+}
+
+/// A place or a direction. The page offers to turn a game whose points have three coordinates.
+#[derive(Clone, Copy, Debug, Serialize)]
+#[serde(untagged)]
+pub(crate) enum Point {
+    Flat([f32; 2]),
+    Solid([f32; 3]),
+}
+
+/// One entity on the page, in the game's own units. In a flat game the y axis points up.
 #[derive(Clone, Debug, Serialize)]
 #[must_use]
 pub struct Mark {
-    at: [f32; 2],
+    at: Point,
     shape: Shape,
     radius: f32,
     #[serde(skip_serializing_if = "Option::is_none")]
-    facing: Option<[f32; 2]>,
+    facing: Option<Point>,
     #[serde(skip_serializing_if = "Option::is_none")]
     label: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -40,6 +61,15 @@ pub struct Mark {
 impl Mark {
     /// A small dot.
     pub fn at(at: [f32; 2]) -> Self {
+        Self::dot(Point::Flat(at))
+    }
+
+    /// A small dot in a three-dimensional game, which the page can look at along any axis.
+    pub fn at_3d(at: [f32; 3]) -> Self {
+        Self::dot(Point::Solid(at))
+    }
+
+    fn dot(at: Point) -> Self {
         Self { at, shape: Shape::Dot, radius: 0.0, facing: None, label: None, gauge: None }
     }
 
@@ -50,7 +80,12 @@ impl Mark {
 
     /// The direction that it points in.
     pub fn facing(self, direction: [f32; 2]) -> Self {
-        Self { facing: Some(direction), ..self }
+        Self { facing: Some(Point::Flat(direction)), ..self }
+    }
+
+    /// The direction that it points in, in a three-dimensional game.
+    pub fn facing_3d(self, direction: [f32; 3]) -> Self {
+        Self { facing: Some(Point::Solid(direction)), ..self }
     }
 
     /// Text beside it.
@@ -65,7 +100,11 @@ impl Mark {
 
     /// Whether its position is one that JSON can hold.
     pub(crate) fn is_finite(&self) -> bool {
-        self.at.iter().all(|coordinate| coordinate.is_finite())
+        let coordinates: &[f32] = match &self.at {
+            Point::Flat(at) => at,
+            Point::Solid(at) => at,
+        };
+        coordinates.iter().all(|coordinate| coordinate.is_finite())
     }
 
     pub(crate) fn into_label(self) -> Option<String> {

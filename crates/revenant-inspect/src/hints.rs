@@ -2,16 +2,17 @@
 
 use revenant::{OwnerId, World};
 
-use crate::drawing::{Mark, Subject};
+use crate::drawing::{Axis, Mark, Point, Subject};
 
 type Draw = Box<dyn Fn(Subject<'_>) -> Option<Mark> + Send>;
-type Bounds = Box<dyn Fn(&World) -> Option<[[f32; 2]; 2]> + Send>;
+type Bounds = Box<dyn Fn(&World) -> Option<[Point; 2]> + Send>;
 type OwnerName = Box<dyn Fn(&World, OwnerId) -> Option<String> + Send>;
 
 pub(crate) struct Hints {
     title: String,
     draw: Draw,
     bounds: Bounds,
+    up: Axis,
     owner_name: OwnerName,
 }
 
@@ -21,6 +22,7 @@ impl Default for Hints {
             title: "Inspector".to_owned(),
             draw: Box::new(|_| None),
             bounds: Box::new(|_| None),
+            up: Axis::Y,
             owner_name: Box::new(|_, _| None),
         }
     }
@@ -39,6 +41,10 @@ impl Hints {
         self.bounds = bounds;
     }
 
+    pub(crate) fn set_up(&mut self, up: Axis) {
+        self.up = up;
+    }
+
     pub(crate) fn set_owner_name(&mut self, owner_name: OwnerName) {
         self.owner_name = owner_name;
     }
@@ -51,11 +57,15 @@ impl Hints {
         (self.draw)(subject)
     }
 
-    pub(crate) fn bounds(&self, world: &World) -> Option<[[f32; 2]; 2]> {
+    pub(crate) fn bounds(&self, world: &World) -> Option<[Point; 2]> {
         (self.bounds)(world)
     }
 
-    pub(crate) fn name_of(&self, world: &World, owner: OwnerId) -> String {
-        (self.owner_name)(world, owner).unwrap_or_else(|| owner.to_string())
+    pub(crate) fn up(&self) -> Axis {
+        self.up
+    }
+
+    pub(crate) fn name_of(&self, world: &World, owner: OwnerId) -> Option<String> {
+        (self.owner_name)(world, owner)
     }
 }

@@ -1,13 +1,18 @@
 //! The inspector's half on the game's thread.
 
-use std::{fmt, time::Instant};
+use std::{
+    fmt,
+    hash::{BuildHasher, RandomState},
+    time::Instant,
+};
 
 use revenant::{Authority, Game, Owner};
 use tracing::debug;
 
 use crate::{
-    answer::{Answer, Figures, Worlds},
+    answer::{Answer, Figures, Panel, Sight, Worlds},
     controls::Controls,
+    drawing::Point,
     hints::Hints,
     history::History,
     server::Server,
@@ -21,7 +26,7 @@ const REST_FACTOR: u32 = 9;
 pub struct Inspector {
     server: Server,
     hints: Hints,
-    controls: Controls,
+    panel: Panel,
     history: History,
     /// No answer is given before this.
     rested_at: Instant,
@@ -35,7 +40,9 @@ impl fmt::Debug for Inspector {
 
 impl Inspector {
     pub(crate) fn new(server: Server, hints: Hints, controls: Controls) -> Self {
-        Self { server, hints, controls, history: History::default(), rested_at: Instant::now() }
+        let run = format!("{:x}", RandomState::new().hash_one(Instant::now()));
+        let panel = Panel { run, controls, announcement: String::new() };
+        Self { server, hints, panel, history: History::default(), rested_at: Instant::now() }
     }
 
     /// The address of the page.
@@ -52,49 +59,69 @@ impl Inspector {
 
     /// Only answers the page. Call it in place of [`Inspector::watch`] while the game is paused.
     pub fn serve<G: Game>(&mut self, authority: &Authority<G>, owner: Option<&Owner<G>>) {
-        self.answer(|| (Worlds::live(authority, owner), figures(authority, owner)));
+        self.answer(|| Sight {
+            worlds: Worlds::live(authority, owner),
+            figures: figures(authority, owner),
+            seeking: None,
+        });
     }
 
     /// Draws a line in the Owner's view for a moment, for an event such as a shot.
     pub fn streak(&mut self, from: [f32; 2], to: [f32; 2]) {
-        self.history.add_streak([from, to]);
+        self.history.add_streak([from, to].map(Point::Flat));
+    }
+
+    /// The same for a three-dimensional game.
+    pub fn streak_3d(&mut self, from: [f32; 3], to: [f32; 3]) {
+        self.history.add_streak([from, to].map(Point::Solid));
+    }
+
+    /// Shows a sentence under the controls, such as what came of a button. It stays until the next.
+    pub fn announce(&mut self, text: impl Into<String>) {
+        self.panel.announcement = text.into();
     }
 
     /// The value of a slider or a switch, or zero if none has this label.
     pub fn value(&self, label: &str) -> u64 {
-        self.controls.value(label)
+        self.panel.controls.value(label)
     }
 
     /// Moves a slider or a switch.
     pub fn set_value(&mut self, label: &str, value: u64) {
-        self.controls.set(label, value);
+        self.panel.controls.set(label, value);
     }
 
     /// Whether a key is down.
     pub fn is_held(&self, label: &str) -> bool {
-        self.controls.is_held(label)
+        self.panel.controls.is_held(label)
     }
 
     /// Whether a button or a key has been pressed since the last call.
     pub fn take_press(&mut self, label: &str) -> bool {
-        self.controls.take_press(label)
+        self.take_presses(label) > 0
+    }
+
+    /// How many times a button or a key has been pressed since the last call of this or of
+    /// [`Inspector::take_press`].
+    pub fn take_presses(&mut self, label: &str) -> u32 {
+        self.panel.controls.take_presses(label)
     }
 
     /// Answers one question, if one waits. Only then is `look` called.
-    pub(crate) fn answer<'a, G: Game>(&mut self, look: impl FnOnce() -> (Worlds<'a, G>, Figures)) {
+    pub(crate) fn answer<'a, G: Game>(&mut self, look: impl FnOnce() -> Sight<'a, G>) {
         let started = Instant::now();
         if started < self.rested_at {
             return;
         }
         let Some((question, reply)) = self.server.next_question() else { return };
-        self.controls.operate(&question);
+        self.panel.controls.operate(&question);
         if reply.is_closed() {
             debug!("the page gave up before the game's thread took its question");
             return;
         }
-        let (worlds, figures) = look();
-        let answer =
-            Answer::new(&question, &worlds, figures, &self.hints, &self.history, &self.controls);
+        let sight = look();
+        self.history.portray(sight.worlds.truth(), &self.hints, question.selected());
+        let answer = Answer::new(&question, sight, &self.hints, &self.history, &self.panel);
         // Measured first, since waking the server may give it this thread's core for a while.
         self.rested_at = started + started.elapsed() * (REST_FACTOR + 1);
         if reply.send(answer).is_err() {

@@ -50,7 +50,7 @@ mod builder;
 
 pub use builder::Builder;
 pub use controls::Control;
-pub use drawing::{Mark, Shape, Subject};
+pub use drawing::{Axis, Mark, Shape, Subject};
 pub use error::Error;
 pub use inspector::Inspector;
 pub use scrubber::Scrubber;

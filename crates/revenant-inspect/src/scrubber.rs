@@ -5,7 +5,7 @@ use std::{fmt, time::Duration};
 use revenant::{Frame, Game, RecordingError, Replay};
 
 use crate::{
-    answer::{Figures, Worlds},
+    answer::{Figures, Sight, Worlds},
     controls::{Control, Controls},
     inspector::Inspector,
 };
@@ -64,8 +64,11 @@ impl<G: Game> Scrubber<G> {
         let from =
             if wanted < replay.present() { keyframe } else { keyframe.max(replay.present()) };
         replay.seek(wanted.min(from + SEEK_FRAMES_MAX))?;
-        inspector
-            .answer::<G>(|| (Worlds::recorded(replay.world(), replay.present()), figures(replay)));
+        inspector.answer::<G>(|| Sight {
+            worlds: Worlds::recorded(replay.world(), replay.present()),
+            figures: figures(replay),
+            seeking: (replay.present() != wanted).then_some(wanted),
+        });
         Ok(())
     }
 
@@ -75,7 +78,7 @@ impl<G: Game> Scrubber<G> {
         let due = now.saturating_sub(self.played_to).div_duration_f64(frame_time) as u32;
         self.played_to += frame_time * due;
         let mut wanted = Frame::new(page.value(FRAME)) + page.value(PLAY) * u64::from(due);
-        wanted = wanted + u64::from(page.take_press(STEP)) - u64::from(page.take_press(BACK));
+        wanted = wanted + u64::from(page.take_presses(STEP)) - u64::from(page.take_presses(BACK));
         if let Some(frame) = self.replay.first_difference()
             && page.take_press(DIFFERENCE)
         {

@@ -1,21 +1,19 @@
-//! The entity list, and one entity in full.
+//! The entity list.
 //!
 //! A search reads every field, which for a large world is too much for one frame. So each answer
 //! searches for a moment and says where to go on.
 
 use std::time::{Duration, Instant};
 
-use revenant::{Entity, Game, Resident, World};
+use revenant::{Game, OwnerId, Resident};
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::worlds::{Role, Worlds};
-use crate::{
-    drawing::{Mark, Source},
-    hints::Hints,
-    history::Death,
-    id::Id,
+use super::{
+    names::Names,
+    worlds::{Role, Worlds},
 };
+use crate::{hints::Hints, history::Portrait, id::Id};
 
 const ROWS_MAX: usize = 50;
 const SEARCH_TIME_MAX: Duration = Duration::from_millis(1);
@@ -60,12 +58,15 @@ impl Search {
         }
     }
 
-    /// Whether each word is in the entity's id, or in the names or values of its components.
-    fn matches(&self, resident: Resident<'_>) -> bool {
+    /// Whether each word is in the entity's row, or in the names or values of its fields.
+    fn matches(&self, resident: Resident<'_>, portrait: &Portrait, names: &Names) -> bool {
         match self {
             Self::Words(words) if !words.is_empty() => {
                 let fields = Value::from(resident.to_json());
-                let text = format!("{} {fields}", resident.id()).to_lowercase();
+                let kind = if resident.is_construct() { "Construct:" } else { "" };
+                let mut text = format!("{} {kind} {} {fields}", resident.id(), portrait.text());
+                add_shown_text(&mut text, &fields, names);
+                let text = text.to_lowercase();
                 words.iter().all(|word| text.contains(word))
             }
             _ => true,
@@ -78,6 +79,7 @@ impl Listing {
     pub(super) fn search<G: Game>(
         worlds: &Worlds<'_, G>,
         hints: &Hints,
+        names: &Names,
         text: &str,
         from: u32,
     ) -> Self {
@@ -94,15 +96,15 @@ impl Listing {
                 return Self { rows, next: Some(index) };
             }
             started.get_or_insert_with(Instant::now);
-            if search.matches(resident) {
-                let mark = hints.draw(Source::World(worlds.truth()).subject(id));
+            let portrait = Portrait::of(worlds.truth(), resident, hints);
+            if search.matches(resident, &portrait, names) {
                 rows.push(Row {
                     id: Id(id),
                     index,
                     role: worlds.role_of(resident),
                     construct: resident.is_construct(),
-                    label: mark.and_then(Mark::into_label),
-                    components: resident.component_names().map(str::to_owned).collect(),
+                    label: portrait.label,
+                    components: portrait.components,
                 });
             }
         }
@@ -110,24 +112,20 @@ impl Listing {
     }
 }
 
-/// One entity in full, as each side has it.
-pub(super) fn describe<G: Game>(
-    worlds: &Worlds<'_, G>,
-    id: Entity,
-    death: Option<&Death>,
-) -> Value {
-    let truth = worlds.truth();
-    let fields = |world: &World| world.resident(id).map(Resident::to_json);
-    let spawner = truth.layout().map(|layout| format!("{:?}", layout.spawner(id)));
-    json!({
-        "id": Id(id),
-        "index": id.index(),
-        "version": id.version(),
-        "slot": worlds.slot_of(id),
-        "spawner": spawner,
-        "role": truth.resident(id).and_then(|resident| worlds.role_of(resident)),
-        "authority": fields(truth),
-        "owner": worlds.owner().and_then(|owner| fields(owner.world())),
-        "death": death,
-    })
+/// Adds the strings in a value as the page shows them, which is without JSON's escapes and with
+/// Owners by name.
+fn add_shown_text(text: &mut String, value: &Value, names: &Names) {
+    let number = |key: &str| u16::try_from(value.get(key)?.as_u64()?).ok();
+    if let Some((seat, generation)) = number("seat").zip(number("generation")) {
+        let owner = OwnerId::new(seat, generation);
+        *text += &format!(" {owner} {}", names.of(owner));
+    }
+    match value {
+        Value::String(string) => text.extend([" ", string]),
+        Value::Array(items) => items.iter().for_each(|item| add_shown_text(text, item, names)),
+        Value::Object(fields) => {
+            fields.values().for_each(|field| add_shown_text(text, field, names))
+        }
+        _ => {}
+    }
 }

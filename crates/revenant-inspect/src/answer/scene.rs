@@ -3,7 +3,10 @@
 use revenant::{Entity, Game, Resident, World};
 use serde::Serialize;
 
-use super::worlds::{Role, Worlds};
+use super::{
+    names::Names,
+    worlds::{Role, Worlds},
+};
 use crate::{
     drawing::{Mark, Source},
     hints::Hints,
@@ -66,7 +69,7 @@ impl<'a, G: Game> Painter<'a, G> {
         }
     }
 
-    pub(super) fn owner_scene(&self, streaks: Vec<Line>) -> Option<Scene> {
+    pub(super) fn owner_scene(&self, names: &Names, streaks: Vec<Line>) -> Option<Scene> {
         let owner = self.worlds.owner()?;
         let view = owner.view();
         let role_of = |resident: Resident<'_>| {
@@ -75,7 +78,7 @@ impl<'a, G: Game> Painter<'a, G> {
             view.contains(id).then_some(role)
         };
         let caption = match owner.id() {
-            Some(id) => self.hints.name_of(self.worlds.truth(), id),
+            Some(id) => names.of(id),
             None => "connecting".to_owned(),
         };
         Some(Scene {

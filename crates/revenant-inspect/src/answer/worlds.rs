@@ -3,6 +3,9 @@
 use revenant::{Authority, Entity, Frame, Game, NetHandle, Owner, Resident, World};
 use serde::Serialize;
 
+/// An answer tells of no more Owners than this.
+pub(super) const OWNERS_MAX: usize = 256;
+
 /// What an entity is to the Owner that is shown.
 #[derive(Clone, Copy, Debug, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -38,7 +41,7 @@ impl<'a, G: Game> Worlds<'a, G> {
         Self { truth, present, authority: None, owner: None, tentative: Vec::new() }
     }
 
-    pub(super) fn truth(&self) -> &'a World {
+    pub(crate) fn truth(&self) -> &'a World {
         self.truth
     }
 

@@ -2,9 +2,10 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use revenant::{Entity, Frame, NetHandle, Phase, World};
+use revenant::{Entity, Frame, NetHandle, Phase};
 use serde::Serialize;
 
+use super::portraits::Portrait;
 use crate::id::Id;
 
 const DEATHS_MAX: usize = 2048;
@@ -24,7 +25,10 @@ pub(super) struct Despawn {
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct Death {
     id: Id,
+    /// Its label and components, or nothing if it was gone before it could be looked at.
     what: String,
+    #[serde(skip)]
+    portrait: Portrait,
     slot: Option<u32>,
     died: u64,
     tentative: Option<u64>,
@@ -36,6 +40,12 @@ pub(crate) struct Death {
     revived: Option<[u64; 2]>,
 }
 
+impl Death {
+    pub(crate) fn portrait(&self) -> &Portrait {
+        &self.portrait
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Deaths {
     by_entity: HashMap<Entity, Death>,
@@ -44,14 +54,21 @@ pub(super) struct Deaths {
 }
 
 impl Deaths {
-    pub(super) fn reach(&mut self, world: &World, despawn: Despawn, now: Frame) {
+    /// `portray` is called only for a death that is new.
+    pub(super) fn reach(
+        &mut self,
+        despawn: Despawn,
+        now: Frame,
+        portray: impl FnOnce() -> Portrait,
+    ) {
         let Despawn { entity, handle, died, phase } = despawn;
         let death = self.by_entity.entry(entity).or_insert_with(|| {
             self.order.push_back(entity);
-            let names = world.resident(entity).into_iter().flat_map(|r| r.component_names());
+            let portrait = portray();
             Death {
                 id: Id(entity),
-                what: names.collect::<Vec<_>>().join(", "),
+                what: portrait.text(),
+                portrait,
                 slot: None,
                 died: 0,
                 tentative: None,
@@ -111,24 +128,23 @@ impl Deaths {
 mod tests {
     use super::*;
 
-    fn reach(deaths: &mut Deaths, world: &World, index: usize, phase: Phase, now: u64) -> Entity {
+    fn reach(deaths: &mut Deaths, index: usize, phase: Phase, now: u64) -> Entity {
         let entity = Entity::new(index as u32, 0);
         let despawn = Despawn { entity, handle: None, died: Frame::new(1), phase };
-        deaths.reach(world, despawn, Frame::new(now));
+        deaths.reach(despawn, Frame::new(now), Portrait::default);
         entity
     }
 
     #[test]
     fn a_death_keeps_the_first_time_of_each_phase_and_is_applied_only_once_sent() {
-        let world = World::new();
         let mut deaths = Deaths::default();
 
-        let entity = reach(&mut deaths, &world, 0, Phase::Tentative, 2);
-        reach(&mut deaths, &world, 0, Phase::Tentative, 3);
+        let entity = reach(&mut deaths, 0, Phase::Tentative, 2);
+        reach(&mut deaths, 0, Phase::Tentative, 3);
         deaths.release(entity, Frame::new(4));
         assert_eq!(deaths.of(entity).unwrap().applied, None);
-        reach(&mut deaths, &world, 0, Phase::Committed, 5);
-        reach(&mut deaths, &world, 0, Phase::Sent, 6);
+        reach(&mut deaths, 0, Phase::Committed, 5);
+        reach(&mut deaths, 0, Phase::Sent, 6);
         deaths.release(entity, Frame::new(7));
 
         let Death { tentative, committed, sent, applied, .. } = *deaths.of(entity).unwrap();
@@ -137,14 +153,13 @@ mod tests {
 
     #[test]
     fn later_deaths_push_out_an_old_one_unless_it_was_undone() {
-        let world = World::new();
         let mut deaths = Deaths::default();
-        let plain = reach(&mut deaths, &world, 0, Phase::Tentative, 2);
-        let undone = reach(&mut deaths, &world, 1, Phase::Tentative, 2);
+        let plain = reach(&mut deaths, 0, Phase::Tentative, 2);
+        let undone = reach(&mut deaths, 1, Phase::Tentative, 2);
         deaths.revive(undone, Frame::new(1), Frame::new(3));
 
         for index in 2..2 + DEATHS_MAX {
-            reach(&mut deaths, &world, index, Phase::Tentative, 4);
+            reach(&mut deaths, index, Phase::Tentative, 4);
         }
 
         assert!(deaths.of(plain).is_none());

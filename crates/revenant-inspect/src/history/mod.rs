@@ -2,6 +2,10 @@
 
 mod ring;
 
+mod roster;
+
+mod portraits;
+
 mod deaths;
 
 mod log;
@@ -13,8 +17,13 @@ use std::collections::BTreeMap;
 pub(crate) use deaths::Death;
 use deaths::{Deaths, Despawn};
 pub(crate) use log::Entry;
-use revenant::{Authority, Change, Entity, Frame, Game, Notice, Owner, OwnerId, OwnerNotice};
+pub(crate) use portraits::Portrait;
+use portraits::Portraits;
+use revenant::{
+    Authority, Change, Entity, Frame, Game, Notice, Owner, OwnerId, OwnerNotice, World,
+};
 use ring::Ring;
+use roster::Roster;
 use serde::Serialize;
 pub(crate) use streaks::Line;
 use streaks::Streaks;
@@ -40,6 +49,8 @@ pub(crate) struct History {
     updates: u64,
     samples: Ring<Sample, SAMPLES_MAX>,
     log: Ring<Entry, ENTRIES_MAX>,
+    roster: Roster,
+    portraits: Portraits,
     deaths: Deaths,
     streaks: Streaks,
     /// Each Owner's count of late inputs, as of the update before.
@@ -57,6 +68,16 @@ impl History {
 
     pub(crate) fn entries_after(&self, update: u64) -> Vec<Entry> {
         self.log.after(update)
+    }
+
+    /// The names of the Owners, and of the last who have left.
+    pub(crate) fn names(&self) -> &BTreeMap<OwnerId, String> {
+        self.roster.names()
+    }
+
+    /// Remembers what the living look like, for when they die.
+    pub(crate) fn portray(&mut self, world: &World, hints: &Hints, selected: Option<Entity>) {
+        self.portraits.refresh(world, hints, selected);
     }
 
     pub(crate) fn death_of(&self, entity: Entity) -> Option<&Death> {
@@ -84,7 +105,8 @@ impl History {
     ) {
         self.updates += 1;
         self.note_clocks(authority, owner);
-        self.note_authority(authority, hints);
+        self.roster.refresh(authority, hints);
+        self.note_authority(authority, owner, hints);
         if let Some(owner) = owner {
             self.note_owner(owner, authority.present());
         }
@@ -103,22 +125,34 @@ impl History {
         self.samples.push(self.updates, Sample { present, horizon, owner });
     }
 
-    fn note_authority<G: Game>(&mut self, authority: &Authority<G>, hints: &Hints) {
-        let world = authority.world();
+    fn note_authority<G: Game>(
+        &mut self,
+        authority: &Authority<G>,
+        shown: Option<&Owner<G>>,
+        hints: &Hints,
+    ) {
         let now = authority.present();
         let late = self.late_owners(authority);
-        let name = |owner: OwnerId| hints.name_of(world, owner);
         let mut despawns = 0;
         for notice in authority.notices() {
             match notice {
                 Notice::Despawn { entity, handle, died, phase } => {
                     despawns += 1;
                     if despawns <= DEATHS_PER_UPDATE_MAX || self.deaths.of(entity).is_some() {
-                        self.deaths.reach(world, Despawn { entity, handle, died, phase }, now);
+                        let portray = || {
+                            let held_in = |world: &World| {
+                                Some(Portrait::of(world, world.resident(entity)?, hints))
+                            };
+                            held_in(authority.world())
+                                .or_else(|| self.portraits.of(entity).cloned())
+                                .or_else(|| held_in(shown?.world()))
+                                .unwrap_or_default()
+                        };
+                        self.deaths.reach(Despawn { entity, handle, died, phase }, now, portray);
                     }
                 }
                 Notice::RolledBack { from, to } => {
-                    self.log.push(self.updates, Entry::rollback(from, to, &late, name));
+                    self.log.push(self.updates, Entry::rollback(from, to, &late));
                 }
                 Notice::Revived { entity, died } => {
                     self.deaths.revive(entity, died, now);
@@ -127,8 +161,9 @@ impl History {
                 _ => {
                     if let Notice::Left(owner) = notice {
                         self.inputs_late.remove(&owner);
+                        self.roster.depart(owner);
                     }
-                    self.log.push(self.updates, Entry::notice(now, &notice, name));
+                    self.log.push(self.updates, Entry::notice(now, &notice));
                 }
             }
         }

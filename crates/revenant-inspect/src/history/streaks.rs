@@ -1,10 +1,12 @@
 //! The lines that the game draws for a moment, for events such as shots.
 
+use crate::drawing::Point;
+
 const STREAK_UPDATES: u64 = 12;
 const STREAKS_MAX: usize = 256;
 
 /// From one point to another.
-pub(crate) type Line = [[f32; 2]; 2];
+pub(crate) type Line = [Point; 2];
 
 /// Each line, with the update that it began in.
 #[derive(Default)]
@@ -34,7 +36,7 @@ mod tests {
     fn streaks_are_bounded_in_number_and_in_age() {
         let mut streaks = Streaks::default();
         for _ in 0..2 * STREAKS_MAX {
-            streaks.add(5, Line::default());
+            streaks.add(5, [Point::Flat([0.0; 2]); 2]);
         }
 
         streaks.expire(5 + STREAK_UPDATES - 1);

@@ -42,7 +42,8 @@ const FILES: &[(&str, &str, &str)] = files! {
     "text/html; charset=utf-8": "index.html";
     "text/css": "style.css";
     "image/svg+xml": "icon.svg";
-    "text/javascript": "main.js", "controls.js", "dom.js", "entities.js", "selection.js",
+    "text/javascript": "main.js", "axes.js", "controls.js", "deaths.js", "dom.js", "entities.js",
+        "log.js", "rates.js", "rows.js", "selection.js", "status.js", "succession.js",
         "timeline.js", "traffic.js", "world.js";
 };
 

@@ -1,18 +1,15 @@
 //! What the page is told.
 
-use revenant::{ControlledBy, Entity};
-use revenant_sim::Direction;
+use revenant::{ControlledBy, Entity, OwnedBy};
+use revenant_inspect::{Axis, Inspector};
+use revenant_sim::{Conditions, Direction};
 use serde_json::{Value, json};
 
-use crate::rig::{Controls, Drowns, Label, Position, Rig};
+use crate::rig::{Air, Controls, Drowns, Label, Position, Rig};
 
 fn role_in(scene: &Value, entity: Entity) -> Option<&str> {
     let marks = scene["marks"].as_array().unwrap();
     marks.iter().find(|mark| mark["id"] == entity.to_string())?["role"].as_str()
-}
-
-fn diver(rig: &Rig) -> Entity {
-    rig.game.authority().world().read::<&ControlledBy>().next().unwrap().0
 }
 
 #[test]
@@ -24,7 +21,7 @@ fn predicted_entities_and_echoes_are_told_apart_with_their_fields() {
 
     let answer = rig.look(&json!({"selected": buoy.to_string()}));
 
-    assert_eq!(role_in(&answer["owner"], diver(&rig)), Some("predicted"));
+    assert_eq!(role_in(&answer["owner"], rig.diver()), Some("predicted"));
     assert_eq!(role_in(&answer["owner"], buoy), Some("echo"));
     assert_eq!(answer["selected"]["owner"]["Label"], "<script>");
     assert_eq!(answer["selected"]["slot"], rig.game.authority().handle(buoy).unwrap().number());
@@ -35,7 +32,7 @@ fn predicted_entities_and_echoes_are_told_apart_with_their_fields() {
 fn a_death_is_shown_as_tentative_and_then_as_revived_with_the_reason() {
     let mut rig = Rig::new();
     let (diver, link, dies) =
-        (diver(&rig), rig.game.link(rig.player), rig.game.authority().present() + 10);
+        (rig.diver(), rig.game.link(rig.player), rig.game.authority().present() + 10);
     rig.game.authority_mut().world_mut().insert(diver, Drowns(dies.number())).unwrap();
     rig.game.network().drop_datagrams(link, Direction::Up, true);
     rig.game.set_input(rig.player, Controls { surface: true });
@@ -113,4 +110,63 @@ fn controls_reach_the_game_within_their_limits() {
 
     assert_eq!(rig.inspector.value("Depth"), 90);
     assert_eq!([(); 2].map(|()| rig.inspector.take_press("Ping")), [true, false]);
+}
+
+#[test]
+fn a_death_on_a_good_link_says_what_died_and_what_took_its_place() {
+    let mut rig = Rig::new();
+    rig.run(30);
+    let diver = rig.diver();
+    let question = json!({"selected": diver.to_string()});
+    rig.look(&question);
+
+    // As on a dedicated server, no Owner's world is at hand.
+    rig.game.authority_mut().world_mut().despawn(diver);
+    for _ in 0..30 {
+        rig.game.tick();
+        rig.inspector.watch(rig.game.authority(), None);
+    }
+    let dead = rig.look(&question);
+    let next = (Position([0.0; 2]), ControlledBy(rig.game.id(rig.player)));
+    let next = rig.game.authority_mut().world_mut().spawn(next).unwrap();
+
+    assert_eq!(dead["selected"]["death"]["what"], "ControlledBy, Position");
+    assert!(dead["selected"]["successor"].is_null());
+    assert_eq!(rig.look(&question)["selected"]["successor"], next.to_string());
+}
+
+#[test]
+fn an_entity_shows_who_controls_owns_and_predicts_it_and_who_sees_what() {
+    let mut rig = Rig::with(Inspector::builder());
+    let other = rig.game.join(Conditions::default());
+    let [own, other] = [rig.player, other].map(|player| rig.game.id(player));
+    let diver = rig.diver();
+    let world = rig.game.authority_mut().world_mut();
+    world.insert(diver, Air(9)).unwrap();
+    let torch = world.spawn((Position([0.0; 2]), OwnedBy(other))).unwrap();
+    rig.run(30);
+
+    let [diver, torch] =
+        [diver, torch].map(|id| rig.look(&json!({"selected": id.to_string()}))["selected"].take());
+
+    let [own, other] = [own, other].map(|owner| owner.to_string());
+    assert_eq!([&diver["controlled_by"], &diver["predicted_by"]], [&json!(own), &json!([own])]);
+    assert_eq!([&torch["owned_by"], &torch["predicted_by"]], [&json!(other), &json!([other])]);
+    let views = diver["audiences"].as_array().unwrap().iter().map(|audience| {
+        let sees_air = audience["components"].as_array().unwrap().contains(&json!("Air"));
+        (audience["owners"].clone(), sees_air)
+    });
+    assert_eq!(Vec::from_iter(views), [(json!([own]), true), (json!([other]), false)]);
+}
+
+#[test]
+fn a_three_dimensional_game_gives_the_page_all_three_coordinates() {
+    let builder = Inspector::builder().position_3d(|&Position([x, y]): &Position| [x, y, -7.0]);
+    let mut rig = Rig::with(builder.up(Axis::Z));
+    rig.run(10);
+
+    let answer = rig.look(&json!({}));
+
+    assert_eq!(answer["authority"]["marks"][0]["at"], json!([0.0, 0.0, -7.0]));
+    assert_eq!(answer["up"], "z");
 }

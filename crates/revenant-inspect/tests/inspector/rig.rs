@@ -7,8 +7,11 @@ use std::{
     time::Duration,
 };
 
-use revenant::{Component, ControlledBy, Game, Net, Replicated, Settings, Step, World, WorldError};
-use revenant_inspect::{Control, Inspector};
+use revenant::{
+    Component, ControlledBy, ControllerOnly, Entity, Game, Net, Replicated, Settings, Step, World,
+    WorldError,
+};
+use revenant_inspect::{Builder, Control, Inspector};
 use revenant_sim::{Conditions, Match, Player};
 use serde_json::Value;
 
@@ -18,6 +21,10 @@ pub(crate) struct Position(#[net(precision = 0.01, lerp)] pub(crate) [f32; 2]);
 
 #[derive(Component, Clone)]
 pub(crate) struct Label(pub(crate) String);
+
+/// Only the diver is told.
+#[derive(Component, Clone)]
+pub(crate) struct Air(pub(crate) u32);
 
 /// A diver drowns in the frame with this number, unless it has surfaced.
 #[derive(Component, Clone)]
@@ -36,7 +43,8 @@ impl Game for Diving {
 
     fn register(world: &mut World) -> Result<(), WorldError> {
         world.component::<Position>().add::<Replicated>()?;
-        world.component::<Label>().add::<Replicated>()?;
+        world.component::<Air>().add::<ControllerOnly>()?;
+        world.ownable::<Label>(|_| None)?;
         world.component::<Drowns>();
         Ok(())
     }
@@ -67,17 +75,24 @@ pub(crate) struct Rig {
 
 impl Rig {
     pub(crate) fn new() -> Self {
+        let builder = Inspector::builder().position(|position: &Position| position.0);
+        Self::with(builder.owner_name(|_, _| Some("Diver".to_owned())))
+    }
+
+    pub(crate) fn with(builder: Builder) -> Self {
         let mut game =
             Match::new(Diving, Settings::default().window(Duration::from_millis(500)), 1);
-        let inspector = Inspector::builder()
-            .position(|position: &Position| position.0)
-            .owner_name(|_, _| Some("Diver".to_owned()))
+        let inspector = builder
             .control(Control::slider("Depth", 10..=90, "m", 30))
             .control(Control::button("Ping"))
             .attach(game.authority_mut())
             .unwrap();
         let player = game.join(Conditions::default().rtt(Duration::from_millis(40)));
         Self { game, inspector, player }
+    }
+
+    pub(crate) fn diver(&self) -> Entity {
+        self.game.authority().world().controlled_by(self.game.id(self.player)).next().unwrap()
     }
 
     pub(crate) fn run(&mut self, ticks: u32) {
