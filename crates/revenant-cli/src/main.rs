@@ -11,6 +11,7 @@ mod serve;
 mod sim;
 mod trace;
 
+mod console;
 mod games;
 mod interrupt;
 mod pilot;
@@ -24,7 +25,8 @@ mod witness;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use report::{Report, say};
+use console::say;
+use report::Report;
 
 /// Plays, serves and measures Revenant's sample games. With no command, it runs the demo.
 #[derive(Parser)]
@@ -70,8 +72,11 @@ fn run(command: Option<Command>) -> anyhow::Result<Report> {
 
 fn main() -> ExitCode {
     let cli = Cli::parse();
-    run(cli.command).and_then(|report| report.print(cli.json)).unwrap_or_else(|error| {
+    let outcome = run(cli.command).and_then(|report| report.print(cli.json));
+    let code = outcome.unwrap_or_else(|error| {
         say(format_args!("error: {error:#}"));
         ExitCode::from(2)
-    })
+    });
+    console::flush();
+    code
 }

@@ -1,13 +1,16 @@
 //! A progress bar on standard error, drawn only on a terminal.
 
-use std::fmt::Display;
+use std::sync::{
+    Arc,
+    atomic::{AtomicU64, Ordering},
+};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use crate::report::say;
+use crate::console;
 
-/// It clears itself when dropped.
-pub(crate) struct Progress(ProgressBar);
+/// The bar's position. The bar is cleared when this is dropped.
+pub(crate) struct Progress(Arc<AtomicU64>);
 
 impl Progress {
     /// A bar of `length` steps, or a running clock if the end is not known.
@@ -18,15 +21,12 @@ impl Progress {
         };
         let style = ProgressStyle::with_template(template).expect("the template is valid");
         let bar = bar.with_style(style.progress_chars("=> ")).with_message(label);
-        Self(bar.with_finish(ProgressFinish::AndClear))
+        let position = Arc::default();
+        console::show(bar.with_finish(ProgressFinish::AndClear), Arc::downgrade(&position));
+        Self(position)
     }
 
     pub(crate) fn set(&self, steps: u64) {
-        self.0.set_position(steps);
-    }
-
-    /// Prints a line above the bar.
-    pub(crate) fn say(&self, line: impl Display) {
-        self.0.suspend(|| say(line));
+        self.0.store(steps, Ordering::Relaxed);
     }
 }

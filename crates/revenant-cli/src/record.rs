@@ -5,7 +5,7 @@ use std::{fmt::Display, fs::File, io::Write, path::PathBuf};
 use anyhow::{Context, bail};
 use revenant::{Authority, Game, Notice};
 
-use crate::report::say;
+use crate::console::say;
 
 #[derive(clap::Args)]
 #[group(id = "recording")]

@@ -8,10 +8,11 @@ use outpost::Outpost;
 use revenant::{Frame, RecordingError, Replay};
 
 use crate::{
+    console::say,
     games::Sample,
     interrupt,
     progress::Progress,
-    report::{Report, say},
+    report::Report,
     timing::{Clock, FRAME},
 };
 

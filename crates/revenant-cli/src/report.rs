@@ -1,18 +1,11 @@
 //! What a command found, as a table or as JSON.
 
-use std::{
-    fmt::Display,
-    io::{self, Write},
-    process::ExitCode,
-};
+use std::{io, process::ExitCode};
 
 use anyhow::Context;
 use serde_json::Value;
 
-/// Prints a line on standard error. Unlike `eprintln!`, it does not panic once nobody is reading.
-pub(crate) fn say(line: impl Display) {
-    _ = io::stderr().write_all(format!("{line}\n").as_bytes());
-}
+use crate::console::{self, say};
 
 /// `value` with this many decimals.
 pub(crate) fn rounded(value: f64, decimals: i32) -> f64 {
@@ -52,7 +45,7 @@ impl Report {
 
     pub(crate) fn print(self, json: bool) -> anyhow::Result<ExitCode> {
         let text = if json { self.json() } else { self.table() };
-        match writeln!(io::stdout(), "{text}") {
+        match console::print(text) {
             Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {}
             written => written.context("cannot write the report")?,
         }

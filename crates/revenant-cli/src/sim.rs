@@ -10,7 +10,7 @@ use std::{
 use revenant_sim::{Summary, simulate};
 use serde_json::Value;
 
-use crate::{interrupt, progress::Progress, report::Report, values};
+use crate::{console::say, interrupt, progress::Progress, report::Report, values};
 
 /// Further failures are only counted.
 const FAILURES_SHOWN: usize = 20;
@@ -55,7 +55,7 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Report> {
         }
         for one in finished {
             if summary.failures.len() < FAILURES_SHOWN {
-                one.failures.iter().for_each(|failure| progress.say(failure));
+                one.failures.iter().for_each(say);
             }
             summary.merge(one);
             progress.set(summary.seeds);

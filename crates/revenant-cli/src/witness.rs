@@ -5,7 +5,7 @@ use std::{fs::File, io::Write, net::SocketAddr};
 use revenant::{Authority, Owner};
 use revenant_inspect::Inspector;
 
-use crate::{games::Sample, record, report::say};
+use crate::{console::say, games::Sample, record};
 
 #[derive(clap::Args)]
 #[group(id = "witness")]

@@ -7,7 +7,8 @@ use std::{
 
 use revenant::{Change, Entity, Frame, Game, Owner, OwnerId, OwnerNotice, Status, Why};
 
-use crate::report::{Report, rounded, say};
+use crate::console::say;
+use crate::report::{Report, rounded};
 
 /// For how long a birth or a death is remembered: ten minutes.
 const MEMORY_FRAMES: u64 = 36_000;

@@ -12,11 +12,12 @@ use revenant_quic::Client;
 
 use self::journey::Journey;
 use crate::{
+    console::say,
     games::{self, Sample},
     interrupt,
     pilot::Pilot,
     progress::Progress,
-    report::{Report, say},
+    report::Report,
     timing::{Clock, FRAME, frames_in},
     values,
 };

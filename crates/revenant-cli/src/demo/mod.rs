@@ -16,12 +16,13 @@ use revenant_sim::{GivenInputs, InputLog, Tally};
 use tape::Tape;
 
 use crate::{
+    console::say,
     games::{self, Sample},
     interrupt,
     pilot::Pilot,
     progress::Progress,
     record,
-    report::{Report, rounded, say},
+    report::{Report, rounded},
     timing::{Clock, frames_in},
     values,
     witness::{self, Witness},

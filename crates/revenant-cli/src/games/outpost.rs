@@ -1,8 +1,8 @@
-//! Outpost, for the commands and on the inspector's page, where it is seen from above.
+//! Outpost, for the commands and on the inspector's page.
 
 use std::time::Duration;
 
-use glam::{Vec3, Vec3Swizzles};
+use glam::Vec3;
 use outpost::{
     Battle, Bot, Car, Controls, Desk, EDGE, Facing, Gate, Grenade, Health, Loot, Monster, Name,
     Outpost, Ping, Position, Site, Soldier, Team, Wall,
@@ -11,6 +11,9 @@ use revenant::{Authority, Error, Frame, Owner, OwnerSettings, Settings, World};
 use revenant_inspect::{Builder, Mark, Shape, Subject};
 
 use super::Sample;
+
+/// The heights that the page shows, in metres.
+const HEIGHTS: [f32; 2] = [-2.0, 12.0];
 
 impl Sample for Outpost {
     const TITLE: &str = "Outpost";
@@ -43,7 +46,8 @@ impl Sample for Outpost {
     }
 
     fn describe(page: Builder) -> Builder {
-        page.draw(draw).bounds(|_| Some([[-EDGE; 2], [EDGE; 2]])).owner_name(|world, owner| {
+        let corners = [[-EDGE, HEIGHTS[0], -EDGE], [EDGE, HEIGHTS[1], EDGE]];
+        page.draw(draw).bounds_3d(move |_| Some(corners)).owner_name(|world, owner| {
             Some(world.get::<Name>(Soldier::of(world, owner)?)?.0.clone())
         })
     }
@@ -51,19 +55,21 @@ impl Sample for Outpost {
 
 fn draw(subject: Subject<'_>) -> Option<Mark> {
     if let Some(ping) = subject.get::<Ping>() {
-        return Some(Mark::at(ping.at.xz().into()).shape(Shape::Ring, 4.0));
+        return Some(Mark::at_3d(ping.at.into()).shape(Shape::Ring, 4.0));
     }
     let at: Vec3 = subject.get().map(|Position(at)| at).or(subject.get().map(|Site(at)| at))?;
-    let mut mark = Mark::at(at.xz().into());
+    let mut mark = Mark::at_3d(at.into());
     if let Some(Facing(forward)) = subject.get() {
-        mark = mark.facing(forward.into());
+        mark = mark.facing_3d([forward.x, 0.0, forward.y]);
     }
     if let Some(Wall { size }) = subject.get() {
         // A line starts at its mark. An open gate is drawn swung aside.
         let is_open = subject.get() == Some(Gate { is_open: true });
-        let direction = if is_open { [1.0, 0.0] } else { [0.0, 1.0] };
+        let direction = if is_open { [1.0, 0.0, 0.0] } else { [0.0, 0.0, 1.0] };
         return Some(
-            Mark::at([at.x, at.z - size.z]).facing(direction).shape(Shape::Line, 2.0 * size.z),
+            Mark::at_3d([at.x, at.y, at.z - size.z])
+                .facing_3d(direction)
+                .shape(Shape::Line, 2.0 * size.z),
         );
     }
     Some(if let Some((Name(name), team)) = subject.get().zip(subject.get::<Team>()) {

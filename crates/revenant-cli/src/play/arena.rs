@@ -1,5 +1,7 @@
 //! Flying in the arena.
 
+use std::time::Duration;
+
 use anyhow::Context;
 use arena::{Arena, Beam, Bot, Controls, Rename};
 use revenant::{Authority, Button, Owner, OwnerSettings, Settings};
@@ -42,16 +44,24 @@ impl Cockpit for ArenaCockpit {
         let mut autopilot = Bot::new(0);
         autopilot.play(&mut person);
         person.command(&Rename(name)).context("--name is too long")?;
-        Ok((Self { autopilot, spike: Spike::Calm }, person))
+        Ok((Self { autopilot, spike: Spike::default() }, person))
+    }
+
+    fn start_spike(&mut self, delay: Duration, page: &mut Inspector) {
+        if self.spike.start(delay) {
+            page.announce("Lag spike: lighting your afterburner, and then silencing your link…");
+        }
     }
 
     fn is_silent(
         &mut self,
-        is_spike_pressed: bool,
         authority: &Authority<Arena>,
         person: &Owner<Arena>,
+        page: &mut Inspector,
     ) -> bool {
-        self.spike.advance(is_spike_pressed, authority, person);
+        if let Some(outcome) = self.spike.advance(authority, person) {
+            page.announce(outcome.to_string());
+        }
         self.spike.is_silent()
     }
 

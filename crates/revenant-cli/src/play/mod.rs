@@ -13,13 +13,18 @@ use revenant::{Authority, Owner};
 use revenant_inspect::Inspector;
 use revenant_sim::{Conditions, Direction, Endpoint, Network};
 
-use self::{arena::ArenaCockpit, outpost::OutpostCockpit, panel::Cockpit};
+use self::{
+    arena::ArenaCockpit,
+    outpost::OutpostCockpit,
+    panel::{Cockpit, Pace},
+};
 use crate::{
+    console::say,
     games::{self, Sample},
     interrupt,
     pilot::Pilot,
     record,
-    report::{Report, say},
+    report::Report,
     timing::{Clock, FRAME},
     values,
 };
@@ -74,13 +79,14 @@ fn host<C: Cockpit>(args: Args) -> anyhow::Result<Report> {
     say(play.page.url());
     say("Open that page to play. Ctrl-C ends the match.");
 
-    let (clock, mut next_turn, mut owed_percent) = (Clock::start(), Duration::ZERO, 0);
+    let clock = Clock::start();
+    let mut next_turn = Duration::ZERO;
+    let mut pace = Pace::default();
     while !interrupt::requested() {
         clock.sleep_until(next_turn);
         next_turn = clock.now().max(next_turn + FRAME);
-        owed_percent += panel::percent_of_a_frame(&mut play.page);
-        if owed_percent >= 100 {
-            owed_percent -= 100;
+        panel::take_spike(&mut play.cockpit, &mut play.page);
+        if pace.is_frame_due(&mut play.page) {
             play.tick()?;
         } else {
             play.page.serve(&play.authority, Some(&play.person));
@@ -129,7 +135,7 @@ impl<C: Cockpit> Play<C> {
     fn tick(&mut self) -> anyhow::Result<()> {
         let Self { authority, network, person, page, cockpit, .. } = self;
         let (now, link) = (network.now() + FRAME, self.link.link());
-        let is_silent = cockpit.is_silent(page.take_press(panel::SPIKE), authority, person);
+        let is_silent = cockpit.is_silent(authority, person, page);
         network.drop_datagrams(link, Direction::Up, is_silent);
         for direction in [Direction::Up, Direction::Down] {
             network.set_conditions(link, direction, panel::conditions(page));

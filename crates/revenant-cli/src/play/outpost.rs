@@ -1,7 +1,9 @@
 //! Playing Outpost from above. The page has no mouse to aim with, so the soldier aims as a bot would.
 
+use std::time::Duration;
+
 use anyhow::ensure;
-use glam::{Vec2, Vec3Swizzles};
+use glam::Vec2;
 use outpost::{Bot, Controls, Name, Outpost, Seat, Shot, Soldier};
 use revenant::{Authority, Button, Owner, Settings};
 use revenant_inspect::Inspector;
@@ -18,7 +20,7 @@ const THROW: &str = "Throw";
 const USE: &str = "Use";
 const BOARD: &str = "Board";
 
-/// How long a lag spike lasts. It is shorter than the window, so every input still counts.
+/// How long a lag spike lasts. It is shorter than the window, so on a short link every input counts.
 const SPIKE_FRAMES: u32 = 24;
 
 #[derive(Default)]
@@ -52,15 +54,28 @@ impl Cockpit for OutpostCockpit {
         Ok((Self::default(), Owner::new(Outpost::default(), Outpost::owner_settings(&name))?))
     }
 
+    fn start_spike(&mut self, _: Duration, page: &mut Inspector) {
+        if self.silent_frames_left == 0 {
+            self.silent_frames_left = SPIKE_FRAMES;
+            page.announce("Lag spike: silencing your link…");
+        }
+    }
+
     fn is_silent(
         &mut self,
-        is_spike_pressed: bool,
         _: &Authority<Outpost>,
         _: &Owner<Outpost>,
+        page: &mut Inspector,
     ) -> bool {
-        self.silent_frames_left =
-            if is_spike_pressed { SPIKE_FRAMES } else { self.silent_frames_left.saturating_sub(1) };
-        self.silent_frames_left > 0
+        if self.silent_frames_left == 1 {
+            page.announce(
+                "The lag spike is over. Outpost stages no death to undo, \
+                 but any input that changed meanwhile causes a rollback.",
+            );
+        }
+        let is_silent = self.silent_frames_left > 0;
+        self.silent_frames_left = self.silent_frames_left.saturating_sub(1);
+        is_silent
     }
 
     fn controls(&mut self, down: Option<&[&str]>, person: &mut Owner<Outpost>) -> Controls {
@@ -90,7 +105,7 @@ impl Cockpit for OutpostCockpit {
 
     fn show_events(person: &Owner<Outpost>, page: &mut Inspector) {
         for report in person.events::<Shot>().filter(|report| report.first) {
-            page.streak(report.event.from.xz().into(), report.event.to.xz().into());
+            page.streak_3d(report.event.from.into(), report.event.to.into());
         }
     }
 }

@@ -12,7 +12,7 @@ const DELAY: &str = "Delay, round trip";
 const JITTER: &str = "Jitter";
 const LOSS: &str = "Loss";
 const SPEED: &str = "Speed";
-pub(super) const SPIKE: &str = "Lag spike";
+const SPIKE: &str = "Lag spike";
 const AUTOPILOT: &str = "Autopilot";
 const PAUSE: &str = "Pause";
 const STEP: &str = "Step";
@@ -29,12 +29,16 @@ pub(super) trait Cockpit: Sized {
     /// The person's Owner, under a name, and its cockpit.
     fn join(name: String) -> anyhow::Result<(Self, Owner<Self::Game>)>;
 
-    /// Begins a frame. Returns whether the person's datagrams are lost in it, for a lag spike.
+    /// Starts a lag spike, unless one is running. `delay` is the longest that an input travels.
+    fn start_spike(&mut self, delay: Duration, page: &mut Inspector);
+
+    /// Begins a frame. Returns whether the person's datagrams are lost in it, for a lag spike. The
+    /// page is told how each spike ends.
     fn is_silent(
         &mut self,
-        is_spike_pressed: bool,
         authority: &Authority<Self::Game>,
         person: &Owner<Self::Game>,
+        page: &mut Inspector,
     ) -> bool;
 
     /// The person's input. Without the keys that are down, the autopilot plays.
@@ -63,13 +67,44 @@ pub(super) fn add_to<C: Cockpit>(builder: Builder) -> Builder {
     keys.chain(controls).fold(builder, Builder::control)
 }
 
-/// How much of a frame passes in one frame of real time. A step pauses, and runs exactly one.
-pub(super) fn percent_of_a_frame(page: &mut Inspector) -> u64 {
-    if page.take_press(STEP) {
-        page.set_value(PAUSE, 1);
-        return 100;
+/// Decides in which frames of real time the match runs a frame.
+#[derive(Default)]
+pub(super) struct Pace {
+    /// The part of a frame that has passed at the chosen speed.
+    percent: u64,
+    /// Presses of Step whose frames have yet to run.
+    steps: u32,
+}
+
+impl Pace {
+    /// A step pauses the match, and runs exactly one frame.
+    pub(super) fn is_frame_due(&mut self, page: &mut Inspector) -> bool {
+        self.steps = self.steps.saturating_add(page.take_presses(STEP));
+        if self.steps > 0 {
+            self.steps -= 1;
+            page.set_value(PAUSE, 1);
+            return true;
+        }
+        if page.value(PAUSE) == 0 {
+            self.percent += page.value(SPEED);
+        }
+        let is_due = self.percent >= 100;
+        self.percent %= 100;
+        is_due
     }
-    if page.value(PAUSE) == 1 { 0 } else { page.value(SPEED) }
+}
+
+/// Acts on a press of Lag spike at once, so that none is left over for later.
+pub(super) fn take_spike(cockpit: &mut impl Cockpit, page: &mut Inspector) {
+    if !page.take_press(SPIKE) {
+        return;
+    }
+    if page.value(PAUSE) == 1 {
+        page.announce("No lag spike: the match is paused.");
+    } else {
+        cockpit
+            .start_spike(Duration::from_millis(page.value(DELAY) / 2 + page.value(JITTER)), page);
+    }
 }
 
 pub(super) fn conditions(page: &Inspector) -> Conditions {

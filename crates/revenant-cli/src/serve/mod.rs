@@ -16,10 +16,11 @@ use self::{
     serving::{Load, Serving},
 };
 use crate::{
+    console::say,
     games::{self, Sample},
     interrupt,
     progress::Progress,
-    report::{Report, say},
+    report::Report,
     timing::{Clock, frames_in},
     values,
     witness::{self, Witness},

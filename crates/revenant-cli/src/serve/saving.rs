@@ -14,8 +14,8 @@ use revenant::{Authority, Save, SaveError, Settings, Standing};
 use revenant_quic::Server;
 
 use crate::{
+    console::say,
     games::{self, Sample},
-    report::say,
     values,
 };
 

@@ -7,6 +7,7 @@ use revenant_quic::Server;
 
 use super::saving::Autosave;
 use crate::{
+    console::say,
     games::Sample,
     progress::Progress,
     record,
@@ -104,20 +105,19 @@ impl<G: Sample> Serving<G> {
         if let Some(autosave) = &mut self.autosave
             && let Err(error) = autosave.update(authority, &self.server, now)
         {
-            self.progress.say(format!("warning: the match is not saved: {error:#}"));
+            say(format!("warning: the match is not saved: {error:#}"));
         }
         let connected = authority.owners().filter(|&owner| authority.owner_stats(owner).is_some());
         self.load.note(authority.present().since(before), clock.now() - now, connected.count());
 
         let url = self.server.url();
         if url != self.url {
-            self.progress
-                .say(format!("the certificate is being renewed, and the join URL is now {url}"));
+            say(format!("the certificate is being renewed, and the join URL is now {url}"));
             self.url = url;
         }
         for notice in authority.notices() {
             if let Some(line) = describe(&notice) {
-                self.progress.say(line);
+                say(line);
             }
             if matches!(notice, Notice::StandbyJoined { is_upgrade: true, .. }) {
                 // It may have gone again in the same update, which has a notice of its own.
@@ -126,10 +126,8 @@ impl<G: Sample> Serving<G> {
         }
         let standing = authority.standing();
         match (std::mem::replace(&mut self.standing, standing), standing) {
-            (Standing::Serving, Standing::AwaitingLease) => {
-                self.progress.say("waiting for the lease")
-            }
-            (Standing::AwaitingLease, Standing::Serving) => self.progress.say("holding the lease"),
+            (Standing::Serving, Standing::AwaitingLease) => say("waiting for the lease"),
+            (Standing::AwaitingLease, Standing::Serving) => say("holding the lease"),
             _ => {}
         }
         self.progress.set(frames_in(now));
@@ -143,9 +141,9 @@ impl<G: Sample> Serving<G> {
     /// Hands the match to a standby that can take it, or else stops it for its last save.
     pub(super) fn wind_up(&mut self, clock: &Clock) -> anyhow::Result<()> {
         let until = clock.now() + WINDING_UP_MAX;
-        if self.authority.standby().is_some_and(|standby| standby.is_ready) {
+        if self.authority.standby_stats().is_some_and(|standby| standby.is_ready) {
             self.authority.hand_over()?;
-            while self.authority.standby().is_some() && clock.now() < until {
+            while self.authority.standby_stats().is_some() && clock.now() < until {
                 self.update(clock)?;
             }
         }

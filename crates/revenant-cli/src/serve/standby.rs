@@ -9,7 +9,7 @@ use revenant::{
 use revenant_etcd::EtcdLease;
 use revenant_quic::{Client, Server};
 
-use crate::{games::Sample, report::say, timing::Clock};
+use crate::{console::say, games::Sample, timing::Clock};
 
 /// Commits wait for the standby's answer, so it looks several times a frame.
 const UPDATE_EVERY: Duration = Duration::from_millis(4);

@@ -18,8 +18,8 @@ fn a_round_over_quic_ends_in_agreement() {
 }
 
 #[test]
-fn most_inputs_count_at_a_round_trip_of_over_a_second() {
-    let far = ["demo", "--bots", "1", "--seconds", "12", "--rtt", "1200", "--loss", "0", "--json"];
+fn most_inputs_count_at_the_longest_round_trip() {
+    let far = ["demo", "--bots", "1", "--seconds", "15", "--rtt", "2000", "--loss", "0", "--json"];
 
     let report = run(&far).json(0);
 

@@ -14,3 +14,5 @@ mod serve;
 #[cfg(unix)]
 mod standby;
 mod trace;
+#[cfg(unix)]
+mod unattended;
