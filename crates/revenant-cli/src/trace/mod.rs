@@ -1,7 +1,8 @@
 //! `revenant trace`: what a game's motion costs to replicate.
 //!
-//! `sheet` and `number` read CSV as people save it, `motion` checks what it says, `playback` sends
-//! it to an Owner as `body` components, and `audit` compares what arrives with the file.
+//! `sheet`, `number` and `units` read CSV as people save it, `motion` checks what it says,
+//! `playback` sends it to an Owner as `body` components, and `audit` compares what arrives with the
+//! file.
 
 mod audit;
 mod body;
@@ -9,6 +10,7 @@ mod motion;
 mod number;
 mod playback;
 mod sheet;
+mod units;
 
 use std::{fs, path::PathBuf, time::Duration};
 
@@ -16,6 +18,7 @@ use anyhow::Context;
 use motion::Motion;
 
 use crate::{
+    console::say,
     report::{Report, rounded},
     values,
 };
@@ -23,7 +26,7 @@ use crate::{
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true)]
 pub(crate) struct Args {
-    /// CSV with the columns frame,event,actor,x,y,z,qx,qy,qz,qw,vx,vy,vz
+    /// CSV with the columns frame,actor,x,y, and optionally event,z,qx,qy,qz,qw,vx,vy,vz
     file: PathBuf,
     /// The round trip
     #[arg(long, value_name = "MS", default_value = "100", value_parser = values::delay)]
@@ -57,6 +60,9 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Report> {
     let name = args.file.display();
     let bytes = fs::read(&args.file).with_context(|| format!("cannot read {name}"))?;
     let motion = Motion::read(&bytes, args.precision).with_context(|| name.to_string())?;
+    for assumption in &motion.assumptions {
+        say(format_args!("note: {assumption}"));
+    }
     let played = playback::play(&motion, &args)?;
 
     let per_frame = |bytes: u64| rounded(bytes as f64 / played.frames.max(1) as f64, 2);

@@ -21,9 +21,10 @@ pub(super) struct Sheet<const N: usize> {
     header_line: usize,
     separator: u8,
     names: [&'static str; N],
-    /// Where each name is in the header, and how many cells that has.
-    columns: [usize; N],
-    width: usize,
+    /// Where each name is in the header, if it is there.
+    columns: [Option<usize>; N],
+    /// The header's cells, in lower case.
+    header: Vec<String>,
 }
 
 pub(super) struct Row<'a, const N: usize> {
@@ -36,7 +37,8 @@ pub(super) struct Row<'a, const N: usize> {
 pub(super) struct Cell<'a> {
     pub(super) text: &'a str,
     pub(super) line: usize,
-    column: usize,
+    /// `None` if the table has no such column. The text is then empty.
+    column: Option<usize>,
     name: &'static str,
 }
 
@@ -50,32 +52,51 @@ impl<const N: usize> Sheet<N> {
                 (above, separator, record.iter().map(column_name).collect::<Vec<_>>())
             })
         });
-        let missing = |header: &[String]| -> Vec<&str> {
-            names.into_iter().filter(|name| !header.iter().any(|cell| cell == name)).collect()
+        let lacking = |header: &[String]| {
+            names.into_iter().filter(|name| columns_named(header, name).is_empty()).count()
         };
-        let best = candidates.min_by_key(|(.., header)| missing(header).len());
-        let Some((above, separator, header)) = best.filter(|(.., h)| missing(h).len() + 2 <= N)
-        else {
-            bail!("line 1, column 1: no header was found; it must name {}", names.join(","));
+        let best = candidates.min_by_key(|(.., header)| lacking(header));
+        let Some((above, separator, header)) = best.filter(|(.., h)| lacking(h) + 2 <= N) else {
+            bail!("line 1, column 1: no header was found; the columns are {}", names.join(","));
         };
 
-        let (header_line, missing) = (above + 1, missing(&header));
-        ensure!(
-            missing.is_empty(),
-            "line {header_line}, column {}: the header lacks {}",
-            header.len() + 1,
-            missing.join(", ")
-        );
-        let columns = names.map(|name| header.iter().position(|cell| cell == name).unwrap_or(0));
-        for (column, name) in header.iter().enumerate() {
-            ensure!(
-                columns.contains(&column) || !names.contains(&name.as_str()),
-                "line {header_line}, column {}: the header names {name} twice",
-                column + 1
-            );
+        let header_line = above + 1;
+        let mut columns = [None; N];
+        for (column, name) in columns.iter_mut().zip(names) {
+            let found = columns_named(&header, name);
+            if let Some(second) = found.get(1) {
+                bail!("line {header_line}, column {}: the header names {name} twice", second + 1);
+            }
+            *column = found.first().copied();
         }
         let text = text.split_inclusive('\n').skip(above).collect();
-        Ok(Self { text, header_line, separator, names, columns, width: header.len() })
+        Ok(Self { text, header_line, separator, names, columns, header })
+    }
+
+    pub(super) fn has(&self, name: &str) -> bool {
+        self.names.iter().zip(self.columns).any(|(own, column)| *own == name && column.is_some())
+    }
+
+    /// Fails unless the header has all of these names.
+    pub(super) fn require(&self, names: &[&str]) -> Result<()> {
+        let missing: Vec<&str> = names.iter().copied().filter(|name| !self.has(name)).collect();
+        ensure!(
+            missing.is_empty(),
+            "line {}, column {}: the header lacks {}",
+            self.header_line,
+            self.header.len() + 1,
+            missing.join(", ")
+        );
+        Ok(())
+    }
+
+    /// What the header has in brackets after each name, such as the `cm` of `x (cm)`.
+    pub(super) fn header_units(&self) -> [Cell<'_>; N] {
+        array::from_fn(|index| {
+            let column = self.columns[index];
+            let text = column.map_or("", |column| split_unit(&self.header[column]).1);
+            Cell { text, line: self.header_line, column, name: self.names[index] }
+        })
     }
 
     pub(super) fn is_comma_separated(&self) -> bool {
@@ -109,25 +130,25 @@ impl<const N: usize> Row<'_, N> {
     pub(super) fn cells(&self) -> [Cell<'_>; N] {
         array::from_fn(|index| {
             let (column, name) = (self.sheet.columns[index], self.sheet.names[index]);
-            Cell {
-                text: clean(self.record.get(column).unwrap_or("")),
-                line: self.line,
-                column,
-                name,
-            }
+            let text = column.and_then(|column| self.record.get(column)).map_or("", clean);
+            Cell { text, line: self.line, column, name }
         })
     }
 
     fn is_filler(&self) -> bool {
         let is_comment = self.record.get(0).is_some_and(|first| clean(first).starts_with('#'));
+        let is_short = self.record.len() < self.sheet.columns.iter().flatten().count();
+        let repeats_header = |cell: &Cell<'_>| {
+            cell.column.is_none_or(|column| column_name(cell.text) == self.sheet.header[column])
+        };
         self.record.iter().all(|text| clean(text).is_empty())
-            || (is_comment && (self.sheet.columns.contains(&0) || self.record.len() < N))
-            || self.cells().iter().all(|cell| column_name(cell.text) == cell.name)
+            || (is_comment && (self.sheet.columns.contains(&Some(0)) || is_short))
+            || self.cells().iter().all(repeats_header)
     }
 
     /// A row that is wider than the header has its values under the wrong names.
     fn checked(self) -> Result<Self> {
-        let mut surplus = self.record.iter().enumerate().skip(self.sheet.width);
+        let mut surplus = self.record.iter().enumerate().skip(self.sheet.header.len());
         match surplus.find(|(_, text)| !clean(text).is_empty()) {
             None => Ok(self),
             Some((column, _)) => bail!(
@@ -135,19 +156,25 @@ impl<const N: usize> Row<'_, N> {
                  with decimal commas, separate cells with semicolons",
                 self.line,
                 column + 1,
-                self.sheet.width
+                self.sheet.header.len()
             ),
         }
     }
 }
 
 impl Cell<'_> {
+    /// Whether the table has this cell's column.
+    pub(super) fn exists(&self) -> bool {
+        self.column.is_some()
+    }
+
     pub(super) fn is_blank(&self) -> bool {
         BLANKS.iter().any(|blank| self.text.eq_ignore_ascii_case(blank))
     }
 
     pub(super) fn fault(&self, cause: impl Display) -> Error {
-        anyhow!("line {}, column {} ({}): {cause}", self.line, self.column + 1, self.name)
+        let column = self.column.unwrap_or(0) + 1;
+        anyhow!("line {}, column {column} ({}): {cause}", self.line, self.name)
     }
 
     pub(super) fn expected(&self, what: impl Display) -> Error {
@@ -171,6 +198,19 @@ fn clean(text: &str) -> &str {
 
 fn column_name(text: &str) -> String {
     clean(text).trim_start_matches(['#', ' ']).to_lowercase()
+}
+
+/// The name and the unit of a header's cell, such as `x (cm)` or `x [cm]`.
+fn split_unit(cell: &str) -> (&str, &str) {
+    let parts = cell.strip_suffix([')', ']']).and_then(|cell| cell.split_once(['(', '[']));
+    parts.map_or((cell, ""), |(name, unit)| (name.trim(), unit.trim()))
+}
+
+/// The columns with exactly this name, or else those that add a unit to it.
+fn columns_named(header: &[String], name: &str) -> Vec<usize> {
+    let is_exact = header.iter().any(|cell| cell == name);
+    let matches = |cell: &str| name == if is_exact { cell } else { split_unit(cell).0 };
+    (0..header.len()).filter(|&column| matches(&header[column])).collect()
 }
 
 /// UTF-8, or what a byte-order mark says. Other encodings differ only in titles and notes.

@@ -56,6 +56,14 @@ fn a_link_that_loses_everything_fails_the_check() {
     assert_eq!(trace(SAMPLE, &["--loss", "100"]).json(1)["agree"], false);
 }
 
+/// The report of a trace that is accepted, without the one figure that varies.
+#[track_caller]
+fn untimed(bytes: impl AsRef<[u8]>) -> serde_json::Value {
+    let mut report = trace(bytes, &[]).json(0);
+    report["encode_ns_per_move"].take();
+    report
+}
+
 #[test]
 fn a_trace_reads_the_same_however_it_was_saved() {
     let continental = SAMPLE.replace(',', ";").replace('.', ",");
@@ -76,11 +84,6 @@ fn a_trace_reads_the_same_however_it_was_saved() {
         ("short rows", with_lines(|line| line.trim_end_matches(',').to_owned()).into()),
         ("comments and a second header", format!("{SAMPLE}# done\n{HEADER}").into()),
     ];
-    let untimed = |bytes: &[u8]| {
-        let mut report = trace(bytes, &[]).json(0);
-        report["encode_ns_per_move"].take();
-        report
-    };
     let clean = untimed(SAMPLE.as_bytes());
     for (form, bytes) in forms {
         assert_eq!(untimed(&bytes), clean, "{form}");
@@ -110,10 +113,10 @@ fn a_broken_row_is_named_by_line_column_and_cause() {
         ("5,move,1,0,0,0,0,0", "9 (qz): found nothing"),
         ("5,move,1,0,5,0,0,0,0,0,1,0,0,0", "14: the row has more cells"),
         ("5,move,1,0.5,\"0,5\",0,0,0,0,1,0,0,0", "5 (y): found \"0,5\", expected a decimal point"),
-        ("5,move,2,0,0,0,0,0,0,1,0,0,0", "3 (actor): actor 2 is not alive"),
+        ("5,move,,0,0,0,0,0,0,1,0,0,0", "3 (actor): found nothing, expected a number or a name"),
         ("5,despawn,2", "3 (actor): actor 2 is not alive"),
         ("5,spawn,1", "3 (actor): actor 1, spawned on line 3, is still alive"),
-        ("5,spawn,2,7", "4 (x): only a move has values"),
+        ("5,spawn,2,7", "5 (y): found nothing"),
         ("5,jump,1", "2 (event): found \"jump\", expected spawn, move or despawn"),
         ("4,despawn,1", "1 (frame): frame 4 follows frame 5"),
         ("5.5,despawn,1", "1 (frame): found \"5.5\", expected a whole number"),
@@ -139,4 +142,57 @@ fn a_file_that_is_no_trace_is_refused() {
 fn a_mark_that_could_group_thousands_is_not_guessed_at() {
     let text = format!("{}\n0;spawn;1\n0;move;1;1,234;0;0;0;0;0;1;0;0;0", HEADER.replace(',', ";"));
     trace(text, &[]).assert_refused("line 3, column 4 (x): found \"1,234\"");
+}
+
+#[test]
+fn what_a_trace_leaves_out_or_spells_otherwise_is_measured_like_the_full_form() {
+    let full = untimed(format!(
+        "{HEADER}\n0,spawn,1\n0,move,1,1,2,0,0,0,0,1,0,0,0\n1,spawn,2\n\
+         1,move,2,5,5,0,0,0,0,1,0,0,0\n2,move,1,3,2,0,0,0,0,1,0,0,0"
+    ));
+    let forms = [
+        "frame,actor,x,y,z\n0,1,1,2,0\n1,2,5,5,0\n2,1,3,2,0",
+        "frame,actor,x,y,vx,vy\n0,1,1,2,0,0\n1,2,5,5,0,0\n2,1,3,2,0,0",
+        "frame,event,actor,x,y\n0,move,1,1,2\n1,move,2,5,5\n2,move,1,3,2",
+        "frame,event,actor,x,y\n0,spawn,1,1,2\n1,spawn,2,5,5\n2,move,1.0,3,2",
+        "frame,actor,x,y\n0,Red car,1,2\n1,Zoë,5,5\n2,Red\u{a0}car,3,2",
+        "frame,actor,x,y\n-1,-1,1,2\n0,1,5,5\n1,-1,3,2",
+        "frame,actor,x,y\n-,id,m,[m]\n0,1,1,2\n1,2,5,5\n2,1,3,2",
+        "frame,actor,x,y\n,,cm,mm\n0,1,100,2000\n1,2,500,5000\n2,1,300,2000",
+        "Frame,Actor,X (cm),Y [m]\n0,1,100,2\n1,2,500,5\n2,1,300,2",
+        &format!("{HEADER}\n0,spawn,1,1,2,0\n1,spawn,2,5,5,0\n2,move,1,3,2,0,0,0,0,1,0,0,0"),
+    ];
+
+    assert_eq!(["spawns", "moves"].map(|key| number(&full, key)), [2.0, 3.0]);
+    for form in forms {
+        assert_eq!(untimed(form), full, "{form}");
+    }
+}
+
+#[test]
+fn a_units_row_and_zeros_in_place_of_blanks_change_nothing() {
+    let units = SAMPLE.replacen('\n', "\nn,,id,m,m,m,1,1,1,1,m/s,m/s,m/s\n", 1);
+    let zeros = SAMPLE.replace(",,,,,,,,,,", ",0,0,0,0,0,0,0,0,0,0");
+
+    assert_ne!(zeros, SAMPLE);
+    assert_eq!([untimed(units), untimed(zeros)], [untimed(SAMPLE), untimed(SAMPLE)]);
+}
+
+#[test]
+fn what_is_assumed_of_a_trace_is_said() {
+    let ended = trace("frame,actor,x,y,z,vel_x\n0,ball,1,2,3,4", &[]);
+
+    assert!(ended.stderr.contains("no vx, vy, vz, so every velocity is zero"), "{ended:?}");
+    assert!(ended.stderr.contains("as ball does on line 2"), "{ended:?}");
+    assert_eq!(trace(SAMPLE, &[]).stderr, "");
+}
+
+#[test]
+fn an_unknown_unit_an_unreadable_name_and_a_move_after_a_despawn_are_refused() {
+    trace(b"frame,actor,x,y\n0,\xc0\xed\xff,1,2", &[])
+        .assert_refused("line 2, column 2 (actor): the name is not UTF-8");
+    trace("frame,actor,x,y\n,,m,px\n0,1,1,2", &[])
+        .assert_refused("line 2, column 4 (y): found \"px\", expected a unit");
+    trace("frame,event,actor,x,y\n0,spawn,1\n1,despawn,1\n2,move,1,0,0", &[])
+        .assert_refused("line 4, column 3 (actor): actor 1 is not alive");
 }
