@@ -1,27 +1,12 @@
 import assert from "node:assert/strict";
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import test from "node:test";
+import { answerWith, field, figure, PAGE_URL, press, pressTwice, shows } from "./inspector-page.js";
 import { open, start, until } from "./rig.js";
 
-const URL_PATTERN = /http:\/\/\S+/;
-
-const figure = async (page, name) =>
-  Number.parseFloat(await page.locator(`[data-figure="${name}"]`).textContent());
-const press = (page, name) => page.getByRole("button", { name, exact: true }).click();
-
-/** A field of the selected entity on the Authority, if it has one now. */
-const field = (page, path) =>
-  page.evaluate(
-    (path) => document.querySelector(`[data-field="${path}"] td + td`)?.textContent,
-    path,
-  );
-
-test("a person flies, slows the link, and sees a death undone", async (t) => {
+test("a person flies, slows the link, and looks into the match", async (t) => {
   const name = "<script>f()</script>";
   const play = start(t, "revenant", "play", "--bots", "1", "--name", name);
-  const { page, errors } = await open(t, await play.printed(URL_PATTERN));
+  const { page, errors } = await open(t, await play.printed(PAGE_URL));
 
   await t.test("a name stays text", async () => {
     await page.locator("#owners td", { hasText: name }).waitFor();
@@ -50,30 +35,30 @@ test("a person flies, slows the link, and sees a death undone", async (t) => {
     await page.getByRole("slider", { name: "Delay" }).fill("100");
   });
 
-  await t.test("a lag spike ends in a revival, with its reason", async () => {
-    const before = await figure(page, "Revived");
-    // If the ship is shot down during a spike, its flame stays dead.
-    await until("a revival", async () => {
-      await press(page, "Lag spike");
-      return (await figure(page, "Revived")) > before;
-    });
-    await page
-      .locator("#log .rollback", { hasText: `Late input from ${name}` })
-      .first()
-      .waitFor();
-    await page.locator("#log .revival button").first().dispatchEvent("click");
-    await page.locator("#selection", { hasText: "was undone" }).waitFor();
+  await t.test("a search finds a ship by its label, and any line of the log", async () => {
+    await page.getByRole("searchbox").fill(`${name}: ControlledBy`);
+    await shows(page, "#entities li:only-child", name);
+    await page.getByRole("searchbox").fill("bot 1 JOINED");
+    await shows(page, "#log li:only-child", "Bot 1 joined");
+    await page.getByRole("searchbox").fill("");
   });
 
-  await t.test("a step runs one frame of a paused match", async () => {
+  await t.test("the ship says who predicts it and who sees what", async () => {
+    await shows(page, "#selection dt:text-is('Predicted by') + dd", name);
+    await shows(page, "#selection dd", /^Bot 1: the same without .*Cooldown/);
+    await until("its pilot's name", async () => (await field(page, "ControlledBy")) === name);
+    await shows(page, "#components tr:has(td:text-is('Position')) td:last-child", /^[1-9]/);
+  });
+
+  await t.test("a paused match sends nothing, and each step runs one frame", async () => {
     await press(page, "Pause");
-    const { present } = await until("the match to stand still", async () => {
-      const answer = await (await page.waitForResponse(/look$/)).json();
-      return answer?.controls.some(({ label, value }) => label === "Pause" && value) && answer;
-    });
-    await press(page, "Step");
-    await until("the next frame", async () => (await figure(page, "Present")) > present);
-    assert.equal(await figure(page, "Present"), present + 1);
+    const { present } = await answerWith(page, "the match to stand still", ({ controls }) =>
+      controls.some(({ label, value }) => label === "Pause" && value),
+    );
+    await shows(page, "#owners tr:first-child td:last-child", /^0 B\/s$/);
+    await pressTwice(page, "Step");
+    await until("two frames", async () => (await figure(page, "Present")) > present + 1);
+    assert.equal(await figure(page, "Present"), present + 2);
   });
 
   await t.test("it fits a phone", async () => {
@@ -84,30 +69,76 @@ test("a person flies, slows the link, and sees a death undone", async (t) => {
   assert.deepEqual(errors, []);
 });
 
-test("a recording is scrubbed both ways", async (t) => {
-  const folder = mkdtempSync(join(tmpdir(), "revenant-"));
-  t.after(() => rmSync(folder, { recursive: true }));
-  const file = join(folder, "match.rvnt");
-  const demo = start(t, "revenant", "demo", "--bots", "1", "--seconds", "2", "--record", file);
-  await demo.printed(/Every world agrees/);
-  const replay = start(t, "revenant", "replay", file, "--inspect", "127.0.0.1:0");
-  const { page, errors } = await open(t, await replay.printed(URL_PATTERN));
+test("in a crowded fight", async (t) => {
+  const play = start(t, "revenant", "play", "--bots", "16");
+  const { page, errors } = await open(t, await play.printed(PAGE_URL));
 
-  for (const frame of [100, 0]) {
-    await page.getByRole("slider", { name: "Frame" }).fill(`${frame}`);
-    await until(`frame ${frame}`, async () => (await figure(page, "Present")) === frame);
-    const caption = await page.locator("#authority-caption").textContent();
-    assert.equal(caption.endsWith(" 0 entities"), frame === 0, caption);
+  await t.test("the selection follows a ship that dies, and says what died", async () => {
+    await press(page, "Autopilot");
+    const before = page.locator("#selection .fate button");
+    await before.dispatchEvent("click");
+    await shows(page, "#selection .fate", /^It died in frame \d+\. It was You: .*Ship/);
+  });
+
+  await t.test("a click selects the row that was aimed at, however the list runs", async () => {
+    for (const list of ["#deaths", "#log", "#entities"]) {
+      const row = page.locator(`${list} button`).first();
+      await row.hover();
+      await page.locator(`${list}.held`).waitFor();
+      const aimedAt = await row.getAttribute("data-entity");
+      const { x, y } = await row.boundingBox();
+      await page.mouse.move(x + 20, y + 8);
+      const present = await figure(page, "Present");
+      await until("more deaths", async () => (await figure(page, "Present")) > present + 45);
+      const asked = page.waitForRequest((ask) => ask.postDataJSON()?.selected === aimedAt);
+      await page.mouse.click(x + 20, y + 8);
+      await asked;
+    }
+  });
+
+  assert.deepEqual(errors, []);
+});
+
+test("a three-dimensional game is turned to look along each axis", async (t) => {
+  const play = start(t, "revenant", "play", "--game", "outpost", "--bots", "0");
+  const { page, errors } = await open(t, await play.printed(PAGE_URL));
+  await page.getByRole("button", { name: "Look along y", pressed: true }).waitFor();
+  // One mark, whose three coordinates all differ.
+  const mark = { id: "#1v0", role: "echo", at: [-50, 0, 50], shape: "dot", radius: 1 };
+  await page.route("**/look", async (route) => {
+    const json = await (await route.fetch()).json();
+    if (json) {
+      json.authority.marks = [mark];
+      json.bounds = [
+        [-100, -100, -100],
+        [100, 100, 100],
+      ];
+    }
+    await route.fulfill({ json });
+  });
+  /** Where the mark is drawn, from the middle of the picture: -1, 0 or 1 to the right and up. */
+  const side = () =>
+    page.locator("#authority").evaluate((canvas) => {
+      const { width, height } = canvas;
+      const { data } = canvas.getContext("2d").getImageData(0, 0, width, height);
+      const isEcho = (at) => data[at] < 110 && data[at + 2] > 230 && data[at + 3] > 200;
+      const pixel = data.findIndex((_, at) => at % 4 === 0 && isEcho(at)) / 4;
+      const offsets = [(pixel % width) - width / 2, height / 2 - pixel / width];
+      return offsets.map((offset) => (Math.abs(offset) < 20 ? 0 : Math.sign(offset))).join();
+    });
+
+  for (const [axis, expected] of Object.entries({ x: "1,0", z: "-1,0", y: "-1,1" })) {
+    await press(page, `Look along ${axis}`);
+    await until(`the view along ${axis}`, async () => (await side()) === expected);
   }
-  await press(page, "Play");
-  await until("it to play", async () => (await figure(page, "Present")) > 30);
 
+  await page.unrouteAll({ behavior: "ignoreErrors" });
   assert.deepEqual(errors, []);
 });
 
 test("a hundred thousand entities are sampled, paged and searched", async (t) => {
   const crowd = start(t, "examples/crowd");
-  const { page, errors } = await open(t, await crowd.printed(URL_PATTERN));
+  const { page, errors } = await open(t, await crowd.printed(PAGE_URL));
 
   await page.locator("#authority-caption", { hasText: "100,000 entities · 1 in" }).waitFor();
   await press(page, "Next page");
