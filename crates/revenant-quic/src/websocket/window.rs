@@ -8,7 +8,9 @@ use std::time::Duration;
 
 /// It also covers the wait for the other end's next frame, in which that reads and answers.
 const QUEUE_DELAY: Duration = Duration::from_millis(100);
-const BYTES_MIN: u64 = 3000;
+const BYTES_MIN: u64 = 2200;
+/// One datagram. On a slow link, a larger flush would leave a long gap before the next snapshot.
+const FLUSH_BYTES_MIN: u64 = 1100;
 /// A sender of whole datagrams leaves up to this much of its window unused.
 const SLACK_BYTES: u64 = 1100;
 const UNEXPLAINED_DELAYS_MAX: u8 = 4;
@@ -70,7 +72,7 @@ impl Window {
 
     /// A flush is acknowledged as a whole. If it took all of the window, the link would idle until then.
     fn flush_room(&self) -> u64 {
-        (self.bytes / 8).max(BYTES_MIN).saturating_sub(self.sent.all - self.flushed())
+        (self.bytes / 8).max(FLUSH_BYTES_MIN).saturating_sub(self.sent.all - self.flushed())
     }
 
     /// Either kind may use all of the window. It can count on half, so neither starves the other.
@@ -122,7 +124,9 @@ impl Window {
         let ratio = allowed.div_duration_f64(round_trip).min(16.0);
         let fitting = (flush.in_flight as f64 * ratio) as u64;
         self.bytes = if round_trip <= allowed {
-            let growth = if flush.was_full { SLACK_BYTES } else { 0 };
+            // Answers lag behind the window, so growth that went on up to the limit would overshoot it.
+            let has_short_queue = round_trip <= self.round_trip_min + QUEUE_DELAY / 2;
+            let growth = if flush.was_full && has_short_queue { SLACK_BYTES } else { 0 };
             (self.bytes + growth).max(fitting + SLACK_BYTES).min(BYTES_MAX)
         } else {
             fitting.clamp(BYTES_MIN, self.bytes)
@@ -178,7 +182,7 @@ mod tests {
 
             assert!(used > 0.85, "{used} of {bytes_per_second} bytes a second");
             assert!(
-                age_max < one_way + Duration::from_millis(400),
+                age_max < one_way + Duration::from_millis(200),
                 "{age_max:?} at {bytes_per_second}"
             );
         }
