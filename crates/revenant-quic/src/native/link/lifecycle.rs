@@ -31,6 +31,9 @@ use crate::protocol::{DATAGRAM_BYTES_MAX, GREETING, TIMEOUT_SECONDS};
 
 /// How long a reason may take: ours to reach a browser, or a peer's to follow its stream's end.
 const GRACE: Duration = Duration::from_secs(1);
+/// How long the connection stays open after a browser has answered our reason. Chromium answers before it
+/// tells its page, and reports a lost connection instead if QUIC's close comes in between.
+const LINGER: Duration = Duration::from_millis(250);
 /// How much longer a client waits once its server has answered. With a Retry, opening takes three
 /// round trips, and each may be two seconds.
 const ANSWERED_EXTRA: Duration = Duration::from_secs(10);
@@ -155,7 +158,10 @@ impl Link {
         if let Some(session) = &mut self.browser
             && let Err(ending) = session.receive(&mut self.connection)
         {
-            end = Some(ending);
+            match self.stage {
+                Stage::Leaving => self.deadline = self.deadline.map(|at| at.min(now + LINGER)),
+                _ => end = Some(ending),
+            }
         }
         if matches!(self.stage, Stage::Opening) {
             self.try_to_open(now, admission);
