@@ -40,11 +40,11 @@ impl WebSocketUrl {
         let (has_tls, default_port, rest) = match url.split_once("://") {
             Some(("wss", rest)) => (true, "443", rest),
             Some(("ws", rest)) => (false, "80", rest),
-            _ => return Err("its WebSocket must start with wss:// or ws://"),
+            _ => return Err("a WebSocket's URL must start with wss:// or ws://"),
         };
         let (authority, path) = rest.split_once('/').unwrap_or((rest, ""));
         if !path.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"/-._~%?=".contains(&byte)) {
-            return Err("its WebSocket's path may have only letters, digits and /-._~%?=");
+            return Err("a WebSocket's path may have only letters, digits and /-._~%?=");
         }
         let (host, port) = read_authority(authority, default_port)?;
         Ok(Self { path: path.into(), ..Self::at(host, port, has_tls) })

@@ -83,6 +83,12 @@ impl<T: Transport> Race<T> {
         if let State::Won(way, _) = self.state { Some(way) } else { None }
     }
 
+    /// Whether it has failed, or was closed before a link opened.
+    #[cfg(not(target_family = "wasm"))]
+    pub(crate) fn has_ended(&self) -> bool {
+        matches!(self.state, State::Ended)
+    }
+
     /// Starts the next attempt, if none is running or the last has had its head start.
     pub(crate) fn start_due(&mut self, now: Duration) {
         while let Some((way, start)) = self.waiting.pop_front_if(|(way, _)| {
@@ -100,8 +106,10 @@ impl<T: Transport> Race<T> {
 
     fn note_failure(&mut self, way: Way, ending: Ending) {
         let is_no_answer = matches!(ending.cause, Some(Cause::Unreachable | Cause::TimedOut));
-        // A proxy's certificate says nothing of the server's.
-        let is_of_a_proxy = way != Way::Quic && ending.cause == Some(Cause::Untrusted);
+        // A proxy may have a bad certificate, cut the connection or send a page of its own. None of
+        // that says anything of the server.
+        let is_of_a_proxy = way != Way::Quic
+            && matches!(ending.cause, Some(Cause::Untrusted | Cause::Closed | Cause::Malformed));
         if !is_no_answer && !is_of_a_proxy {
             // The server has answered, and would say the same by any way.
             self.waiting.clear();
@@ -262,6 +270,20 @@ mod tests {
         });
 
         assert_eq!(opened_at, Some(251));
+    }
+
+    #[cfg(feature = "websocket")]
+    #[test]
+    fn a_proxy_that_misbehaves_does_not_end_a_slow_attempt_over_quic() {
+        for cause in [Cause::Untrusted, Cause::Closed, Cause::Malformed] {
+            let mut race = Race::<Any>::new();
+            race.add(Way::Quic, silent);
+            race.add(Way::WebSocket, move || Err(Ending::new(cause, "the proxy")));
+
+            for second in 0..3 {
+                assert_eq!(race.receive(|| Duration::from_secs(second)), None, "{cause}");
+            }
+        }
     }
 
     #[test]

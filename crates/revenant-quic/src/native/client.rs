@@ -57,6 +57,10 @@ impl Client {
 
 impl Transport for Client {
     fn receive(&mut self) -> Option<(LinkId, Incoming<'_>)> {
+        if self.race.has_ended() {
+            // A client that is closed during the look-up stays closed.
+            self.lookup = None;
+        }
         if let Some(lookup) = &self.lookup {
             self.race.0 = lock(lookup).take()?;
             self.lookup = None;

@@ -5,6 +5,6 @@ mod window;
 
 mod session;
 
-pub(crate) use session::Session;
+pub(crate) use session::{CONNECTION_LOST, Session};
 #[cfg(not(target_family = "wasm"))]
 pub(crate) use session::{MESSAGE_BYTES_MAX, UNACKNOWLEDGED_BYTES_MAX};

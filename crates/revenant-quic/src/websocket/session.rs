@@ -30,6 +30,10 @@ pub(crate) const MESSAGE_BYTES_MAX: usize = 32 << 10;
 /// More than an end which keeps to its window can have on its way.
 pub(crate) const UNACKNOWLEDGED_BYTES_MAX: usize = 2 * window::BYTES_MAX as usize;
 
+/// The reason when the socket ends with no [`CLOSE`] record.
+pub(crate) const CONNECTION_LOST: &str =
+    "the connection was cut: the other end has stopped, or a proxy or the network has dropped it";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Phase {
     Opening,
@@ -83,11 +87,17 @@ impl Session {
     pub(crate) fn receive(&mut self, mut message: &[u8], now: Duration) {
         while !message.is_empty() && !self.has_ended() {
             if let Err(problem) = self.receive_record(&mut message, now) {
-                let ending =
-                    Ending::new(Cause::Malformed, format!("the other end has sent {problem}"));
-                self.put_close(&ending);
-                self.report_end(ending);
+                self.refuse(problem);
             }
+        }
+    }
+
+    /// Ends the link because of what the other end has sent, and tells both it and the user.
+    pub(crate) fn refuse(&mut self, problem: &str) {
+        if !self.has_ended() {
+            self.put_close(&Ending::new(Cause::Malformed, format!("this end has sent {problem}")));
+            let reason = format!("the other end has sent {problem}");
+            self.report_end(Ending::new(Cause::Malformed, reason));
         }
     }
 
@@ -183,7 +193,8 @@ impl Session {
 
     /// The messages to send now.
     pub(crate) fn flush(&mut self, now: Duration) -> VecDeque<Vec<u8>> {
-        if self.is_open() && self.read > self.read_told {
+        // While the user leaves the stream unread, the other end is told nothing, which stops it.
+        if self.is_open() && self.read > self.read_told && self.inbox.stream_room() > 0 {
             self.read_told = self.read;
             self.put(READ, &self.read.to_le_bytes());
         }
@@ -232,6 +243,33 @@ mod tests {
             malformed += usize::from(cause_of_end(&mut session) == Some(Cause::Malformed));
         }
         assert!((10_000..19_000).contains(&malformed), "{malformed}");
+    }
+
+    /// Offers the stream all that it takes for some frames. Returns how much that was.
+    fn stream_for_a_while(sender: &mut Session, receiver: &mut Session) -> usize {
+        let mut taken = 0;
+        for _ in 0..300 {
+            taken += sender.send_stream(&[0; 32 << 10]);
+            for message in sender.flush(Duration::ZERO) {
+                receiver.receive(&message, Duration::ZERO);
+            }
+            for message in receiver.flush(Duration::ZERO) {
+                sender.receive(&message, Duration::ZERO);
+            }
+        }
+        taken
+    }
+
+    #[test]
+    fn a_stream_that_the_user_leaves_unread_holds_the_sender_back() {
+        let mut sender = open_session();
+        let mut receiver = Session::new();
+
+        let unread = stream_for_a_while(&mut sender, &mut receiver);
+        assert!(unread < UNACKNOWLEDGED_BYTES_MAX, "{unread}");
+
+        assert_eq!(cause_of_end(&mut receiver), None);
+        assert!(stream_for_a_while(&mut sender, &mut receiver) > 0);
     }
 
     #[test]

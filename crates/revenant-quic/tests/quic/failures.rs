@@ -4,7 +4,7 @@ use std::net::UdpSocket;
 use std::thread::sleep;
 use std::time::Duration;
 
-use revenant::transport::{Incoming, Transport};
+use revenant::transport::{Incoming, LinkId, Transport};
 use revenant_quic::{Client, Error, Impairment, Relay, Server};
 use revenant_sim::Rng;
 
@@ -116,4 +116,17 @@ fn stray_packets_disturb_no_link() {
     server.flush();
     wait_for(&mut client, |_, incoming| (incoming == Incoming::Stream(b"!")).then_some(()));
     assert_eq!(server.receive(), None);
+}
+
+#[test]
+fn a_client_that_is_closed_while_it_looks_up_its_server_stays_closed() {
+    let server = Server::builder().public_host("localhost").bind(LOOPBACK).unwrap();
+    let mut client = Client::connect(&server.url()).unwrap();
+
+    client.close(LinkId::new(0), "never mind");
+
+    for _ in 0..100 {
+        assert_eq!(client.receive(), None);
+        sleep(Duration::from_millis(5));
+    }
 }

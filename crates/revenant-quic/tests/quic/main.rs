@@ -12,4 +12,6 @@ mod large_state;
 mod limits;
 #[cfg(feature = "websocket")]
 mod websocket;
+#[cfg(feature = "websocket")]
+mod websocket_faults;
 mod webtransport;

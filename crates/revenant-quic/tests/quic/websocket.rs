@@ -16,7 +16,7 @@ fn with_tls() -> ServerBuilder {
     Server::builder().websocket(WebSocketSettings::new(LOOPBACK))
 }
 
-fn without_udp(url: &str) -> Client {
+pub(crate) fn without_udp(url: &str) -> Client {
     Client::builder().without_udp().connect(url).unwrap()
 }
 

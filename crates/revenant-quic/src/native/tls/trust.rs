@@ -50,17 +50,23 @@ impl Trust {
     }
 
     pub(crate) fn into_quic_tls(self) -> Result<Arc<QuicClientConfig>, Error> {
-        QuicClientConfig::try_from(self.into_tls(settings::ALPN_NATIVE)?)
-            .map(Arc::new)
-            .map_err(Error::system)
+        QuicClientConfig::try_from(
+            self.into_tls(settings::ALPN_NATIVE, &[&rustls::version::TLS13])?,
+        )
+        .map(Arc::new)
+        .map_err(Error::system)
     }
 
     /// This may read the platform's roots from disk.
-    pub(crate) fn into_tls(self, protocol: &[u8]) -> Result<rustls::ClientConfig, Error> {
+    pub(crate) fn into_tls(
+        self,
+        protocol: &[u8],
+        versions: &[&'static rustls::SupportedProtocolVersion],
+    ) -> Result<rustls::ClientConfig, Error> {
         let crypto = settings::crypto();
         let algorithms = crypto.signature_verification_algorithms;
         let builder = rustls::ClientConfig::builder_with_provider(crypto)
-            .with_protocol_versions(&[&rustls::version::TLS13])
+            .with_protocol_versions(versions)
             .map_err(Error::system)?;
         let mut tls = match self {
             Self::Hashes(hashes) => builder

@@ -5,16 +5,17 @@ use std::net::SocketAddr;
 use std::time::Instant;
 
 use revenant::Cause;
+use tracing::debug;
+use tungstenite::error::ProtocolError;
 use tungstenite::protocol::WebSocketConfig;
 use tungstenite::{Error, Message, WebSocket};
 
 use super::stream::Stream;
 use crate::ending::Ending;
-use crate::websocket::{MESSAGE_BYTES_MAX, Session, UNACKNOWLEDGED_BYTES_MAX};
+use crate::websocket::{CONNECTION_LOST, MESSAGE_BYTES_MAX, Session, UNACKNOWLEDGED_BYTES_MAX};
 
-/// How much is read at a time, so that a flood does not hold up the user's loop.
+/// How many are read at a time, so that a flood does not hold up the user's loop.
 const MESSAGES_PER_READ_MAX: usize = 256;
-const BYTES_PER_READ_MAX: usize = 512 << 10;
 
 pub(super) fn config() -> WebSocketConfig {
     WebSocketConfig::default()
@@ -50,18 +51,18 @@ impl Connection {
     /// Reads what has arrived. After the session has ended, that is thrown away.
     pub(super) fn read(&mut self) {
         let now = self.start.elapsed();
-        let mut bytes: usize = 0;
+        self.socket.get_mut().tcp().begin_turn();
         for _ in 0..MESSAGES_PER_READ_MAX {
-            if self.is_broken || bytes >= BYTES_PER_READ_MAX {
+            if self.is_broken {
                 return;
             }
             match self.socket.read() {
-                Ok(Message::Binary(message)) => {
-                    bytes += message.len();
-                    self.session.receive(&message, now);
-                }
+                Ok(Message::Binary(message)) => self.session.receive(&message, now),
                 Ok(Message::Close(_)) => self.fail(&Error::ConnectionClosed),
-                Ok(other) => bytes += other.len(),
+                Ok(Message::Text(_)) => {
+                    self.session.refuse("text, where only binary messages belong")
+                }
+                Ok(Message::Ping(_) | Message::Pong(_) | Message::Frame(_)) => {}
                 Err(error) if would_block(&error) => return,
                 Err(error) => self.fail(&error),
             }
@@ -90,19 +91,21 @@ impl Connection {
 
     fn fail(&mut self, error: &Error) {
         self.is_broken = true;
-        self.session.report_end(match error {
+        match error {
             Error::WriteBufferFull(_) => {
-                Ending::new(Cause::Malformed, "the other end acknowledges what it has not read")
+                self.session.refuse("a count of bytes that it has not read")
             }
-            Error::Capacity(_) | Error::Utf8(_) => Ending::new(
-                Cause::Malformed,
-                format!("the other end has broken WebSocket: {error}"),
-            ),
-            Error::ConnectionClosed | Error::AlreadyClosed => {
-                Ending::new(Cause::Closed, "the connection was closed")
+            Error::Capacity(_) => self.session.refuse("a message that is too large"),
+            Error::Protocol(problem) if *problem != ProtocolError::ResetWithoutClosingHandshake => {
+                self.session.refuse(&format!("what WebSocket does not allow ({problem})"));
             }
-            _ => Ending::new(Cause::Closed, format!("the connection failed: {error}")),
-        });
+            Error::Utf8(_) => self.session.refuse("text that is not UTF-8"),
+            _ if self.session.has_ended() => {}
+            _ => {
+                debug!(peer = ?self.peer, %error, "a WebSocket was cut");
+                self.session.report_end(Ending::new(Cause::Closed, CONNECTION_LOST));
+            }
+        }
     }
 
     /// Ends the session, and says why.

@@ -13,7 +13,9 @@ use tungstenite::HandshakeError;
 use tungstenite::client::client_with_config;
 
 use super::connection::{Connection, config};
+use super::failure::Failure;
 use super::stream::Stream;
+use super::tcp::Tcp;
 use crate::ending::Ending;
 use crate::inbox::{Inbox, Lent};
 use crate::join_url::{JoinUrl, WebSocketUrl};
@@ -43,9 +45,11 @@ impl Dial {
     }
 
     pub(crate) fn start(self) -> Result<Dialled, Ending> {
-        let url = self.url.clone();
+        let (url, trust) = (self.url.clone(), self.trust.clone());
         let builder = thread::Builder::new().name("revenant-websocket".into());
-        let connecting = builder.spawn(|| self.connect()).map_err(|error| failure(&url, &error))?;
+        let connecting = builder
+            .spawn(|| self.connect())
+            .map_err(|error| Failure::Connecting(error).explain(&url, &trust))?;
         Ok(Dialled {
             url,
             give_up_at: Instant::now() + OPENING_TIME_MAX,
@@ -58,31 +62,37 @@ impl Dial {
     }
 
     fn connect(self) -> Result<Connection, Ending> {
-        let url = self.url.clone();
-        self.shake_hands().map_err(|error| failure(&url, &error))
+        self.shake_hands().map_err(|failure| failure.explain(&self.url, &self.trust))
     }
 
-    fn shake_hands(self) -> io::Result<Connection> {
-        let tcp = connect_to_any(resolve_all((self.url.host.as_str(), self.url.port))?)?;
+    fn shake_hands(&self) -> Result<Connection, Failure> {
+        let addresses = resolve_all((self.url.host.as_str(), self.url.port));
+        let tcp = addresses.and_then(connect_to_any).map_err(Failure::Connecting)?;
         tcp.set_nodelay(true)?;
         tcp.set_read_timeout(Some(ANSWER_TIME_MAX))?;
         tcp.set_write_timeout(Some(ANSWER_TIME_MAX))?;
         let peer = tcp.peer_addr()?;
+        let tcp = Tcp::new(tcp);
         let stream = if self.url.has_tls {
-            let tls = Arc::new(self.trust.into_tls(b"http/1.1").map_err(io::Error::other)?);
+            // Many proxies and load balancers offer only TLS 1.2.
+            let tls = self.trust.clone().into_tls(b"http/1.1", rustls::ALL_VERSIONS);
+            let tls = Arc::new(tls.map_err(io::Error::other)?);
             let name = ServerName::try_from(self.url.host.clone()).map_err(io::Error::other)?;
             let connection = ClientConnection::new(tls, name).map_err(io::Error::other)?;
             Stream::Client(Box::new(StreamOwned::new(connection, tcp)))
         } else {
             Stream::Plain(tcp)
         };
-        let (socket, _) = client_with_config(self.url.to_string(), stream, Some(config()))
+        let (mut socket, _) = client_with_config(self.url.to_string(), stream, Some(config()))
             .map_err(|error| match error {
-                HandshakeError::Interrupted(_) => io::ErrorKind::TimedOut.into(),
-                HandshakeError::Failure(tungstenite::Error::Io(error)) => error,
-                HandshakeError::Failure(error) => io::Error::other(error),
+                HandshakeError::Interrupted(_) => Failure::Silence,
+                HandshakeError::Failure(tungstenite::Error::Io(error)) => error.into(),
+                HandshakeError::Failure(tungstenite::Error::Http(response)) => {
+                    Failure::Status(response.status())
+                }
+                HandshakeError::Failure(error) => io::Error::other(error).into(),
             })?;
-        socket.get_ref().tcp().set_nonblocking(true)?;
+        socket.get_mut().tcp().stop_blocking()?;
         Ok(Connection::new(socket, Some(peer)))
     }
 }
@@ -105,18 +115,6 @@ fn connect_to_any(addresses: Vec<SocketAddr>) -> io::Result<TcpStream> {
     }
     drop(sender);
     results.into_iter().find_map(Result::ok).ok_or(failure)
-}
-
-fn failure(url: &WebSocketUrl, error: &io::Error) -> Ending {
-    match error.get_ref().and_then(|inner| inner.downcast_ref()) {
-        Some(rustls::Error::InvalidCertificate(_)) => Ending::new(
-            Cause::Untrusted,
-            format!(
-                "the certificate of {url} is not trusted ({error}): check that the join URL is current"
-            ),
-        ),
-        _ => Ending::new(Cause::Unreachable, format!("cannot connect to {url}: {error}")),
-    }
 }
 
 /// A client's one link over WebSocket.

@@ -11,6 +11,7 @@ use tungstenite::{ServerHandshake, accept_hdr_with_config};
 
 use super::connection::{Connection, config};
 use super::stream::Stream;
+use super::tcp::Tcp;
 
 /// The first byte of every TLS connection, and of no HTTP request.
 const TLS_HANDSHAKE: u8 = 0x16;
@@ -30,11 +31,16 @@ impl Callback for Forwarded {
     fn on_request(self, request: &Request, response: Response) -> Result<Response, ErrorResponse> {
         let header = request.headers().get_all("x-forwarded-for").iter().next_back();
         let last = header.and_then(|list| list.to_str().ok()?.rsplit(',').next());
-        if let Some(address) = last.and_then(|address| address.trim().parse().ok()) {
+        if let Some(address) = last.and_then(|address| read_address(address.trim())) {
             self.0.get_or_init(|| address);
         }
         Ok(response)
     }
+}
+
+/// Some proxies add the port.
+fn read_address(text: &str) -> Option<IpAddr> {
+    text.parse().or_else(|_| text.parse().map(|address: SocketAddr| address.ip())).ok()
 }
 
 enum Stage {
@@ -77,7 +83,7 @@ impl Handshake {
                     }
                     peeked => peeked?,
                 };
-                let stream = door.open(tcp, first == [TLS_HANDSHAKE])?;
+                let stream = door.open(Tcp::new(tcp), first == [TLS_HANDSHAKE])?;
                 accept_hdr_with_config(stream, forwarded.clone(), Some(config()))
             }
         };
@@ -99,7 +105,7 @@ impl Handshake {
 }
 
 impl Door {
-    fn open(&self, tcp: TcpStream, is_tls: bool) -> Result<Stream, Box<dyn std::error::Error>> {
+    fn open(&self, tcp: Tcp, is_tls: bool) -> Result<Stream, Box<dyn std::error::Error>> {
         match &self.tls {
             Some(tls) if is_tls => {
                 let connection = ServerConnection::new(Arc::clone(tls))?;

@@ -3,6 +3,8 @@
 //! TCP keeps a connection alive by itself, so these have no thread: the user's `receive` and `flush`
 //! work their sockets, which never block. Only a client's handshake runs on a thread of its own.
 
+mod tcp;
+
 mod stream;
 
 mod connection;
@@ -12,6 +14,8 @@ mod settings;
 mod handshake;
 
 mod listener;
+
+mod failure;
 
 mod dial;
 

@@ -1,14 +1,15 @@
 //! A TCP stream, with or without TLS.
 
 use std::io::{self, Read, Write};
-use std::net::TcpStream;
 
 use rustls::{ClientConnection, ServerConnection, StreamOwned};
 
+use super::tcp::Tcp;
+
 pub(super) enum Stream {
-    Plain(TcpStream),
-    Server(Box<StreamOwned<ServerConnection, TcpStream>>),
-    Client(Box<StreamOwned<ClientConnection, TcpStream>>),
+    Plain(Tcp),
+    Server(Box<StreamOwned<ServerConnection, Tcp>>),
+    Client(Box<StreamOwned<ClientConnection, Tcp>>),
 }
 
 trait ReadWrite: Read + Write {}
@@ -16,11 +17,11 @@ trait ReadWrite: Read + Write {}
 impl<T: Read + Write> ReadWrite for T {}
 
 impl Stream {
-    pub(super) fn tcp(&self) -> &TcpStream {
+    pub(super) fn tcp(&mut self) -> &mut Tcp {
         match self {
             Self::Plain(tcp) => tcp,
-            Self::Server(tls) => tls.get_ref(),
-            Self::Client(tls) => tls.get_ref(),
+            Self::Server(tls) => tls.get_mut(),
+            Self::Client(tls) => tls.get_mut(),
         }
     }
 
