@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use js_sys::{Object, Promise, Uint8Array};
 use wasm_bindgen::prelude::*;
+use wasm_bindgen_futures::JsFuture;
 
 #[wasm_bindgen]
 extern "C" {
@@ -53,12 +54,17 @@ extern "C" {
     fn milliseconds_now() -> f64;
 
     #[wasm_bindgen(js_name = setTimeout)]
-    pub(super) fn set_timeout(callback: &JsValue, milliseconds: u32);
+    fn set_timeout(callback: &JsValue, milliseconds: u32);
 }
 
 /// The time since the page was loaded.
 pub(super) fn now() -> Duration {
     Duration::from_secs_f64(milliseconds_now() / 1000.0)
+}
+
+pub(super) async fn sleep(milliseconds: u32) {
+    let timer = Promise::new(&mut |resolve, _| set_timeout(&resolve, milliseconds));
+    _ = JsFuture::from(timer).await;
 }
 
 /// A plain object with these properties.

@@ -1,7 +1,13 @@
 //! The client in a browser, over its WebTransport or else its WebSocket.
 
 mod bindings;
+
+mod backoff;
+
 mod session;
+
+mod spare;
+
 #[cfg(feature = "websocket")]
 mod websocket;
 mod webtransport;
@@ -30,6 +36,9 @@ impl Client {
     /// `receive` then reports `Opened`, or `Closed` with the cause: within five seconds of the last try if
     /// no server answers. The server's certificate must match the URL's hash, or, if the URL has
     /// none, be one that the browser trusts.
+    ///
+    /// After many failed attempts a browser holds the next one back, for up to 90 seconds. The client
+    /// waits that much longer.
     pub fn connect(url: &str) -> Result<Self, Error> {
         let url = JoinUrl::parse(url)?;
         let mut race: Race<Box<dyn Transport>> = Race::new();

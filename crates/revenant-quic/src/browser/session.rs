@@ -2,13 +2,15 @@
 
 use std::cell::RefCell;
 use std::rc::Rc;
+use std::time::Duration;
 
-use js_sys::{Promise, Uint8Array};
+use js_sys::Uint8Array;
 use revenant::Cause;
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::{JsFuture, spawn_local};
 
-use super::bindings::{self, Duplex, Reader, WebTransport, Writer};
+use super::backoff::{self, Attempt};
+use super::bindings::{self, Duplex, Reader, WebTransport, Writer, sleep};
 use crate::ending::Ending;
 use crate::inbox::Inbox;
 use crate::protocol::{GREETING, TIMEOUT_SECONDS, no_answer, tidy_reason};
@@ -45,11 +47,20 @@ impl Session {
     pub(super) fn start(transport: WebTransport, server: String) -> Rc<Self> {
         let session = Rc::new(Self { transport, state: RefCell::default() });
         spawn_local(Rc::clone(&session).watch(server.clone()));
-        spawn_local(Rc::clone(&session).limit_opening(server));
+        spawn_local(Rc::clone(&session).limit_opening(server, backoff::delay_max()));
+        let attempt = Attempt::begin();
         let opening = Rc::clone(&session);
         // Whatever stops this also ends the session, and `watch` reports that.
-        spawn_local(async move { _ = opening.open_and_read().await });
+        spawn_local(async move { _ = opening.open_and_read(attempt).await });
         session
+    }
+
+    pub(super) fn has_ended(&self) -> bool {
+        self.state.borrow().ended
+    }
+
+    pub(super) fn is_opening(&self) -> bool {
+        !self.has_ended() && self.state.borrow().writers.is_none()
     }
 
     /// Closes from this end. The user hears nothing more.
@@ -92,16 +103,18 @@ impl Session {
         self.report_end(ending);
     }
 
-    async fn limit_opening(self: Rc<Self>, server: String) {
-        sleep(TIMEOUT_SECONDS * 1000).await;
-        if self.state.borrow().writers.is_none() {
+    /// The time for which the browser may hold the handshake back does not count against the server.
+    async fn limit_opening(self: Rc<Self>, server: String, held_back: Duration) {
+        sleep(TIMEOUT_SECONDS * 1000 + held_back.as_millis() as u32).await;
+        if self.is_opening() {
             self.report_end(Ending::new(Cause::Unreachable, no_answer(&server)));
             _ = self.transport.close(&bindings::object([]));
         }
     }
 
-    async fn open_and_read(self: Rc<Self>) -> Option<()> {
+    async fn open_and_read(self: Rc<Self>, attempt: Attempt) -> Option<()> {
         JsFuture::from(self.transport.ready()).await.ok()?;
+        attempt.succeed();
         let datagrams = self.transport.datagrams();
         // The standard has renamed the two limits, and browsers know one name or the other.
         for (name, value) in [
@@ -161,9 +174,4 @@ async fn next(reader: &Reader) -> Option<JsValue> {
 
 async fn next_bytes(reader: &Reader) -> Option<Vec<u8>> {
     Some(next(reader).await?.dyn_into::<Uint8Array>().ok()?.to_vec())
-}
-
-async fn sleep(milliseconds: u32) {
-    let timer = Promise::new(&mut |resolve, _| bindings::set_timeout(&resolve, milliseconds));
-    _ = JsFuture::from(timer).await;
 }

@@ -8,13 +8,13 @@ use js_sys::Uint8Array;
 use revenant::transport::{Cause, Incoming, LinkId, Transport};
 use wasm_bindgen::prelude::*;
 
-use super::bindings;
+use super::{backoff, bindings};
 use crate::ending::Ending;
 use crate::inbox::Lent;
 use crate::join_url::{JoinUrl, WebSocketUrl};
 use crate::protocol::{CLIENT_LEFT, TIMEOUT_SECONDS};
 use crate::race::LINK;
-use crate::websocket::Session;
+use crate::websocket::{CONNECTION_LOST, Session};
 
 const OPENING_TIME_MAX: Duration = Duration::from_secs(3 * TIMEOUT_SECONDS as u64);
 
@@ -69,12 +69,18 @@ impl Link {
         });
         let closed = Rc::clone(&session);
         // A page is not told why a connection failed.
-        let unreachable = Ending::new(Cause::Unreachable, format!("cannot connect to {url}"));
+        let unreachable = Ending::new(
+            Cause::Unreachable,
+            format!(
+                "cannot connect to {url}: check that the server is running, and that the browser \
+                 trusts its certificate"
+            ),
+        );
         let on_close = Closure::new(move |_: JsValue| {
             let mut session = closed.borrow_mut();
             let was_open = session.is_open();
             session.report_end(if was_open {
-                Ending::new(Cause::Closed, "the connection was closed")
+                Ending::new(Cause::Closed, CONNECTION_LOST)
             } else {
                 unreachable.clone()
             });
@@ -84,7 +90,7 @@ impl Link {
         for (name, handler) in &handlers {
             bindings::set(&socket, name, handler.as_ref());
         }
-        let give_up_at = bindings::now() + OPENING_TIME_MAX;
+        let give_up_at = bindings::now() + OPENING_TIME_MAX + backoff::delay_max();
         Ok(Self { url, socket, session, handlers, give_up_at, lent: Lent::default() })
     }
 

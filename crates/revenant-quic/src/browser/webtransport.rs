@@ -8,6 +8,7 @@ use wasm_bindgen_futures::{JsFuture, spawn_local};
 
 use super::bindings::{self, WebTransport};
 use super::session::{OUTGOING_DATAGRAMS_MAX, Session, State};
+use super::spare;
 use crate::Error;
 use crate::ending::Ending;
 use crate::inbox::Lent;
@@ -16,12 +17,21 @@ use crate::protocol::{CLIENT_LEFT, DATAGRAM_BYTES_MAX, UNSENT_STREAM_BYTES_MAX};
 use crate::race::LINK;
 
 pub(super) struct Link {
+    url: JoinUrl,
     session: Rc<Session>,
     lent: Lent,
 }
 
 impl Link {
     pub(super) fn connect(url: &JoinUrl) -> Result<Self, Error> {
+        let session = match spare::take(url) {
+            Some(session) => session,
+            None => Self::start(url)?,
+        };
+        Ok(Self { url: url.clone(), session, lent: Lent::default() })
+    }
+
+    fn start(url: &JoinUrl) -> Result<Rc<Session>, Error> {
         let options = bindings::object([("congestionControl", "low-latency".into())]);
         if !url.hashes.is_empty() {
             let hashes = url.hashes.iter().map(|hash| {
@@ -38,7 +48,7 @@ impl Link {
                     bindings::message(&error)
                 ))
             })?;
-        Ok(Self { session: Session::start(transport, server), lent: Lent::default() })
+        Ok(Session::start(transport, server))
     }
 
     /// Gives back the room that a write held, once the browser has taken it.
@@ -103,6 +113,10 @@ impl Transport for Link {
 
 impl Drop for Link {
     fn drop(&mut self) {
-        self.session.close(&Ending::new(Cause::Closed, CLIENT_LEFT));
+        if self.session.is_opening() {
+            spare::keep(self.url.clone(), Rc::clone(&self.session));
+        } else {
+            self.session.close(&Ending::new(Cause::Closed, CLIENT_LEFT));
+        }
     }
 }
