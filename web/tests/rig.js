@@ -66,15 +66,28 @@ export async function servePage(test, folder) {
   return `http://127.0.0.1:${server.address().port}/`;
 }
 
-/** Opens `url` in headless Chromium. `errors` gathers all that the page reports as an error. */
-export async function open(test, url) {
+/**
+ * Opens `url` in headless Chromium. `errors` gathers all that the page reports as an error.
+ * @param {import("node:test").TestContext} test
+ * @param {string} url
+ * @param {{args?: string[], hasPageCache?: boolean, viewport?: {width: number, height: number}}} options
+ *   `hasPageCache` leaves the back/forward cache on, as it is for players.
+ */
+export async function open(test, url, options = {}) {
+  const { args = [], hasPageCache = false, viewport = { width: 1366, height: 800 } } = options;
   const browser = await chromium.launch({
     executablePath: process.env.CHROMIUM ?? `${execFileSync("which", ["chromium"])}`.trim(),
-    args: ["--disable-gpu", "--disable-background-networking", "--disable-component-update"],
+    args: [
+      "--disable-gpu",
+      "--disable-background-networking",
+      "--disable-component-update",
+      ...args,
+    ],
+    ignoreDefaultArgs: hasPageCache ? ["--disable-back-forward-cache"] : [],
     timeout: PATIENCE_MS,
   });
   test.after(() => browser.close());
-  const page = await browser.newPage({ viewport: { width: 1366, height: 800 } });
+  const page = await browser.newPage({ viewport });
   page.setDefaultTimeout(PATIENCE_MS);
   const errors = [];
   page.on("console", (message) => message.type() === "error" && errors.push(message.text()));

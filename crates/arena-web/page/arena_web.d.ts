@@ -1,7 +1,9 @@
 // What wasm-bindgen makes of `src/lib.rs`, so that the page type-checks without a build.
 
+export type Link = "joining" | "good" | "unstable" | "lost";
+
 export class Session {
-  constructor(url: string, name: string);
+  constructor(url: string, name: string, seatKey?: Uint8Array);
   update(
     nowMs: number,
     turn: number,
@@ -10,6 +12,9 @@ export class Session {
     beam: boolean,
     boost: boolean,
   ): void;
+  link(): Link;
+  ending(): string | undefined;
+  seat_key(): Uint8Array | undefined;
   picture(): string;
   world(): string;
   leave(): void;

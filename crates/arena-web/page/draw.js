@@ -15,12 +15,11 @@
 
 /**
  * @typedef {object} Picture
- * @property {boolean} playing
  * @property {number?} reach
  * @property {Thing[]} things
  * @property {[Point, Point][]} beams
  * @property {Point[]} blasts
- * @property {{name: string?, score: number, mine: boolean}[]} leaders
+ * @property {{rank: number, name: string?, score: number, mine: boolean}[]} leaders
  * @property {number} round_trip_ms
  * @property {number} corrections
  * @property {number} shots_kept

@@ -1,132 +1,129 @@
-// Joining, the keys, and the loop that updates the Owner once for each frame drawn.
+// Joining and leaving, and the loop that updates the Owner once for each frame drawn.
+// The page shows the arena exactly while there is a session, and the form otherwise.
 
 /** @import { Picture } from "./draw.js" */
+/** @import { Entry } from "./form.js" */
+/** @import { Ending, Problem } from "./problems.js" */
 import load, { Session } from "./arena_web.js";
+import { Controls } from "./controls.js";
+import { find } from "./dom.js";
 import { Painter } from "./draw.js";
+import { JoinForm } from "./form.js";
+import { forgetSeat, recallSeat, rememberSeat } from "./memory.js";
+import { showPanels } from "./panels.js";
+import { problemOfEnding } from "./problems.js";
 
 /** A hidden tab draws no frames, so a timer keeps its seat. */
 const HIDDEN_INTERVAL_MS = 250;
-const TEXT_INTERVAL_MS = 200;
+const PANEL_INTERVAL_MS = 200;
 
-/**
- * @template {Element} T
- * @param {string} selector
- * @param {new () => T} type
- */
-function find(selector, type) {
-  const element = document.querySelector(selector);
-  if (!(element instanceof type)) throw new Error(`the page has no ${selector}`);
-  return element;
-}
-
-const form = find("#join", HTMLFormElement);
-const painter = new Painter(find("#arena", HTMLCanvasElement));
-/** @type {Set<string>} */
-const held = new Set();
-/** @type {Set<string>} A tap between two frames counts too. */
-const tapped = new Set();
-let textDue = 0;
+const game = find("#game", HTMLElement);
+const canvas = find("#arena", HTMLCanvasElement);
+const painter = new Painter(canvas);
+const controls = new Controls([...find("#keys", HTMLElement).querySelectorAll("button")]);
+const form = new JoinForm(join);
+/** @type {Promise<Problem | undefined>} */
+const loading = load().then(
+  () => undefined,
+  (error) => ({ message: `The game cannot be loaded: ${messageOf(error)}` }),
+);
 
 /** @type {Session?} For the console: `(await import("./main.js")).session.world()`. */
 export let session = null;
-
-for (const button of find("#keys", HTMLElement).querySelectorAll("button")) {
-  const press = () => {
-    held.add(button.value);
-    tapped.add(button.value);
-    button.classList.add("held");
-  };
-  const release = () => {
-    held.delete(button.value);
-    button.classList.remove("held");
-  };
-  /** @param {KeyboardEvent} event */
-  const onKey = (event) => {
-    if (!session || !button.dataset.keys?.split(" ").includes(event.code)) return;
-    event.preventDefault();
-    if (event.type === "keydown") press();
-    else release();
-  };
-  addEventListener("keydown", onKey);
-  addEventListener("keyup", onKey);
-  addEventListener("blur", release);
-  button.onpointerdown = press;
-  button.onpointerup = button.onpointerleave = button.onpointercancel = release;
-}
+/** What the session was started with, and when. */
+let visit = { url: "", name: "", began: 0, isReturning: false };
+let panelsDue = 0;
 
 /** @param {unknown} error */
-function stop(error) {
-  session?.free();
+const messageOf = (error) => (error instanceof Error ? error.message : `${error}`);
+
+/** @param {Entry} entry */
+async function join({ url, name }) {
+  const failure = await loading;
+  if (failure) return form.show(failure);
+  // The form may have been sent twice while the game was loading.
+  if (session) return;
+  const seatKey = recallSeat(url);
+  try {
+    session = new Session(url, name, seatKey);
+  } catch (error) {
+    return form.show({ field: "url", message: messageOf(error) });
+  }
+  visit = { url, name, began: performance.now(), isReturning: seatKey !== undefined };
+  form.hide();
+  game.hidden = false;
+  canvas.focus();
+  controls.setPlaying(true);
+  panelsDue = 0;
+  update();
+}
+
+/** @param {Problem[]} problems */
+function stop(...problems) {
+  const ended = session;
   session = null;
-  form.hidden = false;
-  find("#trouble", HTMLElement).textContent = error instanceof Error ? error.message : `${error}`;
+  controls.setPlaying(false);
+  game.hidden = true;
+  form.show(...problems);
+  ended?.free();
 }
 
 /**
- * @param {string} tag
- * @param {string | number} text
+ * If the goodbye may not reach the server, the seat's key is kept. The next join then takes that
+ * seat again, and leaves no double of the player behind.
+ * @param {boolean} mayGoUnheard
  */
-const text = (tag, text) => Object.assign(document.createElement(tag), { textContent: `${text}` });
+function leave(mayGoUnheard) {
+  if (!session) return;
+  const seatKey = session.seat_key();
+  if (seatKey && mayGoUnheard) rememberSeat(visit.url, seatKey);
+  session.leave();
+  stop();
+}
 
-/** @param {Picture} picture */
-function showText({ playing, things, leaders, round_trip_ms, corrections, shots_kept }) {
-  const flying = things.some(({ kind, mine }) => kind === "ship" && mine);
-  const status = playing ? (flying ? "" : "A new ship is on its way…") : "Joining…";
-  const line = find("#status", HTMLElement);
-  if (line.textContent !== status) line.textContent = status;
-
-  const figures = Object.entries({
-    "Round trip": `${round_trip_ms} ms`,
-    "Spawns kept": shots_kept,
-    Corrections: corrections,
-  }).flatMap(([name, value]) => [text("dt", name), text("dd", value)]);
-  find("#figures", HTMLElement).replaceChildren(...figures);
-
-  const lines = leaders.map(({ name, score, mine }) => {
-    const item = Object.assign(document.createElement("li"), { className: mine ? "mine" : "" });
-    item.append(text("span", name ?? "…"), text("b", score));
-    return item;
-  });
-  find("#leaders", HTMLElement).replaceChildren(...lines);
+/** @param {Ending} ending */
+function end(ending) {
+  if (visit.isReturning && ending.cause === "seat lost") {
+    // The goodbye did arrive, so the player needs a new seat.
+    forgetSeat(visit.url);
+    stop();
+    join(visit);
+  } else {
+    stop(problemOfEnding(ending, visit.url));
+  }
 }
 
 function update() {
   if (!session) return;
-  const [left, right, thrust, fire, beam, boost] = "left right thrust fire beam boost"
-    .split(" ")
-    .map((key) => tapped.delete(key) || held.has(key));
   const now = performance.now();
+  const on = controls.take();
+  const turn = Number(on.has("left")) - Number(on.has("right"));
   try {
-    session.update(now, Number(left) - Number(right), thrust, fire, beam, boost);
+    session.update(now, turn, on.has("thrust"), on.has("fire"), on.has("beam"), on.has("boost"));
   } catch (error) {
-    stop(error);
-    return;
+    return stop({ message: `The game has stopped: ${messageOf(error)}` });
   }
+  const ending = session.ending();
+  if (ending) return end(JSON.parse(ending));
+  if (visit.isReturning && session.seat_key()) {
+    forgetSeat(visit.url);
+    visit.isReturning = false;
+  }
+
   /** @type {Picture} */
   const picture = JSON.parse(session.picture());
   painter.paint(picture, now);
-  if (now < textDue) return;
-  textDue = now + TEXT_INTERVAL_MS;
-  showText(picture);
+  if (now < panelsDue) return;
+  panelsDue = now + PANEL_INTERVAL_MS;
+  showPanels(picture, session.link(), now - visit.began);
 }
 
-form.onsubmit = (event) => {
-  event.preventDefault();
-  const fields = new FormData(form);
-  try {
-    session = new Session(`${fields.get("url")}`.trim(), `${fields.get("name")}`);
-    form.hidden = true;
-  } catch (error) {
-    stop(error);
-  }
-};
-addEventListener("pagehide", () => session?.leave());
+find("#leave", HTMLButtonElement).onclick = () => leave(session?.link() !== "good");
+// The browser may keep the page, and show it again as it is now when the player presses Back.
+addEventListener("pagehide", () => leave(true));
 
-await load().catch((error) => {
-  stop(`The game cannot be loaded: ${error}`);
-  throw error;
-});
-find("#join button", HTMLButtonElement).disabled = false;
+form.show();
+loading.then((failure) => failure && form.show(failure));
 setInterval(() => document.hidden && update(), HIDDEN_INTERVAL_MS);
 requestAnimationFrame(function frame() {
   requestAnimationFrame(frame);

@@ -2,13 +2,14 @@
 
 use arena::{
     Arena, Beam, Bullet, Destroyed, Flame, Heading, Health, Name, Pickup, Player, Position, Round,
-    Ship, Standing, TurretBase, TurretGun,
+    Score, Ship, Standing, TurretBase, TurretGun,
 };
-use revenant::{ChildOf, Entity, Owner, Status};
+use revenant::{ChildOf, Entity, Owner};
 use serde_json::{Value, json};
 
 pub(crate) fn of(owner: &Owner<Arena>) -> Value {
-    let (world, view, stats) = (owner.world(), owner.view(), owner.stats());
+    let view = owner.view();
+    let stats = owner.stats();
     let name = |player: Entity| view.get::<Name>(player).map(|name| name.0);
     let flames = view.iter::<Flame>().filter_map(|(flame, _)| view.get::<ChildOf>(flame));
     let burning: Vec<Entity> = flames.map(|ChildOf(ship)| ship).collect();
@@ -41,20 +42,35 @@ pub(crate) fn of(owner: &Owner<Arena>) -> Value {
     let beams = beams.map(|report| [report.event.from, report.event.to].map(|end| end.to_array()));
     let blasts = owner.events::<Destroyed>().filter(|report| report.first);
     let round = view.constructs::<Round>().next().map(|(_, round)| round);
-    let leaders = round.iter().flat_map(|round| &round.leaders);
-    let me = owner.id().and_then(|id| Player::of(world, id));
-    let leaders = leaders.map(|&Standing { player, score }| {
-        json!({ "name": name(player), "score": score, "mine": Some(player) == me })
-    });
     json!({
-        "playing": owner.status() == Status::Playing,
         "reach": round.as_ref().map(|round| round.reach),
         "things": Value::from_iter(things),
         "beams": Value::from_iter(beams),
         "blasts": Value::from_iter(blasts.map(|report| report.event.at.to_array())),
-        "leaders": Value::from_iter(leaders),
+        "leaders": board(owner, round.as_ref()),
         "round_trip_ms": stats.round_trip.as_millis() as u64,
         "corrections": stats.corrections,
         "shots_kept": stats.predicted_spawns_kept,
     })
+}
+
+/// The leaders, and below them the player's own line if it is not among them.
+fn board(owner: &Owner<Arena>, round: Option<&Round>) -> Vec<Value> {
+    let Some(Round { leaders, .. }) = round else { return Vec::new() };
+    let view = owner.view();
+    let me = owner.id().and_then(|id| Player::of(owner.world(), id));
+    let line = |rank: usize, Standing { player, score }: Standing| {
+        let name = view.get::<Name>(player).map(|name| name.0);
+        json!({ "rank": rank, "name": name, "score": score, "mine": Some(player) == me })
+    };
+    let mut lines: Vec<Value> =
+        (1..).zip(leaders).map(|(rank, &leader)| line(rank, leader)).collect();
+    if let Some(player) = me
+        && let Some(Score(score)) = view.get(player)
+        && leaders.iter().all(|leader| leader.player != player)
+    {
+        let ahead = view.iter::<Score>().filter(|(_, other)| other.0 > score).count();
+        lines.push(line(ahead.max(leaders.len()) + 1, Standing { player, score }));
+    }
+    lines
 }
