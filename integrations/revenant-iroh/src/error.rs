@@ -16,6 +16,17 @@ pub enum Error {
     /// A relay's address is no HTTP or HTTPS URL.
     #[error("{0:?} is not a relay's URL, such as \"https://relay.example.com\"")]
     RelayUrl(String),
+    /// What was given to [`relay_root`](crate::NodeBuilder::relay_root) is no certificate in DER.
+    #[error(
+        "a relay's root is not a certificate in DER: convert one in PEM with `openssl x509 -outform der`"
+    )]
+    RelayRoot,
+    /// The host is on a network, and this node is only on loopback.
+    #[error(
+        "this node is only on loopback, and the host is not: start it with `NodeBuilder::bind`, \
+         such as at 0.0.0.0:0"
+    )]
+    OnlyLoopback,
     /// The node has a [`Server`](crate::Server) already.
     #[error("this node is listening already: drop its `Server` first")]
     AlreadyListening,

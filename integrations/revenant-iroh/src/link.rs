@@ -50,7 +50,7 @@ pub(crate) struct Link {
     receiving: RecvStream,
     pace: Pace,
     /// On a server: its place among the open links.
-    _place: Option<OwnedSemaphorePermit>,
+    place: Option<OwnedSemaphorePermit>,
 }
 
 impl Link {
@@ -59,7 +59,7 @@ impl Link {
         (sending, receiving): (SendStream, RecvStream),
         place: Option<OwnedSemaphorePermit>,
     ) -> Self {
-        Self { connection, sending, receiving, pace: Pace::new(Instant::now()), _place: place }
+        Self { connection, sending, receiving, pace: Pace::new(Instant::now()), place }
     }
 
     /// The end comes after all that arrived before it.
@@ -104,12 +104,13 @@ impl Link {
         let Poll::Ready(Ok(taken)) = Pin::new(&mut self.sending).poll_write(context, bytes) else {
             return 0;
         };
-        self.pace.note_stream(Instant::now(), taken);
+        self.pace.note_stream(taken);
         taken
     }
 
     /// Follows the path that is in use, which changes when a hole is punched or closes.
     pub(crate) fn follow_path(&mut self) {
+        self.pace.set_sent(self.connection.stats().udp_tx.bytes);
         if let Some(path) = self.connection.paths().iter().find(|path| path.is_selected()) {
             let stats = path.stats();
             self.pace.set_path(stats.cwnd, stats.rtt);
@@ -126,5 +127,17 @@ impl Link {
 
     pub(crate) fn close(&self, ending: &Ending) {
         ending.tell(&self.connection);
+    }
+}
+
+/// Wherever a link is dropped, even on its way to a server that has gone, the other end is told why. This
+/// must come before the stream is dropped, since a stream that ends first reads as a broken protocol.
+impl Drop for Link {
+    fn drop(&mut self) {
+        if self.connection.close_reason().is_none() {
+            let is_host = self.place.is_some();
+            let reason = if is_host { "the host has shut down" } else { "the client has left" };
+            self.close(&Ending::new(Cause::Closed, reason));
+        }
     }
 }

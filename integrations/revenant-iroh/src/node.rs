@@ -7,13 +7,14 @@ use std::{
 };
 
 use iroh::{
-    Endpoint, NetReportConfig, RelayConfig, RelayMap, RelayMode, RelayUrl, SecretKey, Watcher,
+    Endpoint, NetReportConfig, RelayConfig, RelayMap, RelayMode, RelayUrl, SecretKey,
     dns::DnsResolver,
     endpoint::{Builder, presets::Minimal},
     tls::CaTlsConfig,
 };
+use rustls::RootCertStore;
 
-use crate::{Client, Error, Server, network::Network, ticket};
+use crate::{Client, Error, Server, network::Network, opening, ticket};
 
 /// One program's identity, socket and network thread. It can host and join at once, as a standby must.
 ///
@@ -43,8 +44,7 @@ impl Node {
     /// It is `None` while the node has relays and has reached none. Ask again in each frame until it is there.
     pub fn ticket(&self) -> Option<String> {
         let endpoint = self.network.endpoint();
-        let is_reachable = self.relays.is_empty()
-            || endpoint.home_relay_status().get().iter().any(|relay| relay.is_connected());
+        let is_reachable = self.relays.is_empty() || opening::has_reached_a_relay(endpoint);
         let address = endpoint.addr();
         let has_its_relay = self.relays.is_empty() || address.relay_urls().next().is_some();
         (is_reachable && has_its_relay).then(|| ticket::write(&address))
@@ -67,6 +67,13 @@ impl Node {
             return Err(Error::Ticket(
                 "it is this node's own; a host plays through `revenant::Host`",
             ));
+        }
+        let is_on_loopback = |address: &SocketAddr| address.ip().is_loopback();
+        if host.relay_urls().next().is_none()
+            && !host.ip_addrs().any(is_on_loopback)
+            && self.network.endpoint().bound_sockets().iter().all(is_on_loopback)
+        {
+            return Err(Error::OnlyLoopback);
         }
         Ok(Client::new(Arc::clone(&self.network), host))
     }
@@ -133,6 +140,10 @@ impl NodeBuilder {
 
     /// Opens the socket and starts the network thread. It does not wait for a relay.
     pub fn start(self) -> Result<Node, Error> {
+        // iroh would skip such a root without a word, and the node would never reach its relay.
+        for root in &self.relay_roots {
+            RootCertStore::empty().add(root[..].into()).map_err(|_| Error::RelayRoot)?;
+        }
         let relay_map = self.relay_map()?;
         let relays: Vec<RelayUrl> = relay_map.urls();
         let connections_max = self.connections_max;

@@ -8,7 +8,7 @@ use std::{
 };
 
 use iroh::{
-    Endpoint, EndpointAddr,
+    Endpoint, EndpointAddr, Watcher,
     endpoint::{ConnectError, ConnectingError, Incoming},
 };
 use revenant::Cause;
@@ -96,16 +96,32 @@ async fn admit(incoming: Incoming, places: Arc<Semaphore>) -> Result<Link, Strin
 
 /// Connects to a host.
 pub(crate) async fn dial(endpoint: Endpoint, host: EndpointAddr) -> Result<Link, Ending> {
-    timeout(OPENING_TIME, greet(endpoint, host)).await.unwrap_or_else(|_| Err(no_answer()))
+    match timeout(OPENING_TIME, greet(&endpoint, host.clone())).await {
+        Ok(Err(ending)) if ending.cause == Some(Cause::TimedOut) => {
+            Err(no_answer(&endpoint, &host))
+        }
+        Ok(outcome) => outcome,
+        Err(_) => Err(no_answer(&endpoint, &host)),
+    }
 }
 
-fn no_answer() -> Ending {
-    let reason =
-        "the host did not answer: check that it is running, and that the ticket is its newest";
+pub(crate) fn has_reached_a_relay(endpoint: &Endpoint) -> bool {
+    endpoint.home_relay_status().get().iter().any(|relay| relay.is_connected())
+}
+
+fn no_answer(endpoint: &Endpoint, host: &EndpointAddr) -> Ending {
+    let reason = match host.relay_urls().next() {
+        Some(relay) if !has_reached_a_relay(endpoint) => format!(
+            "the relay {relay} cannot be reached: check this machine's network, and that the relay \
+             is running with a certificate that this program trusts"
+        ),
+        _ => "the host did not answer: check that it is running, and that the ticket is its newest"
+            .to_owned(),
+    };
     Ending::new(Cause::Unreachable, reason)
 }
 
-async fn greet(endpoint: Endpoint, host: EndpointAddr) -> Result<Link, Ending> {
+async fn greet(endpoint: &Endpoint, host: EndpointAddr) -> Result<Link, Ending> {
     let connection = endpoint.connect(host, PROTOCOL).await.map_err(why_not)?;
     let mut streams = connection.accept_bi().await?;
     let mut greeting: [u8; 1] = [0];
@@ -118,13 +134,12 @@ async fn greet(endpoint: Endpoint, host: EndpointAddr) -> Result<Link, Ending> {
 }
 
 fn why_not(error: ConnectError) -> Ending {
-    let ending: Ending = match error {
+    match error {
         ConnectError::Connection { source, .. }
         | ConnectError::Connecting {
             source: ConnectingError::ConnectionError { source, .. },
             ..
         } => source.into(),
         other => Ending::new(Cause::Unreachable, format!("cannot connect to the host: {other}")),
-    };
-    if ending.cause == Some(Cause::TimedOut) { no_answer() } else { ending }
+    }
 }

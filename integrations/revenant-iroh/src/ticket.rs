@@ -27,12 +27,18 @@ fn name_of(relay: &RelayUrl) -> [u8; 2] {
 }
 
 /// With a relay, the addresses are left out: the two ends tell each other those once they have met.
+fn addresses_max(relay: Option<[u8; 2]>) -> usize {
+    if relay.is_some() { 0 } else { ADDRESSES_MAX }
+}
+
 pub(crate) fn write(host: &EndpointAddr) -> String {
     let relay = host.relay_urls().next().map(name_of);
-    let count = if relay.is_some() { 0 } else { ADDRESSES_MAX };
-    let addresses = host.ip_addrs().copied().take(count).collect();
-    let fields: Fields = (FORMAT, *host.id.as_bytes(), relay, addresses);
-    let mut bytes = postcard::to_stdvec(&fields).expect("a vector has room");
+    let addresses = host.ip_addrs().copied().take(addresses_max(relay)).collect();
+    encode(&(FORMAT, *host.id.as_bytes(), relay, addresses))
+}
+
+fn encode(fields: &Fields) -> String {
+    let mut bytes = postcard::to_stdvec(fields).expect("a vector has room");
     bytes.extend(short_hash(&bytes));
     BASE32_DNSSEC.encode(&bytes)
 }
@@ -53,6 +59,9 @@ pub(crate) fn read(text: &str, relays: &[RelayUrl]) -> Result<EndpointAddr, Erro
         return Err(Error::Ticket("it is from a newer version of the game"));
     }
     let (_, key, relay, addresses): Fields = postcard::from_bytes(bytes).map_err(|_| MISTYPED)?;
+    if addresses.len() > addresses_max(relay) {
+        return Err(Error::Ticket("it lists more addresses than a host's ticket does"));
+    }
     let id = EndpointId::from_bytes(&key).map_err(|_| MISTYPED)?;
     let host = EndpointAddr::from_parts(id, addresses.into_iter().map(TransportAddr::Ip));
     let Some(name) = relay else { return Ok(host) };
@@ -90,6 +99,16 @@ mod tests {
         let host = EndpointAddr::from_parts(host().id, (1..=ADDRESSES_MAX as u16).map(address));
 
         assert_eq!(read(&write(&host), &[]).unwrap(), host);
+    }
+
+    #[test]
+    fn a_ticket_with_more_addresses_than_a_node_writes_is_refused() {
+        for (relay_name, count) in [(None, ADDRESSES_MAX + 1), (Some(name_of(&relay())), 1)] {
+            let addresses = vec!["192.0.2.1:9".parse().unwrap(); count];
+            let ticket = encode(&(FORMAT, *host().id.as_bytes(), relay_name, addresses));
+
+            assert!(matches!(read(&ticket, &[relay()]), Err(Error::Ticket(_))));
+        }
     }
 
     #[test]

@@ -30,13 +30,12 @@ struct Links {
     arrivals_in_turn: u32,
     /// What the last `Incoming` borrows.
     lent: Option<Arrival>,
-    /// What the other ends are told when this is dropped.
-    farewell: &'static str,
+    /// It comes last, so that the links are closed before the network stops.
     network: Arc<Network>,
 }
 
 impl Links {
-    fn new(network: Arc<Network>, farewell: &'static str) -> (Self, opening::Opened) {
+    fn new(network: Arc<Network>) -> (Self, opening::Opened) {
         let (sender, opened) = unbounded_channel();
         let links = Self {
             open: BTreeMap::new(),
@@ -45,7 +44,6 @@ impl Links {
             turn: LinkId::new(0),
             arrivals_in_turn: 0,
             lent: None,
-            farewell,
             network,
         };
         (links, sender)
@@ -91,16 +89,6 @@ impl Links {
     }
 }
 
-impl Drop for Links {
-    fn drop(&mut self) {
-        let farewell = Ending::new(Cause::Closed, self.farewell);
-        for link in self.open.values() {
-            link.close(&farewell);
-        }
-        self.open.clear();
-    }
-}
-
 /// A host's end: a link for each player who connects with the node's ticket. [`Node::listen`](crate::Node::listen) makes it.
 #[derive(Debug)]
 pub struct Server {
@@ -109,7 +97,7 @@ pub struct Server {
 
 impl Server {
     pub(crate) fn new(network: Arc<Network>) -> Result<Self, Error> {
-        let (links, opened) = Links::new(network, "the host has shut down");
+        let (links, opened) = Links::new(network);
         if !links.network.door().lead_to(opened) {
             return Err(Error::AlreadyListening);
         }
@@ -126,7 +114,7 @@ pub struct Client {
 
 impl Client {
     pub(crate) fn new(network: Arc<Network>, host: EndpointAddr) -> Self {
-        let (links, opened) = Links::new(network, "the client has left");
+        let (links, opened) = Links::new(network);
         let attempt = opening::dial(links.network.endpoint().clone(), host);
         let dialling = links.network.spawn(async move { _ = opened.send(attempt.await) });
         Self { links, dialling }

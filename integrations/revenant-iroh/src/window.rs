@@ -11,8 +11,10 @@ use std::{
 
 use iroh::endpoint::{Controller, ControllerFactory, RttEstimator};
 
-const BYTES_MIN: u64 = 4 * 1200;
-const BYTES_AT_FIRST: u64 = 12_000;
+const BYTES_MIN: u64 = 3 * 1200;
+/// A new path keeps the smallest window for this many of its first round trip. It often shares a narrow link with the
+/// path before it, and would take that one's queue for its own delay.
+const HELD_ROUND_TRIPS: u32 = 2;
 const BYTES_MAX: u64 = 2 << 20;
 /// How far over its shortest a round trip may be.
 const QUEUE_DELAY: Duration = Duration::from_millis(50);
@@ -31,6 +33,7 @@ impl ControllerFactory for Windows {
 #[derive(Clone, Debug)]
 struct Window {
     bytes: u64,
+    held_until: Option<Instant>,
     shortest_round_trip: Duration,
     smallest_since: Option<Instant>,
     /// Of the acknowledgement that is being read.
@@ -41,7 +44,8 @@ struct Window {
 impl Window {
     fn new() -> Self {
         Self {
-            bytes: BYTES_AT_FIRST,
+            bytes: BYTES_MIN,
+            held_until: None,
             shortest_round_trip: Duration::MAX,
             smallest_since: None,
             acknowledged_bytes: 0,
@@ -57,6 +61,9 @@ impl Window {
         round_trip: Duration,
     ) {
         self.shortest_round_trip = self.shortest_round_trip.min(round_trip);
+        if now < *self.held_until.get_or_insert(now + round_trip * HELD_ROUND_TRIPS) {
+            return;
+        }
         if round_trip <= self.shortest_round_trip + QUEUE_DELAY {
             self.smallest_since = None;
             // A window that is hardly used has not been put to the test.
@@ -128,7 +135,7 @@ impl Controller for Window {
     }
 
     fn initial_window(&self) -> u64 {
-        BYTES_AT_FIRST
+        BYTES_MIN
     }
 
     fn into_any(self: Box<Self>) -> Box<dyn Any> {
@@ -167,6 +174,18 @@ mod tests {
 
             assert!(used > 0.95 && queue < 0.07, "{used} and {queue} at {bytes_per_second}");
         }
+    }
+
+    #[test]
+    fn a_new_path_does_not_grow_into_the_queue_of_the_path_before_it() {
+        let (start, mut window) = (Instant::now(), Window::new());
+
+        for ms in (0..400).step_by(30) {
+            let now = start + Duration::from_millis(ms);
+            window.adjust(now, 1000, window.bytes, Duration::from_millis(400));
+        }
+
+        assert_eq!(window.bytes, BYTES_MIN);
     }
 
     #[test]

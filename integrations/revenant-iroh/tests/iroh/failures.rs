@@ -1,3 +1,5 @@
+use std::net::{Ipv4Addr, TcpListener};
+
 use revenant::Cause;
 use revenant_iroh::{Error, Node};
 
@@ -5,6 +7,18 @@ use crate::harness::{Relay, outcome, ticket};
 
 fn node() -> Node {
     Node::builder().start().unwrap()
+}
+
+fn hash(bytes: &[u8]) -> [u8; 2] {
+    (crc32fast::hash(bytes) as u16).to_le_bytes()
+}
+
+/// The ticket of a host that does not run. `place` is its relay and its addresses, as postcard writes them.
+fn ticket_of_nobody(place: &[u8]) -> String {
+    let key = iroh::SecretKey::from_bytes(&[7; 32]).public();
+    let mut bytes = [&[1][..], key.as_bytes(), place].concat();
+    bytes.extend(hash(&bytes));
+    data_encoding::BASE32_DNSSEC.encode(&bytes)
 }
 
 #[test]
@@ -69,4 +83,51 @@ fn a_node_can_be_started_and_dropped_inside_the_games_own_runtime() {
     let runtime = tokio::runtime::Runtime::new().unwrap();
 
     assert!(runtime.block_on(async { node().ticket() }).is_some());
+}
+
+#[test]
+fn an_end_that_is_dropped_before_it_has_seen_its_link_still_says_why() {
+    let (host, guest) = (node(), node());
+    let server = host.listen().unwrap();
+    let mut client = guest.connect(&ticket(&host)).unwrap();
+    outcome(&mut client).unwrap();
+
+    drop(server);
+
+    assert_eq!(outcome(&mut client), Err((Some(Cause::Closed), "the host has shut down".into())));
+}
+
+#[test]
+fn a_relay_that_does_not_answer_is_named_and_the_host_is_not_blamed() {
+    let silent = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).unwrap();
+    let url = format!("http://{}/", silent.local_addr().unwrap());
+    let guest = Node::builder().relay(&url).bind((Ipv4Addr::LOCALHOST, 0).into()).start().unwrap();
+    // A relay, and no address.
+    let mut client = guest
+        .connect(&ticket_of_nobody(&[&[1][..], &hash(url.as_bytes()), &[0]].concat()))
+        .unwrap();
+
+    let (cause, reason) = outcome(&mut client).unwrap_err();
+
+    assert_eq!(cause, Some(Cause::Unreachable));
+    assert!(reason.contains(&url), "{reason}");
+}
+
+#[test]
+fn a_relay_root_that_is_not_der_is_refused() {
+    let own = rcgen::generate_simple_self_signed(["relay.test".to_owned()]).unwrap();
+    let start = |root: &[u8]| Node::builder().relay_root(root).start();
+
+    let error = start(b"-----BEGIN CERTIFICATE-----\n").unwrap_err();
+
+    assert!(error.to_string().contains("DER"), "{error}");
+    assert!(start(own.cert.der()).is_ok());
+}
+
+#[test]
+fn a_node_on_loopback_is_told_at_once_that_it_cannot_reach_a_host_on_a_network() {
+    // No relay, and the one address 192.0.2.1:9.
+    let ticket = ticket_of_nobody(&[0, 1, 0, 192, 0, 2, 1, 9]);
+
+    assert!(matches!(node().connect(&ticket), Err(Error::OnlyLoopback)));
 }
