@@ -2,7 +2,7 @@
 
 use std::{fmt, mem, time::Duration};
 
-use agones::{Sdk, Status};
+use agones::{GameServer, Sdk, Status};
 use revenant::{Authority, Game, transport::Transport};
 use tokio::time::{sleep, timeout};
 
@@ -13,7 +13,11 @@ use crate::{
     worker::Worker,
 };
 
-const ADDRESS_POLL: Duration = Duration::from_millis(100);
+const POLL: Duration = Duration::from_millis(100);
+const ANNOTATING: &str = "set an annotation";
+pub(crate) const ANNOTATION_PREFIX: &str = "agones.dev/sdk-";
+pub(crate) const LOCAL_LABEL: &str = "islocal";
+pub(crate) const POD_ADDRESS: &str = "PodIP";
 
 /// A game server's connection to its Agones sidecar.
 ///
@@ -23,6 +27,7 @@ pub struct Agones {
     sdk: Sdk,
     /// The GameServer's status at the start. Its address and ports do not change.
     status: Status,
+    is_local: bool,
     timeout: Duration,
     shared: Shared,
     worker: Worker,
@@ -38,13 +43,42 @@ impl Agones {
     pub fn connect_with(settings: Settings) -> Result<Self, Error> {
         let (port, timeout) = (settings.sidecar_port()?, settings.timeout);
         let worker = Worker::start("revenant-agones").map_err(Error::System)?;
-        let (sdk, status, shared) = worker.run(open(port, settings))?;
-        Ok(Self { sdk, status, timeout, shared, worker })
+        let (sdk, server, shared) = worker.run(open(port, settings))?;
+        let is_local = is_local(&server);
+        Ok(Self {
+            sdk,
+            status: server.status.unwrap_or_default(),
+            is_local,
+            timeout,
+            shared,
+            worker,
+        })
     }
 
     /// The address at which players reach this server: its node's.
     pub fn address(&self) -> &str {
         &self.status.address
+    }
+
+    /// The pod's own address, which players must use under the port policy `None`. It waits until Agones has noted it.
+    pub fn pod_address(&self) -> Result<String, Error> {
+        let mut sdk = self.sdk.clone();
+        self.call("give the pod's address", async move {
+            loop {
+                let addresses = sdk.get_gameserver().await?.status.unwrap_or_default().addresses;
+                if let Some(pod) =
+                    addresses.into_iter().find(|address| address.r#type == POD_ADDRESS)
+                {
+                    return Ok(pod.address);
+                }
+                sleep(POLL).await;
+            }
+        })
+    }
+
+    /// Whether the sidecar is Agones' `sdk-server --local`, with no manifest. The port that it reports is made up, and leads nowhere.
+    pub fn is_local(&self) -> bool {
+        self.is_local
     }
 
     /// The name of each of the GameServer's ports, and the number that it has on the node.
@@ -55,9 +89,20 @@ impl Agones {
 
     /// Sets the annotation `agones.dev/sdk-KEY`, which whoever allocates this server can read. It
     /// is the way to hand out a join URL.
+    ///
+    /// The sidecar only queues the change, so this waits until the GameServer has it. A [`ready`](Self::ready)
+    /// after it can then never offer a server without its URL.
     pub fn annotate(&self, key: &str, value: &str) -> Result<(), Error> {
-        let (mut sdk, key, value) = (self.sdk.clone(), key.to_owned(), value.to_owned());
-        self.call("set an annotation", async move { sdk.set_annotation(key, value).await })
+        self.call(ANNOTATING, annotate(self.sdk.clone(), key.to_owned(), value.to_owned()))
+    }
+
+    /// [`Agones::annotate`] without the wait, for use in the game's loop. A failure comes up in [`Agones::take_errors`].
+    pub fn annotate_in_background(&self, key: &str, value: &str) {
+        let annotating = annotate(self.sdk.clone(), key.to_owned(), value.to_owned());
+        let (shared, timeout) = (self.shared.clone(), self.timeout);
+        self.worker.spawn(async move {
+            shared.check(attempt(ANNOTATING, timeout, annotating).await, &mut false);
+        });
     }
 
     /// Offers this server for allocation. Call it once the transport listens.
@@ -107,20 +152,38 @@ impl Agones {
 
     /// Has Agones delete this GameServer. A Fleet starts another in its place.
     pub fn shutdown(self) -> Result<(), Error> {
+        // The sidecar keeps only the last state that it was asked for, so no allocation may follow.
+        self.shared.lock().is_terminating = true;
         let mut sdk = self.sdk.clone();
         self.call("shut the server down", async move { sdk.shutdown().await })
     }
 
-    fn call(
+    fn call<T: Send + 'static>(
         &self,
         call: &'static str,
-        future: impl Future<Output = agones::errors::Result<()>> + Send + 'static,
-    ) -> Result<(), Error> {
+        future: impl Future<Output = agones::errors::Result<T>> + Send + 'static,
+    ) -> Result<T, Error> {
         self.worker.run(attempt(call, self.timeout, future))
     }
 }
 
-async fn open(port: u16, settings: Settings) -> Result<(Sdk, Status, Shared), Error> {
+async fn annotate(mut sdk: Sdk, key: String, value: String) -> agones::errors::Result<()> {
+    sdk.set_annotation(&key, &value).await?;
+    let key = format!("{ANNOTATION_PREFIX}{key}");
+    loop {
+        let meta = sdk.get_gameserver().await?.object_meta.unwrap_or_default();
+        if meta.annotations.get(&key) == Some(&value) {
+            return Ok(());
+        }
+        sleep(POLL).await;
+    }
+}
+
+fn is_local(server: &GameServer) -> bool {
+    server.object_meta.as_ref().is_some_and(|meta| meta.labels.contains_key(LOCAL_LABEL))
+}
+
+async fn open(port: u16, mut settings: Settings) -> Result<(Sdk, GameServer, Shared), Error> {
     // The SDK gives up after 30 s, whatever the timeout.
     let connect = async {
         loop {
@@ -141,14 +204,19 @@ async fn open(port: u16, settings: Settings) -> Result<(Sdk, Status, Shared), Er
             if server.status.as_ref().is_some_and(|status| !status.address.is_empty()) {
                 return Ok(server);
             }
-            sleep(ADDRESS_POLL).await;
+            sleep(POLL).await;
         }
     };
     let server = attempt("give the GameServer's address", settings.timeout, placed).await?;
+    if is_local(&server) {
+        // It has no manifest in which to declare one.
+        let counters = server.status.as_ref().map(|status| &status.counters);
+        settings.player_counter.take_if(|name| !counters.is_some_and(|all| all.contains_key(name)));
+    }
     let shared = Shared::default();
     shared.lock().note(&server);
     reporter::start(&sdk, &settings, &shared).map_err(Error::System)?;
-    Ok((sdk, server.status.unwrap_or_default(), shared))
+    Ok((sdk, server, shared))
 }
 
 impl fmt::Debug for Agones {

@@ -13,3 +13,7 @@ pub use game_server::Agones;
 pub use settings::Settings;
 #[cfg(feature = "stand-in")]
 pub use stand_in::StandIn;
+
+#[cfg(all(doctest, feature = "stand-in"))]
+#[doc = include_str!("../../../docs/agones.md")]
+struct Manual;

@@ -5,6 +5,7 @@
 use std::{
     io, mem,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
+    time::Duration,
 };
 
 use agones::{GameServer, Sdk};
@@ -13,20 +14,27 @@ use tokio::{sync::mpsc::error::TrySendError, time::sleep};
 use crate::{Error, Settings, error::attempt};
 
 const ERRORS_MAX: usize = 16;
+const JOIN_POLL: Duration = Duration::from_millis(50);
 
 #[derive(Default)]
 pub(crate) struct State {
     /// Whether the game's loop has run since the last health ping.
     pub(crate) has_updated: bool,
     pub(crate) players: usize,
+    is_ready: bool,
     pub(crate) is_allocated: bool,
     pub(crate) is_terminating: bool,
     pub(crate) errors: Vec<Error>,
 }
 
 impl State {
+    fn is_in_use_unallocated(&self) -> bool {
+        self.is_ready && self.players > 0 && !self.is_terminating
+    }
+
     pub(crate) fn note(&mut self, server: &GameServer) {
         let state = server.status.as_ref().map_or("", |status| &status.state);
+        self.is_ready = state == "Ready";
         self.is_allocated = state == "Allocated";
         self.is_terminating |= state == "Shutdown";
     }
@@ -41,7 +49,7 @@ impl Shared {
     }
 
     /// Keeps the first error of a run of failures, and returns the value of a success.
-    fn check<T>(&self, result: Result<T, Error>, is_failing: &mut bool) -> Option<T> {
+    pub(crate) fn check<T>(&self, result: Result<T, Error>, is_failing: &mut bool) -> Option<T> {
         let was_failing = mem::replace(is_failing, result.is_err());
         let keep = |error| {
             let errors = &mut self.lock().errors;
@@ -57,6 +65,9 @@ impl Shared {
 pub(crate) fn start(sdk: &Sdk, settings: &Settings, shared: &Shared) -> io::Result<()> {
     if settings.catch_sigterm {
         catch_sigterm(shared.clone())?;
+    }
+    if settings.allocate_on_join {
+        tokio::spawn(allocate_on_join(sdk.clone(), settings.clone(), shared.clone()));
     }
     tokio::spawn(report_health(sdk.clone(), settings.clone(), shared.clone()));
     tokio::spawn(report_players(sdk.clone(), settings.clone(), shared.clone()));
@@ -106,6 +117,18 @@ async fn report_players(sdk: Sdk, settings: Settings, shared: Shared) {
             reported = shared.check(result, &mut is_failing).map(|()| players);
         }
         sleep(settings.report_period).await;
+    }
+}
+
+async fn allocate_on_join(mut sdk: Sdk, settings: Settings, shared: Shared) {
+    let mut is_failing = false;
+    loop {
+        sleep(JOIN_POLL).await;
+        if shared.lock().is_in_use_unallocated() {
+            let result = attempt("allocate the server", settings.timeout, sdk.allocate()).await;
+            shared.check(result, &mut is_failing);
+            sleep(settings.report_period).await;
+        }
     }
 }
 

@@ -16,6 +16,7 @@ pub struct Settings {
     pub(crate) report_period: Duration,
     pub(crate) player_counter: Option<String>,
     pub(crate) catch_sigterm: bool,
+    pub(crate) allocate_on_join: bool,
 }
 
 impl Default for Settings {
@@ -26,6 +27,7 @@ impl Default for Settings {
             report_period: Duration::from_secs(1),
             player_counter: Some("players".into()),
             catch_sigterm: true,
+            allocate_on_join: false,
         }
     }
 }
@@ -57,6 +59,12 @@ impl Settings {
     /// never again ends this process by itself. Default: yes.
     pub fn catch_sigterm(self, catch_sigterm: bool) -> Self {
         Self { catch_sigterm, ..self }
+    }
+
+    /// Whether a server that is only Ready allocates itself when a player joins. Without that, its Fleet may delete
+    /// it in the middle of the match, or give it to another. Default: no.
+    pub fn allocate_on_join(self, allocate_on_join: bool) -> Self {
+        Self { allocate_on_join, ..self }
     }
 
     pub(crate) fn sidecar_port(&self) -> Result<u16, Error> {

@@ -26,13 +26,17 @@ impl Worker {
         Ok(Self { handle, running: Some((stop, thread)) })
     }
 
+    pub(crate) fn spawn(&self, task: impl Future<Output = ()> + Send + 'static) {
+        self.handle.spawn(task);
+    }
+
     /// Runs `future` on the thread, and waits for it. Tasks that it spawns stay there.
     pub(crate) fn run<T: Send + 'static>(
         &self,
         future: impl Future<Output = T> + Send + 'static,
     ) -> T {
         let (sender, receiver) = mpsc::channel();
-        self.handle.spawn(async move { _ = sender.send(future.await) });
+        self.spawn(async move { _ = sender.send(future.await) });
         receiver.recv().expect("a task on the Agones thread panicked")
     }
 }

@@ -171,3 +171,58 @@ fn a_port_where_no_sidecar_answers_is_named() {
         error.to_string().starts_with(&format!("no Agones sidecar answered on 127.0.0.1:{port}"))
     );
 }
+
+#[test]
+fn a_ready_server_allocates_itself_for_a_player_only_if_it_is_set_to() {
+    for allocates in [false, true] {
+        let (sidecar, _, mut game) = connected();
+        let agones = Agones::connect_with(settings(sidecar.port()).allocate_on_join(allocates));
+        let agones = agones.unwrap();
+        agones.ready().unwrap();
+        serve(&agones, &mut game, || sidecar.health_pings() >= 30);
+        assert_eq!(sidecar.state(), "Ready");
+
+        game.join(Conditions::default());
+        serve(&agones, &mut game, || {
+            sidecar.health_pings() >= 90 && agones.is_allocated() == allocates
+        });
+
+        assert_eq!(sidecar.state(), if allocates { "Allocated" } else { "Ready" });
+    }
+}
+
+#[test]
+fn the_local_sdk_server_is_not_asked_for_a_counter_that_it_cannot_have() {
+    let (sidecar, (.., mut game)) = (StandIn::start_local().unwrap(), connected());
+    let agones = Agones::connect_with(settings(sidecar.port())).unwrap();
+
+    serve(&agones, &mut game, || sidecar.health_pings() >= 20);
+
+    assert!(agones.is_local());
+    assert_eq!(agones.take_errors().count(), 0);
+}
+
+#[test]
+fn the_pods_address_is_waited_for() {
+    let (sidecar, agones, _) = connected();
+
+    let asking = thread::spawn(move || agones.pod_address());
+    sleep(Duration::from_millis(200));
+    sidecar.add_pod_address("10.0.0.7");
+
+    assert_eq!(asking.join().unwrap().unwrap(), "10.0.0.7");
+}
+
+#[test]
+fn an_annotation_in_the_background_is_set_or_its_failure_reported() {
+    let (sidecar, agones, mut game) = connected();
+    agones.annotate_in_background("url", "newer");
+    serve(&agones, &mut game, || sidecar.annotation("url").is_some());
+
+    sidecar.set_down(true);
+    agones.annotate_in_background("url", "newest");
+
+    let is_of_it = |error: Error| error.to_string().contains("set an annotation");
+    serve(&agones, &mut game, || agones.take_errors().any(is_of_it));
+    assert_eq!(sidecar.annotation("url").as_deref(), Some("newer"));
+}

@@ -1,5 +1,6 @@
 //! Revenant's sample game as an Agones game server. A process plays one round and shuts down.
 
+mod listening;
 mod schedule;
 
 use std::{
@@ -12,8 +13,8 @@ use arena::Arena;
 use clap::{Parser, value_parser};
 use revenant::{Authority, Layout, Notice, Settings};
 use revenant_agones::Agones;
-use revenant_quic::Server;
 
+use listening::PortPolicy;
 use schedule::Schedule;
 
 /// How often a server that waits for a match renews its join URL, which lasts for six days.
@@ -25,6 +26,9 @@ struct Args {
     /// The UDP address to listen on
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:7654")]
     listen: String,
+    /// The portPolicy of the GameServer's manifest
+    #[arg(long, value_name = "POLICY", default_value = "dynamic", ignore_case = true)]
+    port_policy: PortPolicy,
     /// The most players; the `players` Counter's capacity must be no less
     #[arg(long, value_name = "N", default_value = "8", value_parser = value_parser!(u16).range(1..=1024))]
     seats: u16,
@@ -47,12 +51,8 @@ fn main() -> ExitCode {
 }
 
 fn serve(args: &Args) -> anyhow::Result<()> {
-    let agones = Agones::connect()?;
-    let mut builder = Server::builder().public_host(agones.address());
-    if let Some((_, port)) = agones.ports().next() {
-        builder = builder.public_port(port);
-    }
-    let mut server = builder.bind(args.listen.as_str())?;
+    let agones = Agones::connect_with(revenant_agones::Settings::default().allocate_on_join(true))?;
+    let mut server = listening::listen(&agones, &args.listen, args.port_policy)?;
     let seed = SystemTime::UNIX_EPOCH.elapsed()?.as_nanos() as u64;
     let settings = Settings::default().seed(seed).layout(Layout::default().seats(args.seats));
     let mut authority = Authority::new(Arena::default(), settings.grid(Arena::grid()))?;
@@ -76,7 +76,7 @@ fn serve(args: &Args) -> anyhow::Result<()> {
         }
         if schedule.is_idle() && start.elapsed() > url_due {
             url_due += URL_PERIOD;
-            agones.annotate("url", &server.url())?;
+            agones.annotate_in_background("url", &server.url());
         }
         sleep(authority.next_frame_at().saturating_sub(start.elapsed()));
     };

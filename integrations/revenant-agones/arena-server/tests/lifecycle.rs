@@ -79,6 +79,38 @@ fn the_join_url_has_the_nodes_address_and_port() {
 }
 
 #[test]
+fn a_player_who_joins_a_ready_server_has_it_allocated() {
+    let pod = pod(&[]);
+    let mut bots = pod.join(1);
+
+    until(|| {
+        bots.play();
+        pod.sidecar.state() == "Allocated"
+    });
+}
+
+#[test]
+fn the_join_url_works_beside_the_local_sdk_server_and_under_each_port_policy() {
+    let free_port = UdpSocket::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+    let [passthrough, none] = [(); 2].map(|()| StandIn::start().unwrap());
+    passthrough.add_port("game", free_port);
+    none.set_address("node.test");
+    none.add_pod_address("127.0.0.1");
+    let local = StandIn::start_local().unwrap();
+
+    for (sidecar, policy) in [(passthrough, "Passthrough"), (none, "none"), (local, "static")] {
+        let pod = Pod::start(sidecar, &["--port-policy", policy]);
+        let url = pod.sidecar.annotation("url").unwrap();
+
+        assert!(
+            url.starts_with("https://127.0.0.1:") && !url.contains(":7777/"),
+            "{policy}: {url}"
+        );
+        pod.fill(1);
+    }
+}
+
+#[test]
 fn a_missing_sidecar_is_named() {
     let unset = (command().output(), "no Agones sidecar: AGONES_SDK_GRPC_PORT is not set");
     let wrong = (command().env(PORT_VARIABLE, "x").output(), "sidecar's port, but it is \"x\"");

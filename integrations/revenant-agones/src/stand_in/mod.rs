@@ -4,11 +4,14 @@ mod service;
 
 use std::{collections::BTreeMap, fmt, io, net::Ipv4Addr};
 
-use agones::{GameServer, Port, Status};
+use agones::{GameServer, ObjectMeta, Port, Status};
 use tokio::{net::TcpListener, sync::watch};
 use tonic::transport::{Server, server::TcpIncoming};
 
-use crate::worker::Worker;
+use crate::{
+    game_server::{ANNOTATION_PREFIX, LOCAL_LABEL, POD_ADDRESS},
+    worker::Worker,
+};
 use service::Sidecar;
 
 #[derive(Clone, Default)]
@@ -18,18 +21,33 @@ struct Record {
     /// Each Counter's count and capacity.
     counters: BTreeMap<String, (i64, i64)>,
     health_pings: u64,
+    is_local: bool,
     is_down: bool,
 }
 
 impl Record {
     fn game_server(&self) -> GameServer {
-        GameServer { status: Some(self.status.clone()), ..GameServer::default() }
+        let mut meta = ObjectMeta::default();
+        for (key, value) in &self.annotations {
+            meta.annotations.insert(format!("{ANNOTATION_PREFIX}{key}"), value.clone());
+        }
+        if self.is_local {
+            meta.labels.insert(LOCAL_LABEL.into(), "true".into());
+        }
+        let mut status = self.status.clone();
+        for (name, &(count, capacity)) in &self.counters {
+            let counter = status.counters.entry(name.clone()).or_default();
+            counter.count = count;
+            counter.capacity = capacity;
+        }
+        GameServer { object_meta: Some(meta), status: Some(status), spec: None }
     }
 }
 
 /// A stand-in for the Agones sidecar, which answers the calls that [`Agones`](crate::Agones) makes.
 ///
-/// It speaks the SDK's gRPC on a free loopback port. It does not judge health or delete anything.
+/// It speaks the SDK's gRPC on a free loopback port. Like the real one, it sets an annotation only
+/// half a second after it is asked to. It does not judge health or delete anything.
 ///
 /// ```
 /// use revenant_agones::{Agones, Settings, StandIn};
@@ -68,6 +86,15 @@ impl StandIn {
         Ok(Self { port, record, _worker: worker })
     }
 
+    /// A sidecar like Agones' `sdk-server --local`: Ready from the start, with a made-up port and no Counter for players.
+    pub fn start_local() -> io::Result<Self> {
+        let sidecar = Self::start()?;
+        sidecar.record.send_modify(|record| record.is_local = true);
+        sidecar.set_state("Ready");
+        sidecar.add_port("default", 7777);
+        Ok(sidecar)
+    }
+
     /// Its gRPC port, for [`Settings::port`](crate::Settings::port) or `AGONES_SDK_GRPC_PORT`.
     pub fn port(&self) -> u16 {
         self.port
@@ -76,6 +103,15 @@ impl StandIn {
     /// Sets the address of the GameServer's node. An empty one means that it has none yet.
     pub fn set_address(&self, address: &str) {
         self.record.send_modify(|record| record.status.address = address.into());
+    }
+
+    /// Gives the GameServer's pod an address.
+    pub fn add_pod_address(&self, address: &str) {
+        self.record.send_modify(|record| {
+            let pod = record.status.addresses.push_mut(Default::default());
+            pod.r#type = POD_ADDRESS.into();
+            pod.address = address.into();
+        });
     }
 
     /// Gives the GameServer a port on its node.

@@ -4,10 +4,11 @@ use std::{
     convert::Infallible,
     future::ready,
     task::{Context, Poll},
+    time::Duration,
 };
 
 use prost::Message;
-use tokio::sync::watch;
+use tokio::{sync::watch, time::sleep};
 use tokio_stream::{StreamExt, wrappers::WatchStream};
 use tonic::{
     Request, Response, Status, Streaming,
@@ -19,6 +20,9 @@ use tonic::{
 use tower::{Service, service_fn};
 
 use super::Record;
+
+/// How long the real sidecar waits to try again, when its first change to the GameServer meets another.
+const ANNOTATION_DELAY: Duration = Duration::from_millis(500);
 
 type Call = http::Request<BoxBody>;
 type Answer = http::Response<BoxBody>;
@@ -81,8 +85,16 @@ async fn route(record: watch::Sender<Record>, call: Call) -> Answer {
     match call.uri().path().trim_start_matches("/agones.dev.sdk.") {
         "SDK/GetGameServer" => unary(record, call, |record, ()| Ok(record.game_server())).await,
         "SDK/Ready" => unary(record, call, set_state("Ready")).await,
+        "SDK/Allocate" => unary(record, call, set_state("Allocated")).await,
         "SDK/Shutdown" => unary(record, call, set_state("Shutdown")).await,
-        "SDK/SetAnnotation" => unary(record, call, annotate).await,
+        "SDK/SetAnnotation" => {
+            let later = record.clone();
+            let queue = move |_: &mut Record, annotation: KeyValue| {
+                tokio::spawn(annotate(later.clone(), annotation));
+                Ok(())
+            };
+            unary(record, call, queue).await
+        }
         "SDK/Health" => count_pings(record, call).await,
         "SDK/WatchGameServer" => stream_changes(record, call).await,
         "beta.SDK/UpdateCounter" => unary(record, call, set_counter).await,
@@ -94,9 +106,9 @@ fn down() -> Status {
     Status::unavailable("the stand-in is down")
 }
 
-fn annotate(record: &mut Record, KeyValue { key, value }: KeyValue) -> Result<(), Box<Status>> {
-    record.annotations.insert(key, value);
-    Ok(())
+async fn annotate(record: watch::Sender<Record>, KeyValue { key, value }: KeyValue) {
+    sleep(ANNOTATION_DELAY).await;
+    record.send_modify(|record| _ = record.annotations.insert(key, value));
 }
 
 fn set_counter(record: &mut Record, update: UpdateCounter) -> Result<(), Box<Status>> {

@@ -39,19 +39,23 @@ pub(crate) struct Pod {
 }
 
 impl Pod {
-    /// Starts the server, and waits until it is Ready.
+    /// Starts the server, and waits until it is Ready and its loop runs.
     pub(crate) fn start(sidecar: StandIn, arguments: &[&str]) -> Self {
         sidecar.add_counter("players", 1024);
         let process =
             command().args(arguments).env(PORT_VARIABLE, sidecar.port().to_string()).spawn();
         let pod = Self { process: process.unwrap(), sidecar };
-        until(|| pod.sidecar.state() == "Ready");
+        until(|| pod.sidecar.state() == "Ready" && pod.sidecar.health_pings() > 0);
         pod
     }
 
     /// Allocates the server, and joins it by the URL that it has published.
     pub(crate) fn fill(&self, bots: usize) -> Bots {
         self.sidecar.set_state("Allocated");
+        self.join(bots)
+    }
+
+    pub(crate) fn join(&self, bots: usize) -> Bots {
         let url = self.sidecar.annotation("url").unwrap();
         let player = |number| {
             let owner = Owner::new(Arena::default(), OwnerSettings::default()).unwrap();
