@@ -6,7 +6,8 @@ use gns::{GnsLane, SendFlags};
 
 use crate::window::{MESSAGE_COST, WINDOW_BYTES};
 
-/// Fits one packet, so a datagram is never lost in part, and never made reliable for its size.
+/// The library makes no message of this size reliable. It does fill each packet, so in a burst it cuts most datagrams in
+/// two, and either packet's loss loses the whole.
 pub(crate) const DATAGRAM_BYTES_MAX: usize = 1100;
 /// The stream is cut into messages of at most this, since each is delivered only when whole.
 pub(crate) const MESSAGE_BYTES_MAX: usize = 4096;

@@ -4,8 +4,9 @@ use std::{thread::sleep, time::Duration};
 
 use revenant::transport::Transport;
 use revenant_gns::{Client, Server, Settings};
+use revenant_quic::Impairment;
 
-use crate::harness::{End, pair, until};
+use crate::harness::{End, LOOPBACK, open, pair, relay, until};
 
 #[test]
 fn a_datagram_overtakes_the_streams_backlog() {
@@ -98,4 +99,37 @@ fn both_ends_can_move_between_threads() {
     let (server, mut client) = pair(Settings::default());
     std::thread::spawn(|| drop(server)).join().unwrap();
     assert_eq!(client.await_close(), "the server has shut down");
+}
+
+/// `--nocapture` prints the figures of docs/gns.md.
+#[test]
+fn datagrams_in_a_burst_span_packets_and_so_are_lost_more_often_than_those() {
+    let [small, full] = [60, 1100].map(|bytes| {
+        let server = Server::bind_with(LOOPBACK, Settings::default().send_rate(4 << 20)).unwrap();
+        let (relay, address) = relay(&server, Impairment::default(), 1);
+        let (mut server, mut client) = open(server, Client::connect(address).unwrap());
+        relay.set(Impairment::default().loss(0.1));
+        let link = server.link.unwrap();
+        for _ in 0..600 {
+            until(|| server.poll().transport.datagram_room(link) > 100_000);
+            for _ in 0..5 {
+                server.send_datagram(&vec![0; bytes]);
+            }
+            server.poll();
+            sleep(Duration::from_millis(2));
+            client.poll();
+        }
+        until(|| {
+            server.send_datagram(b"end");
+            server.poll();
+            client.poll().datagrams.iter().any(|datagram| datagram == b"end")
+        });
+        1.0 - client.datagrams.iter().filter(|datagram| datagram.len() == bytes).count() as f64
+            / 3000.0
+    });
+
+    println!(
+        "at 10% loss of packets, {small:.3} of small datagrams are lost, and {full:.3} of full ones"
+    );
+    assert!((0.06..0.14).contains(&small) && (0.13..0.22).contains(&full), "{small} and {full}");
 }
