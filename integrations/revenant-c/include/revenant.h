@@ -376,6 +376,10 @@ typedef struct rv_quic_desc {
     const char *key_file;
     // Null, or a save that has had `rv_quic_attach_identity`. On the same address, the old join URL then works.
     const struct rv_save *resumed;
+    // Null, or a TCP address on which to serve WebSocket too, for players whose network blocks UDP.
+    const char *websocket_address;
+    // Null, or the "wss://" URL of a reverse proxy in front of that address.
+    const char *websocket_url;
 } rv_quic_desc;
 
 // What a simulated link does to packets. All zeroes is a perfect link.
@@ -787,6 +791,7 @@ enum rv_result rv_save_free(struct rv_save *save);
 enum rv_result rv_quic_listen(const struct rv_quic_desc *desc, struct rv_transport **made);
 
 // Gives the URL that players join a QUIC server by. The library owns it, until the transport is freed.
+// It changes every six days as the server renews its own certificate, so ask each time that you hand it out.
 enum rv_result rv_quic_url(const struct rv_transport *transport,
                            const char **url);
 
@@ -794,7 +799,8 @@ enum rv_result rv_quic_url(const struct rv_transport *transport,
 enum rv_result rv_quic_attach_identity(const struct rv_transport *transport,
                                        struct rv_save *save);
 
-// Begins to connect to a server. It does not wait: the Owner's updates tell how it goes.
+// Begins to connect to a server, over WebSocket if that is offered and UDP does not get through.
+// It does not wait: the Owner's updates tell how it goes.
 enum rv_result rv_quic_connect(const char *url, struct rv_transport **made);
 
 // Frees a transport, which closes its links.

@@ -6,7 +6,7 @@ use std::{
 };
 
 use revenant::transport::Transport;
-use revenant_quic::{Client, Server};
+use revenant_quic::{Client, Server, WebSocketSettings};
 use revenant_sim::{Endpoint, Network};
 
 use crate::{
@@ -26,8 +26,15 @@ impl Handle for rv_transport {
 }
 
 pub(crate) enum End {
-    QuicServer { server: Box<Server>, url: CString },
-    SimulatedPlayer { endpoint: Endpoint, network: Network },
+    /// `urls` are those that have been lent out.
+    QuicServer {
+        server: Box<Server>,
+        urls: Vec<CString>,
+    },
+    SimulatedPlayer {
+        endpoint: Endpoint,
+        network: Network,
+    },
     Other(Box<dyn Transport + Send>),
 }
 
@@ -40,9 +47,9 @@ impl End {
         }
     }
 
-    fn as_quic_server(&self) -> Outcome<(&Server, &CString)> {
+    fn as_quic_server(&mut self) -> Outcome<(&Server, &mut Vec<CString>)> {
         match self {
-            Self::QuicServer { server, url } => Ok((server, url)),
+            Self::QuicServer { server, urls } => Ok((server, urls)),
             _ => Err(Failure::argument("the transport is no QUIC server")),
         }
     }
@@ -76,6 +83,10 @@ pub struct rv_quic_desc {
     pub key_file: *const c_char,
     /// Null, or a save that has had `rv_quic_attach_identity`. On the same address, the old join URL then works.
     pub resumed: *const rv_save,
+    /// Null, or a TCP address on which to serve WebSocket too, for players whose network blocks UDP.
+    pub websocket_address: *const c_char,
+    /// Null, or the "wss://" URL of a reverse proxy in front of that address.
+    pub websocket_url: *const c_char,
 }
 
 /// Opens a server's socket.
@@ -100,12 +111,21 @@ pub unsafe extern "C" fn rv_quic_listen(
             builder =
                 builder.identity(handles::lock(&save)?.attachment(IDENTITY).unwrap_or_default());
         }
+        if !(desc.websocket_address.is_null() && desc.websocket_url.is_null()) {
+            let address = text(desc.websocket_address, "websocket_address")?;
+            builder =
+                builder.websocket(match optional_text(desc.websocket_url, "websocket_url")? {
+                    Some(proxy) => WebSocketSettings::behind_proxy(address, proxy),
+                    None => WebSocketSettings::new(address),
+                });
+        }
         let server = Box::new(builder.bind(text(desc.address, "address")?)?);
-        Ok(made.put(End::QuicServer { url: c_text(server.url()), server }.into_handle()))
+        Ok(made.put(End::QuicServer { server, urls: Vec::new() }.into_handle()))
     })
 }
 
 /// Gives the URL that players join a QUIC server by. The library owns it, until the transport is freed.
+/// It changes every six days as the server renews its own certificate, so ask each time that you hand it out.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rv_quic_url(
     transport: *const rv_transport,
@@ -113,7 +133,14 @@ pub unsafe extern "C" fn rv_quic_url(
 ) -> rv_result {
     guard(|| {
         let url = Out::new(url, "url")?;
-        handles::with(transport, |end| Ok(url.put(end.as_quic_server()?.1.as_ptr())))
+        handles::with(transport, |end| {
+            let (server, urls) = end.as_quic_server()?;
+            let newest = c_text(server.url());
+            if urls.last() != Some(&newest) {
+                urls.push(newest);
+            }
+            Ok(url.put(urls[urls.len() - 1].as_ptr()))
+        })
     })
 }
 
@@ -133,7 +160,8 @@ pub extern "C" fn rv_quic_attach_identity(
     })
 }
 
-/// Begins to connect to a server. It does not wait: the Owner's updates tell how it goes.
+/// Begins to connect to a server, over WebSocket if that is offered and UDP does not get through.
+/// It does not wait: the Owner's updates tell how it goes.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rv_quic_connect(
     url: *const c_char,

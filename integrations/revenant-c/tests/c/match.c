@@ -322,6 +322,19 @@ static void a_join_url_outlasts_its_server(void) {
     EXPECT(strcmp(strchr(first_url, '#'), strchr(second_url, '#')) == 0);
 }
 
+static void a_server_offers_websocket_in_its_join_url(void) {
+    rv_quic_desc desc = {.size = sizeof desc, .address = "127.0.0.1:0", .websocket_url = "wss://example.test/match"};
+    rv_transport *server;
+    const char *url;
+    EXPECT(rv_quic_listen(&desc, &server) < 0 && strstr(rv_last_error(), "websocket_address") != NULL);
+
+    desc.websocket_address = "127.0.0.1:0";
+    OK(rv_quic_listen(&desc, &server));
+
+    OK(rv_quic_url(server, &url));
+    EXPECT(strstr(url, "ws=wss") != NULL);
+}
+
 int main(void) {
     describe_game();
     a_press_shows_at_once_and_is_confirmed_under_the_same_id();
@@ -332,4 +345,5 @@ int main(void) {
     players_take_their_seats_again_in_a_match_resumed_from_a_file();
     a_player_whom_the_callback_refuses_learns_why();
     a_join_url_outlasts_its_server();
+    a_server_offers_websocket_in_its_join_url();
 }
