@@ -23,3 +23,18 @@ pub fn capsules(bytes: &[u8]) {
         assert!(!reason.is_empty() && !reason.contains(char::is_control), "{reason:?}");
     }
 }
+
+/// Reads the records of a WebSocket link, in messages whose length the first byte gives. It answers as a server would.
+#[cfg(feature = "websocket")]
+pub fn websocket(bytes: &[u8]) {
+    let Some((&length, messages)) = bytes.split_first() else { return };
+    let mut session = crate::websocket::Session::new();
+    session.greet();
+    for (tick, message) in (0..).zip(messages.chunks(usize::from(length) + 1)) {
+        let now = std::time::Duration::from_millis(40) * tick;
+        session.receive(message, now);
+        session.send_datagram(&[0; 900]);
+        session.send_stream(&[0; 900]);
+        session.flush(now);
+    }
+}

@@ -2,14 +2,16 @@
 
 #![expect(dead_code, reason = "the command uses the rest")]
 
-#[path = "../../crates/revenant-cli/src/trace/body.rs"]
+#[path = "../../revenant-cli/src/trace/body.rs"]
 mod body;
-#[path = "../../crates/revenant-cli/src/trace/motion.rs"]
+#[path = "../../revenant-cli/src/trace/motion.rs"]
 mod motion;
-#[path = "../../crates/revenant-cli/src/trace/number.rs"]
+#[path = "../../revenant-cli/src/trace/number.rs"]
 mod number;
-#[path = "../../crates/revenant-cli/src/trace/sheet.rs"]
+#[path = "../../revenant-cli/src/trace/sheet.rs"]
 mod sheet;
+#[path = "../../revenant-cli/src/trace/units.rs"]
+mod units;
 
 /// Reads a trace. A refusal must say where the fault is.
 pub(crate) fn read(bytes: &[u8]) {

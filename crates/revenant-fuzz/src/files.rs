@@ -1,4 +1,4 @@
-//! Every reader that is not part of a connection. The first byte chooses one.
+//! The readers that are not part of a match: values, recordings, and what a transport parses.
 
 use std::{
     collections::BTreeMap,
@@ -29,26 +29,37 @@ struct Foreign {
 #[derive(Clone, Default, serde::Serialize, serde::Deserialize)]
 struct Opaque(BTreeMap<String, Option<Opaque>>, Vec<()>, (char, i128));
 
-const READERS: [fn(&[u8]); 12] = [
+const VALUE_READERS: [fn(&[u8]); 6] = [
     |bytes| _ = Form::Exact.check::<Specimen>(bytes),
     |bytes| _ = Form::Declared.check::<Specimen>(bytes),
     |bytes| _ = Form::Json.check::<Specimen>(bytes),
     |bytes| _ = Form::Exact.check::<Foreign>(bytes),
     |bytes| _ = Form::Declared.check::<Foreign>(bytes),
     |bytes| _ = Form::Json.check::<Foreign>(bytes),
-    replay,
-    |bytes| replay(&seal(bytes)),
-    revenant_quic::fuzzing::join_url,
-    revenant_quic::fuzzing::request,
-    revenant_quic::fuzzing::capsules,
-    crate::trace::read,
 ];
+const RECORDING_READERS: [fn(&[u8]); 2] = [replay, |bytes| replay(&seal(bytes))];
 
 /// Gives all but the first byte to the reader that it chooses.
-pub fn read(bytes: &[u8]) {
+fn choose(readers: &[fn(&[u8])], bytes: &[u8]) {
     if let Some((&selector, rest)) = bytes.split_first() {
-        READERS[usize::from(selector) % READERS.len()](rest);
+        readers[usize::from(selector) % readers.len()](rest);
     }
+}
+
+/// Puts each reader's number before its inputs.
+fn numbered<const READERS: usize>(by_reader: [Vec<Vec<u8>>; READERS]) -> Vec<Vec<u8>> {
+    let numbered = (0..).zip(by_reader).flat_map(|(selector, inputs)| {
+        inputs.into_iter().map(move |input| [vec![selector], input].concat())
+    });
+    numbered.collect()
+}
+
+pub(crate) fn value(bytes: &[u8]) {
+    choose(&VALUE_READERS, bytes);
+}
+
+pub(crate) fn recording(bytes: &[u8]) {
+    choose(&RECORDING_READERS, bytes);
 }
 
 fn replay(bytes: &[u8]) {
@@ -101,7 +112,7 @@ impl io::Write for Shared {
 }
 
 /// A match with joins, inputs, commands, a leave, and changes from outside `step`.
-fn recording(ticks: u32) -> Vec<u8> {
+fn record(ticks: u32) -> Vec<u8> {
     let (mut rig, file) = (Rig::new(Settings::default()), Shared::default());
     rig.authority.record(file.clone()).unwrap();
     rig.add(OwnerSettings::default());
@@ -124,31 +135,45 @@ fn recording(ticks: u32) -> Vec<u8> {
     file.0.lock().unwrap().clone()
 }
 
-/// Valid inputs for every reader.
-pub fn seeds() -> Vec<Vec<u8>> {
+pub(crate) fn values() -> Vec<Vec<u8>> {
     let opaque = Opaque([("key".into(), Some(Opaque::default()))].into(), vec![(); 3], ('é', -1));
     let foreign = Foreign { opaque, ..Foreign::default() };
     let values = [Specimen::default(), Specimen::full()];
-    let recordings = [2, 12, 30].map(recording);
-    let url = format!("https://[::1]:4433/#sha256={0},{0}", "a5".repeat(32));
-    let (mut request, address) = (Vec::new(), url::Url::parse("https://127.0.0.1:4433/").unwrap());
-    web_transport_proto::ConnectRequest::new(address).encode(&mut request).unwrap();
-    let by_reader: [Vec<Vec<u8>>; READERS.len()] = [
+    numbered([
         values.iter().map(|value| Form::Exact.write(value)).collect(),
         values.iter().map(|value| Form::Declared.write(value)).collect(),
         values.iter().map(|value| Form::Json.write(value)).collect(),
         vec![Form::Exact.write(&foreign)],
         vec![Form::Declared.write(&foreign)],
         vec![Form::Json.write(&foreign)],
-        recordings.to_vec(),
-        recordings.iter().map(|file| unseal(file)).collect(),
-        vec![url.into(), "https://localhost".into(), "https://127.0.0.1:1/".into()],
-        vec![request],
-        vec![b"\x03\0\x06\x3f\x01\xff\x68\x43\x07\x21\x01\xff\0\x07\0\0\0\0bye".to_vec()],
-        crate::trace::seeds(),
-    ];
-    let selected = (0..).zip(by_reader).flat_map(|(selector, inputs)| {
-        inputs.into_iter().map(move |input| [vec![selector], input].concat())
-    });
-    selected.collect()
+    ])
+}
+
+pub(crate) fn recordings() -> Vec<Vec<u8>> {
+    let recordings = [2, 12, 30].map(record);
+    numbered([recordings.to_vec(), recordings.iter().map(|file| unseal(file)).collect()])
+}
+
+pub(crate) fn join_urls() -> Vec<Vec<u8>> {
+    let hashed = format!("https://[::1]:4433/#sha256={0},{0}&tcp=443", "a5".repeat(32));
+    let others = ["https://localhost", "https://127.0.0.1:1/#ws=wss://localhost/match"];
+    [&*hashed].into_iter().chain(others).map(Vec::from).collect()
+}
+
+pub(crate) fn requests() -> Vec<Vec<u8>> {
+    let mut request: Vec<u8> = Vec::new();
+    let address = url::Url::parse("https://127.0.0.1:4433/").unwrap();
+    web_transport_proto::ConnectRequest::new(address).encode(&mut request).unwrap();
+    vec![request]
+}
+
+pub(crate) fn capsules() -> Vec<Vec<u8>> {
+    vec![b"\x03\0\x06\x3f\x01\xff\x68\x43\x07\x21\x01\xff\0\x07\0\0\0\0bye".to_vec()]
+}
+
+/// A datagram and stream bytes, an acknowledgement, and a close, in messages of eleven bytes.
+pub(crate) fn websocket_messages() -> Vec<Vec<u8>> {
+    let messages: [&[u8]; 3] =
+        [b"\x02\x02\0hi\x03\x03\0you", b"\x04\x08\0\x0e\x07\0\0\0\0\0\0", b"\x05\x04\0\0bye"];
+    vec![[vec![10], messages.concat()].concat()]
 }

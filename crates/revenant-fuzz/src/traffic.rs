@@ -29,13 +29,13 @@ pub(crate) fn write(script: &Script) -> Vec<u8> {
 }
 
 /// Plays the bytes to an Authority.
-pub fn to_authority(bytes: &[u8]) {
+pub(crate) fn to_authority(bytes: &[u8]) {
     let script = read(bytes);
     script.play_to_authority(script.variant & BYSTANDER != 0);
 }
 
 /// Plays the bytes to an Owner.
-pub fn to_owner(bytes: &[u8]) {
+pub(crate) fn to_owner(bytes: &[u8]) {
     read(bytes).play_to_owner();
 }
 
@@ -44,7 +44,7 @@ fn recorded() -> impl Iterator<Item = [Script; 2]> {
 }
 
 /// Valid traffic for an Authority.
-pub fn authority_seeds() -> Vec<Vec<u8>> {
+pub(crate) fn authority_seeds() -> Vec<Vec<u8>> {
     let both = |[script, _]: [Script; 2]| {
         [write(&script), write(&Script { variant: script.variant | BYSTANDER, ..script })]
     };
@@ -52,12 +52,18 @@ pub fn authority_seeds() -> Vec<Vec<u8>> {
 }
 
 /// Valid traffic for an Owner.
-pub fn owner_seeds() -> Vec<Vec<u8>> {
+pub(crate) fn owner_seeds() -> Vec<Vec<u8>> {
     recorded().map(|[_, script]| write(&script)).collect()
 }
 
 /// Changes one line. Mutating the bytes as a whole would mostly garble all the lines after it.
-pub fn mutate(data: &mut [u8], size: usize, size_max: usize, seed: u32) -> usize {
+pub fn mutate_script(
+    data: &mut [u8],
+    size: usize,
+    size_max: usize,
+    seed: u32,
+    mutate_bytes: fn(&mut [u8], usize, usize) -> usize,
+) -> usize {
     let (mut script, mut state) = (read(&data[..size]), u64::from(seed));
     let mut below = |bound: usize| {
         state = state.wrapping_mul(0x5851_f42d_4c95_7f2d).wrapping_add(0x1405_7b7e_f767_814f);
@@ -65,7 +71,7 @@ pub fn mutate(data: &mut [u8], size: usize, size_max: usize, seed: u32) -> usize
     };
     let lines = &mut script.lines;
     if lines.is_empty() {
-        return libfuzzer_sys::fuzzer_mutate(data, size, size_max);
+        return mutate_bytes(data, size, size_max);
     }
     let (here, there) = (below(lines.len()), below(lines.len()));
     match below(24) {
@@ -85,7 +91,7 @@ pub fn mutate(data: &mut [u8], size: usize, size_max: usize, seed: u32) -> usize
             let bytes = &mut lines[line.unwrap_or(here)].bytes;
             let length = bytes.len();
             bytes.resize(length + GROWTH_BYTES, 0);
-            let length = libfuzzer_sys::fuzzer_mutate(bytes, length, length + GROWTH_BYTES);
+            let length = mutate_bytes(bytes, length, length + GROWTH_BYTES);
             bytes.truncate(length);
         }
     }

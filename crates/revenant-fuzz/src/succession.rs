@@ -24,11 +24,10 @@ const SAVE: &[u8] = b"RVNTSAV\n\x01\0\0\0";
 const RECORDING: &[u8] = b"RVNTREC\n\x02\0\0\0";
 const KEYFRAME: u32 = 1 << 31;
 
-const READERS: [fn(&[Line]); 9] = [
-    |lines| resume(Skirmish, lines),
-    |lines| resume(newer::Depot, lines),
-    replay,
-    read_schema,
+const FILE_READERS: [fn(&[Line]); 4] =
+    [|lines| resume(Skirmish, lines), |lines| resume(newer::Depot, lines), replay, read_schema];
+
+const LINK_READERS: [fn(&[Line]); 5] = [
     |lines| Following::new(false).play_to_standby(lines),
     |lines| Following::new(true).play_to_standby(lines),
     |lines| Following::new(false).play_to_authority(lines),
@@ -37,9 +36,17 @@ const READERS: [fn(&[Line]); 9] = [
 ];
 
 /// Gives a script to the reader that it chooses.
-pub fn read(bytes: &[u8]) {
+fn choose(readers: &[fn(&[Line])], bytes: &[u8]) {
     let script = traffic::read(bytes);
-    READERS[usize::from(script.variant) % READERS.len()](&script.lines);
+    readers[usize::from(script.variant) % readers.len()](&script.lines);
+}
+
+pub(crate) fn read_file(bytes: &[u8]) {
+    choose(&FILE_READERS, bytes);
+}
+
+pub(crate) fn read_link(bytes: &[u8]) {
+    choose(&LINK_READERS, bytes);
 }
 
 fn settings() -> Settings {
@@ -242,30 +249,42 @@ fn serve_older_owner(game: impl Game) -> [Vec<Line>; 3] {
     [down, up, unseal(&authority.save().unwrap().to_bytes())]
 }
 
-/// Valid inputs for every reader.
-pub fn seeds() -> Vec<Vec<u8>> {
-    let Following { mut rig, down, up, .. } = Following::recorded(false);
+/// One script for each reader, in their order.
+fn scripts<const READERS: usize>(by_reader: [Vec<Line>; READERS]) -> Vec<Vec<u8>> {
+    let numbered = (0..).zip(by_reader);
+    numbered.map(|(variant, lines)| traffic::write(&Script { variant, lines })).collect()
+}
+
+pub(crate) fn file_seeds() -> Vec<Vec<u8>> {
+    let Following { mut rig, .. } = Following::recorded(false);
     let file = Shared::default();
     rig.authority.record(file.clone()).unwrap();
     rig.run(50);
     rig.authority.finish_recording().unwrap();
+    let recording = unseal(&file.0.lock().unwrap());
     let schema = Schema::of(&older::Depot).unwrap().to_string();
     let schema = serde_json::from_str::<serde_json::Value>(&schema).unwrap().to_string();
-    let [to_owner, to_authority, _] = serve_older_owner(newer::Depot);
     let [_, _, older_save] = serve_older_owner(older::Depot);
-    let by_reader: [Vec<Line>; READERS.len()] = [
+    scripts([
         unseal(&rig.authority.save().unwrap().to_bytes()),
         older_save,
-        unseal(&file.0.lock().unwrap()),
+        recording,
         vec![Line::new(Verb::Message, schema.as_bytes())],
-        down,
-        Following::recorded(true).down,
-        up,
-        to_owner,
-        to_authority,
-    ];
-    (0..)
-        .zip(by_reader)
-        .map(|(variant, lines)| traffic::write(&Script { variant, lines }))
-        .collect()
+    ])
+}
+
+fn link_lines() -> [Vec<Line>; LINK_READERS.len()] {
+    let Following { down, up, .. } = Following::recorded(false);
+    let [to_owner, to_authority, _] = serve_older_owner(newer::Depot);
+    [down, Following::recorded(true).down, up, to_owner, to_authority]
+}
+
+pub(crate) fn link_seeds() -> Vec<Vec<u8>> {
+    scripts(link_lines())
+}
+
+/// The stream messages of those links.
+pub(crate) fn messages() -> Vec<Vec<u8>> {
+    let lines = link_lines().into_iter().flatten();
+    lines.filter(|line| line.verb == Verb::Message).map(|line| line.bytes).collect()
 }
