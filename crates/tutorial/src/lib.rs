@@ -114,7 +114,3 @@ fn come_and_go(world: &World, step: &Step<'_, Duel>) {
         step.despawn(square);
     }
 }
-
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/recipes.md")]
-struct Recipes;

@@ -91,5 +91,5 @@ pub use transform::NetTransform;
 pub type NetId = revenant::Entity;
 
 #[cfg(doctest)]
-#[doc = include_str!("../../../docs/bevy-prediction.md")]
+#[doc = include_str!("../../../docs/bevy.md")]
 struct Manual;

@@ -227,7 +227,7 @@ mod tests {
         buffer[..used].to_vec()
     }
 
-    /// Reads a block one bit at a time, as `docs/wire.md` describes it.
+    /// Reads a block one bit at a time, as `docs/internals/wire.md` describes it.
     fn read_by_the_book(bytes: &[u8], entries: usize) -> Vec<Small> {
         let mut bits =
             bytes.iter().flat_map(|byte| (0..8).map(move |bit| u64::from(byte >> bit & 1)));

@@ -1,7 +1,7 @@
 //! Recordings: all that went into each committed frame, and a checksum of what came out.
 //!
 //! The committed world depends on nothing else, so a [`Replay`] is the match again. The format is
-//! described in `docs/recordings.md`.
+//! described in `docs/internals/files.md`.
 
 mod checking;
 mod commands;

@@ -1,4 +1,4 @@
-//! The messages and the snapshot codec: bytes in, bytes out. `docs/wire.md` has the layouts.
+//! The messages and the snapshot codec: bytes in, bytes out. `docs/internals/wire.md` has the layouts.
 //!
 //! Every reader checks a whole message before its caller acts on any of it.
 

@@ -1,4 +1,4 @@
-//! A disk in memory, and the container as `docs/recordings.md` describes it.
+//! A disk in memory, and the container as `docs/internals/files.md` describes it.
 
 use std::{
     io::{self, Write},

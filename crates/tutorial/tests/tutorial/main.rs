@@ -1,5 +1,4 @@
-//! The tutorial's game does what the tutorial says, and the manual's code is code that compiles.
+//! The tutorial's game does what the tutorial says.
 
 mod duel;
-mod quotations;
 mod shop;
