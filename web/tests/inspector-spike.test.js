@@ -48,6 +48,7 @@ test("Lag spike", async (t) => {
       await slide(page, "Loss", loss);
       for (let attempt = 1; ; attempt++) {
         const outcome = await spike();
+        assert.match(outcome, /frame \d+/, "two outcomes could read the same");
         const flame = outcome.match(/undid the death of your flame, (#\w+)/)?.[1];
         if (flame) return shows(page, "#log .revival", flame);
         assert.match(outcome, /^No death was undone: \w+/);

@@ -60,7 +60,8 @@ impl Cockpit for ArenaCockpit {
         page: &mut Inspector,
     ) -> bool {
         if let Some(outcome) = self.spike.advance(authority, person) {
-            page.announce(outcome.to_string());
+            // A spike can end before the page has shown its start, with the same outcome as the last.
+            page.announce(format!("{outcome} That was in frame {}.", authority.present()));
         }
         self.spike.is_silent()
     }
