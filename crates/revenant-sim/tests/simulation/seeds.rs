@@ -39,3 +39,8 @@ fn a_frames_checksum_leaves_out_the_changes_from_outside_step_that_follow_it() {
 fn a_standby_has_all_the_history_that_a_distant_players_shot_reads() {
     assert_eq!(simulate([499, 1109]).failures, []);
 }
+
+#[test]
+fn writes_keep_their_order_across_a_reconnection() {
+    assert_eq!(simulate([1_001_844, 1_004_774]).failures, []);
+}

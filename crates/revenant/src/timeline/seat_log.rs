@@ -98,6 +98,10 @@ impl ByFrame {
         self.0.insert(position, (frame, command));
     }
 
+    fn last_frame(&self) -> Frame {
+        self.0.back().map_or(Frame::default(), |&(frame, _)| frame)
+    }
+
     fn of(&self, frame: Frame) -> impl Iterator<Item = &Payload> {
         let from = self.0.range(self.0.partition_point(|(at, _)| *at < frame)..);
         from.take_while(move |(at, _)| *at == frame).map(|(_, command)| command)
@@ -172,6 +176,16 @@ impl SeatLog {
     /// How many commands wait for their frames to commit.
     pub(crate) fn commands_pending(&self) -> usize {
         self.commands.0.len()
+    }
+
+    /// The next command goes no earlier than this, on whichever connection it comes.
+    pub(crate) fn last_command(&self) -> Frame {
+        self.commands.last_frame()
+    }
+
+    /// The same for writes to owned entities.
+    pub(crate) fn last_write(&self) -> Frame {
+        self.writes.last_frame()
     }
 
     /// Every Owner plays at least one frame, so that `step` sees its join before its leave.

@@ -219,3 +219,39 @@ fn a_recording_has_the_writes_late_ones_too() {
     assert_eq!(replay.verify().unwrap(), None);
     assert_eq!(replay.world().get(hand), Some(&Hand(100.0)));
 }
+
+/// Leaves the Authority with frames to come for which it already has what `give` gave.
+fn give_far_ahead(give: impl Fn(&mut Play, Player, Entity)) -> (Play, Player, Entity) {
+    let (mut play, player, hand) = own_a_hand(link(800), 1);
+    play.run(240);
+    play.network().set_conditions(play.link(player), Direction::Up, link(0));
+    give(&mut play, player, hand);
+    play.run(3);
+    (play, player, hand)
+}
+
+#[test]
+fn a_write_on_a_new_connection_is_not_replaced_by_one_that_came_early_on_the_last() {
+    let (mut play, player, hand) =
+        give_far_ahead(|play, player, hand| write(play, player, hand, 1.0));
+
+    play.reconnect(player, link(0));
+    write(&mut play, player, hand, 2.0);
+    play.run(120);
+
+    assert_eq!(truth(&play, hand), Some(Hand(2.0)));
+}
+
+#[test]
+fn a_command_on_a_new_connection_does_not_overtake_one_that_came_early_on_the_last() {
+    let (mut play, player, hand) = give_far_ahead(|play, player, hand| {
+        play.owner_mut(player).command(&Ownership::Release(hand)).unwrap();
+    });
+
+    play.reconnect(player, link(0));
+    play.run(6);
+    play.owner_mut(player).command(&Ownership::Request(hand)).unwrap();
+    play.run(120);
+
+    assert_eq!(truth(&play, hand), Some(OwnedBy(play.id(player))));
+}

@@ -60,10 +60,6 @@ pub(super) struct InputProgress {
     first_unconfirmed: Option<Frame>,
     waiting: VecDeque<Confirmation>,
     commands: CommandOrder,
-    /// The frame that the last command was logged for.
-    last_command: Frame,
-    /// The same for writes to owned entities.
-    last_write: Frame,
     /// For how many frames in a row the window has ended before the Owner confirmed.
     overdue_frames: u64,
     tally: InputTally,
@@ -79,8 +75,6 @@ impl InputProgress {
             first_unconfirmed: None,
             waiting: VecDeque::new(),
             commands: CommandOrder::default(),
-            last_command: Frame::default(),
-            last_write: Frame::default(),
             overdue_frames: 0,
             tally: InputTally::new(frame_rate),
             counts: Counts::default(),
@@ -176,19 +170,17 @@ impl InputProgress {
     ///
     /// The newest write to anything is in every report until one has arrived, so it is never lost. If its
     /// frame has committed by then, it moves to the present.
-    fn log_writes(
-        &mut self,
-        writes: &mut Vec<StampedWrite>,
-        timeline: &mut Timeline,
-    ) -> Option<Frame> {
+    fn log_writes(&self, writes: &mut Vec<StampedWrite>, timeline: &mut Timeline) -> Option<Frame> {
         let present = timeline.present();
-        let first_open = timeline.seat(self.owner)?.joined().max(timeline.first_open());
+        let log = timeline.seat(self.owner)?;
+        let first_open = log.joined().max(timeline.first_open());
+        let mut last_write = log.last_write();
         let mut wrong_from: Option<Frame> = None;
         for StampedWrite { frame, payload } in
             writes.drain(..).filter(|write| write.frame >= self.wanted)
         {
-            let frame = if frame < first_open { present } else { frame }.max(self.last_write);
-            self.last_write = frame;
+            let frame = if frame < first_open { present } else { frame }.max(last_write);
+            last_write = frame;
             timeline.put_write(self.owner, frame, payload);
             wrong_from = wrong_from.or((frame < present).then_some(frame));
         }
@@ -238,14 +230,13 @@ impl InputProgress {
         let stamp = command.frame;
         let owner = self.owner;
         let present = timeline.present();
-        let joined = timeline.seat(owner).map_or(present, |seat| seat.joined());
-        let reachable = if stamp < joined.max(timeline.first_open()) {
+        let log = timeline.seat(owner)?;
+        let reachable = if stamp < log.joined().max(timeline.first_open()) {
             present
         } else {
             stamp.min(present + timing.lead_frames_max)
         };
-        let frame = reachable.max(self.last_command);
-        self.last_command = frame;
+        let frame = reachable.max(log.last_command());
         self.counts.commands_moved += u64::from(frame != stamp);
         timeline.put_command(owner, frame, command.payload);
         self.confirm();
