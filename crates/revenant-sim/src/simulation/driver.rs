@@ -3,7 +3,9 @@
 
 use std::{collections::BTreeMap, time::Duration};
 
-use revenant::{Authority, Entity, Error, Frame, Notice, OwnerId, OwnerStats, Phase, Stats};
+use revenant::{
+    Authority, Entity, Error, Frame, Notice, OwnerId, OwnerStats, Phase, PredictedBy, Stats,
+};
 
 use super::{
     brands,
@@ -195,8 +197,15 @@ impl Driver {
         let owners = Vec::from_iter(authority.owners());
         let choice = Choice::pick(&mut self.choices_rng, &self.plan.rates, &committed, &owners);
         let entity = any(&mut self.choices_rng, &committed);
-        if choice.is_unconditional(authority.world(), entity) {
-            self.edit(Edit::Choose(entity, choice));
+        if !choice.is_unconditional(authority.world(), entity) {
+            return;
+        }
+        let removes_predictors = matches!(choice, Choice::Predictors(None));
+        self.edit(Edit::Choose(entity, choice));
+        // An Owner's spawn is left with an empty list. A replay repeats that write even where there is
+        // no list to remove, so the straight run must too.
+        if removes_predictors && self.authority.world().has::<PredictedBy>(entity) {
+            self.edit(Edit::Choose(entity, Choice::Predictors(Some(Vec::new()))));
         }
     }
 

@@ -44,3 +44,8 @@ fn a_standby_has_all_the_history_that_a_distant_players_shot_reads() {
 fn writes_keep_their_order_across_a_reconnection() {
     assert_eq!(simulate([1_001_844, 1_004_774]).failures, []);
 }
+
+#[test]
+fn a_spawn_that_was_let_go_from_outside_step_stays_so_in_a_replay() {
+    assert_eq!(simulate([1_004_751]).failures, []);
+}
