@@ -7,12 +7,12 @@
 use std::{cmp::Reverse, ops::Range};
 
 use super::{
-    directory::{Directory, Segment, Segments, SegmentsMut},
     follower::Follower,
     journal::{HistoryMode, Journal, Saved, SharedJournal, Stored, WholePage},
     links::Links,
-    page::{Page, WriteCells},
-    sparse::IndexSet,
+    paging::directory::{Directory, Segment, Segments, SegmentsMut},
+    paging::page::{Page, WriteCells},
+    paging::sparse::IndexSet,
 };
 use crate::{
     bits::{PAGE, bit_of, indexes, offset_of, page_of},

@@ -8,9 +8,9 @@ use std::{any::TypeId, hash::BuildHasher, slice::IterMut, sync::Arc};
 use rustc_hash::FxBuildHasher;
 
 use super::{
-    codec::Derived,
+    coding::codec::Derived,
+    coding::described::Described,
     column::Column,
-    described::Described,
     erased::{AnyColumn, Coded},
 };
 use crate::{

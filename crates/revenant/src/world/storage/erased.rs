@@ -9,12 +9,12 @@ use std::{
 };
 
 use super::{
-    codec::{Codec, Derived},
+    coding::codec::{Codec, Derived},
+    coding::layers::{LayerRequest, LayerWriter},
     column::Column,
     journal::{HistoryMode, Stored},
-    layers::{LayerRequest, LayerWriter},
     lives::Lives,
-    sparse::IndexSet,
+    paging::sparse::IndexSet,
 };
 use crate::{
     bits::{DecodeError, PAGE, Put, Quad, bit_of, indexes, offset_of, page_of, vectorised},

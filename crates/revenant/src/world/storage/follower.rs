@@ -3,7 +3,7 @@
 //! Writes leave only their `touched` marks, which a flush takes. An engine looks between flushes, so it takes
 //! the marks first, and this keeps them for the flush.
 
-use super::sparse::IndexSet;
+use super::paging::sparse::IndexSet;
 
 #[derive(Debug, Default)]
 pub(super) struct Follower {

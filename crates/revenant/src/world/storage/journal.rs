@@ -10,7 +10,7 @@
 
 use std::{cell::Cell, collections::VecDeque, ops::Range};
 
-use super::page::{Page, Values, WriteCells, no_values};
+use super::paging::page::{Page, Values, WriteCells, no_values};
 use crate::{
     bits::{PAGE, bit_of, indexes, offset_of, page_of},
     id::{Epoch, Frame},

@@ -8,13 +8,13 @@ use std::{collections::VecDeque, panic::Location};
 use rustc_hash::FxHashSet;
 
 use super::{
-    codec::Derived,
+    coding::codec::Derived,
+    coding::layers::{LayerRequest, LayerWriter},
     column::Column,
-    directory::Segments,
     journal::HistoryMode,
-    layers::{LayerRequest, LayerWriter},
-    page::Page,
-    sparse::IndexSet,
+    paging::directory::Segments,
+    paging::page::Page,
+    paging::sparse::IndexSet,
 };
 use crate::{
     bits::{PAGE, offset_of},

@@ -4,11 +4,7 @@
 //! 64 pages make a *segment*, and a *column* holds the pages of one component type.
 
 // Each module imports only those above it.
-mod directory;
-
-mod sparse;
-
-mod page;
+mod paging;
 
 mod journal;
 
@@ -18,11 +14,7 @@ mod follower;
 
 mod column;
 
-mod codec;
-
-mod described;
-
-mod layers;
+mod coding;
 
 mod lives;
 
@@ -36,19 +28,19 @@ mod components;
 
 mod resources;
 
-pub(crate) use codec::{Codec, Derived};
+pub(crate) use coding::codec::{Codec, Derived};
+pub(crate) use coding::described::Described;
+pub(super) use coding::layers::read_entry;
+pub(crate) use coding::layers::{LayerRequest, LayerWriter};
 pub(super) use column::Column;
 pub(super) use components::{Components, LiftedLocal};
-pub(crate) use described::Described;
-pub(super) use directory::{Segment, Segments, SegmentsMut};
 pub(crate) use erased::AnyColumn;
 pub(super) use erased::{ColumnEdits, takes_edit};
 pub(super) use journal::SharedJournal;
 pub(crate) use journal::{HistoryMode, Stored};
-pub(super) use layers::read_entry;
-pub(crate) use layers::{LayerRequest, LayerWriter};
 pub(super) use links::Links;
 pub(crate) use lives::{CommittedLives, Life, Lives, Site};
-pub(super) use page::{Page, WriteCells};
+pub(super) use paging::directory::{Segment, Segments, SegmentsMut};
+pub(super) use paging::page::{Page, WriteCells};
+pub(crate) use paging::sparse::{IndexMap, IndexSet};
 pub(super) use resources::{CopiedResource, ResourceEdit, Resources};
-pub(crate) use sparse::{IndexMap, IndexSet};

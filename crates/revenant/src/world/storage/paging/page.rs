@@ -4,9 +4,9 @@ use std::cell::Cell;
 
 use crate::bits::{PAGE, bit_of};
 
-pub(super) type Values<T> = Box<[Option<T>; PAGE]>;
+pub(in crate::world::storage) type Values<T> = Box<[Option<T>; PAGE]>;
 
-pub(super) fn no_values<T>() -> Values<T> {
+pub(in crate::world::storage) fn no_values<T>() -> Values<T> {
     Box::new([const { None }; PAGE])
 }
 
@@ -14,13 +14,13 @@ pub(super) fn no_values<T>() -> Values<T> {
 #[repr(align(64))]
 pub(in crate::world) struct Page<T> {
     /// `None` exactly when `present` is zero.
-    pub(super) values: Option<Values<T>>,
-    pub(super) present: u64,
-    pub(super) writes: Writes,
+    pub(in crate::world::storage) values: Option<Values<T>>,
+    pub(in crate::world::storage) present: u64,
+    pub(in crate::world::storage) writes: Writes,
     /// Written before the last flush, and after the one before it.
-    pub(super) changed: u64,
+    pub(in crate::world::storage) changed: u64,
     /// Written and flushed, and not yet taken for a snapshot.
-    pub(super) unsent: u64,
+    pub(in crate::world::storage) unsent: u64,
 }
 
 impl<T> Default for Page<T> {
@@ -51,7 +51,7 @@ impl<T> Page<T> {
 /// The marks that every write keeps up. They are an array so that the items of a query can share
 /// them as cells, while a page at rest stays `Sync`.
 #[derive(Default)]
-pub(super) struct Writes([u64; 4]);
+pub(in crate::world::storage) struct Writes([u64; 4]);
 
 const WRITTEN: usize = 0;
 const SAVED: usize = 1;
@@ -60,16 +60,16 @@ const NEWEST_UNDO: usize = 3;
 
 impl Writes {
     #[inline]
-    pub(super) fn cells(&mut self) -> WriteCells<'_> {
+    pub(in crate::world::storage) fn cells(&mut self) -> WriteCells<'_> {
         WriteCells(Cell::from_mut(&mut self.0).as_array_of_cells())
     }
 
     #[inline]
-    pub(super) fn newest_undo(&self) -> u64 {
+    pub(in crate::world::storage) fn newest_undo(&self) -> u64 {
         self.0[NEWEST_UNDO]
     }
 
-    pub(super) fn touched(&self) -> u64 {
+    pub(in crate::world::storage) fn touched(&self) -> u64 {
         self.0[TOUCHED]
     }
 }
@@ -82,38 +82,38 @@ impl<'a> WriteCells<'a> {
     /// Whether the journal must hear of a write to `index`, in a page that it has opened: the old
     /// value is not saved yet, or the page is not yet listed as touched.
     #[inline]
-    pub(super) fn needs_journal(self, index: u32) -> bool {
+    pub(in crate::world::storage) fn needs_journal(self, index: u32) -> bool {
         self.saved().get() & bit_of(index) == 0 || self.touched().get() == 0
     }
 
     /// Notes a write to `index`.
     #[inline]
-    pub(super) fn mark(self, index: u32) {
+    pub(in crate::world::storage) fn mark(self, index: u32) {
         self.written().update(|written| written | bit_of(index));
         self.touched().update(|touched| touched | bit_of(index));
     }
 
     /// Written in the last epoch that opened the page.
     #[inline]
-    pub(super) fn written(self) -> &'a Cell<u64> {
+    pub(in crate::world::storage) fn written(self) -> &'a Cell<u64> {
         &self.0[WRITTEN]
     }
 
     /// Needs no more saving in that epoch.
     #[inline]
-    pub(super) fn saved(self) -> &'a Cell<u64> {
+    pub(in crate::world::storage) fn saved(self) -> &'a Cell<u64> {
         &self.0[SAVED]
     }
 
     /// Written since the last flush.
     #[inline]
-    pub(super) fn touched(self) -> &'a Cell<u64> {
+    pub(in crate::world::storage) fn touched(self) -> &'a Cell<u64> {
         &self.0[TOUCHED]
     }
 
     /// The number of the page's newest undo record, or zero.
     #[inline]
-    pub(super) fn newest_undo(self) -> &'a Cell<u64> {
+    pub(in crate::world::storage) fn newest_undo(self) -> &'a Cell<u64> {
         &self.0[NEWEST_UNDO]
     }
 }

@@ -111,7 +111,7 @@ fn count_runs_before<P>(runs: &[Vec<Segment<P>>], number: u32) -> usize {
 
 /// Segments are kept in sorted runs of bounded length, so that adding or freeing one moves few others.
 #[derive(Debug)]
-pub(super) struct Directory<P> {
+pub(in crate::world::storage) struct Directory<P> {
     /// The run of those below `NEAR`.
     near: Vec<Segment<P>>,
     /// The position in `near` of each number.
@@ -133,7 +133,7 @@ impl<P> Default for Directory<P> {
 
 impl<P> Directory<P> {
     #[inline(always)]
-    pub(super) fn segment(&self, number: u32) -> Option<&Segment<P>> {
+    pub(in crate::world::storage) fn segment(&self, number: u32) -> Option<&Segment<P>> {
         match self.table.get(number as usize) {
             // `VACANT` widens to `usize::MAX`.
             Some(&position) => self.near.get(position as usize),
@@ -165,18 +165,18 @@ impl<P> Directory<P> {
     }
 
     #[inline(always)]
-    pub(super) fn get(&self, page: u32) -> Option<&P> {
+    pub(in crate::world::storage) fn get(&self, page: u32) -> Option<&P> {
         Some(&self.segment(page_of(page))?.pages[offset_of(page)])
     }
 
     #[inline(always)]
-    pub(super) fn get_mut(&mut self, page: u32) -> Option<&mut P> {
+    pub(in crate::world::storage) fn get_mut(&mut self, page: u32) -> Option<&mut P> {
         Some(&mut self.segment_mut(page_of(page))?.pages[offset_of(page)])
     }
 
     /// The page, made if need be and marked as used.
     #[inline]
-    pub(super) fn occupy(&mut self, page: u32) -> &mut P
+    pub(in crate::world::storage) fn occupy(&mut self, page: u32) -> &mut P
     where
         P: Default,
     {
@@ -223,7 +223,7 @@ impl<P> Directory<P> {
     }
 
     /// Marks the page as unused, and returns whether that leaves its whole segment so.
-    pub(super) fn vacate(&mut self, page: u32) -> bool {
+    pub(in crate::world::storage) fn vacate(&mut self, page: u32) -> bool {
         let Some(segment) = self.segment_mut(page_of(page)) else { return false };
         segment.used &= !bit_of(page);
         segment.used == 0
@@ -231,7 +231,11 @@ impl<P> Directory<P> {
 
     /// Frees a segment whose pages are all unused, once all are `idle` too. Returns whether it still
     /// waits for that.
-    pub(super) fn free_when_idle(&mut self, number: u32, idle: impl Fn(&P) -> bool) -> bool {
+    pub(in crate::world::storage) fn free_when_idle(
+        &mut self,
+        number: u32,
+        idle: impl Fn(&P) -> bool,
+    ) -> bool {
         let Some(segment) = self.segment(number).filter(|segment| segment.used == 0) else {
             return false;
         };
@@ -252,17 +256,17 @@ impl<P> Directory<P> {
     }
 
     #[inline]
-    pub(super) fn segments(&self) -> Segments<'_, P> {
+    pub(in crate::world::storage) fn segments(&self) -> Segments<'_, P> {
         Segments { run: &self.near, later_runs: &self.far }
     }
 
     #[inline]
-    pub(super) fn segments_mut(&mut self) -> SegmentsMut<'_, P> {
+    pub(in crate::world::storage) fn segments_mut(&mut self) -> SegmentsMut<'_, P> {
         SegmentsMut { run: &mut self.near, later_runs: &mut self.far }
     }
 
     /// The used pages, ascending.
-    pub(super) fn iter(&self) -> impl Iterator<Item = (u32, &P)> {
+    pub(in crate::world::storage) fn iter(&self) -> impl Iterator<Item = (u32, &P)> {
         self.segments().flat_map(|segment| {
             indexes(segment.number, segment.used)
                 .map(|page| (page, &segment.pages[offset_of(page)]))

@@ -3,12 +3,14 @@
 
 use std::{any::type_name, marker::PhantomData};
 
-use super::journal::Stored;
 use crate::{
     bits::{DecodeError, PAGE, Quad, indexes, offset_of},
     id::Entity,
     schema::{Component, Hints, Precision, ValueError, decode_from},
-    world::types::{Encoded, quads_of},
+    world::{
+        storage::journal::Stored,
+        types::{Encoded, quads_of},
+    },
 };
 
 pub(crate) trait Codec: Clone + Send + Sync + 'static {

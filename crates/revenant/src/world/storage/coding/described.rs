@@ -5,12 +5,15 @@
 
 use std::{marker::PhantomData, sync::Arc};
 
-use super::{codec::Codec, journal::Stored};
+use super::codec::Codec;
 use crate::{
     bits::{DecodeError, PAGE, Quad, indexes, offset_of},
     id::Entity,
     schema::{Packed, Precision, RuntimeType, ValueError},
-    world::types::{Encoded, quads_of},
+    world::{
+        storage::journal::Stored,
+        types::{Encoded, quads_of},
+    },
 };
 
 /// Holds one packed value, and perhaps bytes that mean nothing after it.

@@ -5,12 +5,12 @@
 
 use std::ops::Range;
 
-use super::{codec::Codec, column::Column};
+use super::codec::Codec;
 use crate::{
     bits::{DecodeError, PAGE, Put, Reader, indexes, offset_of},
     id::Frame,
     schema::{Precision, ValueError},
-    world::types::Encoded,
+    world::{storage::column::Column, types::Encoded},
 };
 
 const HAS_VALUE: u8 = 1 << 7;
@@ -37,7 +37,7 @@ pub(crate) struct LayerRequest {
 }
 
 impl LayerWriter {
-    pub(super) fn write_column<C: Codec>(
+    pub(in crate::world::storage) fn write_column<C: Codec>(
         &mut self,
         codec: &C,
         column: &Column<C::Value>,
