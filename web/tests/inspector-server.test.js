@@ -29,12 +29,6 @@ test("a dedicated server is watched", async (t) => {
     await shows(page, "#owners .cause", "The Authority reports: nothing is arriving");
   });
 
-  await t.test("its standby is shown", async () => {
-    await shows(page, "#succession dd", "none");
-    start(t, ...serve, "--standby-of", url);
-    await shows(page, "#succession dd", "ready to take over");
-  });
-
   /** The banner must be in the window, with the page scrolled to its end. */
   async function warns(text) {
     await page.evaluate(() => scrollTo(0, document.body.scrollHeight));
@@ -51,7 +45,14 @@ test("a dedicated server is watched", async (t) => {
     await page.locator("body:not(.stale)").waitFor();
   });
 
-  await t.test("so is one that has ended", async () => {
+  // Not before the suspension: a standby would take the match, and the server stand down.
+  await t.test("its standby is shown", async () => {
+    await shows(page, "#succession dd", "none");
+    start(t, ...serve, "--standby-of", url);
+    await shows(page, "#succession dd", "ready to take over");
+  });
+
+  await t.test("a server that has ended is reported too", async () => {
     server.child.kill("SIGKILL");
     await warns("has stopped");
   });
