@@ -5,6 +5,20 @@
 //! `authority_step`. Lengths are in metres, and durations in frames at 60 a second.
 //!
 //! A spawn fails only when its range of ids is full, and the game then plays on without it.
+//!
+//! | To see | Read |
+//! |---|---|
+//! | registering types, and what goes in `step` and in `authority_step` | `lib.rs` |
+//! | predicted movement, `ControllerOnly` state, and a death that a late tap undoes | `ships.rs` |
+//! | predicted bullets, and a beam with lag compensation and a predicted event | `weapons.rs` |
+//! | joining, leaving, and a command | `players.rs` |
+//! | match state as a Construct | `round.rs` |
+//! | a Construct made of a parent and its children | `turrets.rs` |
+//! | arithmetic that is the same on every platform | `space.rs` |
+//! | playing from an Owner's world | `bot.rs` |
+//!
+//! The arena grows with its players, and with its grid each Owner sees only what is within 36 m of its ship. So an
+//! Owner's bandwidth levels off as the server fills.
 
 mod bot;
 mod combat;

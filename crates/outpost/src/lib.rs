@@ -15,6 +15,18 @@
 //! | a login waits for a backend | `desk.rs` |
 //!
 //! A spawn fails only when its range of ids is full, and the game then plays on without it.
+//!
+//! `cargo test -p outpost -- --show-output` plays it in virtual time, with 1,000 piles of loot and 500 monsters, at
+//! 120 ms with 10 ms of jitter and 5% loss:
+//!
+//! - With 16 bots and a spectator for 40 s, a player is sent at most 9.6 kB/s, and is corrected 0.6 times a second
+//!   on foot.
+//! - Of their predicted hits on living targets, 907 of 916 are confirmed. Another 168 were on targets that had died
+//!   meanwhile.
+//! - For a gunner whose driver steers all the time, the car is drawn within 2 cm of even motion, and 236 of 237
+//!   hits on living targets are confirmed.
+//! - A pickup and a gate show in the frame of the press, with no correction for anyone.
+//! - The piles cost no bytes while they rest.
 
 mod battle;
 mod bot;

@@ -1,5 +1,7 @@
 //! Signals. The first Ctrl-C or SIGTERM asks the command to wind up and report, and a second ends
 //! it at once.
+//!
+//! That second one exits with 130. A closed terminal counts as the first, unless the command runs under `nohup`.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 

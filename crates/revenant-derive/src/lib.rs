@@ -34,6 +34,9 @@ use model::{Derive, Model};
 /// | `was = "old"`, `was = ["older", "old"]` | The field had these names in older versions. It suits a variant or the type too. |
 ///
 /// On the type, `#[net(name = "Other")]` replaces its name.
+///
+/// It takes structs and enums, generic ones too, but no unions or lifetimes. A mistake in a generic type is
+/// reported only by `cargo build`, and not by `cargo check`.
 #[proc_macro_derive(Net, attributes(net))]
 pub fn derive_net(input: TokenStream) -> TokenStream {
     expand(&parse_macro_input!(input), Derive::Net)

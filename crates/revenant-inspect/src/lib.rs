@@ -1,6 +1,12 @@
 //! A web inspector for a Revenant match: the Authority's world beside an Owner's, a timeline of
 //! rollbacks and corrections, every entity's fields, and where the bytes go.
 //!
+//! With no page open, an inspector reads only the update's notices, each Owner's counters and four names. The page
+//! lists at most 256 Owners. For a recording it has no Owner's view, timeline or traffic.
+//!
+//! The page shows hidden state and has no password. It refuses requests from another origin, or for any host but
+//! `localhost` or its own IP address, and logs those at `debug`. Text from the game is never treated as markup.
+//!
 //! ```
 //! # use revenant::*;
 //! # #[derive(Component, Clone)] struct Position([f32; 2]);

@@ -38,6 +38,14 @@ pub(crate) struct Origin {
 ///
 /// It holds all hidden state, so keep it as private as the server. Of the seat keys it has only hashes.
 ///
+/// | Saved | Not saved |
+/// |---|---|
+/// | Entities and Constructs with their ids, and every component that rolls back | `Local` components |
+/// | Each range of ids, the seed, and the history that lag compensation reads | `Settings`, hooks, the `Game` value |
+/// | Seats | Connections, applicants, and commands and messages on their way |
+/// | What was shown and hidden, rooms, viewpoints, budgets and priorities | Your variables, unless attached |
+/// | Resources that the game has declared | Statistics |
+///
 /// ```
 /// # use revenant::{transport::Offline, *};
 /// # use std::time::Duration;

@@ -1,4 +1,6 @@
 //! `revenant bot`: bots in a process of their own.
+//!
+//! A server or a bot that is killed is noticed by the other end after 5 s.
 
 mod journey;
 
@@ -37,6 +39,8 @@ pub(crate) struct Args {
     #[arg(long, value_name = "S", value_parser = values::seconds)]
     seconds: Option<Duration>,
     /// Come back after a restart of the server, and follow the match to its standby
+    ///
+    /// Only a bot that is still searching at the end then counts as dropped.
     #[arg(long)]
     rejoin: bool,
     /// Join as if UDP were blocked, over the server's WebSocket

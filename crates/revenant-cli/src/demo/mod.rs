@@ -1,4 +1,7 @@
 //! `revenant demo`: a round of a sample game over real QUIC, after which every world must agree.
+//!
+//! Each Owner must then hold exactly what it may see: Echoes at their precision, and Predicted entities bit for
+//! bit. Each bot takes two sockets. Most of the deaths that a rollback undoes are those of afterburner flames.
 
 mod links;
 mod meter;

@@ -36,6 +36,8 @@ pub(crate) struct Args {
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:4433")]
     listen: String,
     /// Also serve WebSocket on this TCP address, for players whom UDP does not reach
+    ///
+    /// Native clients use TLS on it, and browsers do not.
     #[arg(long, value_name = "ADDR")]
     websocket: Option<String>,
     /// The URL of a reverse proxy in front of that address, such as wss://play.example.com/match

@@ -27,6 +27,9 @@ const IDENTITY: &str = "identity";
 #[group(id = "saving")]
 pub(super) struct Args {
     /// Save the match in this file when the server stops, and every few seconds
+    ///
+    /// It is saved at the start too. A save of another match in that file is renamed to FILE.1, and any other file
+    /// is refused. If another server may have the match by the end, the last save goes to FILE.last.
     #[arg(long, value_name = "FILE")]
     save: Option<PathBuf>,
     /// The time between saves
@@ -34,6 +37,8 @@ pub(super) struct Args {
     #[arg(requires = "save")]
     save_every: Duration,
     /// Go on with the match that is saved in this file
+    ///
+    /// On the same address, players keep their join URL and their seats. Add `--save` to keep saving.
     #[arg(long, value_name = "FILE", conflicts_with = "standby_of")]
     resume: Option<PathBuf>,
 }

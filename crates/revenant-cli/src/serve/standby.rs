@@ -19,15 +19,21 @@ const RETRY_AFTER: Duration = Duration::from_millis(500);
 #[group(id = "standby")]
 pub(super) struct Args {
     /// Accept a standby that has the secret in this file, of at least 16 bytes
+    ///
+    /// White space around the secret is ignored.
     #[arg(long, value_name = "FILE")]
     standby_key: Option<PathBuf>,
     /// Follow the server at this join URL, and take over when it dies
+    ///
+    /// A standby that is dropped joins again. It saves, records and serves the inspector only after it takes over.
     #[arg(long, value_name = "URL", requires = "standby_key")]
     standby_of: Option<String>,
     /// Take the match over from that server now, as a newer build
     #[arg(long, requires = "standby_of")]
     upgrade: bool,
     /// Let etcd decide who has the match; give it to both servers. Put commas between several members
+    ///
+    /// A server that loses the match exits, with code 1 if it never held the lease.
     #[arg(long, value_name = "ETCD_URL")]
     lease: Option<String>,
     /// The lease's name, where several matches share one etcd

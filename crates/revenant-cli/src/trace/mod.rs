@@ -3,6 +3,8 @@
 //! `sheet`, `number` and `units` read CSV as people save it, `motion` checks what it says,
 //! `playback` sends it to an Owner as `body` components, and `audit` compares what arrives with the
 //! file.
+//!
+//! The same arguments give the same report, apart from the timing.
 
 mod audit;
 mod body;
@@ -39,6 +41,8 @@ pub(crate) struct Args {
     #[arg(value_parser = |text: &str| values::within(text, 1..=1000u32, "a whole number"))]
     fps: u32,
     /// The step that positions are rounded to, as a decimal or a fraction
+    ///
+    /// Velocities are always rounded to 1/64 m/s, and rotations to three parts of 10 bits.
     #[arg(long, value_name = "METRES", default_value = "1/256", value_parser = precision)]
     precision: f64,
     /// Use the entropy coder

@@ -1,4 +1,10 @@
 //! A network in which every packet's fate is a choice.
+//!
+//! | Packet | Faults |
+//! |---|---|
+//! | Snapshot | Lost; lost with the next two; 2 or 5 frames late; repeated 4 frames later |
+//! | Stream bytes to the Owner | Stalled for 1 or 5 frames |
+//! | Inputs and acknowledgements | Lost with the next two; 2 frames late; repeated 4 frames later |
 
 use std::collections::VecDeque;
 

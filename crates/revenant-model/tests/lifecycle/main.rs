@@ -4,6 +4,9 @@
 //! playing the match from its start until the network has healed. Nothing short of that history
 //! tells all that the two hold, so no two states are merged. None is met twice either, since a
 //! further fault is only ever put on a later packet.
+//!
+//! Each of the judge's properties must hold in every match, and each of its rare situations must occur in some. A
+//! failure names the property, the plot and the faults.
 
 mod game;
 mod judge;

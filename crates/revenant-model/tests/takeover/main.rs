@@ -1,6 +1,9 @@
 //! Checks a takeover on the real Authority, Standby and Owner, under every schedule of a few faults.
 //!
 //! As in the check of the lifecycle, a state is the faults chosen so far, and is judged by playing the match.
+//!
+//! The server or the standby may die, hang or lose the lease's keeper, and the link between them may be cut.
+//! Nothing may be taken back, and the match must go on if both servers live.
 
 mod play;
 

@@ -49,6 +49,9 @@ impl fmt::Display for Worst {
 }
 
 /// How right one Owner's pictures have been. Distances are in the game's own units.
+///
+/// Entities that are predicted, riding or gliding are not checked for tearing or overshoot. A glide gives an
+/// `uneven` of about 0.23.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct PictureReport {

@@ -1,4 +1,8 @@
 //! Hashing what a run does, the same way on every machine.
+//!
+//! The digest covers every datagram, the length of every stream write, every committed world and every change
+//! reported, and a steady match's last world and its traffic in bytes. The stream's bytes are left out, since they
+//! carry the random seat keys.
 
 use revenant::transport::{Incoming, LinkId, Transport};
 

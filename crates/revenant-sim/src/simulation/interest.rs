@@ -1,5 +1,7 @@
 //! Changing who sees what, and the checker that works the answer out again from the committed
 //! world, by the documented order of precedence.
+//!
+//! The checker does not work out the grid's distances.
 
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -6,6 +6,11 @@
 //! `events`, `brands` and those in `choices`; those that fit any game are in `check`. `steady` is a second, small match, which asks
 //! whether the game can be played, and `gallery` a third, which asks whether it is drawn rightly.
 //! `harbour` is a fourth, which must outlive its servers, and `keyframes` saves and records the churn.
+//!
+//! `gallery` plays 13 s of dashes to a wall, components with `every`, a slow mover, crates that change parents,
+//! blinks, a car whose control passes, and its rider. Without loss there must be no tearing, overshoot or jump, and
+//! no rider astray. With loss each may show in a few looks, and its constants have the bounds. Under a budget, an
+//! entity that has jumped may then stand at its old place until the new one comes.
 
 mod brands;
 mod choices;

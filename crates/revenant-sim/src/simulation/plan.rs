@@ -2,6 +2,15 @@
 //!
 //! Most knobs are off in some seeds and extreme in others, which finds more than having all of
 //! them half on.
+//!
+//! - The churn is births, deaths and surges of both, predicted spawns, Constructs, parents, references, control
+//!   that passes, components that come and go, values of up to 18 kB, events, commands, and changes from outside
+//!   `step`.
+//! - The settings are the frame and send rates, the window, strictness, timeouts, input delay and margin,
+//!   spectators, budgets from 40 bytes a frame, ranges from 2 ids, 2 to 6 seats, and a start just before frame 2¹⁵,
+//!   2¹⁶ or 2³².
+//! - Links have delay, jitter, loss to 30%, loss in bursts, duplication, and reordering by up to 40 frames. Some
+//!   matches are played at 256 kbit/s or 1 Mbit/s, and some at round trips of up to 2 s, which lengthen them.
 
 use std::time::Duration;
 

@@ -7,6 +7,15 @@ use crate::{game::Game, id::Seat};
 
 impl<G: Game> Authority<G> {
     /// Reports the statistics to the `metrics` recorder, under names that start with `revenant_`.
+    ///
+    /// Call it about as often as the recorder is read. After that prefix, the names are:
+    ///
+    /// - for the match: `frames_total`, `rollbacks_total`, `frames_replayed_total`, `revived_total`,
+    ///   `spawns_total`, `despawns_total`, `slots_reused_total`, `slots_in_use`, `horizon_lag_frames` and `owners`;
+    /// - with the label `component`: `component_bytes_total` and `predicted_component_bytes_total`;
+    /// - with the label `seat`, after `owner_`: `connected`, `round_trip_seconds`, `loss_ratio`, `lead_frames`,
+    ///   `inputs_late`, `inputs_refused`, `bytes_sent`, `bytes_received`, `entities`, `spawns_deferred` and
+    ///   `backlog_bytes`. These are zero while the seat has no connection.
     pub fn export_metrics(&self) {
         let stats = self.stats();
         counter!("revenant_frames_total").absolute(stats.frames);

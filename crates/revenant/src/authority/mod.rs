@@ -153,6 +153,8 @@ impl<G: Game> Authority<G> {
     ///
     /// `now` is the time since any fixed moment, and may be set back. Call this at least once a frame. No Owner can
     /// make it fail: one that misbehaves is dropped, with a [`Notice`].
+    ///
+    /// After a stall, it catches up by at most 250 ms, and the rest of the time is skipped.
     pub fn update(&mut self, now: Duration, transport: &mut impl Transport) -> Result<(), Error> {
         self.parts.update(now, transport, &mut self.players.runner(&self.game, None))
     }
@@ -191,6 +193,10 @@ impl<G: Game> Authority<G> {
     /// The world, for changes from outside `step`. They belong to the next frame, and a replay
     /// makes them again at that point: the same spawns and despawns, and the same values.
     /// For a change that builds on the present value, give a [`command`](Self::command).
+    ///
+    /// A write to an entity that is dead after the replay is dropped, with a `Notice::CallDropped`. If `step` has
+    /// just despawned an entity, `despawn` returns `false` here. The call is remembered, and is applied if a
+    /// rollback revives the entity.
     ///
     /// ```
     /// # use {doc_game::*, revenant::*};

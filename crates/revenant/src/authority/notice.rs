@@ -148,6 +148,9 @@ pub enum Notice {
     },
     /// A hidden birth was [`Unborn`](Self::Unborn), and a new one that might be it is hidden too.
     /// [`Authority::reset_visibility`](crate::Authority::reset_visibility) takes that back.
+    ///
+    /// A birth that is new in the replay might be it, in whichever frame, if it has the same range and bundle, and
+    /// either the same spawning call or equal components apart from those that are frequent or hold only floats.
     #[non_exhaustive]
     HiddenInDoubt {
         /// Whom it is hidden from.

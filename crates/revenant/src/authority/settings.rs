@@ -114,6 +114,9 @@ impl Settings {
 
     /// Pauses the Authority at the end of the window, until every playing Owner has confirmed or
     /// has timed out, so that no input is ever discarded. Default: off.
+    ///
+    /// An Owner then sends its oldest unconfirmed inputs first, one datagram's worth at a time. If the inputs of
+    /// one round trip do not fit in a datagram, the match slows down and loses none.
     pub fn strict(self, strict: bool) -> Self {
         Self { strict, ..self }
     }
@@ -146,6 +149,8 @@ impl Settings {
 
     /// Lets in Owners of an older version of the game, if all that it has gained since can be hidden from them: types, and
     /// fields with a default. Such an Owner predicts by its old rules, and is corrected where they differ. Default: off.
+    ///
+    /// The older Owner translates what it is sent, so the Authority still encodes each value once for all.
     pub fn accept_older_owners(self, accepts_older_owners: bool) -> Self {
         Self { accepts_older_owners, ..self }
     }
@@ -175,6 +180,8 @@ impl Settings {
     /// [`Authority::applications`](crate::Authority::applications). Default: no one waits.
     ///
     /// An applicant is sent nothing, so keep this below the Owners' [timeout](crate::OwnerSettings::timeout).
+    ///
+    /// An Owner who comes back waits again, and its seat is held meanwhile.
     pub fn wait_for_admission(self, at_most: Duration) -> Self {
         Self { admission_wait: Some(at_most), ..self }
     }
@@ -186,6 +193,21 @@ impl Settings {
     }
 
     /// The most bytes a second for each Owner. Default: as many as its link carries.
+    ///
+    /// When not everything fits, bytes go out in this order:
+    ///
+    /// - Despawns and events go even over the budget, and later snapshots are smaller to make up for it.
+    /// - Unreliable messages may take half of a snapshot's bytes. The rest are dropped.
+    /// - What the Owner predicts goes next, over several snapshots if need be.
+    /// - Spawns, large values and reliable messages take up to three quarters of what is left, and always get an
+    ///   eighth of the budget.
+    /// - Changes to Echoes go in turns. The Owner's view delays them by the length of a turn, up to 1.5 s, or by
+    ///   two turns if there is loss. They stand still once while that begins. A value that changes twice in one
+    ///   turn is shown changing once.
+    ///
+    /// Apart from despawns and events, no second exceeds the budget by more than one snapshot and about 2 KiB, or
+    /// one spawn if that is larger. However small the budget, an Owner gets four packets a second. One that is
+    /// loading takes up to 256 KiB a snapshot, and does not slow the others down.
     pub fn budget(self, bytes_per_second: u32) -> Self {
         Self { budget: Some(bytes_per_second), ..self }
     }

@@ -44,6 +44,20 @@ impl<G: Game> Authority<G> {
     }
 
     /// Serves the match only while it holds this lease. Its standby must have a lease of the same name.
+    ///
+    /// The Authority keeps its standby's name with the keeper of the lease, and strikes it out before it commits
+    /// anything without that standby. A standby takes over only once the lease has run out, and only if it is still
+    /// named.
+    ///
+    /// - If the two are cut off from each other, the Authority goes on alone, and the standby ends with
+    ///   `StandbyError::NotHeir`.
+    /// - If the Authority hangs or is cut off from the keeper, its match pauses with `Standing::AwaitingLease`, and
+    ///   the standby takes over. The Authority stands down when it learns of that.
+    /// - If the standby is cut off from the keeper, nothing changes, but it cannot take over meanwhile.
+    /// - If both are, the match pauses until one of them reaches the keeper again.
+    ///
+    /// An Authority that is resumed from a save waits for its old lease to run out. If it finds the match alive
+    /// elsewhere, it stands down.
     pub fn hold_lease(&mut self, lease: impl Lease) -> Result<(), Error> {
         self.parts.succession.set_lease(Box::new(lease))
     }

@@ -1,4 +1,6 @@
 //! The Authority's parts, and the order in which they run. Nothing here knows the game's types.
+//!
+//! At the `debug` level, what an update logs is inside the span `authority_update`, which gives the present frame.
 
 use std::time::Duration;
 

@@ -103,6 +103,9 @@ impl<G: Game> Authority<G> {
     }
 
     /// Has an Owner look from up to eight places at once, as on a split screen. It sees what is near any of them.
+    ///
+    /// At each send, each viewpoint reads the cells around it: 9 in a plane, and 27 in space. An entity that
+    /// several of them see is sent once.
     pub fn set_viewpoints(
         &mut self,
         owner: OwnerId,

@@ -264,6 +264,16 @@ impl<'a, G: Game> Step<'a, G> {
     /// The Authority reads its own corrected history, for a view time no further back than
     /// [`Settings::lag_compensation`](crate::Settings::lag_compensation).
     ///
+    /// The Owner's answer and the Authority's agree to within the component's precision, unless:
+    ///
+    /// - a rollback moved the entity after the Owner was shown it;
+    /// - a snapshot was lost, or was sent late. A loop that sleeps until `Authority::next_frame_at` sends on time;
+    /// - the Owner's budget is too small, so that the entity was drawn later than usual;
+    /// - the entity was gliding, or its delay was changing;
+    /// - the Owner could not see the entity or its vehicle. This does not check what is visible.
+    ///
+    /// For an Owner that was built on version 0.1, it answers as that version draws.
+    ///
     /// ```
     /// # use {doc_game::*, revenant::*};
     /// # fn rules(world: &mut World, step: &Step<'_, Shooter>) -> Result<(), WorldError> {

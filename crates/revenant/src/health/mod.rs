@@ -26,6 +26,8 @@ pub enum Trouble {
     /// timeout the link ends, with [`Cause::Stalled`](crate::Cause::Stalled).
     Stalled,
     /// Many of the Owner's inputs are lost, or come too late to count.
+    ///
+    /// That is when under three quarters of its recent inputs came in time. It leads to corrections.
     InputsLost,
     /// The Owner's Predicted state changes faster than its link or its budget carries it, so it
     /// hears of corrections late. Predict less, or allow more bytes.

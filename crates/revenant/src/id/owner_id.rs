@@ -3,6 +3,9 @@
 use std::fmt;
 
 /// An Owner: a seat, and a generation that tells apart the Owners who have sat in it.
+///
+/// A seat is given again only when the leave has committed and the entities of the seat's range are gone or let go,
+/// since the range's ids tell who spawned them.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct OwnerId {
     seat: u16,

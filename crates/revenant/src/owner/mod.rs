@@ -118,6 +118,10 @@ impl<G: Game> Owner<G> {
     ///
     /// Each error is reported once, and the Owner can be updated again after any of them. If
     /// `input` is too large, the update runs with the one before.
+    ///
+    /// Several presses between two frames count as one, with the input of the last. The rounding error of a `sum`
+    /// field is carried into the next frame. Inside an `Option` or an enum, a press or a sum is kept only while the
+    /// variant stays the same.
     pub fn update(
         &mut self,
         now: Duration,
@@ -321,6 +325,9 @@ impl<G: Game> Owner<G> {
     /// The events of one type whose status changed in the last update. One that was not predicted
     /// is reported when the view has its source's values of that frame.
     ///
+    /// That way an explosion and its wreck are drawn together. If that frame's snapshot is lost, the event waits
+    /// 250 ms more, and it never waits over 3 s.
+    ///
     /// ```
     /// # use {doc_game::*, revenant::*};
     /// # let (mut authority, mut owner, mut link) = playing();
@@ -344,6 +351,8 @@ impl<G: Game> Owner<G> {
 
     /// Gives a command of up to 64 KiB, which [`Step::commands`](crate::Step::commands) has in this
     /// Owner's next frame on both sides. It is reliable, and waits until the Owner is playing.
+    ///
+    /// Commands travel with the inputs while together they take under 300 bytes, so they usually arrive in time.
     ///
     /// ```
     /// # use {doc_game::*, revenant::*};
@@ -372,6 +381,8 @@ impl<G: Game> Owner<G> {
     /// The write goes with the next input, and takes effect before that frame's `step` on both sides. It is
     /// sent until it has arrived, unless a newer one replaces it. The writes that are on their way may
     /// take 360 bytes, counting the newest to each component at its size and 14 bytes.
+    ///
+    /// It is applied once. Only a write that was on its way when the link ended is made again on the next link.
     ///
     /// ```
     /// # use revenant::{Component, Entity, Error, Game, Owner};

@@ -57,6 +57,9 @@ pub enum Why {
     /// It died, or is predicted to have.
     Despawned,
     /// This Owner may no longer see it. After a reconnection, it may also have died unseen.
+    ///
+    /// If anything in the match is hidden from this Owner, that is the reason given for all that went during the
+    /// outage.
     OutOfView,
     /// Its birth was predicted and did not happen.
     Mispredicted,
@@ -93,6 +96,10 @@ pub enum OwnerNotice {
 }
 
 /// The reason for a correction: the first thing on which the Authority disagreed.
+///
+/// The replay after a correction costs the same however many Echoes there are, unless `step` reads them all. If
+/// `step` has not used any component of the mispredicted type since that frame, and the game has no
+/// `Game::corrected`, the value is just written. That is reported as a correction too.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Correction {

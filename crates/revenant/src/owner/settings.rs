@@ -85,6 +85,11 @@ impl OwnerSettings {
     }
 
     /// How long the view takes to glide over a correction. Default: 120 ms.
+    ///
+    /// An entity also glides when it passes between Echo and Predicted, or gets on or off a vehicle. That takes
+    /// three times as long as the gap between the two times that it is drawn at, up to 2 s, so it moves a third
+    /// faster or slower meanwhile. If a new controller stops it at once, the old one may see it overshoot briefly.
+    /// Zero turns all gliding off.
     pub fn smoothing(self, smoothing: Duration) -> Self {
         Self { smoothing, ..self }
     }

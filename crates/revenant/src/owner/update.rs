@@ -1,4 +1,6 @@
 //! The parts of an Owner, and the order in which they run. Nothing here knows the game's types.
+//!
+//! At the `debug` level, what an update logs is inside the span `owner_update`, which gives the present frame.
 
 use std::{ops::Range, time::Duration};
 

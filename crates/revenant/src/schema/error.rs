@@ -30,12 +30,18 @@ pub enum ValueCause {
     #[error("boxes and collections are nested more than {DEPTH_MAX} deep; flatten it")]
     TooDeep,
     /// The value takes far more memory than bytes, as one built to exhaust a receiver would.
+    ///
+    /// The elements of its boxes and collections may take 64 KiB, and 64 bytes more for each encoded byte. It takes
+    /// a long collection of large elements that are mostly `None` or skipped to pass that.
     #[error("it takes far more memory than its encoding; box its large, rarely used parts")]
     TooSparse,
     /// The component is marked `#[net(local)]`.
     #[error("it is marked `#[net(local)]`, so it has no encoding")]
     Local,
     /// A `#[net(serde)]` field failed to serialise, with this message.
+    ///
+    /// Such a field's limits are checked only when it is decoded: at most 128 levels of nesting, and 1,024 values
+    /// plus 16 for each of its bytes.
     #[error("serde failed: {0}")]
     Serde(String),
     /// An implementation of `Net` by hand writes bytes that its shape does not describe.

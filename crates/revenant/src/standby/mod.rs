@@ -62,6 +62,12 @@ pub enum StandbyStatus {
 /// It loads a committed frame, and then simulates each later one from the Authority's log. Owners are told its
 /// address, and a [`Rejoin`](crate::Rejoin) takes them there with their seats, ids and `Local` components.
 ///
+/// Each end proves that it has the key, without sending it. The standby compares checksums, so it finds a spawn, a
+/// despawn or an event that differs at once, and a value within 256 frames. An upgrade compares none.
+///
+/// With no lease, a standby that has itself stalled for 375 ms or more takes over only once it has heard from the
+/// Authority again, since it may have been dropped meanwhile.
+///
 /// ```
 /// # use revenant::{transport::Transport, *};
 /// fn stand_by<G: Game>(

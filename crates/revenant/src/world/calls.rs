@@ -4,6 +4,17 @@ use crate::id::Entity;
 
 /// A kind of call from outside `step`, as [`Notice::CallDropped`](crate::Notice::CallDropped)
 /// names it.
+///
+/// A replay takes ids again, so a spawn of `step` that has not committed may get another id, or not happen. A call
+/// from outside `step` binds to the spawn that has the id at the call, and follows it to its new id. Writes to
+/// `Local` components do too. If the spawn is undone, the call is dropped. That is reported once it is final, so it
+/// is then safe to make the call anew.
+///
+/// Ids in resources, in `Local` components, in skipped or serde fields and in your own variables do not follow.
+/// Keep those up from `Notice::Reassigned`, `Notice::Unborn` and `Notice::Reborn`.
+///
+/// A spawn that a replay moves to another frame counts as undone. So does one that cannot be told from another, as
+/// when it has become two equal ones.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum OutsideCall {

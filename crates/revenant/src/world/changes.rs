@@ -11,6 +11,8 @@ impl World {
     /// [`Changed`](super::Changed) matches, and observers hear of it.
     ///
     /// An Authority or Owner does this at the end of each update, and there the call does nothing.
+    ///
+    /// Every write counts, even one of an equal value or in a replay.
     pub fn flush(&mut self) {
         if !self.management.is_sealed() {
             self.flush_changes();
@@ -58,6 +60,8 @@ impl World {
     }
 
     /// The living entities whose `T` the last flush found changed and gone.
+    ///
+    /// It may also list one that only gained and lost its `T` between two flushes, or whose index was reused.
     pub fn removed<T: Component>(&self) -> impl Iterator<Item = Entity> {
         let column = self.column::<T>().filter(|_| !self.position.in_step());
         let pages = column.into_iter().flat_map(|column| column.changes());

@@ -40,6 +40,9 @@ impl World {
 
     /// A hash of every entity and Construct, and of each component that rolls back. It is the
     /// same on every platform. Local entities and resources are left out.
+    ///
+    /// An Owner's checksum differs from the Authority's even when they agree, so compare those two with
+    /// `revenant::disagreement`.
     pub fn checksum(&self) -> u64 {
         self.checksum_at(None)
     }

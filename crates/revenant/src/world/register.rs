@@ -150,6 +150,9 @@ impl World {
 
     /// Registers `T` as a component that is sent only to some of those who see its entity: to whom the
     /// entity's [`VisibleTo<T>`] names, or without one to its controller.
+    ///
+    /// No one else is sent anything of it, not even when it changes. The Authority encodes it once for each viewer,
+    /// where it encodes a public value once for all.
     pub fn restrict<T: Component>(&mut self) -> Result<(), WorldError> {
         if self.column_of::<T>().is_some_and(|column| self.registry.info(column).viewers.is_some())
         {

@@ -8,6 +8,8 @@ use crate::{
     yard::{Controls, Deed, Position, Pushed, Velocity, label},
 };
 
+/// Baselines are named by snapshot. Without this rule, after a replay the two ends mean different values by the
+/// same frame.
 #[test]
 fn a_baseline_outlasts_a_replay_of_its_frame() {
     let mut scene = Scene::new();
@@ -23,6 +25,7 @@ fn a_baseline_outlasts_a_replay_of_its_frame() {
     assert!(scene.authority().stats().rollbacks >= 19);
 }
 
+/// The Owner decodes against the stored baseline. Without this rule, values received since are counted twice.
 #[test]
 fn a_value_is_decoded_against_its_baseline_and_not_the_newest() {
     let mut scene = Scene::new();
@@ -37,6 +40,7 @@ fn a_value_is_decoded_against_its_baseline_and_not_the_newest() {
     assert!(stamps.ages[&rock[0]] > 120);
 }
 
+/// A value that equals its baseline is sent and applied. Without this rule, after A, B, A the Owner is left with B.
 #[test]
 fn a_value_that_returns_to_its_baseline_is_sent_and_applied() {
     let mut scene = Scene::new();
@@ -54,6 +58,8 @@ fn a_value_that_returns_to_its_baseline_is_sent_and_applied() {
     }
 }
 
+/// An entry that overtakes its spawn is stored. Without this rule, it is acknowledged and lost. Not acknowledging
+/// it would hold up the rest of its datagram.
 #[test]
 fn a_value_that_overtakes_its_spawn_is_stored() {
     let mut scene = Scene::new();
@@ -93,6 +99,8 @@ fn a_datagram_that_overtakes_the_welcome_is_not_acknowledged() {
     assert_eq!(scene.position(watcher, rock), Some(2));
 }
 
+/// Only what is stored is acknowledged. Without this rule, the Authority stops sending a value that the Owner
+/// lacks.
 #[test]
 fn a_datagram_that_is_too_old_to_store_is_not_acknowledged() {
     let mut scene = Scene::new();
@@ -114,6 +122,8 @@ fn a_datagram_that_is_too_old_to_store_is_not_acknowledged() {
     scene.assert_agreed();
 }
 
+/// An older value is not applied. Without this rule, reordering leaves an old value in place, after the new one is
+/// acknowledged.
 #[test]
 fn an_older_value_does_not_replace_a_newer() {
     let mut scene = Scene::new();
@@ -132,6 +142,7 @@ fn an_older_value_does_not_replace_a_newer() {
     }
 }
 
+/// A value is sent until it is acknowledged. Without this rule, one lost datagram loses it for good.
 #[test]
 fn a_change_is_sent_until_it_is_acknowledged_and_no_longer() {
     let mut scene = Scene::new();
@@ -155,6 +166,8 @@ fn a_change_is_sent_until_it_is_acknowledged_and_no_longer() {
     assert_eq!(bytes(&scene), sent);
 }
 
+/// A value that a rollback reverts is sent. Without this rule, if the replay does not write it, the Owner keeps the
+/// value from the abandoned frames.
 #[test]
 fn a_value_that_a_rollback_reverts_is_sent_again() {
     let mut scene = Scene::new();

@@ -31,6 +31,8 @@ fn a_datagram_from_before_an_entity_left_view_is_not_applied_after_its_return() 
     }
 }
 
+/// No baseline is from before the tenancy. Without this rule, the Owner decodes against a value that it never had,
+/// or has dropped.
 #[test]
 fn a_value_is_not_coded_against_a_baseline_from_before_its_tenancy() {
     let mut scene = Scene::new();

@@ -2,6 +2,9 @@
 //!
 //! A [`Choice`] is one more kind of edit. `secrets` checks restricted components and relayed inputs,
 //! `owned` checks ownership and writes, and `desk` lets applicants in.
+//!
+//! Those seeds also have predictors that change, `SentEvery`, and a grid in space over two types with several
+//! viewpoints.
 
 mod desk;
 pub(super) mod owned;

@@ -1,5 +1,9 @@
 //! A match that outlives its servers: some episodes of crashes, partitions, saves and upgrades, with
 //! players of two versions.
+//!
+//! It is played in a `Cluster`, with or without a lease. The seed picks up to two episodes. No id may have two
+//! meanings to a player, no death may be undone, nothing hidden may show, and every player must keep its seat and
+//! its `Local` components.
 
 mod game;
 mod watch;

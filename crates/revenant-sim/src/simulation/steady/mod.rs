@@ -2,6 +2,17 @@
 //!
 //! Under churn and faults only safety can be asked for. Here one Owner plays evenly over a link that
 //! keeps its quality, so the bounds on playing can be tight. `plan` derives them from the link.
+//!
+//! The Owner has the default settings, ten unrelated entities are born each second, and the seed picks one ordeal:
+//!
+//! - Predicted state arrives: up to 500 controlled units or `PredictedByAll` items, or one value of up to 62 kB. It
+//!   must do so within 2 s and 1.5 times its size over the rate, plus two round trips and the time to repair
+//!   losses. Inputs must count meanwhile.
+//! - The stream to the Owner stalls for 1.5 s and a round trip. Play must go on as if it had not.
+//! - Either stream stalls for good, while datagrams flow. Both ends must report a disconnection within the timeout,
+//!   2 s and two round trips.
+//!
+//! In steady play, the Owner's horizon may pause for half a second and a round trip.
 
 mod game;
 mod plan;

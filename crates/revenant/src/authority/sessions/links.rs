@@ -15,6 +15,8 @@ use crate::{
 };
 
 /// The most links that have not said hello.
+///
+/// A standby's handshake counts as one. Further links are refused.
 const PENDING_MAX: usize = 1024;
 const HANDSHAKE_TIME_MAX: Duration = Duration::from_secs(5);
 

@@ -2,6 +2,8 @@
 //!
 //! An Owner holds itself to less. What it sent at that pace can arrive all at once, after the link
 //! or the Authority has stood still, so a link saves up for as long as it may be silent.
+//!
+//! The stream and the datagrams each have this allowance. A link that passes it is dropped.
 
 use std::time::Duration;
 

@@ -65,6 +65,8 @@ use crate::{
 };
 
 /// Room for predicted spawns, however low `entities_max` is.
+///
+/// The link ends if the Authority leaves more unsettled than twice `entities_max` and this many.
 const LINGERING_SPARE: usize = 1 << 13;
 /// Frequent values begin to outlast their tracks when the view reaches this many snapshots back, and
 /// cease to at the second.

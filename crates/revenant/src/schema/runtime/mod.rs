@@ -68,6 +68,10 @@ struct Description {
 /// | `String`, `Vec` | a `u32` count, and then the UTF-8 bytes or the elements |
 /// | an array, a tuple, a struct | its parts |
 ///
+/// Register one with the calls that begin with `runtime_`, such as `World::runtime_component`. Pass its values to
+/// the calls that end in `_packed`, and reach them with `World::packed` and `World::packed_mut`. For the input, use
+/// `RuntimeInput`. Such a type cannot be local or ownable, or be placed by an attachment.
+///
 /// ```
 /// use revenant::schema::{Hints, Net, Shape};
 /// use revenant::{Replicated, RuntimeType, World};

@@ -12,6 +12,8 @@ const MATCH_BYTES: usize = 8;
 /// How far a change in place is followed before the rest is looked for elsewhere.
 const IN_PLACE_BYTES: usize = 32;
 /// The most bytes of a value for each byte of its edits.
+///
+/// Nor may a value grow by more than the length of its edits.
 const WORK_MAX: usize = 4096;
 
 /// The longest value that edits may make. It grows only by as many bytes as were sent, so a short

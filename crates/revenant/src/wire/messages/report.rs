@@ -14,6 +14,7 @@ use crate::{
 };
 
 pub(crate) const ACK_RANGES_MAX: usize = 64;
+/// The most inputs in one report. A report with more is refused.
 pub(crate) const INPUTS_MAX: usize = 128;
 
 const RANGE_BYTES_MAX: usize = 20;

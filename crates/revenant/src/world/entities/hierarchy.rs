@@ -8,6 +8,11 @@ use crate::{
 impl World {
     /// Makes `child` a child of `parent`, in place of any parent it had. Refuses a cycle.
     ///
+    /// It also refuses a dead parent. Inserting `ChildOf` yourself makes neither check.
+    ///
+    /// A child is despawned with its parent, even one that `step` has queued in the same frame. On an Owner, a
+    /// local child of a replicated entity is despawned when its parent is released.
+    ///
     /// ```
     /// # use {doc_game::*, revenant::*};
     /// # let mut world = world();

@@ -51,6 +51,8 @@ impl World {
 
     /// Makes sure that exactly this id is alive. Fails if its index is alive under another
     /// version.
+    ///
+    /// In a match, it refuses the ranges that `step` uses.
     pub fn make_alive(&mut self, entity: Entity) -> Result<MadeAlive, WorldError> {
         self.check_choosable(entity, "make_alive")?;
         match self.lives.entity_at(entity.index()) {
@@ -69,6 +71,8 @@ impl World {
 
     /// Moves the entity that is alive at `entity`'s index to `entity`'s version, with all its
     /// components. In a match, where others rely on the id, this is an error.
+    ///
+    /// References to the old id do not follow.
     pub fn set_version(&mut self, entity: Entity) -> Result<(), WorldError> {
         self.check_choosable(entity, "set_version")?;
         self.management.check_unmanaged("set_version")?;
@@ -127,6 +131,8 @@ impl World {
     }
 
     /// Makes [`World::spawn`] draw from `range`, and returns the range that it drew from before.
+    ///
+    /// In a match, it refuses the ranges that `step` uses.
     pub fn set_range(&mut self, range: RangeId) -> Result<RangeId, WorldError> {
         if self.position.in_step() {
             return Err(WorldError::Managed("set_range"));

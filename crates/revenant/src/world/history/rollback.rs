@@ -12,6 +12,8 @@ impl World {
     ///
     /// This is for a world of your own: an Authority or an Owner runs its world's history itself.
     ///
+    /// In a world of your own, a freed index does not rest before it is reused.
+    ///
     /// ```
     /// # let mut world = revenant::World::new();
     /// let ship = world.spawn(())?;
@@ -33,6 +35,9 @@ impl World {
 
     /// Restores the world as it was when [`World::checkpoint`] returned `frame`, in time
     /// proportional to what has changed since.
+    ///
+    /// It restores entities, components, Constructs, resources and the next ids, but not registered types, ranges
+    /// or `Local` components.
     pub fn rewind(&mut self, frame: Frame) -> Result<(), WorldError> {
         let epoch = self.check_in_history(frame, "rewind")?;
         self.undo_to(epoch);

@@ -56,6 +56,9 @@ pub struct PredictedBy(pub Vec<OwnerId>);
 
 impl PredictedBy {
     /// Makes an entity an Echo for all but its controller.
+    ///
+    /// Entities that were let go this way may use up to half of their seat's ids. While they use more, the seat is
+    /// not given to another Owner.
     pub const NO_ONE: Self = Self(Vec::new());
 }
 
@@ -64,6 +67,8 @@ impl PredictedBy {
 /// There, [`Step::input`](crate::Step::input) gives what has arrived, and past that repeats the last
 /// input without its presses. [`Game::relay`](crate::Game::relay) chooses the fields. Commands are never
 /// relayed. It is not sent itself. Register it with `world.component::<RelayedInputs>()`.
+///
+/// A reference in a relayed input is `Entity::NONE` for an Owner who may not see its target.
 ///
 /// ```
 /// # use revenant::{ControlledBy, OwnerId, PredictedByAll, RelayedInputs, World};
@@ -108,6 +113,8 @@ pub struct ChildOf(pub Entity);
 /// The entity is then drawn that much further in the past, and glides from one move to the next.
 /// Register it with `world.component::<MovesEvery>()`, which also has it sent.
 ///
+/// Its motion is even if the least common multiple of this number and the frames between snapshots is at most 32.
+///
 /// ```
 /// # use revenant::{MovesEvery, World};
 /// # let mut world = World::new();
@@ -124,6 +131,10 @@ pub struct MovesEvery(pub u8);
 /// The period is rounded down to 1, 2, 4, 8 or 16 snapshots, and is at most 32 frames. The entity is drawn
 /// that much further in the past, and [`Step::seen`](crate::Step::seen) allows for it. It takes the place of
 /// a [`MovesEvery`]. Restricted components and those with `every` keep their own rates. Register it with `world.component::<SentEvery>()`, which also has it sent.
+///
+/// The rate is the same for every Owner, which keeps `Step::seen` exact and lets Owners share the encoded bytes. An
+/// entity whose rate changes is sent in every snapshot for five of its new periods, while its picture moves to the
+/// new delay.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
 #[net(name = "revenant::SentEvery")]
 pub struct SentEvery(pub u8);
@@ -154,6 +165,8 @@ pub struct Jumps(pub u8);
 ///
 /// [`World::attachment`](crate::World::attachment) registers it, and says where the rider is drawn.
 /// Unlike a child, a rider outlives its vehicle, and is seen with or without it.
+///
+/// Vehicles can be stacked eight deep.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
 #[net(name = "revenant::AttachedTo")]
 pub struct AttachedTo(pub Entity);

@@ -2,6 +2,18 @@
 //!
 //! Two births are paired only if nothing speaks for another pairing. A birth that is left over
 //! loses its calls with a notice, which is the lesser harm than a call that lands on another.
+//!
+//! Two births can be the same only if they share the frame, the range, the types of the bundle and the spawning
+//! call in the game's source. They are then compared as their frame left them. A *measure* is a component that is
+//! frequent or holds only floats, as a position does. All other components are a birth's *traits*.
+//!
+//! - If traits and measures are equal, and both runs have as many such births, they pair in order.
+//! - If only measures differ, and both runs have as many births with those traits, they pair in order, unless equal
+//!   measures suggest another pairing.
+//! - If traits differ, and both runs have as many births that were spawned for that Owner or are controlled by it,
+//!   they pair in order.
+//!
+//! Any other birth is left over. A rollback hashes each birth of the replayed frames twice for this.
 
 use super::birth::{Birth, Counterpart};
 
