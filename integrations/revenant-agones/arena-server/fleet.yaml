@@ -1,4 +1,4 @@
-# A fleet of arena servers, with five kept Ready. docs/agones.md explains the figures.
+# A fleet of arena servers, with five kept Ready. README.md explains the figures.
 apiVersion: agones.dev/v1
 kind: Fleet
 metadata:

@@ -49,6 +49,21 @@
 //!
 //! Two features are on by default. `transform` adds `NetTransform`. `visibility` takes a vanished entity's lights and
 //! meshes off the screen, and an app that draws nothing can do without it.
+//!
+//! To do that, `visibility` lifts `Disabled` from the entity once, between `Last` and `First`. Observers of
+//! `Disabled` notice this.
+//!
+//! # Replays
+//!
+//! When a rollback runs the step again:
+//!
+//! - Observers of `Add` and `Despawn` do not run again for `spawn_for`, `spawn_replicated` and `despawn_replicated`.
+//! - Observers of `Insert` run again. The rollback itself writes a mutable component in place, which sets off none.
+//! - Any other observer or system runs again, unless it has `.run_if(not_replaying)`. That includes the observers of
+//!   a component which the step adds or removes.
+//! - An event is not repeated. It is reported as `Predicted`, and then as `Confirmed` or `Cancelled`.
+//! - Bevy's own `spawn` with `Replicate` makes a new entity each time. Bevy's own `despawn` is sent, but a revival
+//!   can then restore only the listed components, and you get a `BridgeError::PlainDespawn` once.
 
 mod components;
 mod error;
@@ -88,6 +103,8 @@ pub use reference::Reference;
 pub use transform::NetTransform;
 
 /// Revenant's id of an entity, which is the same on every machine.
+///
+/// `EntityMap::id` gives it for a Bevy entity. It is no component, and the compiler's messages call it `NetEntity`.
 pub type NetId = revenant::Entity;
 
 #[cfg(doctest)]

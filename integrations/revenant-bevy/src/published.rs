@@ -15,6 +15,11 @@ use crate::{
 ///
 /// `I` is what a client [gives](crate::Client::set_input) in each frame, and the server reads as
 /// [`PlayerInput`].
+///
+/// Resources are not sent. A hosting player draws the server's own world, and needs no `Client`.
+///
+/// A player is sent exact values of the entities that are `ControlledBy` them. Those are smoothed, and each change
+/// gives a `Corrected` notice.
 pub struct Published<I = ()> {
     types: Vec<Register>,
     input: PhantomData<I>,

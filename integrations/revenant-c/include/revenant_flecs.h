@@ -5,7 +5,46 @@
  *
  * Results are those of revenant.h, with the message in rv_flecs_last_error. A value is passed as
  * flecs stores it, and one that is filled in must be constructed already. Call everything on the
- * thread that updates, so not from a multi-threaded system. */
+ * thread that updates, so not from a multi-threaded system.
+ *
+ * What is sent of a tagged type:
+ * - Numbers, enums, bitmasks, strings, arrays, vectors and nested structs are sent by their
+ *   reflection. A member without reflection stays local. Pointer-sized integers and ecs_id_t
+ *   cannot be sent.
+ * - An opaque type is sent as its `as_type`. It needs `serialize`, and the callbacks that assign
+ *   that type.
+ * - An entity member is sent as its id, or as zero if that entity is local or hidden from the
+ *   player.
+ * - Pairs are sent, with their data, if you tag the relationship. It needs a trait that marks it
+ *   as one: Relationship, Exclusive, Acyclic, Traversable, Symmetric or Transitive. An enum is
+ *   exclusive, so its pairs are sent.
+ * - A pair's target is sent by id if it is networked, and otherwise by path, as for a prefab. A
+ *   pair whose target has no path is local.
+ * - IsA is sent if you tag it, and its target is a prefab. Each side makes the prefab's children
+ *   itself, and a player deletes them when the pair goes. Inherited components are not sent. IsA
+ *   works in the step too: a replay takes the prefab off first, so it makes the children anew.
+ * - ChildOf between networked entities is always sent.
+ * - Names are sent if you tag flecs' Name. Then register all your types first, because flecs
+ *   turns an entity into a component that is later registered under its name.
+ * - A singleton is sent if its tagged component has the trait Singleton. No player predicts it.
+ *
+ * How changes are found:
+ * - Observers report tags, names, parents and pairs without data. They cost nothing until they
+ *   change.
+ * - Frequent, polled, Sparse and DontFragment components, pairs with data and singletons are
+ *   compared. That costs one comparison for each simulated value in each frame.
+ * - For other components, flecs' change detection names the tables that were written, and those
+ *   are compared. That costs a check for each table in each frame.
+ *
+ * What an entity has when a rollback revives it:
+ * - After ecs_delete, or rv_flecs_despawn on the server, it was deleted with its children. It
+ *   returns with copies of its local components and pairs. Those with an `on_remove` hook or
+ *   DontFragment are lost, and so are local children and a name that is not sent.
+ * - After the server rolled back to before a spawn between updates, it was deleted while its
+ *   local children waited disabled. It returns with the same copies, and with those children.
+ * - After rv_flecs_despawn on a player, or a despawn that the server sent, it was only disabled
+ *   and tagged `vanished`, with its local descendants. Its name was free meanwhile. It returns
+ *   with all that it had. */
 #ifndef REVENANT_FLECS_H
 #define REVENANT_FLECS_H
 
@@ -16,7 +55,13 @@
 extern "C" {
 #endif
 
-/* The first index of flecs' own entities. Those below it belong to the match. */
+/* The first index of flecs' own entities. Those below it belong to the match.
+ *
+ * The module keeps an empty entity at each free index of the match that flecs could otherwise
+ * hand out: one that the match has used, and one where a prefab's child would go. So IsA is safe
+ * on a networked entity. A local entity can still get such an index, through ecs_make_alive, or
+ * from an observer while flecs merges deletions. The module then moves it to a new id, with its
+ * name, components and children. */
 #define RV_FLECS_LOCAL_FIRST (UINT32_C(1) << 24)
 
 /* A flecs world's end of a match. */
@@ -127,7 +172,22 @@ void rv_flecs_free(rv_flecs *match);
 
 /* Receives, runs the step for each frame that is due or replayed, and sends. On a player it then
  * puts the view into flecs. `input` is null on the server, and for a player who does nothing.
- * Call it outside any system. It does all that it can, and gives the first error. */
+ * Call it outside any system. It does all that it can, and gives the first error.
+ *
+ * - RV_ERROR_VALUE: a value is over its `max`, a string is not UTF-8, an enum holds no constant,
+ *   or an entity has over 256 pairs of one relationship. Players keep the last value.
+ * - RV_ERROR_UNREGISTERED: a type is used without its tag, or in a pair or as a singleton without
+ *   the trait, or was tagged after the match was made.
+ * - RV_ERROR_REFUSED: the server has cloned a networked entity, or added `networked` itself. That
+ *   entity is local.
+ * - RV_ERROR_BUSY: it was called inside a system or `defer`.
+ * - RV_ERROR_DISCONNECTED: the connection has ended. Update with a new transport to connect
+ *   again.
+ *
+ * It is no error if a name that arrives is taken, a path is unknown, or a link would make a cycle
+ * or over 64 levels. The entity goes without it until flecs can take it.
+ *
+ * A silent player's input is all zeroes. An enum that has no constant for zero gets its first. */
 rv_result rv_flecs_update(rv_flecs *match, double now, rv_transport *transport, const void *input);
 
 /* The handles behind a match, or null where there is none. The match owns them. Do not update the

@@ -5,6 +5,9 @@ use revenant::{Entity, WorldError};
 use crate::{LOCAL_IDS_FIRST, hierarchy::DEPTH_MAX};
 
 /// Why the bridge could not do something.
+///
+/// The bridge checks before it calls flecs, which would abort in a debug build and corrupt its world in a release
+/// build.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -82,6 +85,9 @@ pub enum Error {
         problem: String,
     },
     /// The entity is left without the pair, until flecs can take it.
+    ///
+    /// Its target's path is unknown, or it breaks a trait, or it closes a cycle of `Acyclic` or deleting pairs. For
+    /// `IsA`, the target may also be no local prefab, or one whose children's names are taken. This is reported once.
     #[error("{entity} cannot have the pair {pair} in flecs: {problem}")]
     #[non_exhaustive]
     Pair {
@@ -93,6 +99,8 @@ pub enum Error {
         problem: &'static str,
     },
     /// The entity is left without a name, until flecs can take this one.
+    ///
+    /// The name is invalid, or a local entity has it. This is reported once.
     #[error("{entity} cannot be named {name:?} in flecs: {problem}")]
     #[non_exhaustive]
     Name {

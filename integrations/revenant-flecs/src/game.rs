@@ -21,6 +21,9 @@ type Registration = fn(&mut World) -> Result<(), WorldError>;
 /// player sends each frame.
 ///
 /// Under a [`Simulator`](crate::Simulator) and a [`Predictor`](crate::Predictor), a flecs pipeline is its step.
+///
+/// A `Game` of your own gets the reflected types, pairs, names and singletons by calling this game's `register_more`
+/// from its own.
 pub struct FlecsGame<I = ()> {
     kinds: Vec<Kind>,
     has_singletons: bool,

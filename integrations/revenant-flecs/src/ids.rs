@@ -22,6 +22,15 @@ use crate::{
 
 /// The first index of flecs' local entities in a bridged world. The default
 /// [`Layout`](revenant::Layout) ends just below it.
+///
+/// Indexes from 1,024 up to here belong to replicated entities. So that flecs does not reuse one for a local entity,
+/// the bridge keeps a disabled placeholder at each that has been used and is free. An Authority that scatters its ids
+/// can make a client hold a placeholder at every index. Prefabs add at most one more for each used index and each
+/// distinct offset of a child from its prefab.
+///
+/// An observer that spawns while flecs merges deferred deletions can get an index before the placeholder does. On the
+/// server, `spawn` then passes over that index. On a client this happens only if you delete a mirrored entity
+/// yourself, and it is reported as a clash.
 pub const LOCAL_IDS_FIRST: u32 = 1 << 24;
 
 /// Revenant keeps the indexes below this for components, and flecs' built-in entities lie there.

@@ -21,6 +21,12 @@ use crate::{
 ///
 /// An entity that vanishes is disabled, and keeps its local components in case it is revived. It is
 /// deleted when it is released.
+///
+/// Its local children are deleted with it. Observers see that deletion only if they match disabled entities. A
+/// mirrored entity that you delete yourself comes back at the next `apply`.
+///
+/// All values and parents come from the Owner's view, so each entity is as of one time. If a mirrored entity still
+/// holds a new entity's index, because its deletion was missed, it is deleted first.
 pub struct Mirror {
     /// In view, but a local entity has the index.
     blocked: BTreeSet<Id>,

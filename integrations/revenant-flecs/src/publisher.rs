@@ -16,6 +16,14 @@ use crate::{
 };
 
 /// Publishes a flecs world, in which the game runs, through an [`Authority`].
+///
+/// It finds changes in three ways, and sends nothing for a value that is equal:
+///
+/// - It compares every value of `Frequent`, `Sparse` and `DontFragment` components, of pairs with data and of
+///   singletons. That costs one comparison for each value in each `publish`.
+/// - For other data and for names, it uses flecs' change detection, and then compares the values of changed tables.
+///   That costs a check for each table. It misses a write through `get::<&mut T>`, unless you call `modified`.
+/// - Observers report tags, other pairs, removals and parents. Those cost nothing until they change.
 pub struct Publisher {
     // It holds queries, which must go before the world does.
     capture: Capture,

@@ -1,6 +1,10 @@
 //! How a link is laid over a connection's lanes, and how much may wait in each.
 //!
 //! On a single lane a datagram would wait behind the whole of the stream's backlog.
+//!
+//! So lane 0 carries datagrams as unreliable messages, and lane 1 the stream as reliable ones. Each gets half the
+//! rate, and what the other leaves. Lane 2 carries the stream's credits and lane 3 the reason for a close, and those
+//! two go first.
 
 use gns::{GnsLane, SendFlags};
 

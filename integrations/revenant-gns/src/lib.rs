@@ -14,7 +14,3 @@ pub use client::Client;
 pub use error::Error;
 pub use server::Server;
 pub use settings::Settings;
-
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/gns.md")]
-struct Manual;

@@ -20,6 +20,22 @@ use crate::{Client, Error, Server, network::Network, opening, ticket};
 ///
 /// A clone is the same node. The node lasts until every clone, [`Server`] and [`Client`] of it is dropped, and the last
 /// drop waits up to a second for its closes to be sent.
+///
+/// Beyond its relays, a node sends only to the system's name servers, and to the addresses that the other player
+/// gives as its own, in a ticket or once connected. It publishes its address nowhere, and does not ask the router to
+/// open a port.
+///
+/// # Limits
+///
+/// - A server has 64 open links, unless you set [`NodeBuilder::connections_max`]. A further client gets
+///   `Cause::Full`.
+/// - 64 links may be opening. A further client gets `Cause::Busy`, as it does when the node is not listening.
+/// - A link has 10 s to open, and then ends with `Cause::Unreachable`.
+/// - After 3 s of silence on a direct path, the link goes back to the relay. Nothing arrives in those 3 s.
+/// - After 10 s of silence on every path, the link ends with `Cause::TimedOut`.
+/// - The datagrams that wait to leave may take 50 ms of the link's rate, or 2,400 bytes. More are dropped.
+/// - A link keeps 256 KiB of unread stream, and then the sender waits. It keeps 1 MiB of unread datagrams, and then
+///   the oldest are dropped.
 #[derive(Clone, Debug)]
 pub struct Node {
     network: Arc<Network>,
@@ -42,6 +58,9 @@ impl Node {
     /// What others [connect](Self::connect) with: 63 letters and digits, or more without a relay.
     ///
     /// It is `None` while the node has relays and has reached none. Ask again in each frame until it is there.
+    ///
+    /// A relay whose certificate is not trusted counts as not reached. Without a relay, a ticket lists up to four
+    /// addresses.
     pub fn ticket(&self) -> Option<String> {
         let endpoint = self.network.endpoint();
         let is_reachable = self.relays.is_empty() || opening::has_reached_a_relay(endpoint);
@@ -61,6 +80,9 @@ impl Node {
     }
 
     /// Begins to connect to a host. It returns at once, and the client reports `Opened` or `Closed` later.
+    ///
+    /// Capitals, spaces, quotes and line breaks in the ticket make no difference. One that is cut short or mistyped
+    /// is refused at once.
     pub fn connect(&self, ticket: &str) -> Result<Client, Error> {
         let host = ticket::read(ticket, &self.relays)?;
         if host.id == self.network.endpoint().id() {
@@ -103,6 +125,8 @@ impl fmt::Debug for NodeBuilder {
 
 impl NodeBuilder {
     /// Adds a relay of your own, such as `https://relay.example.com`. A host picks the nearest of its relays.
+    ///
+    /// A relay with an `http://` URL cannot tell players their public addresses, so use one only for tests.
     pub fn relay(mut self, url: impl Into<String>) -> Self {
         self.relays.push(url.into());
         self

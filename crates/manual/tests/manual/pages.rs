@@ -51,7 +51,6 @@ impl Page {
             "docs/avian.md" => Proof::DoctestOf("revenant-avian"),
             "docs/bevy.md" => Proof::DoctestOf("revenant-bevy"),
             "docs/flecs.md" => Proof::DoctestOf("revenant-flecs"),
-            "docs/gns.md" => Proof::DoctestOf("revenant-gns"),
             "docs/iroh.md" => Proof::DoctestOf("revenant-iroh"),
             _ => Proof::CompiledHere,
         }

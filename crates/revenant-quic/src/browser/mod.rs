@@ -26,6 +26,9 @@ use crate::race::{Race, Way, delegate_to_race};
 ///
 /// Data moves only while the page's event loop runs, so drive it from a timer or an animation
 /// frame. Dropping a client tells the server.
+///
+/// Over WebTransport, the browser's own congestion control governs what is sent, and at most 16 datagrams wait to
+/// leave.
 pub struct Client {
     race: Race<Box<dyn Transport>>,
 }
@@ -39,6 +42,10 @@ impl Client {
     ///
     /// After many failed attempts a browser holds the next one back, for up to 90 seconds. The client
     /// waits that much longer.
+    ///
+    /// In Chromium, each failure in the last five minutes doubles that wait, which is about 5 seconds after ten
+    /// failures. If you drop a client that is still connecting, and connect to the same URL within 3 seconds, the new
+    /// one carries on with that attempt. Starting again early therefore does not count as a failure.
     pub fn connect(url: &str) -> Result<Self, Error> {
         let url = JoinUrl::parse(url)?;
         let mut race: Race<Box<dyn Transport>> = Race::new();

@@ -39,6 +39,8 @@ impl Client {
     /// that the URL names. `receive` reports `Opened`, or `Closed` with the cause: five seconds after the
     /// last try began if no server answers, and fifteen if one does. The server's certificate must match
     /// the URL's hash, or, if the URL has none, chain to one of the platform's roots.
+    ///
+    /// It tries up to eight addresses of a name, 250 ms apart, and keeps the first that answers.
     pub fn connect(url: &str) -> Result<Self, Error> {
         Self::builder().connect(url)
     }

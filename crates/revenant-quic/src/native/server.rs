@@ -28,6 +28,45 @@ type Listeners = QueuedTransport;
 ///
 /// A thread of its own keeps the links alive. Dropping the server tells every client, and frees
 /// the port before it returns.
+///
+/// TLS is rustls on `ring`, which has no post-quantum key exchange.
+///
+/// # Limits
+///
+/// These hold for QUIC links, at both ends.
+///
+/// - A server has at most 1,024 open links, and 256 connections that are opening or closing.
+///   [`ServerBuilder::connections_max`] and [`ServerBuilder::handshakes_max`] change that.
+/// - A server gives a link 5 s to open, from accepting its first packet. A client waits 5 s for any answer, and 15 s
+///   in all.
+/// - A link closes after 5 s of silence. A keep-alive is sent each second.
+/// - A datagram has at most 1,100 bytes, and a longer one is dropped.
+/// - A datagram that has waited 50 ms to leave is dropped, unless it is among the 4 KiB that QUIC holds already.
+/// - A link keeps 1,024 unread datagrams. Beyond that, the oldest is dropped.
+/// - 128 KiB of the stream may wait to leave, and 256 KiB may be unacknowledged. Beyond that, `send_stream` takes
+///   less.
+/// - 128 KiB of the stream may be unread, and 256 KiB more in QUIC's window. Beyond that, the sender is held back.
+/// - A link's sending rate starts at 72 kB/s, and stays between 12 kB/s and 16 MB/s. As it is used up `datagram_room`
+///   shrinks, and datagrams well past it are dropped.
+///
+/// # Failures
+///
+/// A port in use, a malformed URL or an unusable certificate file is an error at the call. Anything later ends the
+/// link, with a reason in words and a `Cause`:
+///
+/// | What happened | `Cause` | Known after |
+/// |---|---|---|
+/// | The other program dropped its `Server` or `Client` | `Closed` | at once |
+/// | The other process was killed, or the path died | `TimedOut` | 5 s |
+/// | No server answered, or its name has no address | `Unreachable` | 5 s, or the look-up |
+/// | The server answered, but the handshake never ended | `TimedOut` | 5 to 15 s |
+/// | The server has too many handshakes | `Busy` | 5 s |
+/// | The server has too many links | `Full` | at once |
+/// | The certificate does not match the hash, or is not trusted | `Untrusted` | at once |
+/// | The other end is another program, or breaks the protocol | `WrongVersion`, `Malformed` | at once |
+///
+/// A close is sent three times. If every copy is lost, the other end reports silence instead. Dropping a `Server` or
+/// a `Client` waits until its closes are sent, for at most a second.
 pub struct Server {
     transport: Listeners,
     address: SocketAddr,

@@ -47,7 +47,7 @@ impl Record {
 /// A stand-in for the Agones sidecar, which answers the calls that [`Agones`](crate::Agones) makes.
 ///
 /// It speaks the SDK's gRPC on a free loopback port. Like the real one, it sets an annotation only
-/// half a second after it is asked to. It does not judge health or delete anything.
+/// half a second after it is asked to. It does not judge health, delete anything or send signals.
 ///
 /// ```
 /// use revenant_agones::{Agones, Settings, StandIn};

@@ -65,6 +65,9 @@ fn add_saved_resource<F: ResourceForm>(app: &mut App) -> &mut App {
 ///
 /// List a type before [`Published::new`](crate::Published::new) or [`Scheduled::new`](crate::step::Scheduled::new). A game of your own registers it in
 /// [`Game::register`] too. Otherwise it is [`BridgeError::Unregistered`](crate::BridgeError::Unregistered).
+///
+/// `ChildOf`, `ControlledBy`, `Hidden`, `InRooms`, `PredictedByAll`, `PredictedBy` and `RelayedInputs` are always
+/// listed.
 pub trait ReplicationAppExt: sealed::Sealed {
     /// Replicates a type that is both a Bevy component and a Revenant one.
     fn replicate<T: Replicable + revenant::Component + Clone>(&mut self) -> &mut Self;
@@ -76,12 +79,18 @@ pub trait ReplicationAppExt: sealed::Sealed {
 
     /// Replicates the Bevy component `B` as the Revenant component `N`, for a `B` that is not
     /// yours to change. While `B::try_from` fails, the client's entity has no `B`.
+    ///
+    /// Only what the conversion carries rolls back. To roll back the fields that it leaves out, list `B` with
+    /// [`roll_back`](Self::roll_back) too.
     fn replicate_as<B, N>(&mut self) -> &mut Self
     where
         B: Replicable + TryFrom<N>,
         N: revenant::Component + Clone + for<'a> From<&'a B>;
 
     /// Replicates one of the components that change how an entity is drawn, such as [`Jumps`].
+    ///
+    /// The others are `MovesEvery`, `SentEvery` and `AttachedTo`. With `Jumps` listed, `commands.jump` marks a
+    /// teleport.
     fn replicate_built_in<T: BuiltIn>(&mut self) -> &mut Self;
 
     /// Shows a component or Construct of a game that knows nothing of Bevy as
@@ -90,6 +99,9 @@ pub trait ReplicationAppExt: sealed::Sealed {
 
     /// Carries `M` both ways in the game `G`. Write it as [`ToClients`] or [`ToServer`], and read
     /// it as [`FromServer`] or [`FromClient`].
+    ///
+    /// On a client, a message that names an entity which has not appeared yet waits for it, for up to a second. Later
+    /// messages of its type wait behind it.
     fn add_net_message<G: Game, M: Net>(&mut self) -> &mut Self;
 
     /// Has a client write each report of the event `E` of the game `G` as a [`GameEvent`].
@@ -101,6 +113,9 @@ pub trait ReplicationAppExt: sealed::Sealed {
 
     /// In a [`Scheduled`](crate::step::Scheduled) game, replicates a component that the player in the entity's
     /// [`OwnedBy`] may [write](crate::Client::write).
+    ///
+    /// The step reads who has called `Client::request_ownership` from `OwnershipRequests`, and grants it by inserting
+    /// `OwnedBy`.
     fn replicate_ownable<T: Ownable + Replicable + revenant::Component + Clone>(
         &mut self,
     ) -> &mut Self;
@@ -112,6 +127,8 @@ pub trait ReplicationAppExt: sealed::Sealed {
 
     /// In a [`Scheduled`](crate::step::Scheduled) game, rolls a component of replicated entities back without sending it.
     /// A match with one cannot be saved, unless you [`rebuild`](Self::rebuild) it.
+    ///
+    /// Setting such a component outside the step stops a recording, unless its type is rebuilt.
     fn roll_back<T: Component<Mutability: Overwrite<T>> + Clone>(&mut self) -> &mut Self;
 
     /// The same for a resource. It is cloned in each frame that changes it.
@@ -136,6 +153,9 @@ pub trait ReplicationAppExt: sealed::Sealed {
     /// All such systems run once a match has been loaded into Bevy, before its next frame. On a standby or in a
     /// [`Playback`](crate::step::Playback) they also run after the server has changed any of their types from outside
     /// the step. They must not spawn or despawn a replicated entity.
+    ///
+    /// Loading a match removes each listed resource that the save lacks. So a newer build that adds a resource
+    /// inserts it in one of these systems.
     ///
     /// ```
     /// # use bevy_ecs::prelude::*;
@@ -168,6 +188,8 @@ pub trait ReplicationAppExt: sealed::Sealed {
 
     /// Adds a Bevy message that the systems of the step write. The step reads it only within the frame that
     /// wrote it. Other systems read what a frame wrote when it first ran, and nothing from a replay.
+    ///
+    /// So use `Emit` instead for what a late input may cause.
     fn add_step_message<M: Message>(&mut self) -> &mut Self;
 }
 

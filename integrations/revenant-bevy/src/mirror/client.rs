@@ -87,6 +87,8 @@ impl<G: Game<Input: Clone>> Client<G> {
     /// Once it has lost its link it is [`Connecting`](ConnectionState::Connecting), for as long as it takes. Only a
     /// client that is refused or sent away gets a [`Disconnected`] message.
     ///
+    /// It never gives up by itself, so remove this resource when your player has waited long enough.
+    ///
     /// ```no_run
     /// # use bevy_ecs::prelude::*;
     /// use revenant::{OwnerSettings, Rejoin};

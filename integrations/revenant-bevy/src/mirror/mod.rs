@@ -26,6 +26,22 @@ use crate::{
 
 /// Runs the [`Client<G>`] resource, while there is one. Add it after Bevy's own plugins. An app has
 /// one, since it has one [`ConnectionState`].
+///
+/// It writes the Owner's view into Bevy's world. Each of these is also an `EntityChange` message:
+///
+/// | When an entity | The plugin |
+/// |---|---|
+/// | appears | spawns it, inserts its components, and inserts `Remote` last |
+/// | vanishes, perhaps only by a prediction | inserts Bevy's `Disabled` on it and on its local descendants |
+/// | is revived | takes `Disabled` off again |
+/// | is gone for good | despawns it, with its local descendants |
+///
+/// A Construct is an entity with one component. If you despawn a mirrored entity yourself, it stays away until it
+/// appears anew.
+///
+/// To draw a game whose rules are a plain Revenant `Game`, add `MirrorPlugin<YourGame>`. List its types with
+/// `mirror::<T>()`, which gives each as `Mirrored<T>`, and its events with `mirror_event`. Import
+/// `revenant::prelude::*` there: where Bevy's prelude has a name, Revenant's begins with `Net`, as in `NetWorld`.
 pub struct MirrorPlugin<G = Published>(PhantomData<G>);
 
 /// The system that receives, predicts and reflects, in `PreUpdate`. An input that is set before it

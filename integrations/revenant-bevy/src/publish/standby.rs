@@ -22,6 +22,9 @@ use crate::{
 /// [`Replicate`](crate::Replicate), and puts back the sent and saved values that they change. In any other game, Bevy
 /// is given the match at the takeover, as by [`Server::resume`].
 ///
+/// A `Scheduled` game's standby ends with `StandbyError::Diverged` if a rule depends on the order of a query, or on
+/// state that is not listed. A `Published` game's standby gets no resources.
+///
 /// ```
 /// # use bevy_app::App;
 /// use revenant::{Settings, StandbyKey, StandbySettings};

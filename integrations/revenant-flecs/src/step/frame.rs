@@ -219,6 +219,9 @@ impl<'w, I: Net + Default + Clone> FlecsStep<'w, I> {
     /// It returns a *draft*: a disabled local entity to set components on. When the pipeline ends,
     /// the networked entity is made from it, and each replicated reference to the draft is changed
     /// to that entity. The draft's local components are cloned, and its local children are dropped.
+    ///
+    /// So its local components must be `Clone`. A prefab's children are made again. Drafts get their ids in the order
+    /// of their replicated values, and flecs' order decides only between equal ones.
     pub fn spawn_for(&self, owner: impl Into<OwnerId>) -> EntityView<'w> {
         self.draft(Some(owner.into()))
     }
@@ -233,6 +236,8 @@ impl<'w, I: Net + Default + Clone> FlecsStep<'w, I> {
 
     /// Despawns a networked entity and its networked descendants. They are disabled, and keep their
     /// local components until no rollback can revive them. A client despawns only what it predicts.
+    ///
+    /// It also removes the replicated pairs that name them.
     pub fn despawn(&self, entity: impl Into<Entity>) {
         self.with(|_, given| given.requests.borrow_mut().despawns.push(entity.into()));
     }

@@ -21,6 +21,8 @@ use crate::{
 ///
 /// While systems run, each [`Simulated`](crate::Simulated) entity has its exact values. Between
 /// updates, every entity has those of the Owner's view, to be drawn.
+///
+/// Echoes and singletons always have the view's values. What a system writes to them is put back after the update.
 pub struct Predictor<I: Net + Default + Clone = ()> {
     // These hold queries, which must go before the world does.
     stage: Stage<I>,

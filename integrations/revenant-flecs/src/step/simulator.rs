@@ -18,6 +18,8 @@ use crate::{
 /// Runs the frames of an [`Authority`] in a flecs world, and rolls that world back for a late input.
 ///
 /// Between updates, flecs has the present. What you change there is kept through rollbacks.
+///
+/// Each frame compares every replicated value of every simulated entity, so no write needs `modified`.
 pub struct Simulator<I: Net + Default + Clone = ()> {
     // It holds queries, which must go before the world does.
     stage: Stage<I>,

@@ -101,7 +101,7 @@ fn both_ends_can_move_between_threads() {
     assert_eq!(client.await_close(), "the server has shut down");
 }
 
-/// `--nocapture` prints the figures of docs/gns.md.
+/// `--nocapture` prints the figures that the documentation of `Server` gives.
 #[test]
 fn datagrams_in_a_burst_span_packets_and_so_are_lost_more_often_than_those() {
     let [small, full] = [60, 1100].map(|bytes| {

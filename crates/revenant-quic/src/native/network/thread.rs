@@ -3,6 +3,10 @@
 //! Waking costs more than a packet does. So a server with many links lets packets gather between the
 //! user's reads, and no thread wakes for a timer that has been put off.
 //!
+//! Packets gather for up to 4 ms, on a server with eight links or more, except on Windows. The thread learns when the
+//! user's loop reads, and takes each packet as it comes for the last 0.7 ms before that. So a steady loop gets its
+//! inputs no later.
+//!
 //! A server has a thread of its own, and all the clients of a process share one. A thread ends when
 //! its last user is dropped.
 

@@ -19,6 +19,20 @@ pub(super) enum Access {
 /// assert!(server.url().contains("&tcp="));
 /// # Ok::<(), revenant_quic::Error>(())
 /// ```
+///
+/// These links have no thread, so your updates do their work. A silent one is ended by the Authority's or the Owner's
+/// `timeout` setting. The server's own port needs TLS 1.3, and a native client also takes 1.2 from a proxy.
+///
+/// # Limits
+///
+/// - Open links count towards `connections_max`, together with those over QUIC. Each takes a file descriptor.
+/// - Connections that are opening or closing are limited by `handshakes_max`, and counted apart from QUIC's. An
+///   update accepts at most eight new ones. The rest wait.
+/// - A link has 5 s to open on a server, and 15 s on a client.
+/// - Between 2,200 bytes and 1 MiB may be on their way, depending on the path. Beyond that, datagrams are dropped and
+///   `send_stream` takes less.
+/// - A message must be binary, and have at most 32 KiB. Any other closes the link.
+/// - One update reads at most 512 KiB and 256 messages of a link. The rest waits.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct WebSocketSettings {
