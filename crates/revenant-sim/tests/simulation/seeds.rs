@@ -49,3 +49,8 @@ fn writes_keep_their_order_across_a_reconnection() {
 fn a_spawn_that_was_let_go_from_outside_step_stays_so_in_a_replay() {
     assert_eq!(simulate([1_004_751]).failures, []);
 }
+
+#[test]
+fn a_change_of_parents_and_its_place_outlast_two_losses_under_a_budget() {
+    assert_eq!(simulate([1_005_492, 1_006_815]).failures, []);
+}

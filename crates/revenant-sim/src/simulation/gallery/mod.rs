@@ -42,7 +42,7 @@ pub(super) struct Plan {
     send_rate: u32,
     screen_rate: u32,
     rtt: Duration,
-    has_loss: bool,
+    loss: f64,
     pub(super) has_budget: bool,
     seed: u64,
 }
@@ -54,7 +54,7 @@ impl Plan {
             send_rate: SEND_RATES[rng.index(SEND_RATES.len())],
             screen_rate: SCREEN_RATES[rng.index(SCREEN_RATES.len())],
             rtt: rng.duration(Duration::from_millis(200)),
-            has_loss: rng.chance(0.3),
+            loss: if rng.chance(0.3) { LOSS } else { 0.0 },
             has_budget: rng.chance(0.4),
             seed: rng.next_u64(),
         })
@@ -86,8 +86,7 @@ impl Plan {
         let tick_rate = self.screen_rate.max(FRAME_RATE);
         let ticks_per_picture = tick_rate / self.screen_rate;
         game.set_tick_time(Duration::from_secs(1) / tick_rate);
-        let loss = if self.has_loss { LOSS } else { 0.0 };
-        let player = game.join(Conditions::default().rtt(self.rtt).loss(loss));
+        let player = game.join(Conditions::default().rtt(self.rtt).loss(self.loss));
         for tick in 0..(SETTLING_SECONDS + SECONDS) * tick_rate {
             if tick == SETTLING_SECONDS * tick_rate {
                 checker.clear();
@@ -99,8 +98,9 @@ impl Plan {
     }
 
     pub(super) fn check(self, report: &PictureReport) -> Result<(), Violation> {
+        let has_loss = self.loss > 0.0;
         let holds = |claim: &'static str, worst: Worst, most: f64| {
-            let is_rare = self.has_loss && worst.share() <= FLAWED_SHARE_MAX;
+            let is_rare = has_loss && worst.share() <= FLAWED_SHARE_MAX;
             ensure!(
                 worst.checked > 0 && (worst.amount <= most || is_rare),
                 claim,
@@ -112,7 +112,7 @@ impl Plan {
         holds("nothing overshoots", report.overshoot, 0.0)?;
         holds("nothing jumps", report.jumps, 0.0)?;
         // A glide is uneven by design, and a stutter is far more so.
-        let uneven_max = if self.has_loss { f64::INFINITY } else { UNEVEN_MAX };
+        let uneven_max = if has_loss { f64::INFINITY } else { UNEVEN_MAX };
         holds("motion is even", report.uneven, uneven_max)?;
         let is_aboard = report.riders.checked > 0 && report.riders.count == 0;
         ensure!(is_aboard, "a rider is drawn on its vehicle", "{report}, in {self:?}");

@@ -2,7 +2,7 @@
 
 use super::{
     datagrams::{DatagramBuilder, Datagrams},
-    echoes::{Passes, Sharing, Sweep, SweepMemory},
+    echoes::{Passes, RecentCuts, Sharing, Sweep, SweepMemory},
     groups::{GroupChannel, GroupSource, GroupWriter},
     snapshot::Snapshot,
 };
@@ -13,7 +13,7 @@ use crate::{
         values::Values,
     },
     transport::Transport,
-    wire::{Catalog, TableId},
+    wire::{Catalog, TableId, versions::Protocol},
 };
 
 /// What every Owner's packing reads.
@@ -47,6 +47,7 @@ pub(super) struct Worker {
     datagrams: Datagrams,
     groups: GroupWriter,
     sweeps: SweepMemory,
+    cuts: RecentCuts,
 }
 
 impl Worker {
@@ -80,8 +81,7 @@ impl Worker {
             source,
             &mut builder,
         );
-        let allowance = budget.after_group(builder.bytes_used());
-        builder.allow(allowance);
+        let mut allowance = budget.after_group(builder.bytes_used());
 
         let is_congested = budget.is_congested();
         let visibility = snapshot.visibility(peer.seat());
@@ -97,6 +97,12 @@ impl Worker {
             visibility,
             is_congested,
         );
+        if is_congested && peer.protocol != Protocol::V1 {
+            self.cuts.find(values.tables(), &snapshot.timeline.world, tenancies.held());
+            sweep.allow(allowance / 2);
+            allowance = allowance.saturating_sub(sweep.send_cuts(&self.cuts));
+        }
+        sweep.allow(allowance);
         if is_congested
             && let Some(chosen) = favourites.choose(allowance, tenancies.held(), snapshot.number)
         {

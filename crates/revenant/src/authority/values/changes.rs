@@ -142,6 +142,12 @@ impl Changes {
         self.now.since(at).try_into().unwrap_or(u8::MAX)
     }
 
+    /// What has changed in the last few snapshots, as far as they are remembered. A page may come twice.
+    pub(crate) fn of_last(&self, snapshots: u32) -> impl Iterator<Item = PageMask> {
+        let log = |age: u32| &self.log[((self.now - age).0 % RING) as usize];
+        (0..snapshots.min(RING)).flat_map(log).copied()
+    }
+
     /// Those of `among` that changed after `baseline`.
     #[inline]
     pub(crate) fn after(&self, baseline: SnapshotNumber, page: u32, among: u64) -> u64 {

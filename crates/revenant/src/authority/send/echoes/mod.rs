@@ -4,6 +4,7 @@
 //! encoded once for all the Owners who need the same.
 
 // Each module imports only those above it.
+mod cuts;
 mod section;
 
 mod encoder;
@@ -12,5 +13,6 @@ mod spans;
 
 mod sweep;
 
+pub(super) use cuts::RecentCuts;
 pub(super) use encoder::write_whole;
 pub(super) use sweep::{Passes, Sharing, Sweep, SweepMemory};

@@ -7,6 +7,7 @@
 use std::ops::Range;
 
 use super::{
+    cuts::RecentCuts,
     encoder::{SectionEncoder, Source},
     section::{BaselineChoice, Dating, Form, Piece, Section, range_mask},
     spans::{SentSection, SpanKey, SweptSpans},
@@ -155,6 +156,28 @@ impl<'a> Sweep<'a> {
 
     pub(crate) fn into_builder(self) -> DatagramBuilder<'a> {
         self.builder
+    }
+
+    /// Allows this many bytes more than have been used.
+    pub(crate) fn allow(&mut self, bytes: usize) {
+        self.builder.allow(bytes);
+    }
+
+    /// Sends the marks and the places of those that have just had a cut, as far as the allowance goes,
+    /// and returns the bytes that took. To the Owner it is their turn, so that their delay stays.
+    pub(crate) fn send_cuts(&mut self, cuts: &RecentCuts) -> usize {
+        let before = self.builder.bytes_used();
+        let tables = self.passes.tables.len();
+        self.favoured = Some(Dating::Ages);
+        self.owes_a_value = false;
+        for place in (0..self.passes.count()).filter(|place| cuts.affects(place % tables)) {
+            if cuts.slots().is_empty() || self.sweep_pass(place, cuts.slots(), EVERYWHERE).is_err()
+            {
+                break;
+            }
+        }
+        self.owes_a_value = true;
+        self.builder.bytes_used() - before
     }
 
     /// Sends the changes of a few entities ahead of their turn. Returns the bytes that took, and whether

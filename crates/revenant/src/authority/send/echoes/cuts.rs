@@ -1,0 +1,50 @@
+//! The entities that have just jumped or changed parents.
+//!
+//! The mark of such a *cut* and the place that goes with it are in different tables. While values go in
+//! turns, one that is lost waits for its next turn, and the Owner would draw the other without it: a
+//! crate at its place on deck, but in the world's coordinates. So both are also sent ahead of their turn.
+
+use crate::{
+    authority::{lives::SlotSet, values::Table},
+    world::World,
+};
+
+/// In how many snapshots they are.
+const REPEATS: u32 = 4;
+
+#[derive(Debug, Default)]
+pub(crate) struct RecentCuts {
+    slots: SlotSet,
+    /// By table: whether it holds marks, or values that glide.
+    is_affected: Vec<bool>,
+}
+
+impl RecentCuts {
+    /// Finds them among the slots that one Owner holds.
+    pub(crate) fn find(&mut self, tables: &[Table], world: &World, held: &SlotSet) {
+        let has_marks = |table: &Table| world.cut_columns().any(|cut| cut == table.info().column);
+        let glides = |table: &Table| table.info().interpolates;
+        self.is_affected.clear();
+        self.is_affected.extend(tables.iter().map(|table| has_marks(table) || glides(table)));
+
+        // A component with `every` has its new value that much later.
+        let rates = tables.iter().filter(|table| glides(table)).map(|table| table.info().every);
+        let snapshots = rates.max().map_or(0, |every| every - 1 + REPEATS);
+        self.slots.clear();
+        for table in tables.iter().filter(|table| has_marks(table)) {
+            let first_page = table.info().space.first().page();
+            for (page, mask) in table.changes().of_last(snapshots) {
+                let page = first_page + page;
+                self.slots.insert_mask(page, mask & held.mask(page));
+            }
+        }
+    }
+
+    pub(super) fn slots(&self) -> &SlotSet {
+        &self.slots
+    }
+
+    pub(super) fn affects(&self, table: usize) -> bool {
+        self.is_affected[table]
+    }
+}
