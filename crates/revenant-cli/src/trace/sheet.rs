@@ -47,7 +47,8 @@ impl<const N: usize> Sheet<N> {
         let text = decode(bytes)?.replace("\r\n", "\n").replace('\r', "\n");
         let lines = text.split_inclusive('\n').take(PREAMBLE_LINES_MAX + 1).enumerate();
         let candidates = lines.flat_map(|(above, line)| {
-            SEPARATORS.map(|separator| {
+            let separators = SEPARATORS.into_iter().filter(|byte| line.as_bytes().contains(byte));
+            separators.map(move |separator| {
                 let record = records(line, separator).flatten().next().unwrap_or_default();
                 (above, separator, record.iter().map(column_name).collect::<Vec<_>>())
             })
