@@ -97,7 +97,7 @@ impl ViewState {
 
     /// The session's Echoes and its first group have arrived.
     pub(crate) fn finish_loading(&mut self, world: &World, is_any_hidden: bool) {
-        self.reviewer.finish_loading(world, is_any_hidden);
+        self.reviewer.finish_loading(world, &self.changes, is_any_hidden);
     }
 
     pub(crate) fn begin_update(&mut self, now: Duration, world: &mut World) {

@@ -73,11 +73,13 @@ impl Reviewer {
     }
 
     /// The new session's world has arrived, so what it lacks of an earlier one's can go.
-    pub(super) fn finish_loading(&mut self, world: &World, is_any_hidden: bool) {
+    pub(super) fn finish_loading(&mut self, world: &World, changes: &Changes, is_any_hidden: bool) {
         if self.is_resyncing {
             self.is_resyncing = false;
             self.may_be_hidden = is_any_hidden;
             self.due.extend(world.shared_entities().filter(|&entity| !world.is_made_here(entity)));
+            // A predicted spawn may have taken the index of one that is still shown.
+            self.due.extend(changes.known());
         }
     }
 
