@@ -70,6 +70,7 @@ impl FrequentValues {
         debug_assert!(self.staged_slots.is_empty(), "this overwrites the staged values");
         let value = &mut self.staged[..self.quads];
         if column.quantise(index, None, value) {
+            self.tracks.reach(handle.0 as usize);
             self.tracks.store(handle.0 as usize, now, value);
         }
     }

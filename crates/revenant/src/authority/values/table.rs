@@ -423,16 +423,24 @@ impl Table {
 
     /// Has the newest value follow an older one that went out in a spawn.
     ///
-    /// Between the snapshots that a component's rate asks for, the table's own value may be older
-    /// than the spawn's, so it is taken from the world again.
+    /// Between the snapshots that the rate of a component or an entity asks for, the table's own value may
+    /// be older than the spawn's, so it is taken from the world again.
     pub(crate) fn send_newest(
         &mut self,
         column: &dyn AnyColumn,
         entity: Entity,
         handle: NetHandle,
     ) {
-        if self.is_frequent() && !self.is_due && self.present.contains(handle) {
-            self.frequent.store_one(handle, column, entity.index(), self.changes.now());
+        let index = entity.index();
+        let is_held_back =
+            self.held_back.get(&page_of(index)).is_some_and(|mask| mask & bit_of(index) != 0);
+        if self.is_frequent() && (!self.is_due || is_held_back) {
+            if column.has(index, None) {
+                self.frequent.store_one(handle, column, index, self.changes.now());
+                self.present.set(handle, true);
+            } else {
+                self.remove_frequent(handle);
+            }
         }
         self.send_again(handle);
     }
