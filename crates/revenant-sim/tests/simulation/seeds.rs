@@ -54,3 +54,18 @@ fn a_spawn_that_was_let_go_from_outside_step_stays_so_in_a_replay() {
 fn a_change_of_parents_and_its_place_outlast_two_losses_under_a_budget() {
     assert_eq!(simulate([1_005_492, 1_006_815]).failures, []);
 }
+
+#[test]
+fn a_leftover_is_released_though_a_predicted_spawn_takes_its_index_during_a_reconnection() {
+    assert_eq!(simulate([2_000_544, 2_034_853]).failures, []);
+}
+
+#[test]
+fn the_picture_does_not_halt_when_turns_grow_quickly() {
+    assert_eq!(simulate([2_001_137]).failures, []);
+}
+
+#[test]
+fn a_slow_entitys_held_back_value_does_not_follow_a_newer_one_in_its_spawn() {
+    assert_eq!(simulate([2_017_930]).failures, []);
+}

@@ -34,6 +34,8 @@ const SECONDS: u32 = 10;
 const EXTRAPOLATION_FRAMES: f64 = 6.0;
 /// Beyond the steering of clocks, a glide changes speed by a third, and a delay by a quarter.
 const UNEVEN_MAX: f64 = 0.6;
+/// No glide lasts longer, so one over a gap of more than a third of this changes speed by more.
+const GLIDE_FRAMES_MAX: f64 = 120.0;
 /// With loss, the share of drawn entities that may have each kind of flaw.
 const FLAWED_SHARE_MAX: f64 = 0.05;
 
@@ -112,7 +114,10 @@ impl Plan {
         holds("nothing overshoots", report.overshoot, 0.0)?;
         holds("nothing jumps", report.jumps, 0.0)?;
         // A glide is uneven by design, and a stutter is far more so.
-        let uneven_max = if has_loss { f64::INFINITY } else { UNEVEN_MAX };
+        // A rider can be in two at once.
+        let gap = report.delay.amount + self.rtt.as_secs_f64() * f64::from(FRAME_RATE);
+        let haste = (gap / GLIDE_FRAMES_MAX - 1.0 / 3.0).max(0.0);
+        let uneven_max = if has_loss { f64::INFINITY } else { UNEVEN_MAX + 2.0 * haste };
         holds("motion is even", report.uneven, uneven_max)?;
         let is_aboard = report.riders.checked > 0 && report.riders.count == 0;
         ensure!(is_aboard, "a rider is drawn on its vehicle", "{report}, in {self:?}");

@@ -25,7 +25,8 @@ const DELAY_SECONDS_MAX: f64 = 1.5;
 const MEMORY_SECONDS: f64 = 3.0;
 /// It also allows for the next to be longer by this share, and by a snapshot.
 const HEADROOM: f64 = 0.1;
-/// By how much of a frame in each frame a delay changes: a little, or when it is far off.
+/// By how much of a frame in each frame a delay changes: a little, or when it is far off or
+/// values are about to run out.
 const SLEW: f64 = 0.1;
 const SLEW_FAR: f64 = 0.25;
 const FAR_FRAMES: f64 = 12.0;
@@ -152,14 +153,14 @@ impl Turns {
         while self.longest.pop_front_if(|(snapshot, _)| *snapshot <= forgotten).is_some() {}
 
         let most = DELAY_SECONDS_MAX * self.frame_rate;
-        let wanted = self
-            .longest
-            .front()
-            .map_or(0.0, |&(_, turn)| (f64::from(turn) * (1.0 + HEADROOM) + 1.0) * interval);
+        let turn = self.longest.front().map(|&(_, turn)| f64::from(turn) * interval);
+        let wanted = turn.map_or(0.0, |turn| turn * (1.0 + HEADROOM) + interval);
+        // A turn that has outgrown the delay would soon bring the picture to a halt.
+        let hurried = (self.delay + passed * SLEW_FAR).min(turn.unwrap_or(0.0));
         let least = self.settled().map_or(0.0, |settled| view_time - snapshots.time_of(settled));
         // However late values are, the time that is shown never goes back.
         let least = least.min(self.delay + passed);
-        self.delay = slew(self.delay, wanted.min(most), passed).max(least).min(most);
+        self.delay = slew(self.delay, wanted.min(most), passed).max(hurried).max(least).min(most);
 
         self.of_parents.clear();
         for &entity in self.favoured.keys() {
