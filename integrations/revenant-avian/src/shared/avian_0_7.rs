@@ -12,7 +12,7 @@ use avian::{
 };
 use bevy::{ecs::system::SystemParam, prelude::*};
 
-use super::{avian, contacts::Pairs, space::Vector};
+use super::{avian, space::Vector, stepping::contacts::Pairs};
 
 /// avian moves the bodies that have this, and treats the others as immovable.
 pub(super) type Solved = SolverBody;

@@ -13,7 +13,7 @@ use revenant_bevy::{
 use super::{
     avian,
     bodies::{Role, Roles},
-    bounds::rotation_of,
+    derived::bounds::rotation_of,
     space::{self, Vector},
     version::bounds_of,
 };

@@ -2,28 +2,16 @@
 //!
 //! avian carries graphs and trees from one step to the next, whose order follows from all that has happened in its
 //! app. Rolling those back would repeat a frame on one machine, and still differ between two. So here a step depends
-//! on nothing but sent components:
-//!
-//! - `contacts` finds the pairs afresh in each frame, in the order of their `keys`, and `solver` solves them so.
-//! - All that the solver carries over is in a component of `sent`, and so is what `sleep` needs.
-//! - `transforms`, `bounds` and `trees` work out what follows from the poses again after a rollback.
-//! - `last_contacts`, `machinery` and `clocks` have what rolls back without being sent, in a form that can be saved.
+//! on nothing but sent components: `stepping` finds the pairs afresh in each frame, and solves them in the order of
+//! their `keys`. What it carries over is in `carried`, and all else is `derived`.
 
 mod bodies;
-mod bounds;
-mod clocks;
-mod contacts;
-mod joints;
+mod carried;
+mod derived;
 mod keys;
-mod last_contacts;
-mod machinery;
 mod rays;
 mod schedules;
-mod sent;
-mod sleep;
-mod solver;
-mod transforms;
-mod trees;
+mod stepping;
 #[cfg_attr(not(bevy_0_20), path = "avian_0_7.rs")]
 #[cfg_attr(bevy_0_20, path = "avian_0_8.rs")]
 mod version;
@@ -37,7 +25,8 @@ use avian::{
     prelude::*,
 };
 use bevy::{app::PluginGroupBuilder, prelude::*};
-use joints::Joints;
+use carried::{clocks, last_contacts, machinery, sent};
+use derived::{bounds, transforms, trees};
 pub use rays::SeenRays;
 use revenant_bevy::{
     MirrorSystems, PublishSystems, ReplicationAppExt,
@@ -45,6 +34,7 @@ use revenant_bevy::{
 };
 use schedules::Inner;
 pub use sent::NetPosition;
+use stepping::{contacts, joints::Joints, sleep, solver};
 
 use super as space;
 use super::avian;
@@ -109,7 +99,7 @@ impl Plugin for Rollback {
         schedules::add(app);
         add_around_frames(app);
         add_to_physics_step(app);
-        joints::AllJoints::keep_in_order(app);
+        stepping::joints::AllJoints::keep_in_order(app);
     }
 }
 

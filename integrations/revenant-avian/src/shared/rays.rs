@@ -16,7 +16,7 @@ use revenant_bevy::{
 use super::{
     NetPosition, avian,
     bodies::{Role, Roles},
-    bounds::rotation_of,
+    derived::bounds::rotation_of,
     space::{Direction, NetRotation, Vector},
 };
 

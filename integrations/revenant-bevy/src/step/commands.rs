@@ -7,7 +7,7 @@ use revenant::OwnerId;
 
 use super::{
     Jumps,
-    births::{Birth, Cause},
+    copying::births::{Birth, Cause},
     running::Running,
 };
 use crate::{Predicted, Replicate, presence};

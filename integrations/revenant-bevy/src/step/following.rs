@@ -3,7 +3,7 @@
 use bevy_ecs::prelude::*;
 use revenant::{Engine, Game, Step};
 
-use super::stage::Stage;
+use super::copying::stage::Stage;
 use crate::{
     BridgeError, EntityMap,
     listing::{Listing, MakeRoute},

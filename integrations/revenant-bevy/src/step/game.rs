@@ -8,7 +8,7 @@ use std::{
 use bevy_ecs::prelude::*;
 use revenant::{Game, Net, Step, WorldError};
 
-use super::{resources::CrossResource, values::Cross};
+use super::copying::{resources::CrossResource, values::Cross};
 use crate::listing::{Copiers, Listing, MakeRoute, Register};
 
 /// What an app lists for the step alone.

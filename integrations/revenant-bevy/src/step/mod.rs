@@ -37,25 +37,19 @@
 //! # Ok::<(), BridgeError>(())
 //! ```
 
-// Revenant's world is the history, and Bevy's has the present. `schedules` runs a frame, and `stage` copies around it:
-// `lives` and `births` keep the entities alike, and `values` and `resources` what they hold.
-mod births;
+// `schedules` runs a frame, and `copying` keeps Revenant's history alike with Bevy's world around it.
 mod commands;
 mod components;
+mod copying;
 mod echoes;
 mod following;
 mod game;
 mod hosted;
-mod lives;
 mod messages;
 mod params;
 mod playback;
-mod rebuilding;
-mod resources;
 mod running;
 mod schedules;
-mod stage;
-mod values;
 
 use bevy_app::App;
 use bevy_ecs::schedule::{ScheduleLabel, SingleThreadedExecutor};
@@ -64,6 +58,15 @@ pub use commands::StepCommandsExt;
 pub use components::{
     AttachedTo, Echo, Jumps, MovesEvery, Ownable, OwnedBy, PredictedBy, PredictedByAll,
     RelayedInputs, SentEvery, VisibleTo,
+};
+pub(crate) use copying::{
+    rebuilding::{Rebuild, declare_rebuilt},
+    resources::{
+        ConvertedResource, ResourceForm, SameResource, Shared, kept_resource, saved_resource,
+        sent_resource,
+    },
+    stage::Stage,
+    values::{Cross, Kept, kept_component, paired_component},
 };
 pub use echoes::WithEchoes;
 pub(crate) use following::Follower;
@@ -78,13 +81,6 @@ pub use params::{
     not_replaying,
 };
 pub use playback::Playback;
-pub(crate) use rebuilding::{Rebuild, declare_rebuilt};
-pub(crate) use resources::{
-    ConvertedResource, ResourceForm, SameResource, Shared, kept_resource, saved_resource,
-    sent_resource,
-};
-pub(crate) use stage::Stage;
-pub(crate) use values::{Cross, Kept, kept_component, paired_component};
 
 /// The schedule that advances the game by one frame. It runs on the server, on a client for its
 /// [`Predicted`](crate::Predicted) entities, and on both again for every rollback.

@@ -8,7 +8,7 @@ use std::cell::RefCell;
 use bevy_ecs::entity::Entity;
 use revenant::AnyStep;
 
-use super::{births::Births, values::Cross};
+use super::copying::{births::Births, values::Cross};
 use crate::{EntityMap, NetId};
 
 #[derive(Clone, Copy)]

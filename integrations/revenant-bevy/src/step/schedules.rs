@@ -11,8 +11,10 @@ use bevy_time::Time;
 use revenant::{Engine, Frame, Game, OwnerId, Step};
 
 use super::{
-    AfterStep, BeforeFrame, GameStep, Inputs, OwnershipRequests, ServerStep, echoes::set_filters,
-    running::Running, stage::Stage, values::Worlds,
+    AfterStep, BeforeFrame, GameStep, Inputs, OwnershipRequests, ServerStep,
+    copying::{stage::Stage, values::Worlds},
+    echoes::set_filters,
+    running::Running,
 };
 use crate::{BridgeError, EntityMap, NetId, routes::Route};
 

@@ -14,10 +14,10 @@ use super::{avian, keys::Keys, version::insert_leaf};
 
 /// How many colliders the static tree had when it was built.
 #[derive(Resource, Default)]
-pub(super) struct StaticCount(usize);
+pub(crate) struct StaticCount(usize);
 
 /// The static tree may be large, so it is built only when a collider has come or gone.
-pub(super) fn rebuild(
+pub(crate) fn rebuild(
     mut trees: ResMut<ColliderTrees>,
     mut static_count: ResMut<StaticCount>,
     mut colliders: Query<(&ColliderAabb, &mut EnlargedAabb), Allow<Echo>>,

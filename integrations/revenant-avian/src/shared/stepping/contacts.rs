@@ -14,24 +14,24 @@ use revenant_bevy::step::Echo;
 use super::{
     avian,
     bodies::{Role, Roles},
+    carried::last_contacts::LastContacts,
     keys::{Digest, Keys},
-    last_contacts::LastContacts,
 };
 
 /// The pairs of the running step, in the order that they are solved in.
 #[derive(Resource, Default, Deref)]
-pub(super) struct Pairs(Vec<Pair>);
+pub(crate) struct Pairs(Vec<Pair>);
 
-pub(super) struct Pair {
-    pub(super) id: ContactId,
-    pub(super) key: Digest,
-    pub(super) bodies: [Option<Entity>; 2],
-    pub(super) roles: [Role; 2],
+pub(crate) struct Pair {
+    pub(crate) id: ContactId,
+    pub(crate) key: Digest,
+    pub(crate) bodies: [Option<Entity>; 2],
+    pub(crate) roles: [Role; 2],
 }
 
 impl Pair {
     /// Its dynamic bodies.
-    pub(super) fn movers(&self) -> impl Iterator<Item = Entity> {
+    pub(crate) fn movers(&self) -> impl Iterator<Item = Entity> {
         self.bodies
             .into_iter()
             .zip(self.roles)
@@ -46,7 +46,7 @@ fn clear(colliding: &mut Query<&mut CollidingEntities, Allow<Echo>>) {
 }
 
 /// Lets the systems that run before physics read the contacts of the frame before, in a replay too.
-pub(super) fn restore(
+pub(crate) fn restore(
     last: Res<LastContacts>,
     mut graph: ResMut<ContactGraph>,
     living: Query<(), (With<Collider>, Allow<Echo>)>,
@@ -69,7 +69,7 @@ pub(super) fn restore(
 }
 
 /// Has avian's broad phase look for every pair, as if nothing had ever touched.
-pub(super) fn forget(
+pub(crate) fn forget(
     mut graph: ResMut<ContactGraph>,
     mut moved: ResMut<MovedProxies>,
     colliders: Query<(&ColliderTreeProxyKey, Has<Sensor>), Without<ColliderDisabled>>,
@@ -97,7 +97,7 @@ fn can_touch(roles: [Role; 2], has_sensor: bool) -> bool {
     }
 }
 
-pub(super) fn put_in_order(
+pub(crate) fn put_in_order(
     mut graph: ResMut<ContactGraph>,
     mut pairs: ResMut<Pairs>,
     keys: Keys,
@@ -147,7 +147,7 @@ pub(super) fn put_in_order(
 }
 
 /// To avian every contact is new, so its own events are off, and these come from comparing two frames.
-pub(super) fn report(
+pub(crate) fn report(
     last: Res<LastContacts>,
     graph: Res<ContactGraph>,
     listening: Query<(), With<CollisionEventsEnabled>>,
@@ -168,6 +168,6 @@ pub(super) fn report(
     }
 }
 
-pub(super) fn keep(graph: Res<ContactGraph>, mut last: ResMut<LastContacts>) {
+pub(crate) fn keep(graph: Res<ContactGraph>, mut last: ResMut<LastContacts>) {
     *last = LastContacts::new(graph.clone());
 }

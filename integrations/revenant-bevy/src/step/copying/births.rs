@@ -11,27 +11,27 @@ use crate::presence;
 
 /// What a spawn has in common with its replay, beside its frame.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Cause {
-    pub(super) owner: Option<OwnerId>,
-    pub(super) site: &'static Location<'static>,
+pub(crate) struct Cause {
+    pub(crate) owner: Option<OwnerId>,
+    pub(crate) site: &'static Location<'static>,
 }
 
-pub(super) struct Birth {
-    pub(super) entity: Entity,
-    pub(super) frame: Frame,
-    pub(super) cause: Cause,
+pub(crate) struct Birth {
+    pub(crate) entity: Entity,
+    pub(crate) frame: Frame,
+    pub(crate) cause: Cause,
     /// The listed components that it got beside its bundle, each with its position in the list.
-    pub(super) gifts: Vec<(usize, Saved)>,
+    pub(crate) gifts: Vec<(usize, Saved)>,
 }
 
 /// An entity that the running schedule has spawned, and that has no id yet.
-pub(super) struct Newborn {
-    pub(super) entity: Entity,
-    pub(super) owner: Option<OwnerId>,
+pub(crate) struct Newborn {
+    pub(crate) entity: Entity,
+    pub(crate) owner: Option<OwnerId>,
 }
 
 #[derive(Default)]
-pub(super) struct Births {
+pub(crate) struct Births {
     /// Those that stand, oldest first.
     standing: VecDeque<Birth>,
     undone: FxHashMap<(Frame, Cause), VecDeque<Birth>>,
@@ -46,42 +46,42 @@ pub(super) struct Births {
 
 impl Births {
     /// Undoes those of a frame and of all later ones.
-    pub(super) fn undo_from(&mut self, frame: Frame) {
+    pub(crate) fn undo_from(&mut self, frame: Frame) {
         while let Some(birth) = self.standing.pop_back_if(|birth| birth.frame >= frame) {
             self.undone.entry((birth.frame, birth.cause)).or_default().push_front(birth);
         }
     }
 
     /// Forgets those that no replay can reach.
-    pub(super) fn commit_before(&mut self, horizon: Frame) {
+    pub(crate) fn commit_before(&mut self, horizon: Frame) {
         while self.standing.pop_front_if(|birth| birth.frame < horizon).is_some() {}
         self.undone.retain(|&(frame, _), births| frame >= horizon && !births.is_empty());
     }
 
     /// Takes an entity out of those that wait for a replay, as it has been put to another use.
-    pub(super) fn forget_undone(&mut self, entity: Entity) {
+    pub(crate) fn forget_undone(&mut self, entity: Entity) {
         for births in self.undone.values_mut() {
             births.retain(|birth| birth.entity != entity);
         }
     }
 
-    pub(super) fn take_undone(&mut self, frame: Frame, cause: Cause) -> Option<Birth> {
+    pub(crate) fn take_undone(&mut self, frame: Frame, cause: Cause) -> Option<Birth> {
         self.undone.get_mut(&(frame, cause))?.pop_front()
     }
 
     /// `children` are the local ones of an entity that has been born before.
-    pub(super) fn add(&mut self, birth: Birth, children: Option<Vec<Entity>>) {
+    pub(crate) fn add(&mut self, birth: Birth, children: Option<Vec<Entity>>) {
         self.newborn.push(Newborn { entity: birth.entity, owner: birth.cause.owner });
         self.repeated.extend(children.map(|children| (birth.entity, children)));
         self.standing.push_back(birth);
     }
 
-    pub(super) fn add_stillborn(&mut self, entity: Entity) {
+    pub(crate) fn add_stillborn(&mut self, entity: Entity) {
         self.stillborn.push(entity);
     }
 
     /// Clears up after a schedule, and returns what it has spawned.
-    pub(super) fn take_newborn(&mut self, world: &mut World) -> Vec<Newborn> {
+    pub(crate) fn take_newborn(&mut self, world: &mut World) -> Vec<Newborn> {
         for entity in self.stillborn.drain(..) {
             _ = world.try_despawn(entity);
         }

@@ -7,7 +7,8 @@ use bevy_ecs::{prelude::*, system::SystemState};
 use revenant::Frame;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Echo, values::Worlds};
+use super::values::Worlds;
+use crate::step::Echo;
 use crate::{
     NetId, Predicted, Replicate,
     presence::{self, edit},
@@ -16,7 +17,7 @@ use crate::{
 
 type Marks = (Query<'static, 'static, Entity, Added<Replicate>>, Removed<Replicate>);
 
-pub(super) struct Lives {
+pub(crate) struct Lives {
     is_server: bool,
     marks: SystemState<Marks>,
     /// By index, the ids that Bevy's systems simulate.
@@ -31,24 +32,24 @@ pub(super) struct Lives {
 
 /// What Bevy has done to the entities that have `Replicate`.
 #[derive(Default)]
-pub(super) struct Turnover {
+pub(crate) struct Turnover {
     /// Those that have no id.
-    pub(super) added: Vec<Entity>,
+    pub(crate) added: Vec<Entity>,
     /// Those that are simulated, and have been despawned or have lost the mark.
-    pub(super) removed: Vec<(Entity, NetId)>,
+    pub(crate) removed: Vec<(Entity, NetId)>,
 }
 
 /// An id that Bevy must be given whole.
-pub(super) struct Entered {
-    pub(super) id: NetId,
+pub(crate) struct Entered {
+    pub(crate) id: NetId,
     /// Whether it was an Echo or unknown until now.
-    pub(super) is_new: bool,
+    pub(crate) is_new: bool,
     /// Its entity, if that was disabled until now.
-    pub(super) revived: Option<Entity>,
+    pub(crate) revived: Option<Entity>,
 }
 
 impl Lives {
-    pub(super) fn new(world: &mut World, is_server: bool) -> Self {
+    pub(crate) fn new(world: &mut World, is_server: bool) -> Self {
         Self {
             is_server,
             marks: watch(world),
@@ -59,32 +60,32 @@ impl Lives {
         }
     }
 
-    pub(super) fn note_frame(&mut self, frame: Frame) {
+    pub(crate) fn note_frame(&mut self, frame: Frame) {
         self.newest = self.newest.max(frame);
     }
 
     /// Has no entity wait for a frame after `frame`, to which the match has gone back.
-    pub(super) fn forget_from(&mut self, frame: Frame) {
+    pub(crate) fn forget_from(&mut self, frame: Frame) {
         self.newest = self.newest.min(frame);
         for last in self.buried.values_mut() {
             *last = frame.min(*last);
         }
     }
 
-    pub(super) fn simulates(&self, id: NetId) -> bool {
+    pub(crate) fn simulates(&self, id: NetId) -> bool {
         self.simulated.get(&id.index()) == Some(&id)
     }
 
-    pub(super) fn is_unannounced(&self, id: NetId) -> bool {
+    pub(crate) fn is_unannounced(&self, id: NetId) -> bool {
         self.unannounced.contains(&id)
     }
 
     /// Takes the ids that the view has come to show.
-    pub(super) fn take_announced(&mut self, is_shown: impl Fn(NetId) -> bool) -> Vec<NetId> {
+    pub(crate) fn take_announced(&mut self, is_shown: impl Fn(NetId) -> bool) -> Vec<NetId> {
         self.unannounced.extract_if(|&id| is_shown(id)).collect()
     }
 
-    pub(super) fn take_turnover(&mut self, worlds: &Worlds<'_>) -> Turnover {
+    pub(crate) fn take_turnover(&mut self, worlds: &Worlds<'_>) -> Turnover {
         let (added, mut removed) = self.marks.get(worlds.bevy).expect("queries are always valid");
         let mut lost: Vec<Entity> = Vec::new();
         suspects(&mut removed, worlds.map, &mut lost);
@@ -97,7 +98,7 @@ impl Lives {
     }
 
     /// Has an entity stand for a simulated id, in place of any other, and for no other id.
-    pub(super) fn bind(&mut self, entity: Entity, id: NetId, worlds: &mut Worlds<'_>) {
+    pub(crate) fn bind(&mut self, entity: Entity, id: NetId, worlds: &mut Worlds<'_>) {
         self.simulated.insert(id.index(), id);
         self.buried.remove(&entity);
         if worlds.map.entity(id) == Some(entity) {
@@ -114,14 +115,14 @@ impl Lives {
     }
 
     /// Parts an id from its entity. If the id lives on or is revived, it gets another.
-    pub(super) fn unbind(&mut self, id: NetId, worlds: &mut Worlds<'_>) {
+    pub(crate) fn unbind(&mut self, id: NetId, worlds: &mut Worlds<'_>) {
         self.simulated.remove(&id.index());
         self.unannounced.remove(&id);
         worlds.map.remove(id);
     }
 
     /// Follows the history at some indexes. Adds the ids that are no longer simulated to `left`.
-    pub(super) fn follow(
+    pub(crate) fn follow(
         &mut self,
         indexes: &[u32],
         worlds: &mut Worlds<'_>,
@@ -153,13 +154,13 @@ impl Lives {
         }
     }
 
-    pub(super) fn make_echo(&mut self, entity: Entity, world: &mut World) {
+    pub(crate) fn make_echo(&mut self, entity: Entity, world: &mut World) {
         self.buried.remove(&entity);
         edit(world, entity, |entity| _ = entity.insert(Echo).remove::<(Predicted, Replicate)>());
         presence::show(world, entity);
     }
 
-    pub(super) fn bury(&mut self, entity: Entity, world: &mut World) {
+    pub(crate) fn bury(&mut self, entity: Entity, world: &mut World) {
         presence::withdraw(world, entity);
         self.buried.insert(entity, self.newest + 1);
     }
@@ -181,7 +182,7 @@ impl Lives {
     }
 
     /// Despawns what no replay can revive. On a client, the mirror does that for what the view has shown.
-    pub(super) fn release_before(&mut self, horizon: Frame, worlds: &mut Worlds<'_>) {
+    pub(crate) fn release_before(&mut self, horizon: Frame, worlds: &mut Worlds<'_>) {
         for (entity, _) in Vec::from_iter(self.buried.extract_if(|_, last| *last < horizon)) {
             let id = worlds.map.id(entity);
             if self.is_server || id.is_none_or(|id| self.unannounced.remove(&id)) {

@@ -18,7 +18,7 @@ use super::{
     space::{self, Angular, Linear, NetRotation, Tangent},
 };
 
-pub(super) fn list(app: &mut App) {
+pub(crate) fn list(app: &mut App) {
     app.replicate_as::<Position, NetPosition>().replicate_as::<Rotation, NetRotation>();
     app.replicate_as::<LinearVelocity, NetVelocity>().replicate_as::<AngularVelocity, NetSpin>();
     app.replicate_as::<RigidBody, NetBody>();
@@ -29,21 +29,21 @@ pub(super) fn list(app: &mut App) {
 }
 
 /// avian asserts that its numbers are finite, and nothing that arrives may make a client panic.
-pub(super) fn finite<const N: usize>(floats: [f32; N]) -> [f32; N] {
+pub(crate) fn finite<const N: usize>(floats: [f32; N]) -> [f32; N] {
     floats.map(|float| if float.is_finite() { float } else { 0.0 })
 }
 
 /// What a body's `Transform` has beside its pose.
 #[derive(Component, revenant::Component, Clone, Copy, PartialEq)]
 #[net(name = "avian::Extent")]
-pub(super) struct Extent {
-    pub(super) scale: [f32; 3],
+pub(crate) struct Extent {
+    pub(crate) scale: [f32; 3],
     /// In two dimensions, the z that orders sprites.
-    pub(super) depth: f32,
+    pub(crate) depth: f32,
 }
 
 impl Extent {
-    pub(super) fn of(transform: &Transform) -> Self {
+    pub(crate) fn of(transform: &Transform) -> Self {
         Self { scale: transform.scale.into(), depth: space::depth_of(transform) }
     }
 }
@@ -174,31 +174,31 @@ impl From<NetLocalForce> for AccumulatedLocalAcceleration {
 /// What the solver knows of a body beside its motion.
 #[derive(Component, revenant::Component, Clone, Default, PartialEq)]
 #[net(name = "avian::SolverMemory")]
-pub(super) struct SolverMemory {
-    pub(super) stillness: IfPredicted<Stillness>,
+pub(crate) struct SolverMemory {
+    pub(crate) stillness: IfPredicted<Stillness>,
     /// Sorted by key. Of two bodies that touch, only one has the impulses between them.
-    pub(super) impulses: IfPredicted<Vec<Impulse>>,
+    pub(crate) impulses: IfPredicted<Vec<Impulse>>,
 }
 
 #[derive(Net, Clone, Copy, Default, PartialEq)]
-pub(super) struct Stillness {
+pub(crate) struct Stillness {
     /// How long the body has been slow, up to the time after which it may sleep.
-    pub(super) seconds: f32,
+    pub(crate) seconds: f32,
     /// From then on, a digest of all whose change would wake it.
-    pub(super) digest: u32,
+    pub(crate) digest: u32,
 }
 
 /// What one contact point ended a frame with, and starts the next from. Without it a stack would sink and shake.
 #[derive(Net, Clone, Copy, PartialEq)]
-pub(super) struct Impulse {
-    pub(super) key: u16,
-    pub(super) normal: f32,
-    pub(super) tangent: Tangent,
+pub(crate) struct Impulse {
+    pub(crate) key: u16,
+    pub(crate) normal: f32,
+    pub(crate) tangent: Tangent,
 }
 
 /// A value that only those who predict its entity need. For an Echo it is always the default, so it is sent once.
 #[derive(Clone, Default, PartialEq, Deref, DerefMut)]
-pub(super) struct IfPredicted<T>(pub(super) T);
+pub(crate) struct IfPredicted<T>(pub(crate) T);
 
 impl<T: Net + Default> Net for IfPredicted<T> {
     fn shape(hints: Hints) -> Shape {

@@ -14,14 +14,14 @@ use bevy::{
 };
 use revenant_bevy::{Predicted, Remote, Replicate, step::Echo};
 
-use super::{avian, sent::Extent, space};
+use super::{avian, carried::sent::Extent, space};
 
 /// A chain of parents is followed no further than this.
 const DEPTH_MAX: usize = 256;
 
 /// What the two forms were when they last agreed.
 #[derive(Component, Default, PartialEq)]
-pub(super) struct Aligned {
+pub(crate) struct Aligned {
     translation: Vec3,
     orientation: Quat,
     position: Position,
@@ -33,7 +33,7 @@ pub(super) struct Aligned {
 #[derive(Resource, Default)]
 struct InStep(bool);
 
-pub(super) fn add_observers(app: &mut App) {
+pub(crate) fn add_observers(app: &mut App) {
     app.init_resource::<InStep>().register_required_components::<Position, Aligned>();
     app.add_observer(take_inserted_transform)
         .add_observer(take_inserted_pose)
@@ -84,7 +84,7 @@ struct Taken {
 }
 
 #[derive(SystemParam)]
-pub(super) struct Poses<'w, 's> {
+pub(crate) struct Poses<'w, 's> {
     posed: Query<'w, 's, Posed>,
     transforms: Query<'w, 's, &'static mut Transform, Allow<Echo>>,
     parents: Query<'w, 's, &'static ChildOf, Allow<Echo>>,
@@ -197,23 +197,23 @@ fn pose_of(transform: &GlobalTransform) -> (Position, Rotation) {
 }
 
 /// Inside the step, either form may be written.
-pub(super) fn align(mut poses: Poses) {
+pub(crate) fn align(mut poses: Poses) {
     poses.align_all(|_| true);
 }
 
 /// As a frame begins, the history has the last word on all that it holds.
-pub(super) fn begin_frame(mut poses: Poses) {
+pub(crate) fn begin_frame(mut poses: Poses) {
     poses.align_all(|item| !item.is_replicated());
     poses.in_step.0 = true;
 }
 
-pub(super) fn end_step(mut poses: Poses) {
+pub(crate) fn end_step(mut poses: Poses) {
     poses.align_all(|_| true);
     poses.in_step.0 = false;
 }
 
 /// Outside the step, a client's replicated entities are where they are drawn.
-pub(super) fn align_outside(mut poses: Poses) {
+pub(crate) fn align_outside(mut poses: Poses) {
     poses.align_all(|item| !item.is_a_clients());
 }
 
@@ -265,7 +265,7 @@ type Carried = (
 );
 
 /// Moves the parts of a level with their parents. A collider on a body follows that body's pose instead.
-pub(super) fn follow_parents(
+pub(crate) fn follow_parents(
     mut children: Query<Carried, (With<ChildOf>, Changed<GlobalTransform>)>,
 ) {
     for (transform, mut position, mut rotation, (body, is_attached, is_replicated)) in &mut children
@@ -280,7 +280,7 @@ type RootBody = (With<RigidBody>, Without<ChildOf>);
 
 /// avian works out the offset of a body's own collider from where the body was when it got that collider. The rounding
 /// in that would give the body another centre of mass on each machine.
-pub(super) fn centre_own_colliders(
+pub(crate) fn centre_own_colliders(
     mut bodies: Query<(&Transform, &mut ColliderTransform), RootBody>,
 ) {
     for (transform, mut offset) in &mut bodies {

@@ -25,7 +25,7 @@ const SLACK: f32 = 0.05;
 
 /// A collider's rotation on its body.
 #[allow(clippy::useless_conversion, reason = "avian 0.8 keeps it as another type")]
-pub(super) fn rotation_of(offset: &ColliderTransform) -> Rotation {
+pub(crate) fn rotation_of(offset: &ColliderTransform) -> Rotation {
     offset.rotation.into()
 }
 
@@ -34,7 +34,7 @@ type Attachment =
 type Pose = (&'static Position, &'static Rotation);
 
 /// Puts the colliders that hang on a body where that body is.
-pub(super) fn place_colliders(
+pub(crate) fn place_colliders(
     mut colliders: Query<Attachment, (Without<RigidBody>, Allow<Echo>)>,
     bodies: Query<Pose, (With<RigidBody>, Allow<Echo>)>,
 ) {
@@ -63,7 +63,7 @@ type Motion =
     (&'static RigidBody, &'static Position, &'static LinearVelocity, &'static AngularVelocity);
 
 #[derive(SystemParam)]
-pub(super) struct Bounds<'w, 's> {
+pub(crate) struct Bounds<'w, 's> {
     colliders: Query<'w, 's, Bounded, (Without<ColliderDisabled>, Allow<Echo>)>,
     bodies: Query<'w, 's, Motion, Allow<Echo>>,
     trees: ResMut<'w, ColliderTrees>,
@@ -72,12 +72,12 @@ pub(super) struct Bounds<'w, 's> {
 }
 
 /// Fits the bounds to where the colliders are, for ray casts and the like.
-pub(super) fn fit(mut bounds: Bounds) {
+pub(crate) fn fit(mut bounds: Bounds) {
     bounds.cover(0.0);
 }
 
 /// Fits the bounds to all that the colliders may reach in this step.
-pub(super) fn sweep(mut bounds: Bounds, time: Res<Time>) {
+pub(crate) fn sweep(mut bounds: Bounds, time: Res<Time>) {
     bounds.cover(time.delta_secs());
 }
 

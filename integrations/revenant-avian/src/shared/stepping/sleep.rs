@@ -22,16 +22,16 @@ use revenant_bevy::step::NetFrame;
 use super::{
     avian,
     bodies::{Role, Roles},
+    carried::sent::{SolverMemory, Stillness},
     contacts::Pairs,
     keys::Digest,
-    sent::{SolverMemory, Stillness},
     space,
     version::JointGraph,
 };
 
 /// What the running step has found.
 #[derive(Resource, Default)]
-pub(super) struct Rest {
+pub(crate) struct Rest {
     /// The dynamic bodies that move in it.
     awake: EntityHashSet,
     /// A digest of what presses on each dynamic body.
@@ -39,7 +39,7 @@ pub(super) struct Rest {
 }
 
 impl Rest {
-    pub(super) fn is_awake(&self, body: Entity) -> bool {
+    pub(crate) fn is_awake(&self, body: Entity) -> bool {
         self.awake.contains(&body)
     }
 }
@@ -116,7 +116,7 @@ type NeverSleeps = Or<(
 )>;
 
 #[derive(SystemParam)]
-pub(super) struct Sleepers<'w, 's> {
+pub(crate) struct Sleepers<'w, 's> {
     bodies: Query<'w, 's, Sleeper>,
     roles: Roles<'w, 's>,
     frame: Res<'w, NetFrame>,
@@ -131,7 +131,7 @@ fn takes_part(role: Role, frame: &NetFrame) -> bool {
 }
 
 /// Decides which bodies are awake in this step, and stops the others.
-pub(super) fn choose(
+pub(crate) fn choose(
     mut sleepers: Sleepers,
     mut rest: ResMut<Rest>,
     pairs: Res<Pairs>,
@@ -210,7 +210,7 @@ fn survey(
     neighbours
 }
 
-pub(super) fn count_time(mut sleepers: Sleepers, rest: Res<Rest>, time: Res<Time>) {
+pub(crate) fn count_time(mut sleepers: Sleepers, rest: Res<Rest>, time: Res<Time>) {
     let Sleepers { bodies, roles, frame, gravity, time_to_sleep, unit } = &mut sleepers;
     for mut body in bodies.iter_mut().filter(|body| takes_part(roles.of(body.entity), frame)) {
         let mut stillness = Stillness::default();

@@ -9,7 +9,7 @@ use revenant::{
 };
 use rustc_hash::FxHashMap;
 
-use super::Echo;
+use crate::step::Echo;
 use crate::{
     BridgeError, EntityMap, NetId, Replicate,
     pairing::{Overwrite, Pairing},
@@ -18,14 +18,14 @@ use crate::{
 };
 
 /// A value of some listed type.
-pub(super) type Saved = Box<dyn Any + Send + Sync>;
+pub(crate) type Saved = Box<dyn Any + Send + Sync>;
 
 /// Both worlds, and what ties them.
 pub(crate) struct Worlds<'a> {
-    pub(super) bevy: &'a mut World,
-    pub(super) net: &'a mut revenant::World,
-    pub(super) map: &'a mut EntityMap,
-    pub(super) errors: &'a mut Vec<BridgeError>,
+    pub(crate) bevy: &'a mut World,
+    pub(crate) net: &'a mut revenant::World,
+    pub(crate) map: &'a mut EntityMap,
+    pub(crate) errors: &'a mut Vec<BridgeError>,
 }
 
 pub(crate) trait Cross: Send + Sync {
@@ -355,7 +355,7 @@ fn has_same_bits<T: Net>(a: T, b: T) -> bool {
 
 impl Worlds<'_> {
     /// The id of an entity that is still in Bevy's world, and that this side simulates.
-    pub(super) fn simulated_id(&self, entity: Entity) -> Option<NetId> {
+    pub(crate) fn simulated_id(&self, entity: Entity) -> Option<NetId> {
         self.map
             .id(entity)
             .filter(|&id| self.net.is_simulated(id) && self.bevy.get_entity(entity).is_ok())

@@ -9,7 +9,7 @@ use revenant_bevy::ReplicationAppExt;
 
 use super::avian;
 
-pub(super) fn list(app: &mut App) {
+pub(crate) fn list(app: &mut App) {
     app.save_resource_as::<Time<Physics>, PhysicsClock>();
     app.save_resource_as::<Time<Substeps>, SubstepClock>();
 }

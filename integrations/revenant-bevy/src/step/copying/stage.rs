@@ -8,14 +8,15 @@ use revenant::{Change, Frame, Game, Owner, OwnerId};
 use rustc_hash::FxHashMap;
 
 use super::{
-    Extra, NetFrame, PredictedBy, PredictedByAll, RelayedInputs,
     births::{Births, Newborn},
-    commands::Doomed,
     lives::{Entered, Lives, Turnover},
-    messages::StepMessages,
     rebuilding::Rebuilder,
     resources::CrossResource,
     values::{Cross, Worlds, paired_component},
+};
+use crate::step::{
+    Extra, NetFrame, PredictedBy, PredictedByAll, RelayedInputs, commands::Doomed,
+    messages::StepMessages,
 };
 use crate::{
     BridgeError, ControlledBy, EntityMap, Hidden, InRooms, NetId,
@@ -27,8 +28,8 @@ use crate::{
 pub(crate) struct Stage {
     is_server: bool,
     lives: Lives,
-    pub(super) births: Births,
-    pub(super) components: Vec<Box<dyn Cross>>,
+    pub(crate) births: Births,
+    pub(crate) components: Vec<Box<dyn Cross>>,
     resources: Vec<Box<dyn CrossResource>>,
     messages: Vec<Box<dyn StepMessages>>,
     rebuilder: Rebuilder,
@@ -347,7 +348,7 @@ impl Stage {
     }
 
     /// Gives the history what Bevy has changed.
-    pub(super) fn capture(&mut self, worlds: &mut Worlds<'_>) {
+    pub(crate) fn capture(&mut self, worlds: &mut Worlds<'_>) {
         for component in &mut self.components {
             component.capture(worlds);
         }
@@ -361,7 +362,7 @@ impl Stage {
         worlds.bevy.increment_change_tick();
     }
 
-    pub(super) fn begin_frame(&mut self, frame: Frame, worlds: &mut Worlds<'_>) {
+    pub(crate) fn begin_frame(&mut self, frame: Frame, worlds: &mut Worlds<'_>) {
         let is_replay = frame < self.unsimulated;
         worlds.bevy.insert_resource(NetFrame { frame, is_replay });
         if self.last.replace(frame).is_some_and(|last| frame <= last) {
@@ -390,14 +391,14 @@ impl Stage {
         self.messages.iter_mut().for_each(|messages| messages.begin_frame(worlds.bevy));
     }
 
-    pub(super) fn end_frame(&mut self, bevy: &mut World) {
+    pub(crate) fn end_frame(&mut self, bevy: &mut World) {
         let is_replay = std::mem::take(&mut bevy.resource_mut::<NetFrame>().is_replay);
         self.messages.iter_mut().for_each(|messages| messages.end_frame(bevy, is_replay));
     }
 
     /// Gives ids to what a schedule has spawned, in an order that does not depend on Bevy's tables: by what
     /// is sent of each. Returns the ids that have been [let go](Self::let_go).
-    pub(super) fn give_ids(
+    pub(crate) fn give_ids(
         &mut self,
         mut spawn: impl FnMut(
             &mut revenant::World,
@@ -453,7 +454,7 @@ impl Stage {
         description
     }
 
-    pub(super) fn end_lives(
+    pub(crate) fn end_lives(
         &mut self,
         dying: Vec<Entity>,
         lost: Vec<NetId>,

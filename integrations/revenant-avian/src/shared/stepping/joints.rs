@@ -13,11 +13,11 @@ use super::{avian, keys::Keys, space};
 struct Resorting;
 
 /// A list of types of joint, as nested pairs.
-pub(super) trait Joints {
+pub(crate) trait Joints {
     fn keep_in_order(app: &mut App);
 }
 
-pub(super) type AllJoints =
+pub(crate) type AllJoints =
     (FixedJoint, (RevoluteJoint, (PrismaticJoint, (DistanceJoint, space::OtherJoints))));
 
 impl Joints for () {

@@ -28,7 +28,7 @@ use super::{
     space::{self, Linear, Tangent},
 };
 
-pub(super) fn list(app: &mut App) {
+pub(crate) fn list(app: &mut App) {
     app.init_resource::<LastContacts>().save_resource::<LastContacts>();
     app.init_resource::<ServerHasStepped>();
 }
@@ -36,7 +36,7 @@ pub(super) fn list(app: &mut App) {
 /// The contacts as the last physics step left them. It rolls back in place of avian's graph, which observers change
 /// at any time.
 #[derive(Resource, Clone, Default)]
-pub(super) struct LastContacts {
+pub(crate) struct LastContacts {
     graph: Arc<ContactGraph>,
     /// On the server, once a frame has ended: the name of each collider and body in the graph, but for debris.
     names: Arc<EntityHashMap<u64>>,
@@ -45,11 +45,11 @@ pub(super) struct LastContacts {
 }
 
 impl LastContacts {
-    pub(super) fn new(graph: ContactGraph) -> Self {
+    pub(crate) fn new(graph: ContactGraph) -> Self {
         Self { graph: Arc::new(graph), names: Arc::default(), loaded: None }
     }
 
-    pub(super) fn graph(&self) -> &ContactGraph {
+    pub(crate) fn graph(&self) -> &ContactGraph {
         &self.graph
     }
 
@@ -203,7 +203,7 @@ impl SavedPoint {
 type Physical = Or<(With<Collider>, With<RigidBody>)>;
 
 #[derive(SystemParam)]
-pub(super) struct Names<'w, 's> {
+pub(crate) struct Names<'w, 's> {
     keys: Keys<'w, 's>,
     living: Query<'w, 's, (Entity, Has<Sensor>), Physical>,
 }
@@ -220,14 +220,14 @@ impl Names<'_, '_> {
 
 /// Whether the schedule that has just run is the server's own, which ends a frame.
 #[derive(Resource, Default)]
-pub(super) struct ServerHasStepped(bool);
+pub(crate) struct ServerHasStepped(bool);
 
-pub(super) fn note_server_step(mut has_stepped: ResMut<ServerHasStepped>) {
+pub(crate) fn note_server_step(mut has_stepped: ResMut<ServerHasStepped>) {
     has_stepped.0 = true;
 }
 
 /// A key may follow from a pose, so it is noted as the frame ends, when all is as a loaded match will have it.
-pub(super) fn note_names(
+pub(crate) fn note_names(
     mut last: ResMut<LastContacts>,
     mut has_stepped: ResMut<ServerHasStepped>,
     names: Names,
@@ -251,7 +251,7 @@ pub(super) fn note_names(
 }
 
 /// Gives the pairs of a save this app's entities.
-pub(super) fn take_up_loaded(mut commands: Commands, mut last: ResMut<LastContacts>, names: Names) {
+pub(crate) fn take_up_loaded(mut commands: Commands, mut last: ResMut<LastContacts>, names: Names) {
     let Some(loaded) = &last.loaded else { return };
     let mut entities: BTreeMap<u64, Entity> =
         names.living.iter().map(|(entity, _)| (names.of(entity), entity)).collect();

@@ -11,9 +11,9 @@ use bevy::{ecs::entity::EntityHashMap, prelude::*};
 use super::{
     avian,
     bodies::{Role, Roles},
+    carried::sent::{Impulse, SolverMemory},
     contacts::{Pair, Pairs},
     keys::Digest,
-    sent::{Impulse, SolverMemory},
     sleep::Rest,
     version::{self, Constraints, Solved},
 };
@@ -22,7 +22,7 @@ use super::{
 const REPEATS_MAX: usize = 8;
 
 /// Has avian move the bodies that are awake or kinematic, and no others.
-pub(super) fn choose_bodies(
+pub(crate) fn choose_bodies(
     mut commands: Commands,
     bodies: Query<(Entity, Has<Solved>), With<RigidBody>>,
     roles: Roles,
@@ -64,7 +64,7 @@ fn point_keys(pair: &Pair, contact: &ContactPair) -> Vec<u16> {
 }
 
 /// Gives the solver the contacts of the bodies that are awake, in order, each with the last frame's impulses.
-pub(super) fn prepare(
+pub(crate) fn prepare(
     pairs: Res<Pairs>,
     rest: Res<Rest>,
     memories: Query<&SolverMemory>,
@@ -90,7 +90,7 @@ pub(super) fn prepare(
     }
 }
 
-pub(super) fn remember(
+pub(crate) fn remember(
     pairs: Res<Pairs>,
     rest: Res<Rest>,
     graph: Res<ContactGraph>,
@@ -122,7 +122,7 @@ pub(super) fn remember(
 }
 
 /// Leaves nothing of this step in avian's own state.
-pub(super) fn clear(
+pub(crate) fn clear(
     pairs: Res<Pairs>,
     mut graph: ResMut<ContactGraph>,
     mut constraints: Constraints,

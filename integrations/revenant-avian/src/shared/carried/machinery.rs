@@ -15,14 +15,14 @@ use super::{
     space::{self, Angular, Linear, NetRotation},
 };
 
-pub(super) fn list(app: &mut App) {
+pub(crate) fn list(app: &mut App) {
     app.init_resource::<Machinery>().save_resource::<Machinery>();
     app.rebuild::<Machinery, _>((name_new, restore).chain());
 }
 
 /// What a machine is known by in every app: how it stood and moved before its first frame there.
 #[derive(Component, Net, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct MachineName {
+pub(crate) struct MachineName {
     start: u64,
     /// Tells apart those that start alike, by the order of their entities.
     rank: u32,
@@ -38,7 +38,7 @@ struct Motion {
 
 #[derive(Resource, Net, Clone, Default, PartialEq)]
 #[net(name = "avian::Machinery")]
-pub(super) struct Machinery(BTreeMap<MachineName, Motion>);
+pub(crate) struct Machinery(BTreeMap<MachineName, Motion>);
 
 type Moving =
     (&'static Position, &'static Rotation, &'static LinearVelocity, &'static AngularVelocity);
@@ -50,7 +50,7 @@ type Moved = (
 );
 type Unnamed = (Without<Replicate>, Without<MachineName>);
 
-pub(super) fn name_new(
+pub(crate) fn name_new(
     mut commands: Commands,
     bodies: Query<(Entity, &RigidBody, Moving), Unnamed>,
     named: Query<&MachineName>,
@@ -75,7 +75,7 @@ pub(super) fn name_new(
     }
 }
 
-pub(super) fn save(
+pub(crate) fn save(
     bodies: Query<(&MachineName, &RigidBody, Moving), Without<Replicate>>,
     mut machinery: ResMut<Machinery>,
 ) {
@@ -93,11 +93,11 @@ pub(super) fn save(
 }
 
 /// In a frame that is no replay, the machines stay as they are, since the app may have moved them from outside the step.
-pub(super) fn is_replay(frame: Res<NetFrame>) -> bool {
+pub(crate) fn is_replay(frame: Res<NetFrame>) -> bool {
     frame.is_replay()
 }
 
-pub(super) fn restore(
+pub(crate) fn restore(
     mut bodies: Query<(&MachineName, Moved), Without<Replicate>>,
     machinery: Res<Machinery>,
 ) {

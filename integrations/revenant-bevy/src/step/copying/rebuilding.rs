@@ -33,13 +33,13 @@ pub(crate) fn declare_rebuilt<T: Clone + 'static>(
 }
 
 #[derive(Default)]
-pub(super) struct Rebuilder {
+pub(crate) struct Rebuilder {
     answered: Requests,
 }
 
 impl Rebuilder {
     /// Runs the systems if Revenant has asked for that since the last call.
-    pub(super) fn run_if_asked(&mut self, bevy: &mut World, net: &revenant::World) {
+    pub(crate) fn run_if_asked(&mut self, bevy: &mut World, net: &revenant::World) {
         let requests: Requests = net.resource().copied().unwrap_or_default();
         if std::mem::replace(&mut self.answered, requests) != requests {
             bevy.run_schedule(Rebuild);
