@@ -69,3 +69,8 @@ fn the_picture_does_not_halt_when_turns_grow_quickly() {
 fn a_slow_entitys_held_back_value_does_not_follow_a_newer_one_in_its_spawn() {
     assert_eq!(simulate([2_017_930]).failures, []);
 }
+
+#[test]
+fn a_predicted_entity_ends_though_the_stream_is_two_versions_ahead_of_the_groups() {
+    assert_eq!(simulate([2_073_260]).failures, []);
+}

@@ -40,6 +40,14 @@ pub(super) fn is_usable(record: &Record, entities: &Entities, world: &World) -> 
     entities.row_of(record.entity()).is_some() && !world.is_made_here(record.entity())
 }
 
+/// Another entity that the prediction has at a record's index. The confirmed state lacks that one, even if
+/// the record is not to be used.
+pub(super) fn displaced_by(record: &Record, world: &World) -> Option<Entity> {
+    let index = record.entity().index();
+    let holder = world.lives.holder(index).filter(|_| world.is_predicted_index(index))?;
+    (holder != record.entity() && !world.is_made_here(holder)).then_some(holder)
+}
+
 #[derive(Debug, Default)]
 pub(super) struct Comparer {
     /// The indexes whose values matched only because a reference is to something absent.
@@ -97,6 +105,9 @@ impl Comparer {
         for place in suspects {
             let Some(record) = group.record(place.index) else { continue };
             if !is_usable(record, replica.entities(), &timeline.world) {
+                let at = Epoch::outside(group.frame());
+                let was_alive = |entity| timeline.world.lives.life_at(entity, at).is_some();
+                is_up_to_date &= !displaced_by(record, &timeline.world).is_some_and(was_alive);
                 continue;
             }
             match place.table {

@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use super::{
-    comparing::{Comparer, Outcome, is_usable},
+    comparing::{Comparer, Outcome, displaced_by, is_usable},
     confirmed::{Confirmed, Record},
     simulating::simulate_frame,
     suspects::{Suspects, unconfirmed_indexes},
@@ -188,6 +188,11 @@ impl Reconciler {
         for place in self.suspects.places() {
             let Some(record) = group.record(place.index) else { continue };
             if !is_usable(record, entities, world) {
+                if let Some(old) = displaced_by(record, world)
+                    && world.lives.is_alive(old)
+                {
+                    entities.end_predicted(old, !view.is_unconfirmed_spawn(old), world);
+                }
                 continue;
             }
             if let Some(table) = place.table {
