@@ -117,6 +117,24 @@ fn a_favoured_entity_that_stops_and_goes_is_never_delayed() {
 }
 
 #[test]
+fn a_favoured_entity_that_jumps_after_a_rest_is_not_delayed() {
+    let (mut rig, _) = crowded();
+    let rival = rig.show((Position(0.0), Speed(0.25)));
+    let owner = rig.game.id(rig.player);
+    rig.game.authority_mut().set_priority(owner, rival, 100.0).unwrap();
+    rig.game.run(400);
+    rig.insert(rival, Speed(0.0));
+
+    for place in [5.0, 10.0, 15.0, 20.0] {
+        let delays = rig.film(20, |view| view.time() - view.time_of(rival).unwrap());
+        rig.insert(rival, Position(place));
+        rig.world().jump(rival).unwrap();
+
+        assert_eq!(delays, [0.0; 20]);
+    }
+}
+
+#[test]
 fn a_favoured_child_is_not_shown_ahead_of_its_parent() {
     let (mut rig, _) = crowded();
     let ship = rig.spawn((Position(0.0), Speed(0.25)));

@@ -114,6 +114,11 @@ impl<'a> DatagramBuilder<'a> {
         self.allowance_end = self.allowance_end.max(self.out.bytes.len().saturating_add(bytes));
     }
 
+    /// Leaves exactly this much of the allowance.
+    pub(super) fn allow_only(&mut self, bytes: usize) {
+        self.allowance_end = self.out.bytes.len().saturating_add(bytes);
+    }
+
     /// Opens a datagram. The first of a snapshot has what the Owner is told of its link.
     pub(super) fn open(&mut self, feedback: Option<Feedback>, status: Option<LinkStatus>) {
         self.open_start = self.out.bytes.len();

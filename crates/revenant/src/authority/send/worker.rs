@@ -81,7 +81,8 @@ impl Worker {
             source,
             &mut builder,
         );
-        let mut allowance = budget.after_group(builder.bytes_used());
+        let allowance = budget.after_group(builder.bytes_used());
+        builder.allow(allowance);
 
         let is_congested = budget.is_congested();
         let visibility = snapshot.visibility(peer.seat());
@@ -97,17 +98,15 @@ impl Worker {
             visibility,
             is_congested,
         );
-        if is_congested && peer.protocol != Protocol::V1 {
-            self.cuts.find(values.tables(), &snapshot.timeline.world, tenancies.held());
-            sweep.allow(allowance / 2);
-            allowance = allowance.saturating_sub(sweep.send_cuts(&self.cuts));
-        }
-        sweep.allow(allowance);
         if is_congested
             && let Some(chosen) = favourites.choose(allowance, tenancies.held(), snapshot.number)
         {
             let (bytes, have_all_fitted) = sweep.send_favoured(chosen, allowance / 4);
             favourites.note_sent(bytes, have_all_fitted.then_some(snapshot.number));
+        }
+        if is_congested && peer.protocol != Protocol::V1 {
+            self.cuts.find(values, &snapshot.timeline.world, tenancies.held());
+            sweep.send_cuts(&self.cuts);
         }
         let stopped_at = sweep.send_all(budget.sweep_start(), sharing);
         let bytes = sweep.into_builder().finish(stopped_at.is_none());

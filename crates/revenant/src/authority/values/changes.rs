@@ -20,6 +20,8 @@ pub(crate) struct Changes {
     pages: Vec<ChangePage>,
     /// For each recent snapshot, the pages and masks that changed in it.
     log: [Vec<PageMask>; RING as usize],
+    /// How many of those, from the first, are changes in the world.
+    captured: [usize; RING as usize],
     /// For each age in `prepared`, by page, what has changed since the snapshot of that age.
     since: [Vec<u64>; RING as usize],
     /// A bit for each age.
@@ -142,10 +144,16 @@ impl Changes {
         self.now.since(at).try_into().unwrap_or(u8::MAX)
     }
 
-    /// What has changed in the last few snapshots, as far as they are remembered. A page may come twice.
-    pub(crate) fn of_last(&self, snapshots: u32) -> impl Iterator<Item = PageMask> {
-        let log = |age: u32| &self.log[((self.now - age).0 % RING) as usize];
-        (0..snapshots.min(RING)).flat_map(log).copied()
+    /// Notes that the world's changes are in. Any others in this snapshot only have a value sent again.
+    pub(super) fn end_capture(&mut self) {
+        let place = (self.now.0 % RING) as usize;
+        self.captured[place] = self.log[place].len();
+    }
+
+    /// The world's changes of the last few snapshots, as far as they are remembered. A page may come twice.
+    pub(crate) fn captured_in_last(&self, snapshots: u32) -> impl Iterator<Item = PageMask> {
+        let places = (0..snapshots.min(RING)).map(|age| ((self.now - age).0 % RING) as usize);
+        places.flat_map(|place| self.log[place].iter().take(self.captured[place])).copied()
     }
 
     /// Those of `among` that changed after `baseline`.

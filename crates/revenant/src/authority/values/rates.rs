@@ -84,6 +84,12 @@ impl Rates {
         !self.all_slow.is_empty()
     }
 
+    /// How many snapshots apart the values of the slowest entity are.
+    pub(crate) fn longest_period(&self) -> u32 {
+        let slowest = self.slow.iter().rposition(|members| !members.slots.is_empty());
+        slowest.map_or(Rate::FULL, |place| Rate(place as u8 + 1)).snapshots()
+    }
+
     pub(crate) fn is_used(&self, rate: Rate) -> bool {
         self.members(rate).is_none_or(|members| !members.slots.is_empty())
     }

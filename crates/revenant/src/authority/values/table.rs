@@ -308,6 +308,7 @@ impl Table {
             written.clear();
         }
         self.waiting = written;
+        self.changes.end_capture();
     }
 
     /// Leaves in `written` what is due at its entity's rate, with what has waited for that.

@@ -5,7 +5,10 @@
 //! crate at its place on deck, but in the world's coordinates. So both are also sent ahead of their turn.
 
 use crate::{
-    authority::{lives::SlotSet, values::Table},
+    authority::{
+        lives::SlotSet,
+        values::{Table, Values},
+    },
     world::World,
 };
 
@@ -21,19 +24,21 @@ pub(crate) struct RecentCuts {
 
 impl RecentCuts {
     /// Finds them among the slots that one Owner holds.
-    pub(crate) fn find(&mut self, tables: &[Table], world: &World, held: &SlotSet) {
+    pub(crate) fn find(&mut self, values: &Values, world: &World, held: &SlotSet) {
+        let tables = values.tables();
         let has_marks = |table: &Table| world.cut_columns().any(|cut| cut == table.info().column);
         let glides = |table: &Table| table.info().interpolates;
         self.is_affected.clear();
         self.is_affected.extend(tables.iter().map(|table| has_marks(table) || glides(table)));
 
-        // A component with `every` has its new value that much later.
+        // A component with `every`, or an entity that is `SentEvery`, has its new value that much later.
         let rates = tables.iter().filter(|table| glides(table)).map(|table| table.info().every);
-        let snapshots = rates.max().map_or(0, |every| every - 1 + REPEATS);
+        let slowest = rates.max().map(|every| every.max(values.rates().longest_period()));
+        let snapshots = slowest.map_or(0, |period| period - 1 + REPEATS);
         self.slots.clear();
         for table in tables.iter().filter(|table| has_marks(table)) {
             let first_page = table.info().space.first().page();
-            for (page, mask) in table.changes().of_last(snapshots) {
+            for (page, mask) in table.changes().captured_in_last(snapshots) {
                 let page = first_page + page;
                 self.slots.insert_mask(page, mask & held.mask(page));
             }

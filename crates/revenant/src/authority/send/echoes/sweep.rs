@@ -158,28 +158,6 @@ impl<'a> Sweep<'a> {
         self.builder
     }
 
-    /// Allows this many bytes more than have been used.
-    pub(crate) fn allow(&mut self, bytes: usize) {
-        self.builder.allow(bytes);
-    }
-
-    /// Sends the marks and the places of those that have just had a cut, as far as the allowance goes,
-    /// and returns the bytes that took. To the Owner it is their turn, so that their delay stays.
-    pub(crate) fn send_cuts(&mut self, cuts: &RecentCuts) -> usize {
-        let before = self.builder.bytes_used();
-        let tables = self.passes.tables.len();
-        self.favoured = Some(Dating::Ages);
-        self.owes_a_value = false;
-        for place in (0..self.passes.count()).filter(|place| cuts.affects(place % tables)) {
-            if cuts.slots().is_empty() || self.sweep_pass(place, cuts.slots(), EVERYWHERE).is_err()
-            {
-                break;
-            }
-        }
-        self.owes_a_value = true;
-        self.builder.bytes_used() - before
-    }
-
     /// Sends the changes of a few entities ahead of their turn. Returns the bytes that took, and whether
     /// all fitted. At least `reserve` bytes are allowed afterwards, for all the others.
     pub(crate) fn send_favoured(&mut self, chosen: Chosen<'_>, reserve: usize) -> (usize, bool) {
@@ -194,6 +172,28 @@ impl<'a> Sweep<'a> {
         }
         self.builder.allow(reserve);
         (self.builder.bytes_used() - before, have_all_fitted)
+    }
+
+    /// Sends the marks and the places of those that have just had a cut, in up to half of the allowance.
+    ///
+    /// To the Owner it is their turn, so that their delay stays. It goes by the first copy of a value, so
+    /// favoured entities must have been sent already.
+    pub(crate) fn send_cuts(&mut self, cuts: &RecentCuts) {
+        if cuts.slots().is_empty() {
+            return;
+        }
+        let allowance = self.builder.bytes_left();
+        let before = self.builder.bytes_used();
+        self.builder.allow_only(allowance / 2);
+        self.favoured = Some(Dating::Ages);
+        self.owes_a_value = false;
+        let tables = self.passes.tables.len();
+        for place in (0..self.passes.count()).filter(|place| cuts.affects(place % tables)) {
+            if self.sweep_pass(place, cuts.slots(), EVERYWHERE).is_err() {
+                break;
+            }
+        }
+        self.builder.allow_only(allowance.saturating_sub(self.builder.bytes_used() - before));
     }
 
     /// Sweeps every table once, going round from `start`. Returns where the allowance ran out.
