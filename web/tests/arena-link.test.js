@@ -107,6 +107,7 @@ describe("the arena's link", { concurrency: 2 }, () => {
     await run("history.back()");
 
     await holds("location.pathname === '/' && document.readyState === 'complete'");
+    await holds("window.isFromCache !== undefined");
     assert.equal(await run("window.isFromCache"), true);
     assert.equal(await run("document.querySelector('#join').checkVisibility()"), true);
     await run("document.querySelector('#join').requestSubmit()");

@@ -14,13 +14,11 @@ test("a person flies, slows the link, and looks into the match", async (t) => {
   });
 
   await t.test("the keys steer the ship on the Authority", async () => {
-    await page.getByRole("searchbox").fill("ControlledBy");
-    await page.locator("#search").blur();
     await page.keyboard.down("ArrowLeft");
     await page.keyboard.down("ArrowUp");
+    // The page selects the player's own ship.
     // A ship is born at rest and facing along x, and only its pilot changes either.
     await until("the ship to turn and move", async () => {
-      await page.locator("#entities button", { hasText: name }).dispatchEvent("click");
       const [heading, velocity] = [await field(page, "Heading"), await field(page, "Velocity")];
       return Number(heading) > 0 && /[1-9]/.test(velocity ?? "");
     });

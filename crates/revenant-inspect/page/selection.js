@@ -149,7 +149,11 @@ export class Selection {
    * @param {Answer} answer
    */
   follow({ selected, owner }) {
-    this.#id ??= owner?.marks.find(({ role, label }) => role === "predicted" && label)?.id ?? null;
+    if (this.#id === null) {
+      this.#id = owner?.marks.find(({ role, label }) => role === "predicted" && label)?.id ?? null;
+      // The Owner may still draw one that has died on the Authority.
+      this.#wasAlive = this.#id !== null;
+    }
     if (!selected || selected.id !== this.#id) return;
     this.#wasAlive ||= selected.role !== null;
     if (this.#wasAlive && selected.successor) {
