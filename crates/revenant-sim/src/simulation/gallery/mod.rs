@@ -34,7 +34,7 @@ const SECONDS: u32 = 10;
 const EXTRAPOLATION_FRAMES: f64 = 6.0;
 /// Beyond the steering of clocks, a glide changes speed by a third, and a delay by a quarter.
 const UNEVEN_MAX: f64 = 0.6;
-/// No glide lasts longer, so one over a gap of more than a third of this changes speed by more.
+/// The longest glide. It closes a gap of more than a third of this by changing speed by more than a third.
 const GLIDE_FRAMES_MAX: f64 = 120.0;
 /// With loss, the share of drawn entities that may have each kind of flaw.
 const FLAWED_SHARE_MAX: f64 = 0.05;
@@ -114,7 +114,7 @@ impl Plan {
         holds("nothing overshoots", report.overshoot, 0.0)?;
         holds("nothing jumps", report.jumps, 0.0)?;
         // A glide is uneven by design, and a stutter is far more so.
-        // A rider can be in two at once.
+        // A rider can be in two glides at once: its own and its vehicle's.
         let gap = report.delay.amount + self.rtt.as_secs_f64() * f64::from(FRAME_RATE);
         let haste = (gap / GLIDE_FRAMES_MAX - 1.0 / 3.0).max(0.0);
         let uneven_max = if has_loss { f64::INFINITY } else { UNEVEN_MAX + 2.0 * haste };

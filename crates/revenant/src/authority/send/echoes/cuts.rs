@@ -12,7 +12,7 @@ use crate::{
     world::World,
 };
 
-/// In how many snapshots they are.
+/// In how many snapshots in a row the mark and the place of a cut are sent ahead of their turn.
 const REPEATS: u32 = 4;
 
 #[derive(Debug, Default)]
@@ -23,7 +23,7 @@ pub(crate) struct RecentCuts {
 }
 
 impl RecentCuts {
-    /// Finds them among the slots that one Owner holds.
+    /// Finds the entities with a recent cut among those that one Owner holds.
     pub(crate) fn find(&mut self, values: &Values, world: &World, held: &SlotSet) {
         let tables = values.tables();
         let has_marks = |table: &Table| world.cut_columns().any(|cut| cut == table.info().column);

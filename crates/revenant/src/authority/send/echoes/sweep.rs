@@ -176,8 +176,8 @@ impl<'a> Sweep<'a> {
 
     /// Sends the marks and the places of those that have just had a cut, in up to half of the allowance.
     ///
-    /// To the Owner it is their turn, so that their delay stays. It goes by the first copy of a value, so
-    /// favoured entities must have been sent already.
+    /// These values are not marked as favoured, so the Owner keeps their entities' delay. The Owner reads
+    /// that mark from the first copy of a value, so call this after `send_favoured`.
     pub(crate) fn send_cuts(&mut self, cuts: &RecentCuts) {
         if cuts.slots().is_empty() {
             return;
