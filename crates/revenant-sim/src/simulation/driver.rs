@@ -211,6 +211,10 @@ impl Driver {
 
     /// Changes the Authority's world from outside `step`, and has the straight run do the same.
     fn edit(&mut self, edit: Edit) {
+        if let Edit::Despawn(entity) = edit {
+            let (world, frame) = (self.authority.world(), self.authority.present());
+            self.log.lock().values.last_secrets.note(world, entity, frame);
+        }
         match edit.apply(self.authority.world_mut()) {
             Ok(true) => self.straight.edits.entry(self.authority.present()).or_default().push(edit),
             Ok(false) => return,

@@ -284,7 +284,7 @@ impl Game for Churn {
         let full = rule(world, step, &log.cues[&step.frame()], rates);
         if let Self::Authority(..) = self {
             log.ranges_full += full;
-            log.values.note(world);
+            log.values.note_end_of(world, step.frame());
         }
     }
 }

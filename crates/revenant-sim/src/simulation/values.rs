@@ -102,6 +102,7 @@ struct Span(u32, u32);
 pub(super) struct Values {
     spans: FxHashMap<u64, Span>,
     tick: u32,
+    pub(super) last_secrets: secrets::LastSecrets,
 }
 
 impl Values {
@@ -123,6 +124,12 @@ impl Values {
             prints.reference_keys(entity).for_each(|(_, key)| self.put(key));
         });
         secrets::value_keys(world).for_each(|key| self.put(key));
+    }
+
+    /// Logs the values of the Authority's world as `frame` ends, and those that a replay is about to add.
+    pub(super) fn note_end_of(&mut self, world: &World, frame: Frame) {
+        self.note(world);
+        self.last_secrets.keys(world, frame + 1).into_iter().for_each(|key| self.put(key));
     }
 
     /// Logs the committed world as `frame` begins. Only that says which birth an id means, and who may have a secret.

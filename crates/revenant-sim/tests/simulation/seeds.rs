@@ -74,3 +74,8 @@ fn a_slow_entitys_held_back_value_does_not_follow_a_newer_one_in_its_spawn() {
 fn a_predicted_entity_ends_though_the_stream_is_two_versions_ahead_of_the_groups() {
     assert_eq!(simulate([2_073_260]).failures, []);
 }
+
+#[test]
+fn an_entity_may_die_with_a_secret_that_a_replay_has_revealed() {
+    assert_eq!(simulate([3_006_644]).failures, []);
+}

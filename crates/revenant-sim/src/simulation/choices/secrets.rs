@@ -3,7 +3,7 @@
 //! The log takes each restricted value together with whom it was meant for at that moment. So a value
 //! from before a reveal, or from after a component was hidden, is a leak even though the Owner saw others.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use revenant::{
     Authority, Component, Entity, Frame, NetBundle, OwnedBy, Owner, OwnerId, PredictedBy,
@@ -131,9 +131,32 @@ fn facts(world: &World) -> impl Iterator<Item = (Entity, u64)> {
 
 /// The log's keys for who may know the restricted values of this world.
 pub(in crate::simulation) fn value_keys(world: &World) -> impl Iterator<Item = u64> {
-    facts(world).flat_map(|(entity, fact)| {
-        grants_of(world, entity).into_iter().map(move |grant| grant.key(fact))
-    })
+    facts(world).flat_map(|(entity, fact)| granted_keys(world, entity, fact))
+}
+
+fn granted_keys(world: &World, entity: Entity, fact: u64) -> impl Iterator<Item = u64> {
+    grants_of(world, entity).into_iter().map(move |grant| grant.key(fact))
+}
+
+/// The restricted values of the entities that were despawned from outside `step`, by the frame.
+///
+/// A replay writes such a value again and ends its entity in one go, so no `step` sees it beside the
+/// viewers of the new timeline.
+#[derive(Debug, Default)]
+pub(in crate::simulation) struct LastSecrets(BTreeMap<Frame, Vec<(Entity, u64)>>);
+
+impl LastSecrets {
+    /// Notes the values of an entity that is about to be despawned before `frame`.
+    pub(in crate::simulation) fn note(&mut self, world: &World, entity: Entity, frame: Frame) {
+        let own = facts(world).filter(|&(holder, _)| holder == entity);
+        self.0.entry(frame).or_default().extend(own);
+    }
+
+    /// The log's keys for who may know them, given the world that `frame` is about to begin with.
+    pub(in crate::simulation) fn keys(&self, world: &World, frame: Frame) -> Vec<u64> {
+        let facts = self.0.get(&frame).into_iter().flatten();
+        facts.flat_map(|&(entity, fact)| granted_keys(world, entity, fact)).collect()
+    }
 }
 
 fn relay_fact(frame: Frame, relayed: OwnerId) -> u64 {
