@@ -1,7 +1,8 @@
 //! The inputs that one Owner was given, and how many of them counted.
 //!
 //! Each update of a playing Owner gives one input. It belongs to the frames that this update
-//! stamps, or to those of the next update that stamps any.
+//! stamps, or to those of the next update that stamps any. A frame ends with its last press, and the
+//! inputs after that wait for the next frame.
 
 use std::{fmt, ops::Range, time::Duration};
 
@@ -113,7 +114,9 @@ pub struct GivenInputs<I> {
     stamps: Vec<Stamp>,
     /// The first of `given` that waits for a frame.
     first_waiting: usize,
-    /// The newest input that waits, with the presses of all that do.
+    /// The last input that waits and has a press, with all before it, and the place of the next.
+    pressed: Option<(I, usize)>,
+    /// The newest input that waits after that, with the sums of those between.
     latched: Option<I>,
     /// The frame that the next input is for, if the last update left the Owner playing.
     next_frame: Option<Frame>,
@@ -126,6 +129,7 @@ impl<I> Default for GivenInputs<I> {
             given: Vec::new(),
             stamps: Vec::new(),
             first_waiting: 0,
+            pressed: None,
             latched: None,
             next_frame: None,
             now: Duration::ZERO,
@@ -158,38 +162,67 @@ impl<I: Net> GivenInputs<I> {
         let Some(before) = before else { return };
 
         self.give(input);
-        if next > before {
-            self.stamps.push(Stamp {
-                at: now,
-                owner: id,
-                frames: before..next,
-                input: self.latched.as_ref().and_then(Fingerprint::of),
-                given: self.first_waiting..self.given.len(),
-            });
-            self.stop_waiting();
+        let mut frames_left = next.since(before);
+        if frames_left > 0
+            && let Some((pressed, end)) = self.pressed.take()
+        {
+            self.stamp(id, before..next, Fingerprint::of(&pressed), end);
+            frames_left -= 1;
         }
+        if frames_left > 0 {
+            let input = self.latched.take().as_ref().and_then(Fingerprint::of);
+            self.stamp(id, before..next, input, self.given.len());
+        }
+    }
+
+    /// Gives frames to the inputs that wait, up to the place `end`.
+    fn stamp(
+        &mut self,
+        owner: OwnerId,
+        frames: Range<Frame>,
+        input: Option<Fingerprint>,
+        end: usize,
+    ) {
+        let given = std::mem::replace(&mut self.first_waiting, end)..end;
+        self.stamps.push(Stamp { at: self.now, owner, frames, input, given });
     }
 
     fn give(&mut self, input: &I) {
         let mut input = copy(input, Precision::Declared);
-        let is_press = input.as_ref().is_some_and(has_press);
-        if let (Some(input), Some(earlier)) = (&mut input, &self.latched) {
-            let alone = Fingerprint::of(input);
+        if let (Some(input), Some(earlier)) = (&mut input, self.latched.take()) {
+            input.latch(&earlier);
+        }
+        let press = match input {
+            Some(input) if has_press(&input) => {
+                self.press(input);
+                Press::Own
+            }
+            other => {
+                self.latched = other;
+                Press::None
+            }
+        };
+        self.given.push(Given { at: self.now, press });
+    }
+
+    /// Takes an input with a press, which is about to be added to `given`.
+    fn press(&mut self, mut input: I) {
+        if let Some((earlier, _)) = &self.pressed {
+            let alone = Fingerprint::of(&input);
             input.latch(earlier);
-            if is_press && Fingerprint::of(input) == alone {
+            if Fingerprint::of(&input) == alone {
                 let waiting = self.given[self.first_waiting..].iter_mut();
                 for given in waiting.filter(|given| given.press == Press::Own) {
                     given.press = Press::Swallowed;
                 }
             }
         }
-        self.latched = input;
-        let press = if is_press { Press::Own } else { Press::None };
-        self.given.push(Given { at: self.now, press });
+        self.pressed = Some((input, self.given.len() + 1));
     }
 
     fn stop_waiting(&mut self) {
         self.first_waiting = self.given.len();
+        self.pressed = None;
         self.latched = None;
     }
 
@@ -198,6 +231,10 @@ impl<I: Net> GivenInputs<I> {
         self.given.clear();
         self.stamps.clear();
         self.first_waiting = 0;
+        // A press that waits still takes the next frame.
+        if let Some((_, end)) = &mut self.pressed {
+            *end = 0;
+        }
     }
 
     /// How many inputs counted, in the frames below the Authority's `horizon`.
@@ -251,9 +288,12 @@ impl<I: Net> GivenInputs<I> {
     }
 }
 
+/// Whether releasing an input changes more than its sums.
 fn has_press<I: Net>(input: &I) -> bool {
-    copy(input, Precision::Exact).is_some_and(|mut released| {
+    let copies = copy(input, Precision::Exact).zip(copy(input, Precision::Exact));
+    copies.is_some_and(|(mut released, mut unsummed)| {
         released.release();
-        Fingerprint::of(&released) != Fingerprint::of(input)
+        unsummed.subtract_sums(input);
+        Fingerprint::of(&released) != Fingerprint::of(&unsummed)
     })
 }

@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
-use revenant::{Button, ControlledBy, OwnerSettings, Settings, Status};
+use revenant::{
+    Button, ControlledBy, Game, Net, OwnerSettings, Settings, Status, Step, World, WorldError,
+};
 use revenant_sim::{Checker, Conditions, Direction, Match, PlayChecker, Player, Violation};
 
 use crate::game::Gallery;
@@ -80,6 +82,47 @@ fn on_a_good_link_everything_counts_at_any_rate_of_frames_and_updates() {
         assert!(report.inputs.given > 300 && report.inputs.share() == 1.0, "{report}");
         assert_eq!((report.still_updates, report.updates), (0, 360), "{report}");
     }
+}
+
+#[derive(Net, Clone, Default)]
+struct Aimed {
+    aim: u16,
+    #[net(sum)]
+    turn: i16,
+    fire: Button,
+}
+
+#[derive(Clone)]
+struct Range;
+
+impl Game for Range {
+    type Input = Aimed;
+
+    fn register(_: &mut World) -> Result<(), WorldError> {
+        Ok(())
+    }
+
+    fn step(&self, _: &mut World, _: &Step<'_, Self>) {}
+}
+
+#[test]
+fn a_press_counts_with_its_own_aim_though_the_aim_moves_on_before_a_frame_takes_it() {
+    let mut game = Match::new(Range, Settings::default(), 5);
+    game.set_tick_time(SECOND / 144);
+    let mut checker = PlayChecker::new(&mut game);
+    let player = game.join(link());
+    checker.run(&mut game, 300).unwrap();
+    checker.clear();
+
+    for aim in 0..400 {
+        let fire = Button::new(false, aim < 300 && aim % 10 == 0);
+        game.set_input(player, Aimed { aim, turn: 1, fire });
+        checker.run(&mut game, 1).unwrap();
+    }
+
+    let report = checker.report(&game, player);
+    assert_eq!((report.presses.counted, report.presses.given), (30, 30), "{report}");
+    assert!(report.inputs.given > 300 && report.inputs.share() == 1.0, "{report}");
 }
 
 #[test]
