@@ -79,3 +79,8 @@ fn a_predicted_entity_ends_though_the_stream_is_two_versions_ahead_of_the_groups
 fn an_entity_may_die_with_a_secret_that_a_replay_has_revealed() {
     assert_eq!(simulate([3_006_644]).failures, []);
 }
+
+#[test]
+fn a_slow_crates_place_outlasts_two_losses_without_a_budget() {
+    assert_eq!(simulate([3_007_229]).failures, []);
+}

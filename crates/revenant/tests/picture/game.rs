@@ -121,6 +121,7 @@ impl Game for Stage {
         world.component::<Heal>();
         world.construct::<Score>()?;
         world.component::<MovesEvery>();
+        world.component::<SentEvery>();
         world.component::<Jumps>();
         world.attachment(|_, car| Some(Position(car.get::<Position>()?.0 - 1.0)))?;
         world.event::<Healed>()

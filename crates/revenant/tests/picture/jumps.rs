@@ -1,6 +1,7 @@
 //! Moves that are marked as jumps.
 
 use revenant::*;
+use revenant_sim::Direction;
 
 use crate::{game::*, rig::*};
 
@@ -33,6 +34,43 @@ fn a_short_blink_is_never_drawn_half_way() {
         assert!(sliding.is_empty(), "at {send_rate} sends: {sliding:?}");
         assert_eq!(drawn[199], [2.0; 4]);
     }
+}
+
+/// Has an entity jump from 0 to 2, while two snapshots in each of its periods are lost.
+fn jump_through_losses<B: Bundle>(period: u64, at: impl Fn(f32) -> B) {
+    for first_lost in 0..period {
+        let mut rig = Rig::new(60);
+        let mage = rig.show(at(0.0));
+        rig.insert(mage, at(2.0));
+        rig.world().jump(mage).unwrap();
+
+        for tick in 0..60 {
+            let is_lost = (tick + period - first_lost) % period < 2;
+            let conditions = at_100_ms().loss(if is_lost { 1.0 } else { 0.0 });
+            rig.game.network().set_conditions(
+                rig.game.link(rig.player),
+                Direction::Down,
+                conditions,
+            );
+            rig.game.tick();
+
+            let view = rig.owner().view();
+            let has_jumped = view.get::<Jumps>(mage).is_some();
+            let expected = if has_jumped { 2.0 } else { 0.0 };
+            assert_eq!(place(view, mage), Some(expected), "in tick {tick}, from {first_lost} on");
+        }
+        assert_eq!(place(rig.owner().view(), mage), Some(2.0));
+    }
+}
+
+#[test]
+fn a_jump_under_every_has_its_place_though_each_turn_and_its_repeat_are_lost() {
+    jump_through_losses(6, LazyPosition);
+}
+
+#[test]
+fn a_jump_under_sent_every_has_its_place_though_each_turn_and_its_repeat_are_lost() {
+    jump_through_losses(8, |x| (Position(x), SentEvery(8)));
 }
 
 #[derive(Clone)]

@@ -104,8 +104,10 @@ impl Worker {
             let (bytes, have_all_fitted) = sweep.send_favoured(chosen, allowance / 4);
             favourites.note_sent(bytes, have_all_fitted.then_some(snapshot.number));
         }
-        if is_congested && peer.protocol != Protocol::V1 {
-            self.cuts.find(values, &snapshot.timeline.world, tenancies.held());
+        let world = &snapshot.timeline.world;
+        let may_wait = is_congested || world.drawing.slow_types().can_delay();
+        if may_wait && peer.protocol != Protocol::V1 {
+            self.cuts.find(values, world, tenancies.held());
             sweep.send_cuts(&self.cuts);
         }
         let stopped_at = sweep.send_all(budget.sweep_start(), sharing);

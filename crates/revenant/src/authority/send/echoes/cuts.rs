@@ -1,7 +1,7 @@
 //! The entities that have just jumped or changed parents.
 //!
-//! The mark of such a *cut* and the place that goes with it are in different tables. While values go in
-//! turns, one that is lost waits for its next turn, and the Owner would draw the other without it: a
+//! The mark of such a *cut* and the place that goes with it are in different tables. Under a budget, or at
+//! a slow rate, one that is lost waits for its next turn, and the Owner would draw the other without it: a
 //! crate at its place on deck, but in the world's coordinates. So both are also sent ahead of their turn.
 
 use crate::{

@@ -271,6 +271,19 @@ impl<'a> Sweep<'a> {
         self.sweep_table(table, among, slots)
     }
 
+    /// Whether this pass has anything to add to the snapshot.
+    #[inline]
+    fn is_wanted(&mut self, table: &Table) -> bool {
+        let (rates, rate) = (self.passes.rates, self.pass.rate);
+        let is_carried = table.is_carried() && rates.is_due(rate);
+        let repeats = (table.is_second_chance() || rates.is_second_chance(rate))
+            && self.builder.acks().has_loss()
+            && self.builder.protocol() != Protocol::V1;
+        let has_its_turn = is_carried || repeats;
+        // While everything fits, extras are only for what `send_all` passes over.
+        self.is_catching_up || if self.favoured.is_some() { !has_its_turn } else { has_its_turn }
+    }
+
     /// Sends what has changed of `among` within `slots`, one run of equal baselines at a time.
     fn sweep_table(
         &mut self,
@@ -281,13 +294,8 @@ impl<'a> Sweep<'a> {
         let info = table.info();
         let mut from = slots.start.max(info.space.first());
         let end = slots.end.min(info.space.end());
-        let Pass { id, rate } = self.pass;
-        let rates = self.passes.rates;
-        let is_carried = table.is_carried() && rates.is_due(rate);
-        let repeats = (table.is_second_chance() || rates.is_second_chance(rate))
-            && self.builder.acks().has_loss()
-            && self.builder.protocol() != Protocol::V1;
-        if from >= end || !(is_carried || self.is_catching_up || repeats) {
+        let id = self.pass.id;
+        if from >= end || !self.is_wanted(table) {
             return Ok(());
         }
         if table.changes().newest() <= self.builder.acks().coverage(id).oldest() {
