@@ -130,6 +130,15 @@ static rv_result add_hierarchy(rv_flecs *match) {
     return rvf_type_name(&name->type);
 }
 
+/* flecs does not hold the list, so it is no kind. */
+static rv_result add_predictors(rv_game *game) {
+    rv_type *type = NULL;
+    RVF_TRY(rvf_library(rv_type_new_built_in(RV_PREDICTED_BY, &type)));
+    rv_result result = rvf_library(rv_game_add(game, type, RV_COMPONENT));
+    rv_type_free(type);
+    return result;
+}
+
 rv_result rvf_kinds_gather(rv_flecs *match, rv_game *game) {
     const rv_flecs_ids *module = &match->module;
     const tagged_role components[] = {{module->replicated, RV_REPLICATED},
@@ -157,6 +166,7 @@ rv_result rvf_kinds_gather(rv_flecs *match, rv_game *game) {
             RVF_TRY(rvf_within(result, "type", ecs_get_name(match->world, kind->entity)));
         }
     }
+    RVF_TRY(add_predictors(game));
     if (!kinds->has_singletons) {
         return RV_OK;
     }

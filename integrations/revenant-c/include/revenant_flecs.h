@@ -196,7 +196,8 @@ rv_authority *rv_flecs_authority(const rv_flecs *match);
 rv_owner *rv_flecs_owner(const rv_flecs *match);
 /* The frame that is being simulated. */
 rv_step *rv_flecs_step(const rv_flecs *match);
-/* Revenant's own world. Ask again after entering or leaving the step. */
+/* Revenant's own world. Ask again after entering or leaving the step. It has RV_PREDICTED_BY,
+ * which flecs does not hold. */
 rv_world *rv_flecs_world(rv_flecs *match);
 /* The RV_PACKED type of a tagged flecs type, or of the pair (relationship, *). */
 const rv_type *rv_flecs_type(const rv_flecs *match, ecs_id_t id);

@@ -192,6 +192,15 @@ flecs::entity spawn(rv_flecs *match, const flecs::world &stage, rv_owner_id owne
     return entity;
 }
 
+inline rv_result set_predictors(rv_flecs *match, flecs::entity_t entity,
+                                std::vector<rv_owner_id> owners) {
+    rv_type *made = nullptr;
+    check(rv_type_new_built_in(RV_PREDICTED_BY, &made), rv_last_error);
+    std::unique_ptr<rv_type, Deleter<rv_type_free>> type(made);
+    rv_slice list{owners.data(), owners.size()};
+    return rv_world_set(rv_flecs_world(match), entity, type.get(), &list, sizeof list);
+}
+
 } // namespace detail
 
 // One end of a network, from QUIC or from a `Network`.
@@ -276,6 +285,11 @@ public:
     // As `destruct`, but a player keeps the entity's local children for a revival.
     bool despawn(flecs::entity_t entity) const {
         return rv_flecs_despawn(frame_.match, stage_, entity) == RV_OK;
+    }
+
+    // On the server: has these players predict an entity, beside its controller.
+    rv_result set_predictors(flecs::entity_t entity, std::vector<rv_owner_id> owners) const {
+        return detail::set_predictors(frame_.match, entity, std::move(owners));
     }
 
     // With a `source` of zero, every player gets the event.
@@ -430,6 +444,11 @@ public:
     template <typename... Components> flecs::entity spawn(Components &&...components) {
         return detail::spawn(handle(), world(), RV_NO_OWNER,
                              std::forward<Components>(components)...);
+    }
+
+    // As `Step::set_predictors`, between updates.
+    rv_result set_predictors(flecs::entity_t entity, std::vector<rv_owner_id> owners) {
+        return detail::set_predictors(handle(), entity, std::move(owners));
     }
 
     template <typename T>

@@ -47,6 +47,36 @@ CLAIM(systems_get_the_commands_of_players_and_of_the_server) {
     CHECK(seat.client.command(Health{1}) == RV_ERROR_UNREGISTERED);
 }
 
+CLAIM(the_server_chooses_who_predicts_an_entity_in_its_step_and_between_updates) {
+    flecs::entity_t door = 0;
+    Table table([&](flecs::world &world) {
+        add_rule(world, [&](flecs::entity avatar, revenant::Step &step, int32_t act) {
+            if (act == 1 && step.is_authority()) {
+                rv_owner_id knocker = avatar.get<revenant::ControlledBy>().owner;
+                CHECK(step.set_predictors(door, {knocker}) == RV_OK);
+            }
+        });
+    });
+    Seat &near = table.join();
+    Seat &far = table.join();
+    door = table.server.spawn(Place{3});
+    table.give_avatar(near);
+    auto predicts = [&](Seat &seat) { return seat[door].has<revenant::Simulated>(); };
+    CHECK(!predicts(near) && !predicts(far));
+
+    table.press(near, 1);
+    table.run(60);
+    CHECK(predicts(near) && !predicts(far));
+
+    CHECK(table.server.set_predictors(door, {far.id()}) == RV_OK);
+    table.run(60);
+    CHECK(!predicts(near) && predicts(far));
+
+    CHECK(table.server.set_predictors(door, {}) == RV_OK);
+    table.run(60);
+    CHECK(!predicts(near) && !predicts(far) && near[door].get<Place>().x == 3);
+}
+
 CLAIM(messages_go_both_ways) {
     Table table;
     Seat &seat = table.join();
