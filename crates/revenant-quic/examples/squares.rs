@@ -27,7 +27,7 @@ impl Game for Squares {
 
     fn authority_step(&self, _: &mut World, step: &Step<'_, Self>) {
         for owner in step.joined() {
-            step.spawn((Position(Vec2::ZERO), ControlledBy(owner))).expect("the range has room");
+            step.spawn((Position(Vec2::ZERO), ControlledBy(owner))).expect("an id is free");
         }
     }
 }

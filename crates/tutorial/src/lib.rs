@@ -76,7 +76,7 @@ fn walk_and_shoot(world: &mut World, step: &Step<'_, Duel>) {
             gun.ready = step.frame() + 10;
             let velocity = heading.normalize_or(Vec2::X) * 10.0;
             let bullet = Bullet { shooter: square, velocity, expires: step.frame() + 60 };
-            step.spawn_for(player, (bullet, *position)).expect("the seat's range has room");
+            step.spawn_for(player, (bullet, *position)).expect("the player has an id free");
             step.emit(square, Shot).expect("it is registered");
         }
     }
@@ -108,7 +108,7 @@ fn come_and_go(world: &World, step: &Step<'_, Duel>) {
     for owner in step.joined() {
         let position = Position(Vec2::X * 5.0 * f32::from(owner.seat()));
         let square = (position, Gun::default(), Wounds(0), ControlledBy(owner));
-        step.spawn(square).expect("the range has room");
+        step.spawn(square).expect("an id is free");
     }
     for square in step.left().flat_map(|owner| world.controlled_by(owner)) {
         step.despawn(square);

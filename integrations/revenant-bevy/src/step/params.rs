@@ -138,7 +138,8 @@ impl<E: Send + Sync + 'static> Emit<'_, E> {
     }
 }
 
-const OUTSIDE: &str = "this parameter is for the systems of `GameStep` and `ServerStep`";
+const OUTSIDE: &str = "`Dice`, `NetIds` and `Seen` are for the systems of `GameStep` and \
+    `ServerStep`; elsewhere, `Server::entities` and `Client::entities` have the ids";
 
 /// Random numbers that are the same on every machine and in every replay.
 #[derive(SystemParam)]
