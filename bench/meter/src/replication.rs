@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet, VecDeque};
 
 use workload::{MEASURED_FRAMES, Pipe, Replica, Sim, Spec, View, WARMUP_FRAMES, WORKLOADS};
 
-use crate::{Line, arg_or, selected, timed};
+use crate::{Line, arg_or, peak_memory_mb, selected, timed};
 
 /// Frames the clients get to converge after the world stops; the link stays lossy.
 const SETTLE_LIMIT: u32 = 120;
@@ -216,6 +216,7 @@ fn measure<P: Peer>(spec: Spec, line: Line) -> Line {
         .num("updates_per_client_frame", updates as f64 / client_frames)
         .num("bits_per_update", bytes * 8.0 / updates as f64)
         .num("fresh_percent", 100.0 * fresh as f64 / owed as f64)
+        .num("peak_memory_mb", peak_memory_mb())
         .raw("settle_frames", settle)
         .raw("checked_entities", expected.iter().map(HashMap::len).sum::<usize>())
         .raw("missing", wrong[0])
