@@ -27,6 +27,8 @@ type Outcome = Result<(), Box<dyn Error>>;
 const FRAME: Duration = Duration::from_micros(16_667);
 const FLYING_FRAMES: u32 = 420;
 const FRAMES: u32 = 540;
+/// For how long nothing moves before the guest leaves.
+const RESTING_FRAMES: u32 = 60;
 /// Where a node asks a relay for its own public address.
 const QUIC_PORT: u16 = 7842;
 
@@ -68,10 +70,11 @@ fn controls(frame: u32, heading: Vec2) -> Controls {
     if frame < FLYING_FRAMES { flying } else { Controls::default() }
 }
 
-fn show(world: &World) {
-    for (entity, position) in world.read::<&Position>() {
-        println!("{entity} at {}", (position.0.as_dvec2() / 0.01).round());
-    }
+fn describe(world: &World) -> String {
+    let lines = world.read::<&Position>().map(|(entity, position)| {
+        format!("{entity} at {}\n", (position.0.as_dvec2() / 0.01).round())
+    });
+    lines.collect()
 }
 
 fn host(node: &Node) -> Outcome {
@@ -88,7 +91,7 @@ fn host(node: &Node) -> Outcome {
         frame += u32::from(host.authority().owners().count() == 2);
         sleep(FRAME);
     }
-    show(host.authority().world());
+    print!("{}", describe(host.authority().world()));
     Ok(())
 }
 
@@ -108,7 +111,16 @@ fn join(node: &Node, ticket: &str) -> Outcome {
     }
     let health = owner.health().ok_or("the link has ended")?;
     eprintln!("direct in {direct_frames} of {FRAMES} frames, with {health:?}");
-    show(owner.world());
+    // On a busy machine the host makes fewer updates, and may still be flying.
+    let mut before = String::new();
+    while before != describe(owner.world()) {
+        before = describe(owner.world());
+        for _ in 0..RESTING_FRAMES {
+            owner.update(start.elapsed(), &mut client, Controls::default())?;
+            sleep(FRAME);
+        }
+    }
+    print!("{before}");
     owner.leave(&mut client);
     Ok(())
 }
