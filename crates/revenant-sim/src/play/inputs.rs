@@ -1,8 +1,8 @@
 //! The inputs that one Owner was given, and how many of them counted.
 //!
 //! Each update of a playing Owner gives one input. It belongs to the frames that this update
-//! stamps, or to those of the next update that stamps any. A frame ends with its last press, and the
-//! inputs after that wait for the next frame.
+//! stamps, or to those of the next update that stamps any. If some of the waiting inputs have a
+//! press, the frame takes them up to the last press, and the rest wait for the next frame.
 
 use std::{fmt, ops::Range, time::Duration};
 

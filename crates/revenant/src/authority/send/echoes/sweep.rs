@@ -280,7 +280,8 @@ impl<'a> Sweep<'a> {
             && self.builder.acks().has_loss()
             && self.builder.protocol() != Protocol::V1;
         let has_its_turn = is_carried || repeats;
-        // While everything fits, extras are only for what `send_all` passes over.
+        // While everything fits, `send_all` sends each table that has its turn. So values that go ahead
+        // of their turn are needed only from the other tables.
         self.is_catching_up || if self.favoured.is_some() { !has_its_turn } else { has_its_turn }
     }
 
