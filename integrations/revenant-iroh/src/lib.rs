@@ -35,6 +35,8 @@ mod window;
 
 mod pace;
 
+mod stream;
+
 mod link;
 
 mod opening;
@@ -48,6 +50,9 @@ mod node;
 pub use error::Error;
 pub use node::{Node, NodeBuilder};
 pub use transport::{Client, Server};
+
+#[cfg(test)]
+mod stream_tests;
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/iroh.md")]

@@ -1,13 +1,8 @@
 //! One open connection, worked from the user's loop.
 //!
-//! Nothing is queued here. Each call polls iroh once and never waits, so QUIC's own buffers and flow control are the bounds.
+//! Each call polls iroh once and never waits, so QUIC's own buffers and flow control are the bounds.
 
-use std::{
-    net::SocketAddr,
-    pin::{Pin, pin},
-    task::{Context, Poll, Waker},
-    time::Instant,
-};
+use std::{net::SocketAddr, time::Instant};
 
 use bytes::Bytes;
 use iroh::{
@@ -21,20 +16,12 @@ use tracing::debug;
 use crate::{
     ending::Ending,
     pace::{BURST_BYTES_MAX, Pace},
+    stream::{Lull, Stream, at_once},
 };
 
 /// Fits QUIC's smallest packet, so it never depends on the path.
 pub(crate) const DATAGRAM_BYTES_MAX: usize = 1100;
 pub(crate) const DATAGRAM_QUEUE_BYTES: usize = 2 * BURST_BYTES_MAX;
-const STREAM_READ_BYTES_MAX: usize = 64 << 10;
-
-/// The result of a future, if it is ready.
-fn at_once<T>(future: impl Future<Output = T>) -> Option<T> {
-    match pin!(future).poll(&mut Context::from_waker(Waker::noop())) {
-        Poll::Ready(result) => Some(result),
-        Poll::Pending => None,
-    }
-}
 
 #[derive(Debug)]
 pub(crate) enum Arrival {
@@ -46,8 +33,9 @@ pub(crate) enum Arrival {
 #[derive(Debug)]
 pub(crate) struct Link {
     connection: Connection,
-    sending: SendStream,
-    receiving: RecvStream,
+    stream: Stream,
+    /// How often the other end has said that it has given up a path.
+    paths_given_up: u64,
     pace: Pace,
     /// On a server: its place among the open links.
     place: Option<OwnedSemaphorePermit>,
@@ -56,24 +44,24 @@ pub(crate) struct Link {
 impl Link {
     pub(crate) fn new(
         connection: Connection,
-        (sending, receiving): (SendStream, RecvStream),
+        halves: (SendStream, RecvStream),
         place: Option<OwnedSemaphorePermit>,
     ) -> Self {
-        Self { connection, sending, receiving, pace: Pace::new(Instant::now()), place }
+        let (stream, pace) = (Stream::new(halves), Pace::new(Instant::now()));
+        Self { connection, stream, paths_given_up: 0, pace, place }
     }
 
     /// The end comes after all that arrived before it.
     pub(crate) fn receive(&mut self) -> Option<Arrival> {
-        let has_stream_ended = match at_once(self.receiving.read_chunk(STREAM_READ_BYTES_MAX)) {
-            Some(Ok(Some(bytes))) => return Some(Arrival::Stream(bytes)),
-            Some(_) => true,
-            None => false,
+        let lull = match self.stream.read() {
+            Ok(bytes) => return Some(Arrival::Stream(bytes)),
+            Err(lull) => lull,
         };
-        match at_once(self.connection.read_datagram()) {
-            Some(Ok(bytes)) => Some(Arrival::Datagram(bytes)),
-            Some(Err(error)) if has_stream_ended => Some(Arrival::End(error.into())),
-            None if has_stream_ended => {
-                let ending = Ending::new(Cause::Malformed, "the stream ended before the link did");
+        match (at_once(self.connection.read_datagram()), lull) {
+            (Some(Ok(bytes)), _) => Some(Arrival::Datagram(bytes)),
+            (Some(Err(error)), Lull::Over | Lull::Broken(_)) => Some(Arrival::End(error.into())),
+            (None, Lull::Broken(reason)) => {
+                let ending = Ending::new(Cause::Malformed, reason);
                 self.close(&ending);
                 Some(Arrival::End(ending))
             }
@@ -99,18 +87,20 @@ impl Link {
     }
 
     pub(crate) fn send_stream(&mut self, bytes: &[u8]) -> usize {
-        let context = &mut Context::from_waker(Waker::noop());
-        // An error means that the link has ended, which `receive` reports.
-        let Poll::Ready(Ok(taken)) = Pin::new(&mut self.sending).poll_write(context, bytes) else {
-            return 0;
-        };
+        let taken = self.stream.write(bytes);
         self.pace.note_stream(taken);
         taken
     }
 
     /// Follows the path that is in use, which changes when a hole is punched or closes.
     pub(crate) fn follow_path(&mut self) {
-        self.pace.set_sent(self.connection.stats().udp_tx.bytes);
+        let stats = self.connection.stats();
+        if stats.frame_rx.path_abandon > self.paths_given_up && self.place.is_some() {
+            self.paths_given_up = stats.frame_rx.path_abandon;
+            self.stream.abandon();
+        }
+        self.pace.set_sent(stats.udp_tx.bytes);
+        self.pace.note_stream(self.stream.catch_up(&self.connection));
         if let Some(path) = self.connection.paths().iter().find(|path| path.is_selected()) {
             let stats = path.stats();
             self.pace.set_path(stats.cwnd, stats.rtt);
@@ -130,8 +120,7 @@ impl Link {
     }
 }
 
-/// Wherever a link is dropped, even on its way to a server that has gone, the other end is told why. This
-/// must come before the stream is dropped, since a stream that ends first reads as a broken protocol.
+/// Wherever a link is dropped, even on its way to a server that has gone, the other end is told why.
 impl Drop for Link {
     fn drop(&mut self) {
         if self.connection.close_reason().is_none() {

@@ -15,6 +15,7 @@ use crate::{
     Error,
     link::DATAGRAM_QUEUE_BYTES,
     opening::{self, Door, PROTOCOL},
+    stream,
     window::Windows,
 };
 
@@ -22,22 +23,21 @@ const KEEP_ALIVE: Duration = Duration::from_secs(1);
 /// A direct path that is silent for this long is given up for the relay.
 const PATH_SILENCE_MAX: Duration = Duration::from_secs(3);
 const LINK_SILENCE_MAX: Duration = Duration::from_secs(10);
-const STREAM_WINDOW_BYTES: u32 = 256 << 10;
 const UNREAD_DATAGRAM_BYTES_MAX: usize = 1 << 20;
 /// How long the last drop waits for its closes to be sent.
 const CLOSING_TIME: Duration = Duration::from_secs(1);
 
-fn quic_settings() -> QuicTransportConfig {
+pub(crate) fn quic_settings() -> QuicTransportConfig {
     QuicTransportConfig::builder()
         .congestion_controller_factory(Arc::new(Windows))
         .keep_alive_interval(KEEP_ALIVE)
         .default_path_keep_alive_interval(KEEP_ALIVE)
         .default_path_max_idle_timeout(PATH_SILENCE_MAX)
         .max_idle_timeout(LINK_SILENCE_MAX.try_into().ok())
-        .max_concurrent_bidi_streams(1u32.into())
+        .max_concurrent_bidi_streams(stream::STREAMS_MAX.into())
         .max_concurrent_uni_streams(0u32.into())
-        .stream_receive_window(STREAM_WINDOW_BYTES.into())
-        .send_window(STREAM_WINDOW_BYTES.into())
+        .stream_receive_window(stream::WINDOW_BYTES.into())
+        .send_window(stream::WINDOW_BYTES.into())
         .datagram_send_buffer_size(DATAGRAM_QUEUE_BYTES)
         .datagram_receive_buffer_size(Some(UNREAD_DATAGRAM_BYTES_MAX))
         .build()

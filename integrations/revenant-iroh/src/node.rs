@@ -34,8 +34,9 @@ use crate::{Client, Error, Server, network::Network, opening, ticket};
 /// - After 3 s of silence on a direct path, the link goes back to the relay. Nothing arrives in those 3 s.
 /// - After 10 s of silence on every path, the link ends with `Cause::TimedOut`.
 /// - The datagrams that wait to leave may take 50 ms of the link's rate, or 2,400 bytes. More are dropped.
-/// - A link keeps 256 KiB of unread stream, and then the sender waits. It keeps 1 MiB of unread datagrams, and then
-///   the oldest are dropped.
+/// - A link keeps 256 KiB of unread stream, and then the sender waits. The sender keeps its last 256 KiB, to send them
+///   again if a path fails.
+/// - A link keeps 1 MiB of unread datagrams, and then the oldest are dropped.
 #[derive(Clone, Debug)]
 pub struct Node {
     network: Arc<Network>,

@@ -1,6 +1,6 @@
 //! From a first packet to an open [`Link`], on the network thread.
 //!
-//! The host opens the link's one stream and writes [`GREETING`], since a peer sees a stream only after its first byte.
+//! The host opens the link's first stream and writes [`GREETING`], since a peer sees a stream only after its first byte.
 
 use std::{
     sync::{Arc, Mutex, MutexGuard, PoisonError},
