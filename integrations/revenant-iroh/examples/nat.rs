@@ -29,6 +29,8 @@ const FLYING_FRAMES: u32 = 420;
 const FRAMES: u32 = 540;
 /// For how long nothing moves before the guest leaves.
 const RESTING_FRAMES: u32 = 60;
+/// A longer wait for the next datagram counts as silence.
+const GAP_MAX: Duration = Duration::from_millis(250);
 /// Where a node asks a relay for its own public address.
 const QUIC_PORT: u16 = 7842;
 
@@ -103,23 +105,32 @@ fn join(node: &Node, ticket: &str) -> Outcome {
         sleep(FRAME);
     }
     eprintln!("playing after {:.2?}", start.elapsed());
-    let mut direct_frames: u32 = 0;
-    for frame in 0..FRAMES {
-        owner.update(start.elapsed(), &mut client, controls(frame, Vec2::Y))?;
+    let (mut direct_frames, mut silent): (u32, Duration) = (0, Duration::ZERO);
+    let mut play = |owner: &mut Owner<Shooter>, controls: Controls| -> Outcome {
+        let began = start.elapsed();
+        owner.update(began, &mut client, controls)?;
         direct_frames += u32::from(client.is_direct());
         sleep(FRAME);
+        if owner.health().is_some_and(|health| health.silence > GAP_MAX) {
+            silent += start.elapsed() - began;
+        }
+        Ok(())
+    };
+    for frame in 0..FRAMES {
+        play(&mut owner, controls(frame, Vec2::Y))?;
     }
-    let health = owner.health().ok_or("the link has ended")?;
-    eprintln!("direct in {direct_frames} of {FRAMES} frames, with {health:?}");
-    // On a busy machine the host makes fewer updates, and may still be flying.
+    // On a busy machine the host makes fewer updates, and may still be flying. A link in trouble only seems at rest.
     let mut before = String::new();
-    while before != describe(owner.world()) {
+    while before != describe(owner.world())
+        || owner.health().ok_or("the link has ended")?.trouble.is_some()
+    {
         before = describe(owner.world());
         for _ in 0..RESTING_FRAMES {
-            owner.update(start.elapsed(), &mut client, Controls::default())?;
-            sleep(FRAME);
+            play(&mut owner, Controls::default())?;
         }
     }
+    let (silent, health) = (silent.as_millis(), owner.health());
+    eprintln!("direct in {direct_frames} frames, and silent for {silent} ms, with {health:?}");
     print!("{before}");
     owner.leave(&mut client);
     Ok(())

@@ -17,6 +17,7 @@ use crate::{
     ending::Ending,
     pace::{BURST_BYTES_MAX, Pace},
     stream::{Lull, Stream, at_once},
+    window,
 };
 
 /// Fits QUIC's smallest packet, so it never depends on the path.
@@ -101,8 +102,9 @@ impl Link {
         }
         self.pace.set_sent(stats.udp_tx.bytes);
         self.pace.note_stream(self.stream.catch_up(&self.connection));
-        if let Some(path) = self.connection.paths().iter().find(|path| path.is_selected()) {
-            let stats = path.stats();
+        let paths = self.connection.paths();
+        let stats = paths.iter().find(|path| path.is_selected()).map(|path| path.stats());
+        if let Some(stats) = stats.filter(|stats| stats.cwnd != window::OPEN) {
             self.pace.set_path(stats.cwnd, stats.rtt);
         }
     }

@@ -9,7 +9,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use iroh::endpoint::{Controller, ControllerFactory, RttEstimator};
+use iroh::endpoint::{Controller, ControllerFactory, ControllerMetrics, RttEstimator};
 
 const BYTES_MIN: u64 = 3 * 1200;
 /// A new path keeps the smallest window for this many of its first round trip. It often shares a narrow link with the
@@ -20,6 +20,10 @@ const BYTES_MAX: u64 = 2 << 20;
 const QUEUE_DELAY: Duration = Duration::from_millis(50);
 /// A delay that lasts this long with the smallest window is the path's own.
 const OWN_DELAY_AFTER: Duration = Duration::from_secs(2);
+/// After this long with nothing sent, the window is [`OPEN`] for one packet. When it is full, iroh holds acknowledgements
+/// back too. So after an outage each end would wait for the other's next probe, and those grow ever rarer.
+const PAUSE_MAX: Duration = Duration::from_millis(500);
+pub(crate) const OPEN: u64 = 2 * BYTES_MAX;
 
 #[derive(Debug)]
 pub(crate) struct Windows;
@@ -36,6 +40,7 @@ struct Window {
     held_until: Option<Instant>,
     shortest_round_trip: Duration,
     smallest_since: Option<Instant>,
+    last_sent: Option<Instant>,
     /// Of the acknowledgement that is being read.
     acknowledged_bytes: u64,
     round_trip: Duration,
@@ -48,6 +53,7 @@ impl Window {
             held_until: None,
             shortest_round_trip: Duration::MAX,
             smallest_since: None,
+            last_sent: None,
             acknowledged_bytes: 0,
             round_trip: Duration::ZERO,
         }
@@ -92,6 +98,10 @@ impl Window {
 }
 
 impl Controller for Window {
+    fn on_packet_sent(&mut self, now: Instant, _: u16, _: u64) {
+        self.last_sent = Some(now);
+    }
+
     fn on_ack(
         &mut self,
         now: Instant,
@@ -127,7 +137,18 @@ impl Controller for Window {
     fn on_mtu_update(&mut self, _: u16) {}
 
     fn window(&self) -> u64 {
-        self.bytes
+        if self.last_sent.is_some_and(|sent| sent.elapsed() >= PAUSE_MAX) {
+            OPEN
+        } else {
+            self.bytes
+        }
+    }
+
+    /// iroh paces by these, so they have the window's true size.
+    fn metrics(&self) -> ControllerMetrics {
+        let mut metrics = ControllerMetrics::default();
+        metrics.congestion_window = self.bytes;
+        metrics
     }
 
     fn clone_box(&self) -> Box<dyn Controller> {
@@ -186,6 +207,18 @@ mod tests {
         }
 
         assert_eq!(window.bytes, BYTES_MIN);
+    }
+
+    #[test]
+    fn a_full_window_lets_one_packet_through_after_a_pause() {
+        let mut window = Window::new();
+
+        window.on_packet_sent(Instant::now() - PAUSE_MAX, 1200, 1);
+        let after_pause = window.window();
+        window.on_packet_sent(Instant::now() + Duration::from_secs(60), 1200, 2);
+
+        assert!(after_pause > BYTES_MAX);
+        assert_eq!(window.window(), BYTES_MIN);
     }
 
     #[test]
