@@ -2,7 +2,7 @@
 
 use std::net::UdpSocket;
 use std::thread::sleep;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use revenant::transport::{Incoming, LinkId, Transport};
 use revenant_quic::{Client, Error, Impairment, Relay, Server};
@@ -79,6 +79,38 @@ fn a_close_passes_a_full_congestion_window() {
     server.close(link, "too slow");
     drop(server);
     assert_eq!(closed(&mut client), "too slow");
+}
+
+#[test]
+fn a_busy_link_outlives_an_outage_that_fills_both_congestion_windows() {
+    let mut server = Server::bind(LOOPBACK).unwrap();
+    let far = Impairment::default().rtt(Duration::from_millis(40));
+    let relay = Relay::start(&server.url(), far, 1).unwrap();
+    let (mut client, link) = join(&mut server, &relay.url());
+    let mut ends: [(&mut dyn Transport, LinkId); 2] =
+        [(&mut server, link), (&mut client, LinkId::new(0))];
+    let mut play = |impairment, seconds| {
+        relay.set(impairment);
+        let (start, mut arrived) = (Instant::now(), [0, 0]);
+        while start.elapsed().as_secs_f64() < seconds {
+            for ((end, link), arrived) in ends.iter_mut().zip(&mut arrived) {
+                while let Some((_, incoming)) = end.receive() {
+                    assert!(matches!(incoming, Incoming::Datagram(_)), "{incoming:?}");
+                    *arrived += 1;
+                }
+                end.send_datagram(*link, &[0; 200]);
+                end.flush();
+            }
+            sleep(Duration::from_millis(16));
+        }
+        arrived
+    };
+
+    play(far, 1.0);
+    play(far.loss(1.0), 3.0);
+    let arrived = play(far, 3.0);
+
+    assert!(arrived.iter().all(|&count| count > 20), "{arrived:?}");
 }
 
 #[test]

@@ -21,6 +21,7 @@ const WINDOW_BYTES_MIN: u64 = 16 << 10;
 pub(crate) struct SharedRate {
     bytes_per_second: AtomicU32,
     window_removed: AtomicBool,
+    window_lifted: AtomicBool,
     created: Instant,
     /// When the newest acknowledged packet was sent, in nanoseconds since `created`.
     newest_acked: AtomicU64,
@@ -31,6 +32,7 @@ impl SharedRate {
         Arc::new(Self {
             bytes_per_second: (RATE_INITIAL as u32).into(),
             window_removed: false.into(),
+            window_lifted: false.into(),
             created: Instant::now(),
             newest_acked: 0.into(),
         })
@@ -43,6 +45,11 @@ impl SharedRate {
     /// When the newest packet that the peer has acknowledged was sent.
     pub(crate) fn newest_acked(&self) -> Instant {
         self.created + Duration::from_nanos(self.newest_acked.load(Relaxed))
+    }
+
+    /// Lets the next batch of packets pass, however full the window is.
+    pub(crate) fn lift_window(&self) {
+        self.window_lifted.store(true, Relaxed);
     }
 
     /// Removes the window: when it is full, quinn holds even a close behind the waiting data.
@@ -100,6 +107,10 @@ impl Acked {
 }
 
 impl Controller for DelayController {
+    fn on_sent(&mut self, _: Instant, _: u64, _: u64) {
+        self.shared.window_lifted.store(false, Relaxed);
+    }
+
     fn on_ack(&mut self, now: Instant, sent: Instant, bytes: u64, _: bool, quinn: &RttEstimator) {
         self.rate.acked(bytes as f64);
         let since_created = sent.saturating_duration_since(self.shared.created);
@@ -123,7 +134,7 @@ impl Controller for DelayController {
     fn on_mtu_update(&mut self, _: u16) {}
 
     fn window(&self) -> u64 {
-        if self.shared.window_removed.load(Relaxed) {
+        if self.shared.window_removed.load(Relaxed) || self.shared.window_lifted.load(Relaxed) {
             return u64::MAX;
         }
         let window = 2.0 * self.rate.bytes_per_second() * (self.rate.base_rtt() + 0.1);

@@ -298,6 +298,9 @@ impl Link {
         if self.probes.is_settled(self.rate.newest_acked()) {
             self.stream_copies.settle();
         }
+        if self.probes.may_pass_window(now, self.rate.newest_acked()) {
+            self.rate.lift_window();
+        }
         self.transmit(now, socket, buffer, first_close);
         self.probes.observe(now, &self.connection.stats());
         if self.probe_at().is_some_and(|due| due <= now) {
@@ -346,9 +349,13 @@ impl Link {
     }
 
     /// When to ping the peer, once the handshake is done and until the connection closes.
-    fn probe_at(&self) -> Option<Instant> {
+    fn probe_at(&mut self) -> Option<Instant> {
         let is_live = self.repeats.is_none() && !self.connection.is_closed();
-        is_live.then(|| self.probes.due_at(self.rate.newest_acked()))
+        let mut due = self.probes.due_at(self.rate.newest_acked());
+        if Sender::is_blocked(&mut self.connection) {
+            due = due.min(self.probes.due_when_blocked());
+        }
+        is_live.then_some(due)
     }
 
     /// Why this end wants the link closed, if it does. The user's own reason comes first.

@@ -3,6 +3,9 @@
 //! QUIC finds that a packet was lost when a later one is acknowledged. With nothing more to send it
 //! probes instead, and doubles its wait each time. A link that is busy, or whose peer answers, gets
 //! few pings from here or none.
+//!
+//! An outage fills the congestion window, behind which quinn holds pings and acknowledgements too.
+//! Each end would then wait for the other until the link timed out, so a few packets pass the window.
 
 use std::time::{Duration, Instant};
 
@@ -13,6 +16,10 @@ const STREAM_INTERVAL: Duration = Duration::from_millis(50);
 /// A little longer than a keep-alive takes to be answered.
 const SILENCE_TOLERATED: Duration = Duration::from_millis(1500);
 const SILENCE_INTERVAL: Duration = Duration::from_millis(100);
+/// The longest pause in sending while the window is full.
+const BLOCKED_INTERVAL: Duration = Duration::from_millis(250);
+/// Longer than any outage that a link survives. QUIC keeps a note of each packet that a peer does not acknowledge.
+const UNACKNOWLEDGED_TIME_MAX: Duration = Duration::from_secs(10);
 
 /// One of quinn's counters, and when it last grew.
 struct Counter {
@@ -33,18 +40,25 @@ pub(super) struct Probes {
     stream_sent: Counter,
     /// All that the peer must acknowledge.
     sent: Counter,
+    packets_sent: Counter,
 }
 
 impl Probes {
     pub(super) fn new(now: Instant) -> Self {
         let counter = || Counter { count: 0, grew_at: now };
-        Self { received: counter(), stream_sent: counter(), sent: counter() }
+        Self {
+            received: counter(),
+            stream_sent: counter(),
+            sent: counter(),
+            packets_sent: counter(),
+        }
     }
 
     /// Notes what has been sent and received. `now` is the time that quinn was given for sending.
     pub(super) fn observe(&mut self, now: Instant, stats: &ConnectionStats) {
         let frames = &stats.frame_tx;
         self.received.observe(now, stats.udp_rx.datagrams);
+        self.packets_sent.observe(now, stats.udp_tx.datagrams);
         self.stream_sent.observe(now, frames.stream);
         self.sent.observe(now, frames.stream + frames.datagram + frames.ping);
     }
@@ -58,6 +72,17 @@ impl Probes {
     /// acknowledged was sent.
     pub(super) fn is_settled(&self, newest_acked: Instant) -> bool {
         self.stream_sent.count == 0 || self.stream_sent.grew_at <= newest_acked
+    }
+
+    /// Whether the next packet may pass a full window.
+    pub(super) fn may_pass_window(&self, now: Instant, newest_acked: Instant) -> bool {
+        self.packets_sent.grew_at + BLOCKED_INTERVAL <= now
+            && now < newest_acked + UNACKNOWLEDGED_TIME_MAX
+    }
+
+    /// When to ping at the latest, while datagrams wait for the window.
+    pub(super) fn due_when_blocked(&self) -> Instant {
+        self.sent.grew_at + BLOCKED_INTERVAL
     }
 
     /// When to ping.
