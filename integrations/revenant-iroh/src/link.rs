@@ -5,10 +5,7 @@
 use std::{net::SocketAddr, time::Instant};
 
 use bytes::Bytes;
-use iroh::{
-    TransportAddr,
-    endpoint::{Connection, RecvStream, SendStream},
-};
+use iroh::{TransportAddr, endpoint::Connection};
 use revenant::Cause;
 use tokio::sync::OwnedSemaphorePermit;
 use tracing::debug;
@@ -45,11 +42,10 @@ pub(crate) struct Link {
 impl Link {
     pub(crate) fn new(
         connection: Connection,
-        halves: (SendStream, RecvStream),
+        stream: Stream,
         place: Option<OwnedSemaphorePermit>,
     ) -> Self {
-        let (stream, pace) = (Stream::new(halves), Pace::new(Instant::now()));
-        Self { connection, stream, paths_given_up: 0, pace, place }
+        Self { connection, stream, paths_given_up: 0, pace: Pace::new(Instant::now()), place }
     }
 
     /// The end comes after all that arrived before it.
@@ -101,7 +97,10 @@ impl Link {
             self.stream.abandon();
         }
         self.pace.set_sent(stats.udp_tx.bytes);
-        self.pace.note_stream(self.stream.catch_up(&self.connection));
+        if self.stream.move_on(&self.connection) {
+            self.pace.forget_stream();
+        }
+        self.pace.note_stream(self.stream.catch_up());
         let paths = self.connection.paths();
         let stats = paths.iter().find(|path| path.is_selected()).map(|path| path.stats());
         if let Some(stats) = stats.filter(|stats| stats.cwnd != window::OPEN) {

@@ -37,6 +37,8 @@ pub(crate) fn quic_settings() -> QuicTransportConfig {
         .max_concurrent_bidi_streams(stream::STREAMS_MAX.into())
         .max_concurrent_uni_streams(0u32.into())
         .stream_receive_window(stream::WINDOW_BYTES.into())
+        // A guest can open streams too, which nobody reads.
+        .receive_window((2 * stream::WINDOW_BYTES).into())
         .send_window(stream::WINDOW_BYTES.into())
         .datagram_send_buffer_size(DATAGRAM_QUEUE_BYTES)
         .datagram_receive_buffer_size(Some(UNREAD_DATAGRAM_BYTES_MAX))

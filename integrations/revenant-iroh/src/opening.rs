@@ -9,7 +9,7 @@ use std::{
 
 use iroh::{
     Endpoint, EndpointAddr, Watcher,
-    endpoint::{ConnectError, ConnectingError, Incoming},
+    endpoint::{ConnectError, ConnectingError, Incoming, ReadError, ReadExactError},
 };
 use revenant::Cause;
 use tokio::{
@@ -18,7 +18,7 @@ use tokio::{
 };
 use tracing::debug;
 
-use crate::{ending::Ending, link::Link};
+use crate::{ending::Ending, link::Link, stream::Stream};
 
 pub(crate) const PROTOCOL: &[u8] = b"revenant/1";
 const GREETING: u8 = 1;
@@ -91,7 +91,7 @@ async fn admit(incoming: Incoming, places: Arc<Semaphore>) -> Result<Link, Strin
     };
     let mut streams = connection.open_bi().await.map_err(|error| error.to_string())?;
     streams.0.write_all(&[GREETING]).await.map_err(|error| error.to_string())?;
-    Ok(Link::new(connection, streams, Some(place)))
+    Ok(Link::new(connection, Stream::new(streams), Some(place)))
 }
 
 /// Connects to a host.
@@ -125,12 +125,17 @@ async fn greet(endpoint: &Endpoint, host: EndpointAddr) -> Result<Link, Ending> 
     let connection = endpoint.connect(host, PROTOCOL).await.map_err(why_not)?;
     let mut streams = connection.accept_bi().await?;
     let mut greeting: [u8; 1] = [0];
-    if streams.1.read_exact(&mut greeting).await.is_err() || greeting != [GREETING] {
-        let other =
-            Ending::new(Cause::WrongVersion, "the host is not a Revenant game of this version");
-        return Err(connection.close_reason().map_or(other, Ending::from));
-    }
-    Ok(Link::new(connection, streams, None))
+    let stream = match streams.1.read_exact(&mut greeting).await {
+        Ok(()) if greeting == [GREETING] => Stream::new(streams),
+        // The host has already moved on to its next stream.
+        Err(ReadExactError::ReadError(ReadError::Reset(_))) => Stream::default(),
+        _ => {
+            let other =
+                Ending::new(Cause::WrongVersion, "the host is not a Revenant game of this version");
+            return Err(connection.close_reason().map_or(other, Ending::from));
+        }
+    };
+    Ok(Link::new(connection, stream, None))
 }
 
 fn why_not(error: ConnectError) -> Ending {

@@ -75,6 +75,11 @@ impl Pace {
         self.unsent.stream_bytes += bytes as u64;
     }
 
+    /// What the stream had still to send will never be sent.
+    pub(crate) fn forget_stream(&mut self) {
+        self.unsent.stream_bytes = 0;
+    }
+
     /// Takes the count of all the bytes that the connection has sent. Those that were not datagrams count as the stream's.
     pub(crate) fn set_sent(&mut self, sent_bytes: u64) {
         let unsent = &mut self.unsent;

@@ -3,6 +3,7 @@
 //! What was on its way over a dead path, iroh sends again only after three of that path's probe timeouts. One
 //! acknowledgement that comes late, by way of the relay, makes those over three times as long as the outage was.
 //! So the host opens another stream. On it, each end first says how many bytes it has read, and the other goes on from there.
+//! iroh also gives up spare paths that work. That holds the stream up for a round trip.
 
 use std::{
     collections::VecDeque,
@@ -90,7 +91,8 @@ fn write(stream: &mut SendStream, bytes: &[u8]) -> usize {
     }
 }
 
-#[derive(Debug)]
+/// The default waits for a QUIC stream, as it does between two.
+#[derive(Debug, Default)]
 pub(crate) struct Stream {
     carrier: Option<Carrier>,
     read_bytes: u64,
@@ -102,12 +104,7 @@ impl Stream {
     pub(crate) fn new((sending, receiving): (SendStream, RecvStream)) -> Self {
         let (own_count, other_count) = (Vec::new(), Vec::new());
         let first = Carrier { sending, receiving, own_count, other_count, repeat_bytes: Some(0) };
-        Self {
-            carrier: Some(first),
-            read_bytes: 0,
-            written_bytes: 0,
-            last_written: VecDeque::new(),
-        }
+        Self { carrier: Some(first), ..Self::default() }
     }
 
     pub(crate) fn read(&mut self) -> Result<Bytes, Lull> {
@@ -150,18 +147,22 @@ impl Stream {
         self.carrier = None;
     }
 
-    /// Moves to the next QUIC stream if there is one, and writes what that one still lacks. Returns how many bytes it wrote again.
-    pub(crate) fn catch_up(&mut self, connection: &Connection) -> usize {
+    /// Moves to the next QUIC stream, and returns whether there was one.
+    pub(crate) fn move_on(&mut self, connection: &Connection) -> bool {
         let next = match (connection.side().is_server(), &self.carrier) {
             (true, Some(_)) => None,
             (true, None) => at_once(connection.open_bi()),
             (false, _) => at_once(connection.accept_bi()),
         };
-        if let Some(Ok((sending, receiving))) = next {
-            let (own_count, other_count) = (self.read_bytes.to_le_bytes().into(), Vec::new());
-            self.carrier =
-                Some(Carrier { sending, receiving, own_count, other_count, repeat_bytes: None });
-        }
+        let Some(Ok((sending, receiving))) = next else { return false };
+        let (own_count, other_count) = (self.read_bytes.to_le_bytes().into(), Vec::new());
+        self.carrier =
+            Some(Carrier { sending, receiving, own_count, other_count, repeat_bytes: None });
+        true
+    }
+
+    /// Writes what a new QUIC stream still lacks. Returns how many bytes it wrote again.
+    pub(crate) fn catch_up(&mut self) -> usize {
         let Some(carrier) = &mut self.carrier else { return 0 };
         let said = write(&mut carrier.sending, &carrier.own_count);
         carrier.own_count.drain(..said);

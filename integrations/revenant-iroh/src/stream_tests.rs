@@ -11,8 +11,9 @@ use iroh::{
 };
 
 use crate::{
+    link::Arrival,
     network::quic_settings,
-    opening::PROTOCOL,
+    opening::{PROTOCOL, dial},
     stream::{Lull, Stream},
 };
 
@@ -27,7 +28,8 @@ struct End {
 impl End {
     fn write(&mut self, all: &[u8]) {
         self.written += self.stream.write(&all[self.written..]);
-        self.stream.catch_up(&self.connection);
+        self.stream.move_on(&self.connection);
+        self.stream.catch_up();
     }
 
     fn read(&mut self) -> Lull {
@@ -119,4 +121,29 @@ async fn a_count_of_bytes_that_were_never_written_or_are_no_longer_kept_breaks_t
 
         assert_eq!(host.read(), Lull::Broken("the stream cannot go on from that byte"));
     }
+}
+
+#[tokio::test]
+async fn a_guest_joins_though_the_stream_with_its_greeting_is_replaced() {
+    let (host, guest, start) = (endpoint().await, endpoint().await, Instant::now());
+    let answer = async {
+        let connection = host.accept().await.unwrap().await.unwrap();
+        let mut stream = Stream::new(connection.open_bi().await.unwrap());
+        stream.abandon();
+        End { connection, stream, written: 0, read: Vec::new(), _endpoint: host.clone() }
+    };
+
+    let (mut host, link) = tokio::join!(answer, dial(guest.clone(), host.addr()));
+    let mut link = link.unwrap();
+    let arrival = loop {
+        host.write(b"welcome");
+        host.read();
+        link.follow_path();
+        match link.receive() {
+            Some(arrival) => break arrival,
+            None => let_the_network_run(start).await,
+        }
+    };
+
+    assert!(matches!(&arrival, Arrival::Stream(bytes) if bytes == "welcome"), "{arrival:?}");
 }

@@ -10,6 +10,7 @@
 //! - Before the link's first datagram, `stream_copies` also sends copies of those bytes, which are the greeting and
 //!   the hello. That is at most 16 KiB in a link's life.
 //! - Once the other end has been silent for 1.5 s, `probes` sends a ping every 100 ms, until the link closes.
+//! - When a full congestion window has held everything back for 250 ms, `probes` lets up to ten packets pass.
 //!
 //! `cargo test -p revenant-quic --test quic joining -- --nocapture` has 40 Owners connect at once through a relay. On
 //! two shared cores of an Intel Xeon at 2.6 GHz it gives:

@@ -74,7 +74,7 @@ impl Probes {
         self.stream_sent.count == 0 || self.stream_sent.grew_at <= newest_acked
     }
 
-    /// Whether the next packet may pass a full window.
+    /// Whether the next batch of packets may pass a full window.
     pub(super) fn may_pass_window(&self, now: Instant, newest_acked: Instant) -> bool {
         self.packets_sent.grew_at + BLOCKED_INTERVAL <= now
             && now < newest_acked + UNACKNOWLEDGED_TIME_MAX
