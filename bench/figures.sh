@@ -2,7 +2,7 @@
 # Measures every timed figure of the manual, in one run on an idle machine. It prints each command, and
 # then what that printed. The arguments are motion traces for `revenant trace`, each with its options:
 #
-#     bench/figures.sh match.csv "cubes.csv.gz --fps 60" > figures.log
+#     bench/figures.sh match.csv "cubes.csv --fps 60" > figures.log
 #
 # With ROUNDS=0 it only builds.
 set -euo pipefail
@@ -22,9 +22,9 @@ build() {
     cargo build "${in_root[@]}"
     cargo build "${in_root[@]}" -p revenant-quic --example measure --example outliving
     cargo test "${in_root[@]}" -p revenant-cli --test cli --no-run
-    cargo build --quiet --release --manifest-path "$root/bench/match/Cargo.toml" -p with-lightyear
-    for peer in revenant revenant-bevy; do
-        cargo build --quiet --release --manifest-path "$root/bench/match/Cargo.toml" -p "with-$peer"
+    for peer in lightyear revenant revenant-bevy; do
+        cargo build --quiet --release --manifest-path "$root/bench/match/Cargo.toml" -p "with-$peer" \
+            --target-dir "${CARGO_TARGET_DIR:-$root/bench/target}"
     done
     # Nothing has this name, so each part is built and runs nothing.
     for part in revenant bevy-publish replicon replicon-0.44 naia rollback; do
