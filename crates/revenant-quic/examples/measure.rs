@@ -6,15 +6,14 @@
 //!
 //! `fill` fills `datagram_room` with 1,000-byte datagrams at 60 Hz, with no warm-up, over a round trip of 100 ms. The
 //! table gives the payload that has arrived, as a share of what the link could have carried since it opened. Headers
-//! take 6%. It is from `cargo run -p revenant-quic --example measure fill`, on two shared cores of an Intel Xeon at
-//! 2.6 GHz. `docs/internals/quic.md` has the figures of `paths` and `crowd`.
+//! take 6%. `docs/internals/quic.md` names the machine, and has the figures of `paths` and `crowd`.
 //!
 //! | Link | Longest queue | By 1 s | By 2 s | By 5 s | By 20 s | Lost to a full queue |
 //! |---|---|---|---|---|---|---|
-//! | 256 kbit/s | 100 ms | 84% | 87% | 86% | 87% | 15 of 575 |
-//! | 256 kbit/s | 500 ms | 87% | 84% | 86% | 87% | 3 of 561 |
-//! | 1 Mbit/s | 100 ms | 78% | 83% | 89% | 91% | 33 of 2,305 |
-//! | 1 Mbit/s | 500 ms | 78% | 81% | 88% | 90% | 0 of 2,267 |
+//! | 256 kbit/s | 100 ms | 84% | 86% | 87% | 87% | 15 of 579 |
+//! | 256 kbit/s | 500 ms | 87% | 83% | 86% | 87% | 3 of 562 |
+//! | 1 Mbit/s | 100 ms | 77% | 83% | 89% | 91% | 31 of 2,318 |
+//! | 1 Mbit/s | 500 ms | 77% | 79% | 87% | 90% | 0 of 2,268 |
 
 use std::error::Error;
 use std::process::Command;
