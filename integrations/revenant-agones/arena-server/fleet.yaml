@@ -30,8 +30,8 @@ spec:
               args: ["--seats", "8", "--round-seconds", "300"]
               resources:
                 requests:
-                  cpu: 100m
-                  memory: 32Mi
+                  cpu: 150m
+                  memory: 40Mi
                 # A CPU limit would pause the server in the middle of a frame.
                 limits:
                   memory: 128Mi
