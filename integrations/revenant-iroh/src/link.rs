@@ -89,10 +89,12 @@ impl Link {
         taken
     }
 
-    /// Follows the path that is in use, which changes when a hole is punched or closes.
+    /// Follows the path that is in use, which changes when a hole is punched or closes. When the guest has given up
+    /// a path, the host moves the link to a new stream.
     pub(crate) fn follow_path(&mut self) {
         let stats = self.connection.stats();
-        if stats.frame_rx.path_abandon > self.paths_given_up && self.place.is_some() {
+        let is_host = self.place.is_some();
+        if is_host && stats.frame_rx.path_abandon > self.paths_given_up {
             self.paths_given_up = stats.frame_rx.path_abandon;
             self.stream.abandon();
         }

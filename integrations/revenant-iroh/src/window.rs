@@ -20,8 +20,8 @@ const BYTES_MAX: u64 = 2 << 20;
 const QUEUE_DELAY: Duration = Duration::from_millis(50);
 /// A delay that lasts this long with the smallest window is the path's own.
 const OWN_DELAY_AFTER: Duration = Duration::from_secs(2);
-/// After this long with nothing sent, the window is [`OPEN`] for one packet. When it is full, iroh holds acknowledgements
-/// back too. So after an outage each end would wait for the other's next probe, and those grow ever rarer.
+/// After this long with nothing sent, the window is [`OPEN`] for one packet. iroh holds even acknowledgements
+/// behind a full window. So after an outage each end would otherwise wait for the other's next probe, and those grow ever rarer.
 const PAUSE_MAX: Duration = Duration::from_millis(500);
 pub(crate) const OPEN: u64 = 2 * BYTES_MAX;
 
